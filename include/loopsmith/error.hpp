@@ -1,0 +1,13 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace loopsmith {
+
+/// Misuse that the C++ compiler cannot catch. The message names the kernel and the cause.
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+}  // namespace loopsmith
