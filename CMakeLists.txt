@@ -1,0 +1,56 @@
+cmake_minimum_required(VERSION 3.22)
+project(loopsmith VERSION 0.1.0 LANGUAGES CXX
+  DESCRIPTION "Turns loop descriptions and run-time constants into cached, branch-free machine code")
+
+option(LOOPSMITH_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(LOOPSMITH_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(LOOPSMITH_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(LOOPSMITH_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
+option(LOOPSMITH_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
+
+get_property(multi_config GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
+if(PROJECT_IS_TOP_LEVEL AND NOT multi_config AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+include(GNUInstallDirs)
+include(cmake/dependencies.cmake)
+include(cmake/targets.cmake)
+
+add_library(loopsmith)
+add_library(loopsmith::loopsmith ALIAS loopsmith)
+loopsmith_set_defaults(loopsmith)
+set_target_properties(loopsmith PROPERTIES
+  POSITION_INDEPENDENT_CODE ON
+  VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+target_compile_features(loopsmith PUBLIC cxx_std_20)
+# Without this, position-independent code may not inline one of the library's functions into another.
+target_compile_options(loopsmith PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-fno-semantic-interposition>)
+target_include_directories(loopsmith
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+  PRIVATE ${PROJECT_SOURCE_DIR})
+target_include_directories(loopsmith SYSTEM PRIVATE ${LOOPSMITH_XXHASH_INCLUDE_DIR})
+target_link_libraries(loopsmith
+  PUBLIC xbyak::xbyak
+  PRIVATE CpuFeatures::cpu_features spdlog::spdlog Zydis::Zydis Threads::Threads)
+
+add_subdirectory(cache)
+add_subdirectory(specializer)
+add_subdirectory(kernels)
+
+if(LOOPSMITH_INSTALL)
+  include(cmake/install.cmake)
+endif()
+if(LOOPSMITH_BUILD_TESTS)
+  enable_testing()
+endif()
+if(LOOPSMITH_BUILD_EXAMPLES)
+  add_subdirectory(examples)
+endif()
+if(LOOPSMITH_BUILD_TESTS)
+  add_subdirectory(tests)
+endif()
+if(LOOPSMITH_BUILD_BENCHMARKS)
+  add_subdirectory(bench)
+endif()

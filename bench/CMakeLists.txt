@@ -1,0 +1,3 @@
+find_package(benchmark REQUIRED)
+
+loopsmith_add_subfolders()

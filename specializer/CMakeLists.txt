@@ -1,0 +1,1 @@
+loopsmith_add_subfolders()

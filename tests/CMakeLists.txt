@@ -1,0 +1,3 @@
+find_package(GTest CONFIG REQUIRED)
+
+loopsmith_add_subfolders()
