@@ -1,0 +1,87 @@
+// The operation table. A row gives an operation's name, operand count, the lanes it takes, its result
+// and its meaning on scalars a, b and c of type T (helpers: specializer/ir/arithmetic.hpp). The type
+// checkers, the constant folder and the scalar path all read it.
+//
+//   LOOPSMITH_LANEWISE(name, arity, lanes, result, commuting lanes, meaning)
+//   LOOPSMITH_COMPOSITE(name, arity, lanes)    written in the language itself
+//   LOOPSMITH_STRUCTURAL(name, arity)          moves or converts data; typed by the function that makes it
+
+// clang-format off
+LOOPSMITH_LANEWISE(add,        2, numbers,          same,       numbers,  T(modular(a) + modular(b)))
+LOOPSMITH_LANEWISE(sub,        2, numbers,          same,       none,     T(modular(a) - modular(b)))
+LOOPSMITH_LANEWISE(mul,        2, numbers,          same,       numbers,  T(modular(a) * modular(b)))
+LOOPSMITH_LANEWISE(div,        2, numbers,          same,       none,     quotient(a, b))
+LOOPSMITH_LANEWISE(rem,        2, integers,         same,       none,     T(modular(a) - modular(quotient(a, b)) * modular(b)))
+LOOPSMITH_LANEWISE(neg,        1, numbers,          same,       none,     negated(a))
+LOOPSMITH_LANEWISE(abs,        1, numbers,          same,       none,     magnitude(a))
+LOOPSMITH_LANEWISE(min,        2, numbers,          same,       integers, a < b ? a : b)
+LOOPSMITH_LANEWISE(max,        2, numbers,          same,       integers, a > b ? a : b)
+
+LOOPSMITH_LANEWISE(bit_and,    2, bits,             same,       bits,     T(a & b))
+LOOPSMITH_LANEWISE(bit_or,     2, bits,             same,       bits,     T(a | b))
+LOOPSMITH_LANEWISE(bit_xor,    2, bits,             same,       bits,     T(a ^ b))
+LOOPSMITH_LANEWISE(and_not,    2, bits,             same,       none,     T(~a & b))
+LOOPSMITH_LANEWISE(shl,        2, integers,         same,       none,     shifted_left(a, b))
+LOOPSMITH_LANEWISE(shr,        2, integers,         same,       none,     shifted_right(a, b))
+LOOPSMITH_LANEWISE(rotl,       2, integers,         same,       none,     T(std::rotl(to_unsigned(a), int(b & 63))))
+LOOPSMITH_LANEWISE(rotr,       2, integers,         same,       none,     T(std::rotr(to_unsigned(a), int(b & 63))))
+LOOPSMITH_LANEWISE(popcount,   1, integers,         same,       none,     T(std::popcount(to_unsigned(a))))
+LOOPSMITH_LANEWISE(byte_swap,  1, integers,         same,       none,     byte_swapped(a))
+
+LOOPSMITH_LANEWISE(eq,         2, numbers | bits,   boolean,    numbers,  a == b)
+LOOPSMITH_LANEWISE(ne,         2, numbers | bits,   boolean,    numbers,  a != b)
+LOOPSMITH_LANEWISE(lt,         2, numbers,          boolean,    none,     a < b)
+LOOPSMITH_LANEWISE(le,         2, numbers,          boolean,    none,     a <= b)
+LOOPSMITH_LANEWISE(select,     3, all,              selected,   none,     a ? b : c)
+
+LOOPSMITH_LANEWISE(add_sat,    2, integers,         same,       integers, saturating_sum(a, b))
+LOOPSMITH_LANEWISE(sub_sat,    2, integers,         same,       none,     saturating_difference(a, b))
+LOOPSMITH_LANEWISE(mul_norm,   2, normalized,       same,       integers, T((widened(a) * b + highest<T> / 2) / highest<T>))
+LOOPSMITH_LANEWISE(mul_high,   2, integers,         same,       integers, high_product(a, b))
+LOOPSMITH_LANEWISE(mul_round,  2, fractions,        same,       integers, T(((widened(a) * b >> (width<T> - 2)) + 1) >> 1))
+LOOPSMITH_LANEWISE(average,    2, integers,         same,       integers, T(modular(T(a | b)) - modular(T((a ^ b) >> 1))))
+LOOPSMITH_LANEWISE(abs_diff,   2, integers,         magnitude,  integers, to_unsigned(T(modular(std::max(a, b)) - modular(std::min(a, b)))))
+
+LOOPSMITH_LANEWISE(floor,      1, floats,           same,       none,     std::floor(a))
+LOOPSMITH_LANEWISE(ceil,       1, floats,           same,       none,     std::ceil(a))
+LOOPSMITH_LANEWISE(round,      1, floats,           same,       none,     nearest_even(a))
+LOOPSMITH_LANEWISE(trunc,      1, floats,           same,       none,     std::trunc(a))
+LOOPSMITH_LANEWISE(sqrt,       1, floats,           same,       none,     std::sqrt(a))
+LOOPSMITH_LANEWISE(fma,        3, floats,           same,       floats,   std::fma(a, b, c))
+LOOPSMITH_LANEWISE(reciprocal, 1, floats,           same,       none,     1 / a)
+LOOPSMITH_LANEWISE(rsqrt,      1, floats,           same,       none,     1 / std::sqrt(a))
+
+LOOPSMITH_COMPOSITE(exp,   1, floats)
+LOOPSMITH_COMPOSITE(log,   1, floats)
+LOOPSMITH_COMPOSITE(pow,   2, floats)
+LOOPSMITH_COMPOSITE(sin,   1, floats)
+LOOPSMITH_COMPOSITE(cos,   1, floats)
+LOOPSMITH_COMPOSITE(tanh,  1, floats)
+LOOPSMITH_COMPOSITE(atan2, 2, floats)
+
+// The optimizer makes these; descriptions have no need to.
+LOOPSMITH_LANEWISE(to_int,     1, floats,           int32,      none,     int32_or_lowest(a))
+LOOPSMITH_LANEWISE(round_int,  1, floats,           int32,      none,     int32_or_lowest(nearest_even(a)))
+LOOPSMITH_LANEWISE(join,       2, joinable,         doubled,    none,     joined(a, b))
+LOOPSMITH_LANEWISE(dot_words,  2, only(Lane::u32),  int32,      integers, word_products(a, b))
+LOOPSMITH_LANEWISE(dot_bytes,  2, only(Lane::u16),  int16,      none,     byte_products(a, b))
+
+LOOPSMITH_STRUCTURAL(constant,    0)
+LOOPSMITH_STRUCTURAL(constants,   0)
+LOOPSMITH_STRUCTURAL(uniform,     0)
+LOOPSMITH_STRUCTURAL(load,        0)
+LOOPSMITH_STRUCTURAL(column,      0)
+LOOPSMITH_STRUCTURAL(row,         0)
+LOOPSMITH_STRUCTURAL(table_limit, 0)
+LOOPSMITH_STRUCTURAL(gather,      1)
+LOOPSMITH_STRUCTURAL(lookup,      1)
+LOOPSMITH_STRUCTURAL(cast,        1)
+LOOPSMITH_STRUCTURAL(saturate,    1)
+LOOPSMITH_STRUCTURAL(bit_cast,    1)
+LOOPSMITH_STRUCTURAL(swizzle,     1)
+LOOPSMITH_STRUCTURAL(combine,     4)
+// clang-format on
+
+#undef LOOPSMITH_LANEWISE
+#undef LOOPSMITH_COMPOSITE
+#undef LOOPSMITH_STRUCTURAL

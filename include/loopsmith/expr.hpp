@@ -1,0 +1,134 @@
+// Values whose type is checked at run time. The typed language in value.hpp is a thin layer over these.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <span>
+#include <string_view>
+#include <type_traits>
+
+#include <loopsmith/op.hpp>
+#include <loopsmith/options.hpp>
+#include <loopsmith/types.hpp>
+
+namespace loopsmith {
+
+namespace ir {
+class Graph;
+}
+
+/// Past these, describing a kernel throws Error.
+namespace limits {
+inline constexpr std::size_t nodes = 250'000;  ///< Counted after functions such as `exp` are expanded.
+inline constexpr std::size_t arguments = 64;
+inline constexpr std::size_t baked_table_bytes = std::size_t{16} << 20U;  ///< All tables together.
+inline constexpr int margin = 32'767;
+}  // namespace limits
+
+/// One value per element of the loop. It is meaningful only while its kernel is being described.
+class Expr {
+ public:
+  using Element = Any;
+  static constexpr int channels = 1;
+
+  Expr() = default;
+
+  [[nodiscard]] Type type() const;
+
+  /// One channel.
+  [[nodiscard]] Expr operator[](int channel) const;
+
+  template <class Never = void>
+  explicit operator bool() const {
+    static_assert(!std::is_void_v<Never>,
+                  "loopsmith: a kernel value cannot decide a C++ `if` or `?:`; use ls::select(mask, a, b)");
+    return false;
+  }
+
+ private:
+  friend class ir::Graph;
+
+  std::uint32_t node_ = 0;
+  std::uint32_t graph_ : 31 = 0;  // The serial number of the graph that `node_` indexes.
+  std::uint32_t baked_ : 1 = 0;   // Written as a constant, as opposed to folded into one.
+};
+
+/// A value, or a C++ number that takes the type of the values beside it.
+class Operand {
+ public:
+  enum class Kind : std::uint8_t { value, integer, negative_integer, real };
+
+  Operand(Expr value) : value_(value) {}
+
+  template <class T>
+    requires std::is_arithmetic_v<T>
+  Operand(T number) : real_(static_cast<double>(number)) {
+    if constexpr (std::is_floating_point_v<T>) {
+      kind_ = Kind::real;
+      natural_ = std::is_same_v<T, float> ? Lane::f32 : Lane::f64;
+    } else {
+      kind_ = real_ < 0 ? Kind::negative_integer : Kind::integer;
+      natural_ = lane_of<T>;
+      integer_ = static_cast<std::uint64_t>(+number);
+    }
+  }
+
+  [[nodiscard]] Kind kind() const { return kind_; }
+  [[nodiscard]] Expr value() const { return value_; }
+  [[nodiscard]] std::uint64_t integer() const { return integer_; }
+  [[nodiscard]] double real() const { return real_; }
+  /// The lane of the number's own C++ type.
+  [[nodiscard]] Lane natural_lane() const { return natural_; }
+
+ private:
+  Expr value_;
+  std::uint64_t integer_ = 0;
+  double real_ = 0;
+  Kind kind_ = Kind::value;
+  Lane natural_ = Lane::i32;
+};
+
+/// Any lanewise or composite operation of the table. One-channel operands are repeated across channels.
+[[nodiscard]] Expr apply(Op op, std::span<const Operand> operands);
+
+/// `number` in every channel. It must fit an integer lane, and is rounded to a float lane.
+[[nodiscard]] Expr constant(Type type, Operand number);
+
+/// Integers wrap. Floats become integers by truncating and saturating, with NaN giving 0.
+[[nodiscard]] Expr cast(Lane lane, Expr value);
+
+/// As `cast`, but an integer that does not fit is clamped.
+[[nodiscard]] Expr saturate(Lane lane, Expr value);
+
+/// The same bytes as another type of equal size; channel 0 is the least significant.
+[[nodiscard]] Expr bit_cast(Type type, Expr value);
+
+/// The listed channels of `value`, in that order.
+[[nodiscard]] Expr swizzle(Expr value, std::span<const int> channels);
+
+/// The channels of all `parts`, one after another.
+[[nodiscard]] Expr combine(std::span<const Operand> parts);
+
+/// A one-channel value repeated.
+[[nodiscard]] Expr splat(Expr value, int channels);
+
+/// The position of the element in its line or row, as a 32 or 64-bit integer.
+[[nodiscard]] Expr index(Lane lane);
+
+/// `entries[index]` for each channel of `index`, which is clamped. The entries are baked into the code.
+[[nodiscard]] Expr lookup(Lane lane, std::span<const std::byte> entries, Expr index);
+
+/// Shows `text` beside the value's instructions in listings.
+void annotate(Expr value, std::string_view text);
+
+/// What the kernel being described is compiled for.
+[[nodiscard]] Target target();
+
+namespace detail {
+[[nodiscard]] Expr row();
+[[nodiscard]] Expr complement(Expr value);
+[[nodiscard]] Expr checked(Type type, Expr value);
+}  // namespace detail
+
+}  // namespace loopsmith

@@ -1,0 +1,108 @@
+// A loop body as a flat SSA array: what the language produces and the back ends consume.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <loopsmith/op.hpp>
+#include <loopsmith/options.hpp>
+#include <loopsmith/signature.hpp>
+
+namespace loopsmith::ir {
+
+/// The position of a node. Operands always come before their users.
+using Ref = std::uint32_t;
+
+/// What `payload` and `argument` hold, by operation:
+///
+///   constant     payload: the lane's bits, repeated across channels
+///   constants    payload: offset in Program::data of one lane per channel
+///   uniform      argument
+///   load         argument; payload: dx and dy
+///   table_limit  argument; payload: n. The last index at which n entries fit, clamped to the lane.
+///   gather       argument; payload: bytes to skip within the entry. The operand is an index in range.
+///   lookup       payload: offset in Program::data and entry count. The operand is an index in range.
+///   swizzle      payload: one byte per channel, naming a channel of the operand
+///
+/// `combine` has one operand of one channel for each of its channels. Masks are lanes of 0 or 1.
+struct Node {
+  Op op = Op::constant;
+  Type type = {};
+  std::uint8_t argument = 0;
+  std::array<Ref, max_channels> operands = {};
+
+  // Derived by the graph.
+  bool varying = false;                // False if the same for every element of a row.
+  std::uint8_t significant_bits = 64;  // All higher bits of an integer lane are zero.
+
+  std::uint64_t payload = 0;
+
+  [[nodiscard]] int arity() const { return op == Op::combine ? type.channels : info(op).arity; }
+  [[nodiscard]] std::span<const Ref> inputs() const { return std::span(operands).first(arity()); }
+  [[nodiscard]] bool is_constant() const { return op == Op::constant || op == Op::constants; }
+  [[nodiscard]] bool may_be_negative() const {
+    return is_signed(type.lane) && significant_bits >= 8 * size_of(type.lane);
+  }
+
+  [[nodiscard]] int dx() const { return static_cast<std::int32_t>(payload); }
+  [[nodiscard]] int dy() const { return static_cast<std::int32_t>(payload >> 32U); }
+  [[nodiscard]] std::size_t data_offset() const { return static_cast<std::uint32_t>(payload); }
+  [[nodiscard]] std::size_t entries() const { return static_cast<std::size_t>(payload >> 32U); }
+  [[nodiscard]] int source_channel(int channel) const { return static_cast<std::uint8_t>(payload >> (8 * channel)); }
+};
+
+/// A payload of two halves: dx and dy, or a data offset and an entry count.
+[[nodiscard]] constexpr std::uint64_t payload_of(std::int64_t low, std::int64_t high) {
+  return static_cast<std::uint32_t>(low) | static_cast<std::uint64_t>(high) << 32U;
+}
+
+/// A value stored to an array, or folded into a result with `op`.
+struct Effect {
+  std::uint32_t argument = 0;
+  Ref value = 0;
+  Op op = Op::add;
+};
+
+struct Annotation {
+  Ref value = 0;
+  std::string text;
+};
+
+struct Program {
+  std::string name;
+  Target target;
+  Signature signature;
+  std::vector<Node> nodes;
+  std::vector<Effect> effects;
+  std::vector<std::byte> data;  // Baked tables and per-channel constants.
+  std::vector<Annotation> annotations;
+
+  [[nodiscard]] const Node& operator[](Ref ref) const { return nodes[ref]; }
+
+  /// One channel of a constant node, zero-extended.
+  [[nodiscard]] std::uint64_t constant_bits(const Node& node, int channel) const;
+
+  [[nodiscard]] bool is_reduction(const Effect& effect) const {
+    return signature.arguments[effect.argument].role == Role::result;
+  }
+
+  /// Position of an argument's first parameter. One past the last argument gives that of the count.
+  [[nodiscard]] std::size_t first_parameter(std::size_t argument) const;
+
+  /// Heap memory held.
+  [[nodiscard]] std::size_t bytes() const;
+};
+
+/// The bits of the lane value that leaves any other unchanged under a reduction's `op`.
+[[nodiscard]] std::uint64_t identity_of(Op op, Lane lane);
+
+/// All bits of a lane set; 1 for a mask.
+[[nodiscard]] constexpr std::uint64_t all_ones(Lane lane) {
+  return lane == Lane::boolean ? 1 : ~std::uint64_t{0} >> (64 - 8 * size_of(lane));
+}
+
+}  // namespace loopsmith::ir

@@ -1,0 +1,61 @@
+// Register files and calling conventions, as data.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+namespace loopsmith::x86 {
+
+enum class Bank : std::uint8_t { general, mmx, vector, mask };
+
+inline constexpr std::size_t bank_count = 4;
+
+/// Registers of one bank, a bit each, by hardware number.
+using RegisterSet = std::uint32_t;
+
+template <class T>
+struct PerBank : std::array<T, bank_count> {
+  constexpr T& operator[](Bank bank) { return this->data()[static_cast<std::size_t>(bank)]; }
+  constexpr const T& operator[](Bank bank) const { return this->data()[static_cast<std::size_t>(bank)]; }
+};
+
+struct Abi {
+  int pointer_size;
+  std::span<const std::uint8_t> integer_arguments;  ///< General registers, in order.
+  int float_arguments;                              ///< How many of xmm0 and up.
+  bool arguments_share_positions;                   ///< The nth argument takes the nth register of its bank.
+  int shadow_space;                                 ///< Bytes that a caller reserves below stack arguments.
+  PerBank<RegisterSet> callee_saved;
+};
+
+extern const Abi system_v;
+extern const Abi win64;
+
+[[nodiscard]] const Abi& host_abi();
+
+/// Where a parameter arrives.
+struct ParameterPlace {
+  Bank bank = Bank::general;
+  int reg = -1;          ///< Negative if on the stack,
+  int stack_offset = 0;  ///< this many bytes above the return address.
+};
+
+/// Assigns places to the parameters of one call, first to last.
+class ParameterWalk {
+ public:
+  explicit ParameterWalk(const Abi& abi) : abi_(&abi), stack_(abi.shadow_space) {}
+
+  ParameterPlace next(bool is_float, int size);
+
+  [[nodiscard]] int stack_bytes() const { return stack_; }
+
+ private:
+  const Abi* abi_;
+  int integers_ = 0;
+  int floats_ = 0;
+  int stack_;
+};
+
+}  // namespace loopsmith::x86
