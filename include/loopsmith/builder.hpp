@@ -66,6 +66,7 @@ class Builder {
   [[nodiscard]] DynamicKernel finish();
 
  private:
+  [[nodiscard]] ir::Graph& graph() const;
   [[nodiscard]] detail::Declared declare(const Argument& argument) const;
 
   std::unique_ptr<ir::Graph> owned_;

@@ -90,7 +90,7 @@ class Operand {
 };
 
 /// Any lanewise or composite operation of the table. One-channel operands are repeated across channels.
-[[nodiscard]] Expr apply(Op op, std::span<const Operand> operands);
+[[nodiscard]] Expr operate(Op op, std::span<const Operand> operands);
 
 /// `number` in every channel. It must fit an integer lane, and is rounded to a float lane.
 [[nodiscard]] Expr constant(Type type, Operand number);

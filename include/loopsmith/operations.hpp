@@ -10,24 +10,22 @@
 
 namespace loopsmith {
 
-#define LOOPSMITH_UNARY(function, op)                \
-  [[nodiscard]] auto function(const IsValue auto& a) { \
-    return detail::call<Op::op>(a);                  \
-  }
+#define LOOPSMITH_UNARY(function, op) \
+  [[nodiscard]] auto function(const IsValue auto& a) { return detail::call<Op::op>(a); }
 
-#define LOOPSMITH_BINARY(function, op)                \
-  template <class A, class B>                         \
-    requires Operands<A, B>                           \
+#define LOOPSMITH_BINARY(function, op)                  \
+  template <class A, class B>                           \
+    requires Operands<A, B>                             \
   [[nodiscard]] auto function(const A& a, const B& b) { \
-    return detail::call<Op::op>(a, b);                \
+    return detail::call<Op::op>(a, b);                  \
   }
 
-#define LOOPSMITH_OPERATOR(symbol, op)         \
-  LOOPSMITH_BINARY(operator symbol, op)        \
-  template <IsValue A, IsOperand B>            \
-  A& operator symbol##=(A& a, const B& b) {    \
-    a = a symbol b;                            \
-    return a;                                  \
+#define LOOPSMITH_OPERATOR(symbol, op)        \
+  LOOPSMITH_BINARY(operator symbol, op)       \
+  template <IsValue A, IsOperand B>           \
+  A& operator symbol##=(A & a, const B & b) { \
+    a = a symbol b;                           \
+    return a;                                 \
   }
 
 // Integer arithmetic wraps. x / 0 is 0 and x % 0 is x. Shifts by the width or more shift everything out.
@@ -104,7 +102,7 @@ template <IsValue A>
 template <class M, class A, class B>
   requires Operands<M, A, B>
 [[nodiscard]] auto select(const M& mask, const A& then, const B& otherwise) {
-  const Expr result = apply(Op::select, std::array<Operand, 3>{mask, then, otherwise});
+  const Expr result = operate(Op::select, std::array<Operand, 3>{mask, then, otherwise});
   if constexpr (detail::any_dynamic<M, A, B>) {
     return result;
   } else {

@@ -139,7 +139,7 @@ constexpr Lane result_lane() {
 /// Applies `op`, after checking at compile time whatever types are known then.
 template <Op op, class... Xs>
 auto call(const Xs&... operands) {
-  const Expr result = apply(op, std::array<Operand, sizeof...(Xs)>{Operand(operands)...});
+  const Expr result = operate(op, std::array<Operand, sizeof...(Xs)>{Operand(operands)...});
   if constexpr (any_dynamic<Xs...>) {
     return result;
   } else {

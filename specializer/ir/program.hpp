@@ -52,7 +52,9 @@ struct Node {
   [[nodiscard]] int dy() const { return static_cast<std::int32_t>(payload >> 32U); }
   [[nodiscard]] std::size_t data_offset() const { return static_cast<std::uint32_t>(payload); }
   [[nodiscard]] std::size_t entries() const { return static_cast<std::size_t>(payload >> 32U); }
-  [[nodiscard]] int source_channel(int channel) const { return static_cast<std::uint8_t>(payload >> (8 * channel)); }
+  [[nodiscard]] int source_channel(int channel) const {
+    return static_cast<std::uint8_t>(payload >> (8 * channel));
+  }
 };
 
 /// A payload of two halves: dx and dy, or a data offset and an entry count.
@@ -104,5 +106,25 @@ struct Program {
 [[nodiscard]] constexpr std::uint64_t all_ones(Lane lane) {
   return lane == Lane::boolean ? 1 : ~std::uint64_t{0} >> (64 - 8 * size_of(lane));
 }
+
+[[nodiscard]] constexpr int width_of(Lane lane) { return 8 * size_of(lane); }
+[[nodiscard]] constexpr std::uint64_t top_bit(Lane lane) { return std::uint64_t{1} << (width_of(lane) - 1); }
+[[nodiscard]] constexpr Lane unsigned_of(Lane lane) { return integer_lane(size_of(lane), false); }
+[[nodiscard]] constexpr Lane signed_of(Lane lane) { return integer_lane(size_of(lane), true); }
+
+/// The largest value of an integer lane.
+[[nodiscard]] constexpr std::uint64_t highest_bits(Lane lane) {
+  return all_ones(lane) >> (is_signed(lane) ? 1 : 0);
+}
+
+[[nodiscard]] constexpr std::int64_t sign_extended(Lane lane, std::uint64_t bits) {
+  return static_cast<std::int64_t>((bits ^ top_bit(lane)) - top_bit(lane));
+}
+
+/// `value` rounded to a float lane.
+[[nodiscard]] std::uint64_t float_bits(Lane lane, double value);
+
+/// The number that a lane's bits stand for, rounded if it is a large 64-bit integer.
+[[nodiscard]] double number_of(Lane lane, std::uint64_t bits);
 
 }  // namespace loopsmith::ir

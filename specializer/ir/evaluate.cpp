@@ -1,0 +1,192 @@
+#include "specializer/ir/evaluate.hpp"
+
+#include <array>
+#include <cstring>
+#include <utility>
+
+#include "specializer/ir/arithmetic.hpp"
+
+namespace loopsmith::ir {
+namespace {
+
+using namespace arithmetic;
+
+/// Masks are held as bytes, which vectorize where bool does not.
+template <Lane lane>
+using Stored = std::conditional_t<lane == Lane::boolean, std::uint8_t, detail::CxxType<lane>>;
+
+template <Op op>
+struct Meaning;
+
+#define LOOPSMITH_LANEWISE(name, arity, accepts, yields, commutes, ...) \
+  template <>                                                           \
+  struct Meaning<Op::name> {                                            \
+    template <class T, class A>                                         \
+    static auto of(A a, [[maybe_unused]] T b, [[maybe_unused]] T c) {   \
+      return __VA_ARGS__;                                               \
+    }                                                                   \
+  };
+#define LOOPSMITH_COMPOSITE(...)
+#define LOOPSMITH_STRUCTURAL(...)
+#include <loopsmith/detail/operations.inc>
+
+/// With `same_b`, only the first lane of the second operand is read: SSE2 has no per-lane shift.
+template <Op op, Lane lane, bool same_b = false>
+void lanewise(const Node& node, void* result, const void* const* operands, std::size_t count) {
+  using T = Stored<lane>;
+  using A = std::conditional_t<op == Op::select, std::uint8_t, T>;
+  using R = Stored<info(op).result(lane)>;
+  constexpr int last = info(op).arity - 1;
+  const auto* a = static_cast<const A*>(operands[0]);
+  const auto* b = static_cast<const T*>(operands[std::min(1, last)]);
+  const auto* c = static_cast<const T*>(operands[last]);
+  R* __restrict out = static_cast<R*>(result);
+  const T first_b = b[0];
+  const std::size_t lanes = count * node.type.channels;
+  for (std::size_t i = 0; i < lanes; ++i) {
+    out[i] = static_cast<R>(Meaning<op>::template of<T>(a[i], same_b ? first_b : b[i], c[i]));
+  }
+}
+
+template <Lane to, Lane from, bool saturating>
+void convert(const Node& node, void* result, const void* const* operands, std::size_t count) {
+  const auto* in = static_cast<const Stored<from>*>(operands[0]);
+  auto* __restrict out = static_cast<Stored<to>*>(result);
+  const std::size_t lanes = count * node.type.channels;
+  for (std::size_t i = 0; i < lanes; ++i) out[i] = converted<Stored<to>, saturating>(in[i]);
+}
+
+void copy(const Node& node, void* result, const void* const* operands, std::size_t count) {
+  std::memcpy(result, operands[0], count * node.type.size());
+}
+
+template <int size>
+using Word = Stored<integer_lane(size, false)>;
+
+/// Elements that fill a word are rearranged with shifts, which vectorize where indexing does not.
+template <int size, int channels>
+constexpr bool fills_word = channels != 3 && size * channels <= 8;
+
+template <int size, int from, int to>
+void rearrange(const Node& node, void* result, const void* const* operands, std::size_t count) {
+  std::array<int, to> source{};
+  for (int c = 0; c < to; ++c) source[c] = node.source_channel(c);
+  if constexpr (fills_word<size, from> && fills_word<size, to>) {
+    using Whole = Word<size * to>;
+    const auto* in = static_cast<const Word<size * from>*>(operands[0]);
+    auto* __restrict out = static_cast<Whole*>(result);
+    for (std::size_t i = 0; i < count; ++i) {
+      Whole whole = 0;
+      for (int c = 0; c < to; ++c) {
+        const auto lane = static_cast<Word<size>>(from == 1 ? in[i] : in[i] >> (8 * size * source[c]));
+        whole |= static_cast<Whole>(static_cast<Whole>(lane) << (8 * size * c));
+      }
+      out[i] = whole;
+    }
+  } else {
+    const auto* in = static_cast<const Word<size>*>(operands[0]);
+    auto* __restrict out = static_cast<Word<size>*>(result);
+    for (std::size_t i = 0; i < count; ++i) {
+      for (int c = 0; c < to; ++c) out[i * to + c] = in[i * from + (from == 1 ? 0 : source[c])];
+    }
+  }
+}
+
+template <int size, int channels>
+void interleave(const Node& /*node*/, void* result, const void* const* operands, std::size_t count) {
+  std::array<const Word<size>*, channels> in{};
+  for (int c = 0; c < channels; ++c) in[c] = static_cast<const Word<size>*>(operands[c]);
+  auto* __restrict out = static_cast<Word<size>*>(result);
+  for (std::size_t i = 0; i < count; ++i) {
+    for (int c = 0; c < channels; ++c) out[i * channels + c] = in[c][i];
+  }
+}
+
+/// `make(std::integral_constant<Key, key>)` for a key known only at run time, below `count`.
+template <std::size_t count, class Key, class Make>
+Evaluator dispatch(Key key, Make make) {
+  return [&]<std::size_t... keys>(std::index_sequence<keys...>) {
+    Evaluator found = nullptr;
+    (void)((static_cast<Key>(keys) == key &&
+            ((found = make(std::integral_constant<Key, static_cast<Key>(keys)>{})), true)) ||
+           ...);
+    return found;
+  }(std::make_index_sequence<count>{});
+}
+
+template <Op op, bool same_b = false>
+Evaluator lanewise_on(Lane lane) {
+  return dispatch<lane_count>(lane, []<Lane known>(std::integral_constant<Lane, known>) -> Evaluator {
+    if constexpr (lanes::contains(info(op).accepts, known)) return lanewise<op, known, same_b>;
+    return nullptr;
+  });
+}
+
+template <bool saturating, Lane to>
+Evaluator conversion_from(Lane from) {
+  return dispatch<lane_count>(from, []<Lane known>(std::integral_constant<Lane, known>) -> Evaluator {
+    // The language writes every other conversion in terms of these.
+    constexpr bool halves =
+        (to == Lane::f16 && known == Lane::f32) || (to == Lane::f32 && known == Lane::f16);
+    constexpr LaneSet direct = saturating ? lanes::integers : lanes::numbers;
+    if constexpr ((halves && !saturating) ||
+                  (lanes::contains(direct, to) && lanes::contains(direct, known))) {
+      return convert<to, known, saturating>;
+    }
+    return nullptr;
+  });
+}
+
+template <bool saturating>
+Evaluator conversion(Lane to, Lane from) {
+  return dispatch<lane_count>(to, [=]<Lane known>(std::integral_constant<Lane, known>) {
+    return conversion_from<saturating, known>(from);
+  });
+}
+
+Evaluator movement(const Node& node, Type operand) {
+  const int rank = std::countr_zero(static_cast<unsigned>(size_of(node.type.lane)));
+  const int shape = (rank * max_channels + operand.channels - 1) * max_channels + node.type.channels - 1;
+  return dispatch<4 * max_channels * max_channels>(shape, [&]<int known>(std::integral_constant<int, known>) {
+    constexpr int size = 1 << (known / (max_channels * max_channels));
+    constexpr int from = known / max_channels % max_channels + 1;
+    constexpr int to = known % max_channels + 1;
+    return node.op == Op::swizzle ? rearrange<size, from, to> : interleave<size, to>;
+  });
+}
+
+}  // namespace
+
+Evaluator evaluator_of(Op op, Lane lane) {
+  switch (op) {
+#define LOOPSMITH_LANEWISE(name, ...) \
+  case Op::name: return lanewise_on<Op::name>(lane);
+#define LOOPSMITH_COMPOSITE(...)
+#define LOOPSMITH_STRUCTURAL(...)
+#include <loopsmith/detail/operations.inc>
+    default: return nullptr;
+  }
+}
+
+Evaluator evaluator_of(const Node& node, const Program& program) {
+  if (node.arity() == 0) return nullptr;
+  const Node& last = program[node.inputs().back()];
+  const bool same_count = last.op == Op::constant || (!last.varying && last.type.channels == 1);
+  switch (node.op) {
+    case Op::cast: return conversion<false>(node.type.lane, last.type.lane);
+    case Op::saturate: return conversion<true>(node.type.lane, last.type.lane);
+    case Op::bit_cast: return copy;
+    case Op::swizzle:
+    case Op::combine: return movement(node, last.type);
+    case Op::shl:
+      if (same_count) return lanewise_on<Op::shl, true>(last.type.lane);
+      break;
+    case Op::shr:
+      if (same_count) return lanewise_on<Op::shr, true>(last.type.lane);
+      break;
+    default: break;
+  }
+  return evaluator_of(node.op, last.type.lane);
+}
+
+}  // namespace loopsmith::ir

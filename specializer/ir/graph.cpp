@@ -1,0 +1,278 @@
+#include "specializer/ir/graph.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <tuple>
+#include <utility>
+
+#include <loopsmith/error.hpp>
+
+#include "specializer/ir/evaluate.hpp"
+#include "specializer/optimizer/optimizer.hpp"
+
+namespace loopsmith::ir {
+namespace {
+
+constexpr Ref vacant = ~Ref{0};
+constexpr std::size_t typical_nodes = 64;
+
+std::uint32_t next_serial() {
+  static constinit std::atomic<std::uint32_t> count = 0;
+  return count.fetch_add(1, std::memory_order_relaxed) % 0x7FFF'FFFFU + 1;  // 0 marks an unset value
+}
+
+bool same(const Node& a, const Node& b) {
+  return a.op == b.op && a.type == b.type && a.argument == b.argument && a.payload == b.payload &&
+         a.operands == b.operands;
+}
+
+std::size_t hash_of(const Node& node) {
+  constexpr std::uint64_t odd = 0x9E37'79B9'7F4A'7C15;
+  std::uint64_t hash = static_cast<unsigned>(node.op) | static_cast<unsigned>(node.type.lane) << 8U |
+                       static_cast<unsigned>(node.type.channels) << 12U |
+                       static_cast<unsigned>(node.argument) << 16U;
+  for (const std::uint64_t word : {payload_of(node.operands[0], node.operands[1]),
+                                   payload_of(node.operands[2], node.operands[3]), node.payload}) {
+    hash = (std::rotl(hash, 29) ^ word) * odd;
+  }
+  return static_cast<std::size_t>((hash ^ hash >> 32U) * odd >> 32U);
+}
+
+std::uint8_t significant_bits(Lane lane, const Range& range) {
+  if (!is_integer(lane) || range.low < 0 || !range.fits(lane))
+    return static_cast<std::uint8_t>(width_of(lane));
+  return static_cast<std::uint8_t>(std::bit_width(static_cast<std::uint64_t>(range.high)));
+}
+
+}  // namespace
+
+Graph::Graph(std::string_view name, const Target& target, Shape shape, Convention convention, Mode mode)
+    : table_(2 * typical_nodes, vacant), older_(newest_), serial_(next_serial()), mode_(mode) {
+  program_.name = name;
+  program_.target = target;
+  program_.signature = {.arguments = {}, .shape = shape, .convention = convention};
+  program_.signature.arguments.reserve(4);
+  program_.nodes.reserve(typical_nodes);
+  ranges_.reserve(typical_nodes);
+  newest_ = this;
+}
+
+Graph::~Graph() {
+  // Builders are ordinary objects, so they need not end in the reverse of the order they began.
+  Graph** link = &newest_;
+  while (*link != nullptr && *link != this) link = &(*link)->older_;
+  if (*link == this) *link = older_;
+}
+
+void Graph::fail(std::string_view cause) const {
+  throw Error("kernel '" + program_.name + "': " + std::string(cause));
+}
+
+void Graph::fail_outside() {
+  throw Error("kernel values can be used only inside a description, or while a Builder is unfinished");
+}
+
+void Graph::fail_foreign(Expr value) const {
+  fail(value.graph_ == 0 ? "a value or an output is read before it is assigned"
+                         : "a value that belongs to another kernel is used");
+}
+
+Ref* Graph::find(const Node& node) {
+  const std::size_t mask = table_.size() - 1;
+  std::size_t at = hash_of(node) & mask;
+  while (table_[at] != vacant && !same(program_[table_[at]], node)) at = (at + 1) & mask;
+  return &table_[at];
+}
+
+Ref Graph::append(Node node, const Range& range) {
+  if (Ref* slot = find(node); *slot != vacant) return *slot;
+  const auto ref = static_cast<Ref>(program_.nodes.size());
+  // The optimizer's intermediate forms do not count against the user.
+  if (ref >= (mode_ == Mode::optimize ? 8 : 1) * limits::nodes) {
+    fail("it has more than " + std::to_string(limits::nodes) + " operations");
+  }
+  node.significant_bits = significant_bits(node.type.lane, range);
+  ranges_.push_back(range);
+  program_.nodes.push_back(node);
+  *find(node) = ref;
+  if (2 * program_.nodes.size() > table_.size()) {
+    table_.assign(4 * table_.size(), vacant);
+    for (Ref each = 0; each <= ref; ++each) *find(program_[each]) = each;
+  }
+  return ref;
+}
+
+Ref Graph::make(Node node) {
+  bool all_constant = node.arity() > 0;
+  node.varying = node.op == Op::load || node.op == Op::column;
+  for (const Ref operand : node.inputs()) {
+    node.varying |= program_[operand].varying;
+    all_constant &= program_[operand].is_constant();
+  }
+  if (mode_ != Mode::optimize) return append(node, range_of(node.type.lane));
+  if (all_constant && node.op != Op::gather) return fold(node);
+
+  if (node.arity() > 1 && lanes::contains(info(node.op).commutes, program_[node.operands[1]].type.lane)) {
+    // Constants last, then other invariants, so that rules need look on one side only.
+    const auto rank = [this](Ref ref) {
+      return std::tuple(program_[ref].is_constant(), !program_[ref].varying, ref);
+    };
+    if (rank(node.operands[1]) < rank(node.operands[0])) std::swap(node.operands[0], node.operands[1]);
+  }
+  const Range range = range_of(node, *this);
+  if (node.arity() > 0 && is_integer(node.type.lane) && range.low == range.high &&
+      std::abs(range.low) < 0x1p53) {
+    return constant(node.type, std::array{static_cast<std::uint64_t>(static_cast<std::int64_t>(range.low))});
+  }
+  if (const std::optional<Ref> simpler = optimizer::simplify(node, range)) {
+    narrow(*simpler, range);
+    return *simpler;
+  }
+  return append(node, range);
+}
+
+Ref Graph::fold(const Node& node) {
+  using Lanes = std::array<std::byte, 8 * max_channels>;
+  const Node& first = program_[node.operands[0]];
+  std::array<std::uint64_t, max_channels> bits{};
+  if (node.op == Op::lookup) {
+    const Node table{.op = Op::constants, .type = node.type, .payload = node.payload};
+    for (int c = 0; c < node.type.channels; ++c) {
+      bits[c] = program_.constant_bits(table, static_cast<int>(program_.constant_bits(first, c)));
+    }
+    return constant(node.type, std::span(bits).first(node.type.channels));
+  }
+
+  alignas(8) std::array<Lanes, max_channels + 1> buffers{};
+  std::array<const void*, max_channels> operands{};
+  for (int i = 0; i < node.arity(); ++i) {
+    const Node& operand = program_[node.operands[i]];
+    const std::size_t size = size_of(operand.type.lane);
+    for (int c = 0; c < operand.type.channels; ++c) {
+      const std::uint64_t lane = program_.constant_bits(operand, c);
+      std::memcpy(&buffers[i][c * size], &lane, size);
+    }
+    operands[i] = buffers[i].data();
+  }
+  evaluator_of(node, program_)(node, buffers.back().data(), operands.data(), 1);
+  const std::size_t size = size_of(node.type.lane);
+  for (int c = 0; c < node.type.channels; ++c) std::memcpy(&bits[c], &buffers.back()[c * size], size);
+  return constant(node.type, std::span(bits).first(node.type.channels));
+}
+
+Ref Graph::constant(Type type, std::span<const std::uint64_t> bits) {
+  Node node{.op = Op::constant, .type = type, .payload = bits[0] & all_ones(type.lane)};
+  if (std::ranges::any_of(bits,
+                          [&](std::uint64_t each) { return (each & all_ones(type.lane)) != node.payload; })) {
+    std::array<std::byte, 8 * max_channels> bytes{};
+    const std::size_t size = size_of(type.lane);
+    for (std::size_t c = 0; c < bits.size(); ++c) std::memcpy(&bytes[c * size], &bits[c], size);
+    node.op = Op::constants;
+    node.payload = bake(std::span(bytes).first(type.size()));
+  }
+  const Ref known = *find(node);
+  return known != vacant ? known : append(node, range_of(node, *this));
+}
+
+std::size_t Graph::bake(std::span<const std::byte> bytes) {
+  // Looking back a bounded way finds the table of `for (channel) lookup(...)` and keeps this linear.
+  constexpr std::size_t remembered = 16;
+  std::vector<std::byte>& data = program_.data;
+  for (const auto& [offset, size] : baked_) {
+    if (size == bytes.size() && std::memcmp(&data[offset], bytes.data(), size) == 0) return offset;
+  }
+  if (bytes.size() > limits::baked_table_bytes - data.size()) {
+    fail("its baked tables are larger than " + std::to_string(limits::baked_table_bytes) +
+         " bytes; pass them with each call as ls::Table");
+  }
+  if (baked_.size() == remembered) baked_.erase(baked_.begin());
+  baked_.emplace_back(data.size(), bytes.size());
+  data.insert(data.end(), bytes.begin(), bytes.end());
+  return baked_.back().first;
+}
+
+void Graph::narrow(Ref ref, const Range& range) {
+  Node& node = program_.nodes[ref];
+  if (!is_integer(node.type.lane)) return;
+  Range& known = ranges_[ref];
+  known.low = std::max(known.low, range.low);
+  known.high = std::min(known.high, range.high);
+  node.significant_bits = significant_bits(node.type.lane, known);
+}
+
+void Graph::set_effect(Effect effect) {
+  const auto earlier = std::ranges::find(program_.effects, effect.argument, &Effect::argument);
+  if (earlier == program_.effects.end()) {
+    program_.effects.push_back(effect);
+  } else {
+    *earlier = effect;
+  }
+}
+
+void Graph::annotate(Ref ref, std::string_view text) {
+  program_.annotations.push_back({ref, std::string(text)});
+}
+
+void Graph::redirect(std::span<const Ref> replacement) {
+  for (Effect& effect : program_.effects) effect.value = replacement[effect.value];
+  for (Annotation& annotation : program_.annotations) annotation.value = replacement[annotation.value];
+}
+
+std::vector<std::uint32_t> Graph::count_uses() const {
+  std::vector<std::uint32_t> uses(program_.nodes.size());
+  for (const Effect& effect : program_.effects) ++uses[effect.value];
+  for (std::size_t ref = uses.size(); ref-- > 0;) {
+    if (uses[ref] == 0) continue;
+    for (const Ref operand : program_.nodes[ref].inputs()) ++uses[operand];
+  }
+  return uses;
+}
+
+void Graph::check_complete() const {
+  const std::vector<Argument>& all = program_.signature.arguments;
+  for (std::uint32_t position = 0; position < all.size(); ++position) {
+    const Argument& argument = all[position];
+    const auto named = [&] { return "argument " + std::to_string(position + 1); };
+    if ((argument.role == Role::out || argument.role == Role::result) &&
+        std::ranges::find(program_.effects, position, &Effect::argument) == program_.effects.end()) {
+      fail(named() + " is an output that is never assigned");
+    }
+    if (program_.signature.shape == Shape::line && argument.margins.top + argument.margins.bottom > 0) {
+      fail(named() + " has rows above or below, which needs specialize_2d");
+    }
+  }
+}
+
+Program Graph::finish() {
+  check_complete();
+  if (mode_ == Mode::optimize) optimizer::restructure(*this);
+
+  std::vector<Ref> renumbered = count_uses();
+  std::erase_if(program_.annotations, [&](const Annotation& note) { return renumbered[note.value] == 0; });
+  const std::size_t live_count = renumbered.size() - std::ranges::count(renumbered, 0U);
+  if (live_count > limits::nodes) fail("it has more than " + std::to_string(limits::nodes) + " operations");
+  std::vector<Node> live;
+  live.reserve(live_count);
+  for (Ref ref = 0; ref < renumbered.size(); ++ref) {
+    if (renumbered[ref] == 0) continue;
+    Node node = program_[ref];
+    for (int i = 0; i < node.arity(); ++i) node.operands[i] = renumbered[node.operands[i]];
+    renumbered[ref] = static_cast<Ref>(live.size());
+    live.push_back(node);
+  }
+  redirect(renumbered);
+  program_.nodes = std::move(live);
+  return std::move(program_);
+}
+
+Program describe(std::string_view name, const Target& target, Shape shape, Convention convention,
+                 void (*body)(void*), void* context, Mode mode) {
+  Graph graph(name, target, shape, convention, mode);
+  body(context);
+  return graph.finish();
+}
+
+}  // namespace loopsmith::ir

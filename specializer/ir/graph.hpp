@@ -1,0 +1,106 @@
+// A program under construction. Each node is folded, simplified, bounded and deduplicated as it is added.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <loopsmith/expr.hpp>
+
+#include "specializer/ir/describe.hpp"
+#include "specializer/ir/program.hpp"
+#include "specializer/ir/range.hpp"
+
+namespace loopsmith::ir {
+
+/// While it lives, the newest graph of a thread is the one that the language's operations add to.
+class Graph {
+ public:
+  Graph(std::string_view name, const Target& target, Shape shape, Convention convention, Mode mode);
+  Graph(const Graph&) = delete;
+  Graph& operator=(const Graph&) = delete;
+  ~Graph();
+
+  /// Throws Error if this thread is describing no kernel.
+  [[nodiscard]] static Graph& current() {
+    if (newest_ == nullptr) fail_outside();
+    return *newest_;
+  }
+
+  /// Throws an Error that names the kernel.
+  [[noreturn]] void fail(std::string_view cause) const;
+
+  [[nodiscard]] Mode mode() const { return mode_; }
+  [[nodiscard]] std::uint32_t serial() const { return serial_; }
+  [[nodiscard]] const Program& program() const { return program_; }
+  [[nodiscard]] const Target& target() const { return program_.target; }
+  [[nodiscard]] const Node& operator[](Ref ref) const { return program_[ref]; }
+  [[nodiscard]] const Range& range(Ref ref) const { return ranges_[ref]; }
+
+  [[nodiscard]] std::vector<Argument>& arguments() { return program_.signature.arguments; }
+
+  /// A node that computes the same as `node`, which must be well typed. References to nodes do not survive
+  /// it.
+  Ref make(Node node);
+
+  /// A constant with `bits[c]` in channel c, or `bits[0]` in all of them if that is the only one.
+  Ref constant(Type type, std::span<const std::uint64_t> bits);
+
+  /// Adds to Program::data and returns the offset. Equal data is stored once.
+  std::size_t bake(std::span<const std::byte> bytes);
+
+  /// Records that `ref` lies in `range`, which is known from another form of the same value.
+  void narrow(Ref ref, const Range& range);
+
+  /// Replaces any earlier effect on the same argument.
+  void set_effect(Effect effect);
+  void annotate(Ref ref, std::string_view text);
+
+  /// Sends effects and annotations from each node to `replacement[node]`.
+  void redirect(std::span<const Ref> replacement);
+
+  /// For each node, how many nodes and effects that matter use it.
+  [[nodiscard]] std::vector<std::uint32_t> count_uses() const;
+
+  /// Checks that the description is complete and returns it without dead nodes. The graph is spent.
+  [[nodiscard]] Program finish();
+
+  [[nodiscard]] Expr expr(Ref ref, bool baked = false) const {
+    Expr value;
+    value.node_ = ref;
+    value.graph_ = serial_ & 0x7FFF'FFFFU;
+    value.baked_ = baked ? 1 : 0;
+    return value;
+  }
+
+  [[nodiscard]] Ref ref_of(Expr value) const {
+    if (value.graph_ != serial_) fail_foreign(value);
+    return value.node_;
+  }
+
+  /// Whether the description wrote `value` as a constant.
+  [[nodiscard]] static bool is_baked(Expr value) { return value.baked_ != 0; }
+
+ private:
+  [[noreturn]] static void fail_outside();
+  [[noreturn]] void fail_foreign(Expr value) const;
+
+  [[nodiscard]] Ref* find(const Node& node);
+  Ref append(Node node, const Range& range);
+  Ref fold(const Node& node);
+  void check_complete() const;
+
+  static inline constinit thread_local Graph* newest_ = nullptr;
+
+  Program program_;
+  std::vector<Range> ranges_;
+  std::vector<Ref> table_;  // Open addressing over the nodes; at most half full.
+  std::vector<std::pair<std::size_t, std::size_t>> baked_;  // Offset and size of recent data.
+  Graph* older_;
+  std::uint32_t serial_;
+  Mode mode_;
+};
+
+}  // namespace loopsmith::ir

@@ -1,0 +1,28 @@
+// Interval analysis: what values a node can take.
+#pragma once
+
+#include "specializer/ir/program.hpp"
+
+namespace loopsmith::ir {
+
+class Graph;
+
+/// Bounds on every channel of a value. Integers beyond 2^53 are bounded outwards.
+struct Range {
+  double low = 0;
+  double high = 0;
+  bool nan = false;      ///< A float may also be NaN.
+  bool wrapped = false;  ///< An integer may differ from the mathematical result of its operation.
+
+  /// Whether an integer lane holds all of it.
+  [[nodiscard]] bool fits(Lane lane) const;
+  [[nodiscard]] bool within(double least, double most) const { return !nan && low >= least && high <= most; }
+};
+
+/// Every value of a lane.
+[[nodiscard]] Range range_of(Lane lane);
+
+/// The range of a node whose operands are in `graph`.
+[[nodiscard]] Range range_of(const Node& node, const Graph& graph);
+
+}  // namespace loopsmith::ir

@@ -1,0 +1,303 @@
+#include "specializer/scalar/interpreter.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <string>
+
+#include <loopsmith/error.hpp>
+
+#if __has_include(<alloca.h>)
+#include <alloca.h>
+#else
+#include <malloc.h>
+#endif
+
+namespace loopsmith::scalar {
+namespace {
+
+using ir::Node;
+using ir::Ref;
+
+constexpr std::size_t largest_block = 256;
+constexpr std::size_t usual_scratch = std::size_t{16} << 10U;  // Stays in L1 beside the caller's data.
+constexpr std::size_t largest_scratch = std::size_t{1} << 20U;
+constexpr std::size_t alignment = 64;
+
+/// Hands out buffers in sizes that are powers of two, each aligned to its size, and reuses them.
+class Buffers {
+ public:
+  std::uint32_t take(Type type) {
+    std::vector<std::uint32_t>& spare = spare_[rank_of(type)];
+    if (!spare.empty()) {
+      const std::uint32_t offset = spare.back();
+      spare.pop_back();
+      return offset;
+    }
+    return take_new(type);
+  }
+
+  std::uint32_t take_new(Type type) {
+    const std::uint32_t size = 1U << rank_of(type);
+    const std::uint32_t offset = (end_ + size - 1) / size * size;
+    end_ = offset + size;
+    return offset;
+  }
+
+  void give_back(Type type, std::uint32_t offset) { spare_[rank_of(type)].push_back(offset); }
+  [[nodiscard]] std::size_t size() const { return end_; }
+
+ private:
+  static std::size_t rank_of(Type type) { return std::bit_width(static_cast<unsigned>(type.size() - 1)); }
+
+  std::array<std::vector<std::uint32_t>, 6> spare_;
+  std::uint32_t end_ = 0;
+};
+
+/// Calls `action` with a zero of the unsigned type that has `size` bytes.
+template <class Action>
+void with_word(int size, Action action) {
+  switch (size) {
+    case 1: return action(std::uint8_t{});
+    case 2: return action(std::uint16_t{});
+    case 4: return action(std::uint32_t{});
+    default: return action(std::uint64_t{});
+  }
+}
+
+void fill(std::byte* lanes, Lane lane, std::uint64_t bits, std::size_t count) {
+  with_word(size_of(lane), [&]<class Word>(Word) {
+    std::fill_n(reinterpret_cast<Word*>(lanes), count, static_cast<Word>(bits));
+  });
+}
+
+}  // namespace
+
+/// The state of one call.
+class Interpreter::Call {
+ public:
+  Call(const Interpreter& interpreter, const Slot* parameters, std::byte* scratch)
+      : plan_(&interpreter), program_(interpreter.program_), parameters_(parameters), scratch_(scratch) {}
+
+  void run() {
+    const bool plane = program_->signature.shape == Shape::plane;
+    const auto width = parameters_[plan_->count_parameter_].as<std::size_t>();
+    const std::size_t height = width == 0 ? 0
+                               : plane    ? parameters_[plan_->count_parameter_ + 1].as<std::size_t>()
+                                          : 1;
+    const std::size_t widest = std::clamp<std::size_t>(width, 1, plan_->block_);
+    for (const Output& output : plan_->outputs_) {
+      if (output.fold == nullptr) continue;
+      fill(buffer(output.accumulator), output.type.lane, ir::identity_of(output.effect->op, output.type.lane),
+           widest);
+    }
+    for (row_ = 0; row_ < height; ++row_) {
+      if (row_ == 0 || plan_->uses_row_) {
+        for (const Step& step : plan_->invariant_steps_) execute(step, widest);
+      }
+      for (column_ = 0; column_ < width; column_ += widest) {
+        const std::size_t count = std::min(widest, width - column_);
+        for (const Step& step : plan_->varying_steps_) execute(step, count);
+        for (const Output& output : plan_->outputs_) deliver(output, count);
+      }
+    }
+    for (const Output& output : plan_->outputs_) {
+      if (output.fold != nullptr) conclude(output, widest);
+    }
+  }
+
+ private:
+  [[nodiscard]] std::byte* buffer(std::uint32_t offset) const { return scratch_ + offset * plan_->block_; }
+
+  [[nodiscard]] std::byte* row_start(std::size_t parameter, std::ptrdiff_t row) const {
+    auto* first = parameters_[parameter].as<std::byte*>();
+    return row == 0 ? first : first + row * parameters_[parameter + 1].as<std::ptrdiff_t>();
+  }
+
+  void execute(const Step& step, std::size_t count) const {
+    const Node& node = *step.node;
+    std::byte* result = buffer(step.result);
+    if (step.evaluate != nullptr) {
+      const std::array<const void*, max_channels> operands{buffer(step.operands[0]), buffer(step.operands[1]),
+                                                           buffer(step.operands[2]),
+                                                           buffer(step.operands[3])};
+      return step.evaluate(node, result, operands.data(), count);
+    }
+    const Lane lane = node.type.lane;
+    switch (node.op) {
+      case Op::load: return load(step, count);
+      case Op::gather:
+      case Op::lookup: return gather(step, count);
+      case Op::constant: return fill(result, lane, node.payload, count * node.type.channels);
+      case Op::uniform: return fill(result, lane, parameters_[step.parameter].as<std::uint64_t>(), count);
+      case Op::row: return fill(result, lane, row_, count);
+      case Op::table_limit: {
+        const std::uint64_t entries = parameters_[step.parameter + 1].as<std::size_t>();
+        return fill(result, lane, std::min(entries - std::min(entries, node.payload), ir::all_ones(lane)),
+                    count);
+      }
+      case Op::column:
+        return with_word(size_of(lane), [&]<class Word>(Word) {
+          for (std::size_t i = 0; i < count; ++i)
+            reinterpret_cast<Word*>(result)[i] = static_cast<Word>(column_ + i);
+        });
+      default:  // Op::constants
+        for (std::size_t i = 0; i < count; ++i) {
+          std::memcpy(result + i * node.type.size(), &program_->data[node.data_offset()], node.type.size());
+        }
+    }
+  }
+
+  void load(const Step& step, std::size_t count) const {
+    const Node& node = *step.node;
+    const Argument& argument = program_->signature.arguments[node.argument];
+    const std::ptrdiff_t size = node.type.size();
+    const std::byte* line =
+        row_start(step.parameter, static_cast<std::ptrdiff_t>(row_ >> argument.y_shift) + node.dy()) +
+        node.dx() * size;
+    std::byte* result = buffer(step.result);
+    const auto repeat = [&](auto bytes) {
+      for (std::size_t i = 0; i < count; ++i) {
+        std::memcpy(result + i * bytes, line + ((column_ + i) >> argument.x_shift) * bytes, bytes);
+      }
+    };
+    if (argument.x_shift == 0) {
+      std::memcpy(result, line + column_ * size, count * size);
+    } else if (size <= 8 && std::has_single_bit(static_cast<std::size_t>(size))) {
+      with_word(static_cast<int>(size),
+                [&](auto word) { repeat(std::integral_constant<std::size_t, sizeof word>{}); });
+    } else {
+      repeat(static_cast<std::size_t>(size));
+    }
+  }
+
+  void gather(const Step& step, std::size_t count) const {
+    const Node& node = *step.node;
+    const std::size_t lanes = count * node.type.channels;
+    std::byte* result = buffer(step.result);
+    const std::byte* table = nullptr;
+    std::size_t pitch = size_of(node.type.lane);
+    if (node.op == Op::lookup) {
+      table = &program_->data[node.data_offset()];
+    } else {
+      const Argument& argument = program_->signature.arguments[node.argument];
+      if (argument.entries == 0 &&
+          parameters_[step.parameter + 1].as<std::size_t>() < argument.longest_read) {
+        return fill(result, node.type.lane, 0, lanes);
+      }
+      table = parameters_[step.parameter].as<const std::byte*>() + node.payload;
+      pitch = argument.type.size();
+    }
+    with_word(size_of((*program_)[node.operands[0]].type.lane), [&]<class Index>(Index) {
+      const auto* indices = reinterpret_cast<const Index*>(buffer(step.operands[0]));
+      with_word(size_of(node.type.lane), [&](auto word) {
+        for (std::size_t i = 0; i < lanes; ++i) {
+          std::memcpy(result + i * sizeof word, table + indices[i] * pitch, sizeof word);
+        }
+      });
+    });
+  }
+
+  /// accumulators[i] = op(values[i], accumulators[i]), in that order so that min and max pass over NaN.
+  static void fold(const Output& output, std::byte* accumulators, const std::byte* values,
+                   std::size_t count) {
+    alignas(alignment) std::array<std::byte, 8 * largest_block> folded;
+    const std::array<const void*, 2> operands{values, accumulators};
+    output.fold({.type = output.type}, folded.data(), operands.data(), count);
+    std::memcpy(accumulators, folded.data(), count * output.type.size());
+  }
+
+  void deliver(const Output& output, std::size_t count) const {
+    if (output.fold != nullptr) return fold(output, buffer(output.accumulator), buffer(output.value), count);
+    const std::size_t size = output.type.size();
+    std::memcpy(row_start(output.parameter, static_cast<std::ptrdiff_t>(row_)) + column_ * size,
+                buffer(output.value), count * size);
+  }
+
+  void conclude(const Output& output, std::size_t count) const {
+    std::byte* partial = buffer(output.accumulator);
+    const std::size_t size = output.type.size();
+    for (; count > 1; count -= count / 2)
+      fold(output, partial, partial + (count - count / 2) * size, count / 2);
+    // Which of two zeros a minimum keeps depends on the order; the result is always the positive one.
+    if (is_float(output.type.lane)) {
+      std::uint64_t bits = 0;
+      std::memcpy(&bits, partial, size);
+      if (bits == ir::top_bit(output.type.lane)) std::memset(partial, 0, size);
+    }
+    std::memcpy(parameters_[output.parameter].as<void*>(), partial, size);
+  }
+
+  const Interpreter* plan_;
+  const ir::Program* program_;
+  const Slot* parameters_;
+  std::byte* scratch_;
+  std::size_t row_ = 0;
+  std::size_t column_ = 0;
+};
+
+Interpreter::Interpreter(const ir::Program& program)
+    : program_(&program), count_parameter_(program.first_parameter(program.signature.arguments.size())) {
+  // Invariants run first. One that a varying node or an effect reads has to outlive every block.
+  constexpr Ref kept = ~Ref{0};
+  std::vector<Ref> last_user(program.nodes.size());
+  for (Ref ref = 0; ref < program.nodes.size(); ++ref) {
+    for (const Ref operand : program[ref].inputs()) {
+      last_user[operand] =
+          std::max(last_user[operand], program[operand].varying == program[ref].varying ? ref : kept);
+    }
+  }
+  for (const ir::Effect& effect : program.effects) last_user[effect.value] = kept;
+
+  Buffers buffers;
+  std::vector<std::uint32_t> offsets(program.nodes.size());
+  for (const bool varying : {false, true}) {
+    for (Ref ref = 0; ref < program.nodes.size(); ++ref) {
+      const Node& node = program[ref];
+      if (node.varying != varying) continue;
+      offsets[ref] = buffers.take(node.type);
+      Step step{.node = &node,
+                .evaluate = ir::evaluator_of(node, program),
+                .result = offsets[ref],
+                .parameter = static_cast<std::uint32_t>(program.first_parameter(node.argument))};
+      for (int i = 0; i < node.arity(); ++i) {
+        const Ref operand = node.operands[i];
+        step.operands[i] = offsets[operand];
+        if (last_user[operand] != ref) continue;
+        last_user[operand] = kept;
+        buffers.give_back(program[operand].type, offsets[operand]);
+      }
+      uses_row_ |= node.op == Op::row;
+      (varying ? varying_steps_ : invariant_steps_).push_back(step);
+    }
+  }
+  for (const ir::Effect& effect : program.effects) {
+    const Type type = program[effect.value].type;
+    const bool reduces = program.is_reduction(effect);
+    outputs_.push_back({.effect = &effect,
+                        .type = type,
+                        .fold = reduces ? ir::evaluator_of(effect.op, type.lane) : nullptr,
+                        .value = offsets[effect.value],
+                        .accumulator = reduces ? buffers.take_new(type) : 0,
+                        .parameter = static_cast<std::uint32_t>(program.first_parameter(effect.argument))});
+  }
+
+  bytes_per_element_ = std::max<std::size_t>(buffers.size(), 1);
+  if (bytes_per_element_ > largest_scratch) {
+    throw Error("kernel '" + program.name + "': its values that are needed at the same time take more than " +
+                std::to_string(largest_scratch) + " bytes for one element");
+  }
+  block_ = std::bit_floor(std::clamp<std::size_t>(usual_scratch / bytes_per_element_, 1, largest_block));
+}
+
+void Interpreter::run(const Slot* parameters) const noexcept {
+  auto* space = static_cast<std::byte*>(alloca(bytes_per_element_ * block_ + alignment));
+  Call(*this, parameters, space + -reinterpret_cast<std::uintptr_t>(space) % alignment).run();
+}
+
+std::size_t Interpreter::bytes() const {
+  return (invariant_steps_.capacity() + varying_steps_.capacity()) * sizeof(Step) +
+         outputs_.capacity() * sizeof(Output);
+}
+
+}  // namespace loopsmith::scalar
