@@ -1,1 +1,13 @@
+target_sources(loopsmith PRIVATE
+  cache.cpp
+  claim.cpp
+  code_memory.cpp
+  granule_map.cpp
+  host_code.cpp
+  index.cpp
+  key.cpp
+  os_linux.cpp
+  process_lock.cpp
+  slab.cpp)
+
 loopsmith_add_subfolders()

@@ -1,0 +1,40 @@
+// Locks that survive fork, and the means to notice that one happened.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+
+namespace loopsmith::cache {
+
+/// A mutex for state that lasts as long as the process; declare it `constinit`. fork() waits for every such
+/// lock, so a child finds it free and its state whole. A thread must never hold two at once.
+class ProcessLock {
+ public:
+  constexpr ProcessLock() = default;
+
+  void lock();
+  void unlock() { mutex_.unlock(); }
+
+  /// Unlocks, sleeps until the next notify_all() or for no reason, and locks again. Unlike a condition
+  /// variable, this keeps no record of its sleepers that a fork could leave dangling.
+  void wait();
+  /// Call it after changing, under the lock, what sleepers wait for.
+  void notify_all();
+
+ private:
+  friend struct ForkHandlers;
+
+  std::mutex mutex_;
+  std::atomic<std::uint32_t> notifications_ = 0;
+  std::atomic<bool> enrolled_ = false;
+  ProcessLock* next_ = nullptr;
+};
+
+/// Goes up in both parent and child at each fork, but never while a ProcessLock is held.
+[[nodiscard]] std::uint32_t fork_count() noexcept;
+
+/// Goes up only in the child: state tagged with another generation belongs to an ancestor.
+[[nodiscard]] std::uint32_t process_generation() noexcept;
+
+}  // namespace loopsmith::cache
