@@ -114,7 +114,8 @@ Lease Cache::find(const Key& key) noexcept {
     if (hits_wrapped) banked_hits_ += std::numeric_limits<std::uint64_t>::max() / counter_hit + 1;
 
     Lease lease(node.item, &counter);
-    if (node.key.matches(key)) [[likely]] return lease;
+    if (node.key.matches(key)) [[likely]]
+      return lease;
     --banked_hits_;
     return {};
   });

@@ -1,1 +1,1 @@
-target_sources(loopsmith PRIVATE cpu.cpp names.cpp resolve.cpp tiers.cpp)
+target_sources(loopsmith PRIVATE cpu.cpp host.cpp names.cpp)

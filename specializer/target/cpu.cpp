@@ -5,7 +5,7 @@
 #include <cpuinfo_x86.h>
 #endif
 
-namespace loopsmith::target {
+namespace loopsmith::cpu {
 
 using enum Feature;
 
@@ -59,7 +59,9 @@ CpuFacts read_cpu() {
   claim(avx2, has.avx2 != 0);
   claim(fma, has.fma3 != 0);
   claim(f16c, has.f16c != 0);
-  claim(avx512, has.avx512f != 0 && has.avx512bw != 0 && has.avx512dq != 0 && has.avx512vl != 0);
+  // Tail masks are made with BMI2.
+  claim(avx512,
+        has.bmi2 != 0 && has.avx512f != 0 && has.avx512bw != 0 && has.avx512dq != 0 && has.avx512vl != 0);
   claim(vbmi, has.avx512vbmi != 0);
   claim(vnni, has.avx512vnni != 0);
   claim(popcnt512, has.avx512vpopcntdq != 0 && has.avx512bitalg != 0);
@@ -80,4 +82,4 @@ Features usable_features(const CpuFacts& facts) {
   return facts.claimed;
 }
 
-}  // namespace loopsmith::target
+}  // namespace loopsmith::cpu

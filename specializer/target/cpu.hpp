@@ -5,7 +5,7 @@
 
 #include <loopsmith/options.hpp>
 
-namespace loopsmith::target {
+namespace loopsmith::cpu {
 
 struct CpuFacts {
   Features claimed;        ///< The CPUID bits, each taken at its word.
@@ -19,4 +19,4 @@ struct CpuFacts {
 /// The claimed features whose registers and encodings can really be used.
 [[nodiscard]] Features usable_features(const CpuFacts& facts);
 
-}  // namespace loopsmith::target
+}  // namespace loopsmith::cpu

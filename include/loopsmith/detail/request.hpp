@@ -1,0 +1,75 @@
+// The way from a typed request to the service, which knows no types.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include <loopsmith/detail/lease.hpp>
+#include <loopsmith/options.hpp>
+#include <loopsmith/signature.hpp>
+
+namespace loopsmith::service {
+class Service;
+struct Order;
+}  // namespace loopsmith::service
+
+namespace loopsmith::detail {
+
+using AnyFunction = void (*)();
+
+/// What a call needs of a cache entry. The pointer changes at most once, when machine code takes over from
+/// the scalar path. The context never does, since machine code ignores it.
+struct Callable : cache::Item {
+  std::atomic<AnyFunction> pointer = nullptr;
+  void* context = nullptr;
+};
+
+/// A reference to a function object that outlives it.
+template <class... Parameters>
+struct Callback {
+  template <class F>
+  static Callback to(const F& function) {
+    return {[](const void* closure, Parameters... values) { (*static_cast<const F*>(closure))(values...); },
+            &function};
+  }
+
+  void operator()(Parameters... values) const { call(object, values...); }
+
+  void (*call)(const void*, Parameters...);
+  const void* object;
+};
+
+/// What a request does on a miss.
+enum class OnMiss : std::uint8_t { compile, compile_later, give_up };
+
+struct Request {
+  std::span<std::uint64_t> words;  ///< The key, but for the first word, which the service fills in.
+  std::span<const std::span<const std::byte>> runs;
+  Callback<service::Order&> fill;  ///< Called on a miss, to say what is to be compiled.
+  std::string_view name;
+  Shape shape;
+  OnMiss on_miss;
+};
+
+/// The lease is on a Callable. It is empty only after OnMiss::give_up.
+[[nodiscard]] cache::Lease submit(service::Service& service, const Options& options, const Request& request);
+
+/// Makes a type requestable from a Specializer. K has a name(), and the specialization provides
+///   Baked                          a List of the types that a request supplies
+///   Handle                         a class constructible from the lease
+///   fill(order, kernel, baked...)  which hands the order to order_kernel() or its like
+/// The key holds the identity of K, the baked values and, if K has that member, content().
+template <class K, Shape S>
+struct Recipe;
+
+/// Fills an order with the kernel that `describe` describes. `scalar_entry` has the kernel's signature and
+/// passes its parameters on to interpret().
+void order_kernel(service::Order& order, std::string_view name, Convention convention, Callback<> describe,
+                  AnyFunction scalar_entry);
+
+void interpret(const Slot* parameters, void* context) noexcept;
+
+}  // namespace loopsmith::detail

@@ -1,0 +1,182 @@
+// Handles to specialized code.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <initializer_list>
+#include <span>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <utility>
+
+#include <loopsmith/buffers.hpp>
+#include <loopsmith/detail/parameters.hpp>
+#include <loopsmith/detail/request.hpp>
+#include <loopsmith/options.hpp>
+#include <loopsmith/signature.hpp>
+
+namespace loopsmith {
+
+/// What every handle offers. A handle keeps its code alive, even beyond its Specializer. It may be copied,
+/// and used by any number of threads. An empty one must not be called; its queries throw Error.
+class FunctionBase {
+ public:
+  constexpr FunctionBase() = default;
+  explicit FunctionBase(cache::Lease lease) noexcept : lease_(std::move(lease)) {}
+
+  /// False for a handle that was default-constructed or moved from.
+  explicit operator bool() const noexcept { return static_cast<bool>(lease_); }
+
+  [[nodiscard]] std::string_view name() const;
+  /// The tier that really runs.
+  [[nodiscard]] Isa isa() const;
+  /// Empty unless the scalar path had to step in.
+  [[nodiscard]] std::string fallback_reason() const;
+
+  /// False while an asynchronous request is still being compiled.
+  [[nodiscard]] bool ready() const;
+  /// Returns once ready(). Compiles on this thread if no other has begun.
+  void wait() const;
+
+  /// Keeps the code for the rest of the process, and in the cache through eviction and clear().
+  void pin() const;
+
+  /// The last argument of pointer().
+  [[nodiscard]] void* context() const noexcept { return callable().context; }
+
+  [[nodiscard]] const cache::Lease& lease() const noexcept { return lease_; }
+
+ protected:
+  [[nodiscard]] detail::AnyFunction address() const noexcept {
+    return callable().pointer.load(std::memory_order_acquire);
+  }
+
+ private:
+  [[nodiscard]] const detail::Callable& callable() const noexcept {
+    return *static_cast<const detail::Callable*>(lease_.get());
+  }
+
+  cache::Lease lease_;
+};
+
+template <class Prototype>
+class BasicFunction;
+
+/// A handle to a function of known C type.
+template <class R, class... Parameters>
+class BasicFunction<R(Parameters...)> : public FunctionBase {
+ public:
+  using Pointer = R (*)(Parameters..., void* context);
+  using Native = R (*)(Parameters...);
+  using FunctionBase::FunctionBase;
+
+  /// One indirect call, which takes no lock and allocates nothing.
+  R operator()(Parameters... parameters) const { return pointer()(parameters..., context()); }
+
+  /// With context(), a C-style pair that works on every path for as long as the code is kept alive.
+  [[nodiscard]] Pointer pointer() const noexcept { return reinterpret_cast<Pointer>(address()); }
+
+  /// The machine code as a plain function; null on the scalar path.
+  [[nodiscard]] Native native() const {
+    return isa() == Isa::scalar ? nullptr : reinterpret_cast<Native>(address());
+  }
+};
+
+namespace detail {
+
+/// Checks the operands of a call against the function's signature and writes its parameters. Throws Error.
+/// `extent` is the count, or the width and height; if it is empty, the lengths of the arrays give the count.
+void bind(const FunctionBase& function, std::span<const CallArgument> operands,
+          std::initializer_list<std::size_t> extent, Slot* parameters);
+
+template <Shape S, class Arguments, class Flat, class Unchecked>
+class KernelFunction;
+
+template <Shape S, class... Arguments, class... Flat, class... Unchecked>
+class KernelFunction<S, List<Arguments...>, List<Flat...>, List<Unchecked...>>
+    : public BasicFunction<void(Flat...)> {
+ public:
+  using BasicFunction<void(Flat...)>::BasicFunction;
+
+  /// Unchecked: pointers, or Rows on a plane, followed by the count, or the width and height.
+  void operator()(Unchecked... parameters) const {
+    const BasicFunction<void(Flat...)>& flat = *this;
+    if constexpr (S == Shape::line) {
+      flat(parameters...);
+    } else {
+      std::apply(flat, std::tuple_cat(flatten(parameters)...));
+    }
+  }
+
+  /// Checked: a span for each array and table. Throws Error, having written nothing, if their lengths
+  /// disagree or if an output overlaps another argument without being exactly an input.
+  void operator()(typename Passing<Arguments, S>::Checked... arguments) const
+    requires(S == Shape::line && (Arguments::declaration.is_array() || ...))
+  {
+    checked_call({Passing<Arguments, S>::operand(arguments)...}, {}, std::index_sequence_for<Flat...>{});
+  }
+
+  /// Checked likewise, with SpanRows for each array.
+  void operator()(typename Passing<Arguments, S>::Checked... arguments, std::size_t width,
+                  std::size_t height) const
+    requires(S == Shape::plane && (Arguments::declaration.is_array() || ...))
+  {
+    checked_call({Passing<Arguments, S>::operand(arguments)...}, {width, height},
+                 std::index_sequence_for<Flat...>{});
+  }
+
+  /// What pointer() is on the scalar path.
+  static void scalar_entry(Flat... parameters, void* context) {
+    const std::array<Slot, sizeof...(Flat)> slots{Slot(parameters)...};
+    interpret(slots.data(), context);
+  }
+
+ private:
+  template <std::size_t... I>
+  void checked_call(std::initializer_list<CallArgument> operands, std::initializer_list<std::size_t> extent,
+                    std::index_sequence<I...>) const {
+    std::array<Slot, sizeof...(Flat)> slots;
+    detail::bind(*this, operands, extent, slots.data());
+    this->pointer()(slots[I].template as<Flat>()..., this->context());
+  }
+};
+
+template <Shape S, class... Arguments>
+using FunctionOf = KernelFunction<S, List<Arguments...>, FlatParameters<S, Arguments...>,
+                                  UncheckedParameters<S, Arguments...>>;
+
+}  // namespace detail
+
+/// The handle to a kernel with these arguments, as in `Function<Out<float>, In<float>, Uniform<float>>`.
+template <class... Arguments>
+using Function = detail::FunctionOf<Shape::line, Arguments...>;
+
+/// The handle that specialize_2d gives.
+template <class... Arguments>
+using Function2d = detail::FunctionOf<Shape::plane, Arguments...>;
+
+/// The handle to a kernel whose arguments were declared at run time, with a Builder.
+class DynamicFunction : public BasicFunction<void(const Slot*)> {
+ public:
+  using BasicFunction::BasicFunction;
+
+  [[nodiscard]] const Signature& signature() const;
+
+  /// Calls with the parameters that Signature lists. Only their number is checked.
+  void operator()(std::span<const Slot> parameters) const;
+  void operator()(std::initializer_list<Slot> parameters) const { (*this)(std::span(parameters)); }
+
+  /// Calls with one operand for each argument. Throws Error, having written nothing, unless each has the
+  /// right type, is long enough, and overlaps no output that it should not.
+  void call(std::span<const CallArgument> operands, std::size_t count) const;
+  void call(std::span<const CallArgument> operands, std::size_t width, std::size_t height) const;
+  void call(std::initializer_list<CallArgument> operands, std::size_t count) const {
+    call(std::span(operands), count);
+  }
+  void call(std::initializer_list<CallArgument> operands, std::size_t width, std::size_t height) const {
+    call(std::span(operands), width, height);
+  }
+};
+
+}  // namespace loopsmith

@@ -1,0 +1,8 @@
+target_sources(loopsmith PRIVATE
+  background.cpp
+  checked_call.cpp
+  entry.cpp
+  function.cpp
+  kernel.cpp
+  log.cpp
+  service.cpp)

@@ -1,0 +1,123 @@
+#include "specializer/service/entry.hpp"
+
+#include <system_error>
+#include <utility>
+
+#include "cache/cache.hpp"
+#include "cache/claim.hpp"
+#include "cache/process_lock.hpp"
+#include "specializer/service/log.hpp"
+#include "specializer/service/misuse.hpp"
+
+namespace loopsmith::service {
+namespace {
+
+constinit std::atomic<CodeObserver*> current_observer = nullptr;
+
+// The entry, its source, and the few arrays that a source holds.
+constexpr std::size_t allocations_per_entry = 6;
+
+}  // namespace
+
+void observe_code(CodeObserver* observer) noexcept { current_observer = observer; }
+
+Entry::Entry(const detail::Request& request, const Target& target, bool scalar_by_choice,
+             std::shared_ptr<Tally> tally)
+    : tally_(std::move(tally)), target_(target), scalar_by_choice_(scalar_by_choice) {
+  const Clock::time_point start = Clock::now();
+  ++tally_->misses;
+  Order order{target, request.shape, nullptr};
+  request.fill(order);
+  source_ = std::move(order.source);
+  add_time_since(start);
+}
+
+Entry::~Entry() {
+  if (observer_) observer_->retiring(*this);
+}
+
+void Entry::settle() {
+  const Clock::time_point start = Clock::now();
+  if (target_.isa != Isa::scalar) {
+    compile();
+  } else if (scalar_by_choice_) {
+    start_on_fallback();
+  } else {
+    fall_back("this processor has none of the allowed instruction sets", tally_->no_tier);
+  }
+  add_time_since(start);
+  settled_.store(true, std::memory_order_release);
+  log_settled(*this, time_spent_);
+}
+
+void Entry::compile() {
+  x86::Code compiled = source_->compile();
+  if (!compiled.refusal.empty()) {
+    fall_back(std::move(compiled.refusal), tally_->unsupported);
+    return;
+  }
+
+  CodeObserver* observer = current_observer;
+  const bool apart = observer && observer->wants_private_pages();
+  std::error_code error;
+  code_ = {compiled.bytes, apart ? cache::Placement::private_pages : cache::Placement::packed, error};
+  if (error) {
+    fall_back("no executable memory: " + error.message(), tally_->no_executable_memory);
+    return;
+  }
+
+  entry_offset_ = static_cast<std::uint32_t>(compiled.entry);
+  text_end_ = static_cast<std::uint32_t>(compiled.text_end);
+  observer_ = observer;
+  if (observer) observer->published(*this);
+  auto* address = const_cast<std::uint8_t*>(&code()[entry_offset_]);
+  pointer.store(reinterpret_cast<detail::AnyFunction>(address), std::memory_order_release);
+}
+
+void Entry::fall_back(std::string reason, std::atomic<std::uint64_t>& count) {
+  start_on_fallback();
+  fallback_reason_ = std::move(reason);
+  ++count;
+}
+
+void Entry::start_on_fallback() {
+  if (pointer.load(std::memory_order_relaxed)) return;
+  const Fallback fallback = source_->make_fallback();
+  context = fallback.context;
+  pointer.store(fallback.pointer, std::memory_order_release);
+}
+
+bool Entry::volunteer() noexcept {
+  const std::uint32_t generation = cache::process_generation();
+  return volunteered_in_ != generation && volunteered_in_.exchange(generation) != generation;
+}
+
+void Entry::add_time_since(Clock::time_point start) {
+  const std::chrono::nanoseconds elapsed = Clock::now() - start;
+  time_spent_ += elapsed;
+  tally_->compile_nanoseconds += static_cast<std::uint64_t>(elapsed.count());
+}
+
+Isa Entry::isa() const noexcept { return is_settled() && !code().empty() ? target_.isa : Isa::scalar; }
+
+std::string Entry::fallback_reason() const {
+  return is_settled() ? fallback_reason_ : "the machine code is not ready yet";
+}
+
+std::size_t Entry::bytes() const {
+  return sizeof *this + source_->bytes() + code_.footprint() + fallback_reason_.size() +
+         allocations_per_entry * cache::allocation_overhead;
+}
+
+void wait_until_settled(const cache::Lease& lease) {
+  Entry& entry = Entry::of(lease);
+  if (entry.is_settled()) return;
+  const cache::Claim claim(&entry, {});
+  if (!claim.granted()) throw_circular_request(entry.source().name());
+  if (entry.is_settled()) return;
+  const std::size_t before = entry.bytes();
+  entry.settle();
+  cache::Cache::grow(lease, entry.bytes() - before);
+}
+
+}  // namespace loopsmith::service

@@ -1,0 +1,96 @@
+// One specialization: its source, and the code that runs it.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+
+#include <loopsmith/detail/request.hpp>
+#include <loopsmith/options.hpp>
+
+#include "cache/code_memory.hpp"
+#include "specializer/service/observer.hpp"
+#include "specializer/service/source.hpp"
+
+namespace loopsmith {
+class FunctionBase;
+}
+
+namespace loopsmith::service {
+
+/// What a Specializer counts. Its entries share it, because a background compile may finish after it is gone.
+struct Tally {
+  std::atomic<std::uint64_t> misses = 0;
+  std::atomic<std::uint64_t> compile_nanoseconds = 0;
+  std::atomic<std::uint64_t> no_tier = 0;
+  std::atomic<std::uint64_t> unsupported = 0;
+  std::atomic<std::uint64_t> no_executable_memory = 0;
+};
+
+/// An entry is settled once it is known whether machine code or the fallback runs it. It then never changes.
+class Entry final : public detail::Callable {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  /// Runs the request's recipe. The result cannot be called until settle() or start_on_fallback().
+  Entry(const detail::Request& request, const Target& target, bool scalar_by_choice,
+        std::shared_ptr<Tally> tally);
+  ~Entry() override;
+
+  [[nodiscard]] static Entry& of(const cache::Lease& lease) { return *static_cast<Entry*>(lease.get()); }
+  /// Throws Error if the handle is empty.
+  [[nodiscard]] static const Entry& of(const FunctionBase& function);
+
+  /// Compiles and publishes the code, or else falls back. For one thread at a time; it may be tried again
+  /// after an exception.
+  void settle();
+  void start_on_fallback();
+  /// True for the first caller in each process, who is to arrange for settle().
+  [[nodiscard]] bool volunteer() noexcept;
+  /// Lets the next caller volunteer.
+  void withdraw() noexcept { volunteered_in_ = nobody; }
+
+  [[nodiscard]] bool is_settled() const noexcept { return settled_.load(std::memory_order_acquire); }
+  [[nodiscard]] const Source& source() const noexcept { return *source_; }
+  [[nodiscard]] const Target& target() const noexcept { return target_; }
+  [[nodiscard]] Isa isa() const noexcept;
+  [[nodiscard]] std::string fallback_reason() const;
+  [[nodiscard]] bool fell_back() const noexcept { return is_settled() && !fallback_reason_.empty(); }
+
+  /// The placed x86::Code, empty on the scalar path. These three are for settled entries and for observers.
+  [[nodiscard]] std::span<const std::uint8_t> code() const noexcept { return code_.bytes(); }
+  [[nodiscard]] std::size_t entry_offset() const noexcept { return entry_offset_; }
+  [[nodiscard]] std::size_t text_end() const noexcept { return text_end_; }
+
+  /// The memory that it holds. Not to be called during settle().
+  [[nodiscard]] std::size_t bytes() const;
+
+ private:
+  static constexpr std::uint32_t nobody = ~std::uint32_t{0};
+
+  void compile();
+  void fall_back(std::string reason, std::atomic<std::uint64_t>& count);
+  void add_time_since(Clock::time_point start);
+
+  std::unique_ptr<Source> source_;
+  std::shared_ptr<Tally> tally_;
+  cache::ExecutableCode code_;
+  std::string fallback_reason_;
+  CodeObserver* observer_ = nullptr;
+  std::chrono::nanoseconds time_spent_{};
+  Target target_;
+  std::uint32_t entry_offset_ = 0;
+  std::uint32_t text_end_ = 0;
+  std::atomic<std::uint32_t> volunteered_in_ = nobody;  ///< A process generation.
+  std::atomic<bool> settled_ = false;
+  bool scalar_by_choice_;
+};
+
+/// Returns once the leased entry is settled, by this thread or another.
+void wait_until_settled(const cache::Lease& lease);
+
+}  // namespace loopsmith::service
