@@ -1,3 +1,6 @@
 target_sources(loopsmith PRIVATE
   abi.cpp
-  compile.cpp)
+  allocator.cpp
+  compile.cpp
+  emitter.cpp
+  frame.cpp)

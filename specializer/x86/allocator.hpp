@@ -1,0 +1,104 @@
+// One register allocator for every bank. It works as code is emitted, one instruction at a time.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "specializer/x86/abi.hpp"
+
+namespace loopsmith::x86 {
+
+struct Register {
+  Bank bank = Bank::general;
+  std::uint8_t number = 0;
+  std::uint8_t size = 8;  ///< Bytes in use.
+
+  friend constexpr bool operator==(Register, Register) = default;
+};
+
+enum class Variable : std::uint32_t {};
+
+/// Emits the moves that the allocator decides on. Only this knows where a variable's home is.
+class Homes {
+ public:
+  virtual void load(Register to, Variable from) = 0;
+  virtual void store(Variable to, Register from) = 0;
+
+ protected:
+  ~Homes() = default;
+};
+
+/// Registers handed out stay put until `next_instruction`, so operands can be requested in any order.
+/// When none is free, the variable whose next use is furthest is evicted, or the least recently used
+/// one if no distances were given.
+class Allocator {
+ public:
+  Allocator(Homes& homes, const PerBank<RegisterSet>& available, const PerBank<RegisterSet>& callee_saved);
+
+  /// A variable whose value, if it has one, is at home.
+  [[nodiscard]] Variable create(Bank bank, int size);
+  void reserve(std::size_t variables) { variables_.reserve(variables); }
+
+  /// In a register, for reading only.
+  Register read(Variable variable);
+  /// In a register, for reading and writing.
+  Register modify(Variable variable);
+  /// In a register, for writing only: the old value is not loaded.
+  Register write(Variable variable);
+  /// The variable's register, or nothing if it is at home and can serve as a memory operand.
+  std::optional<Register> find(Variable variable);
+  /// A register that is free again after this instruction.
+  Register temporary(Bank bank, int size);
+
+  /// Notes that the variable's value is in this free register, as when an argument arrives.
+  void place(Variable variable, int number);
+  /// Gives the register of `from`, whose value is no longer needed, to `to` for writing.
+  Register hand_over(Variable from, Variable to);
+
+  /// Sends the value home, if it is not there already, and frees the register.
+  void spill(Variable variable);
+  /// Frees the register without saving the value.
+  void free(Variable variable);
+  /// Spills every variable that is not pinned.
+  void spill_all();
+
+  /// Keeps the variable in its register until it is spilled or freed by name.
+  void pin(Variable variable);
+  /// `position` is any count that grows along the code.
+  void set_next_use(Variable variable, std::uint32_t position) { state(variable).next_use = position; }
+  void next_instruction() { locked_ = {}; }
+
+  /// Registers of the bank that are not pinned.
+  [[nodiscard]] int unpinned(Bank bank) const;
+  /// Every register handed out so far.
+  [[nodiscard]] const PerBank<RegisterSet>& used() const { return used_; }
+
+ private:
+  struct State {
+    Register reg;
+    bool resident = false;
+    bool dirty = false;  // The register is newer than the home.
+    std::uint32_t next_use = 0;
+    std::uint32_t last_use = 0;
+  };
+
+  State& state(Variable variable) { return variables_[static_cast<std::size_t>(variable)]; }
+  Register touch(State& variable);
+  /// Evicts if need be. Throws Error if every register is pinned or in use by this instruction.
+  int take(Bank bank);
+
+  Homes* homes_;
+  std::vector<State> variables_;
+  PerBank<std::array<Variable, 32>> occupant_ = {};
+  PerBank<RegisterSet> available_;
+  PerBank<RegisterSet> callee_saved_;
+  PerBank<RegisterSet> occupied_ = {};
+  PerBank<RegisterSet> pinned_ = {};
+  PerBank<RegisterSet> locked_ = {};
+  PerBank<RegisterSet> used_ = {};
+  std::uint32_t clock_ = 0;
+};
+
+}  // namespace loopsmith::x86

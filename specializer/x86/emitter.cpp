@@ -1,0 +1,86 @@
+#include "specializer/x86/emitter.hpp"
+
+namespace loopsmith::x86 {
+namespace {
+
+class HeapBuffer final : public Xbyak::Allocator {
+ public:
+  std::uint8_t* alloc(std::size_t size) override { return new std::uint8_t[size]; }
+  void free(std::uint8_t* buffer) override { delete[] buffer; }
+  [[nodiscard]] bool useProtect() const override { return false; }
+};
+
+/// Never destroyed, since kernels may be requested during static destruction.
+Xbyak::Allocator* heap_buffer() {
+  alignas(HeapBuffer) static std::array<std::byte, sizeof(HeapBuffer)> storage;
+  static auto* const instance = new (storage.data()) HeapBuffer;
+  return instance;
+}
+
+constexpr std::size_t typical_code_size = 1024;
+
+}  // namespace
+
+PerBank<RegisterSet> allocatable_registers(Features features) {
+  const bool avx512 = features.has(Feature::avx512);
+  constexpr RegisterSet stack_and_frame = 1U << Xbyak::Operand::ESP | 1U << Xbyak::Operand::EBP;
+  return {{0xFFFFU & ~stack_and_frame, 0xFF, avx512 ? 0xFFFF'FFFFU : 0xFFFFU, avx512 ? 0xFEU : 0U}};
+}
+
+Emitter::Emitter(Features features)
+    : CodeGenerator(typical_code_size, Xbyak::AutoGrow, heap_buffer()), features_(features) {}
+
+void Emitter::load(Register to, const Xbyak::Address& from) {
+  if (to.bank == Bank::mask) return kmovq(as_mask(to), from);
+  if (to.bank == Bank::general) {
+    if (to.size >= 4) return mov(as_general(to).changeBit(8 * to.size), from);
+    Xbyak::Address narrow = from;
+    narrow.setBit(8 * to.size);
+    return movzx(as_general(to).cvt32(), narrow);
+  }
+  const Xbyak::Xmm reg = as_vector(to);
+  if (to.bank == Bank::mmx) return to.size == 4 ? movd(reg, from) : movq(reg, from);
+  if (to.size == 4) return vex() ? vmovss(reg, from) : movss(reg, from);
+  if (to.size > 8) return vex() ? vmovups(reg, from) : movups(reg, from);
+  if (has(Feature::sse2)) return vex() ? vmovsd(reg, from) : movsd(reg, from);
+  xorps(reg, reg);
+  movlps(reg, from);
+}
+
+void Emitter::store(const Xbyak::Address& to, Register from) {
+  if (from.bank == Bank::mask) return kmovq(to, as_mask(from));
+  if (from.bank == Bank::general) return mov(to, as_general(from).changeBit(8 * from.size));
+  const Xbyak::Xmm reg = as_vector(from);
+  if (from.bank == Bank::mmx) return from.size == 4 ? movd(to, reg) : movq(to, reg);
+  if (from.size == 4) return vex() ? vmovss(to, reg) : movss(to, reg);
+  if (from.size == 8) return vex() ? vmovlps(to, reg) : movlps(to, reg);
+  return vex() ? vmovups(to, reg) : movups(to, reg);
+}
+
+void Emitter::copy(Register to, Register from) {
+  if (to.number == from.number) return;
+  switch (to.bank) {
+    case Bank::general: return mov(as_general(to), as_general(from));
+    case Bank::mmx: return movq(as_vector(to), as_vector(from));
+    case Bank::vector:
+      return vex() ? vmovaps(as_vector(to), as_vector(from)) : movaps(as_vector(to), as_vector(from));
+    case Bank::mask: return kmovq(as_mask(to), as_mask(from));
+  }
+}
+
+void Emitter::amd3dnow(std::uint8_t suffix, const Xbyak::Mmx& to, const Xbyak::Operand& from) {
+  // `0F 0F /r suffix` has the shape of pshufw, `0F 70 /r imm8`, after an optional REX prefix.
+  std::size_t opcode = getSize();
+  pshufw(to, from, suffix);
+  while (getCode()[opcode] != 0x0F) ++opcode;
+  rewrite(opcode + 1, 0x0F, 1);
+}
+
+void Emitter::femms() { dw(0x0E0F); }
+
+void Emitter::pad_to(std::size_t boundary) {
+  // The longer no-ops are newer than some MMX processors.
+  nop((boundary - getSize() % boundary) % boundary, has(Feature::sse));
+}
+
+}  // namespace loopsmith::x86

@@ -1,0 +1,54 @@
+// xbyak over ordinary memory, with the moves and the 3DNow! encodings that it lacks a single name for.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include <xbyak/xbyak.h>
+
+#include <loopsmith/options.hpp>
+
+#include "specializer/x86/allocator.hpp"
+
+namespace loopsmith::x86 {
+
+/// The registers that code for `features` may allocate. The stack and frame pointers and k0 are left out.
+[[nodiscard]] PerBank<RegisterSet> allocatable_registers(Features features);
+
+[[nodiscard]] inline Xbyak::Reg64 as_general(Register reg) { return Xbyak::Reg64(reg.number); }
+[[nodiscard]] inline Xbyak::Opmask as_mask(Register reg) { return Xbyak::Opmask(reg.number); }
+
+/// An MMX, XMM, YMM or ZMM register. xbyak tells them apart by kind, not by C++ type.
+[[nodiscard]] inline Xbyak::Xmm as_vector(Register reg) {
+  using Xbyak::Operand;
+  if (reg.bank == Bank::mmx) return Xbyak::Xmm(reg.number, Operand::MMX, 64);
+  return Xbyak::Xmm(reg.size == 64 ? Operand::ZMM : reg.size == 32 ? Operand::YMM : Operand::XMM, reg.number);
+}
+
+/// The code it holds is never executable here; it is copied to code memory when complete.
+class Emitter : public Xbyak::CodeGenerator {
+ public:
+  explicit Emitter(Features features);
+
+  [[nodiscard]] bool has(Feature feature) const { return features_.has(feature); }
+  /// Whether vector instructions take their three-operand VEX or EVEX form.
+  [[nodiscard]] bool vex() const { return has(Feature::avx2); }
+
+  /// Moves of `size` bytes, at any alignment. A load clears the rest of the register.
+  void load(Register to, const Xbyak::RegExp& from) { load(to, ptr[from]); }
+  void load(Register to, const Xbyak::Address& from);
+  void store(const Xbyak::Address& to, Register from);
+  /// Within one bank.
+  void copy(Register to, Register from);
+
+  void amd3dnow(std::uint8_t suffix, const Xbyak::Mmx& to, const Xbyak::Operand& from);
+  void femms();
+
+  /// Pads with no-ops to a multiple of `boundary` from the start of the buffer.
+  void pad_to(std::size_t boundary);
+
+ private:
+  Features features_;
+};
+
+}  // namespace loopsmith::x86

@@ -1,0 +1,98 @@
+#include "specializer/x86/frame.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace loopsmith::x86 {
+namespace {
+
+using Xbyak::util::rbp;
+using Xbyak::util::rsp;
+
+constexpr int widest_slot = 64;
+constexpr int page_size = 4096;
+
+constexpr int rounded_up(int value, int multiple) { return (value + multiple - 1) / multiple * multiple; }
+std::size_t rank_of(int size) { return std::bit_width(static_cast<unsigned>(size - 1)); }
+
+}  // namespace
+
+int Frame::take(int size) {
+  if (size <= widest_slot) {
+    size = 1 << rank_of(size);
+    if (std::vector<int>& spare = spare_[rank_of(size)]; !spare.empty()) {
+      const int offset = spare.back();
+      spare.pop_back();
+      return offset;
+    }
+  }
+  const int alignment = std::min(size, widest_slot);
+  alignment_ = std::max(alignment_, alignment);
+  const int offset = rounded_up(size_, alignment);
+  size_ = offset + size;
+  return offset;
+}
+
+void Frame::give_back(int offset, int size) { spare_[rank_of(size)].push_back(offset); }
+
+Xbyak::RegExp Frame::argument(const ParameterPlace& place) const {
+  return rbp + (2 * abi_->pointer_size + place.stack_offset);
+}
+
+template <class Visit>
+int Frame::for_each_saved(const PerBank<RegisterSet>& used, Visit visit) const {
+  int bytes = 0;
+  for (const Bank bank : {Bank::general, Bank::vector}) {
+    const int size = bank == Bank::general ? abi_->pointer_size : 16;
+    for (RegisterSet rest = used[bank] & abi_->callee_saved[bank]; rest != 0; rest &= rest - 1) {
+      bytes += size;
+      visit(
+          Register{bank, static_cast<std::uint8_t>(std::countr_zero(rest)), static_cast<std::uint8_t>(size)},
+          Xbyak::util::ptr[rbp - bytes]);
+    }
+  }
+  return bytes;
+}
+
+void Frame::emit_prologue(Emitter& emitter, const PerBank<RegisterSet>& used) const {
+  emitter.endbr64();
+  emitter.push(rbp);
+  emitter.mov(rbp, rsp);
+  int bytes = rounded_up(size_ + for_each_saved(used, [](Register, const Xbyak::Address&) {}), 16);
+  // Touching each page in turn keeps a large frame from stepping over the stack's guard page.
+  constexpr int probe_step = page_size - 2 * widest_slot;
+  for (; bytes > probe_step; bytes -= probe_step) {
+    emitter.sub(rsp, probe_step);
+    emitter.mov(emitter.byte[rsp], 0);
+  }
+  if (bytes > 0) emitter.sub(rsp, bytes);
+  if (alignment_ > 16) emitter.and_(rsp, -alignment_);
+  for_each_saved(used, [&](Register reg, const Xbyak::Address& address) { emitter.store(address, reg); });
+}
+
+void Frame::emit_epilogue(Emitter& emitter, const PerBank<RegisterSet>& used) const {
+  if (used[Bank::mmx] != 0) emitter.has(Feature::amd3dnow) ? emitter.femms() : emitter.emms();
+  if (used[Bank::vector] != 0 && emitter.vex()) emitter.vzeroupper();
+  for_each_saved(used, [&](Register reg, const Xbyak::Address& address) { emitter.load(reg, address); });
+  emitter.leave();
+  emitter.ret();
+}
+
+Code Frame::finish(Emitter& emitter, const PerBank<RegisterSet>& used, std::size_t text_end) const {
+  const std::size_t body_size = emitter.getSize();
+  emit_prologue(emitter, used);
+  emitter.ready();
+  const std::size_t prologue_size = emitter.getSize() - body_size;
+  const std::size_t body_start = rounded_up(static_cast<int>(prologue_size), widest_slot);
+
+  Code code;
+  code.entry = body_start - prologue_size;
+  code.text_end = body_start + text_end;
+  constexpr std::uint8_t int3 = 0xCC;
+  code.bytes.assign(body_start + body_size, int3);
+  std::copy_n(emitter.getCode() + body_size, prologue_size, &code.bytes[code.entry]);
+  std::copy_n(emitter.getCode(), body_size, &code.bytes[body_start]);
+  return code;
+}
+
+}  // namespace loopsmith::x86

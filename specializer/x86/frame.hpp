@@ -1,0 +1,50 @@
+// The stack frame of a generated function, with its prologue and epilogue.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <vector>
+
+#include "specializer/x86/abi.hpp"
+#include "specializer/x86/compile.hpp"
+#include "specializer/x86/emitter.hpp"
+
+namespace loopsmith::x86 {
+
+/// The body is emitted first, from the start of the buffer; only then are the frame's size and the
+/// registers to save known. Slots are addressed from the stack pointer, stack arguments from the frame
+/// pointer.
+class Frame {
+ public:
+  explicit Frame(const Abi& abi) : abi_(&abi) {}
+
+  /// A slot aligned to its size, or to 64 bytes if it is larger. Returns its offset.
+  [[nodiscard]] int take(int size);
+  /// Makes a slot of up to 64 bytes available again.
+  void give_back(int offset, int size);
+
+  [[nodiscard]] int size() const { return size_; }
+  [[nodiscard]] static Xbyak::RegExp slot(int offset) { return Xbyak::util::rsp + offset; }
+  [[nodiscard]] Xbyak::RegExp argument(const ParameterPlace& place) const;
+
+  /// Restores what the body changed, given the registers it `used`, and returns.
+  void emit_epilogue(Emitter& emitter, const PerBank<RegisterSet>& used) const;
+
+  /// Puts the prologue before everything emitted, which stays at a 64-byte boundary.
+  /// Constants start at `text_end` in the emitter's buffer.
+  [[nodiscard]] Code finish(Emitter& emitter, const PerBank<RegisterSet>& used, std::size_t text_end) const;
+
+ private:
+  void emit_prologue(Emitter& emitter, const PerBank<RegisterSet>& used) const;
+
+  /// Calls `visit(register, address)` for each one saved, and returns the bytes that they take.
+  template <class Visit>
+  int for_each_saved(const PerBank<RegisterSet>& used, Visit visit) const;
+
+  const Abi* abi_;
+  std::array<std::vector<int>, 7> spare_;  // By log2 of the size.
+  int size_ = 0;
+  int alignment_ = 16;
+};
+
+}  // namespace loopsmith::x86
