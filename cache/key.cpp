@@ -25,7 +25,7 @@ StoredKey::StoredKey(const Key& key) {
 
   data_[0] = key.words.size();
   auto* next = reinterpret_cast<std::byte*>(std::ranges::copy(key.words, data_.data() + 1).out);
-  for (const Run run : key.runs) next = std::copy(run.begin(), run.end(), next);
+  for (const Run run : key.runs) next = std::ranges::copy(run, next).out;
 }
 
 bool StoredKey::runs_match(const Key& key) const noexcept {

@@ -52,8 +52,8 @@ struct CallArgument {
 
   /// A span, vector or array of the argument's lane type, or of std::byte, which suits every type.
   template <class Range, class T = typename decltype(std::span(std::declval<Range&>()))::element_type>
-  CallArgument(Range&& buffer,
-               std::ptrdiff_t stride_in_bytes = 0)  // NOLINT(bugprone-forwarding-reference-overload)
+  // NOLINTNEXTLINE(bugprone-forwarding-reference-overload): T confines it to ranges.
+  CallArgument(Range&& buffer, std::ptrdiff_t stride_in_bytes = 0)
       : slot(std::span(buffer).data()),
         bytes(std::span(buffer).size_bytes()),
         stride(stride_in_bytes),

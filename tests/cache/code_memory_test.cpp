@@ -1,0 +1,165 @@
+#include "cache/code_memory.hpp"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <random>
+#include <utility>
+#include <vector>
+
+#include "cache/host_code.hpp"
+#include "cache/os.hpp"
+#include "tests/cache/process.hpp"
+
+namespace loopsmith::cache {
+namespace {
+
+using namespace loopsmith::testing;
+
+constexpr std::size_t mebibyte = std::size_t{1} << 20;
+
+// mov eax, value; ret; padding
+std::vector<std::uint8_t> returning(int value, std::size_t size = 200) {
+  std::vector<std::uint8_t> code(size, 0xC3);
+  code[0] = 0xB8;
+  std::memcpy(&code[1], &value, sizeof value);
+  return code;
+}
+
+ExecutableCode place(int value, std::size_t size = 200, Placement placement = Placement::packed) {
+  std::error_code error;
+  ExecutableCode code(returning(value, size), placement, error);
+  if (error) throw std::system_error(error);
+  return code;
+}
+
+int run(const ExecutableCode& code) {
+  return reinterpret_cast<int (*)()>(const_cast<std::uint8_t*>(code.bytes().data()))();
+}
+
+// An emulator may not notice rewritten code, and then no space is ever used twice.
+bool space_is_reused() {
+  const std::optional<os::DualMapping> views = os::map_twice(os::page_size());
+  if (!views) return false;
+  const bool reused = rewrites_take_effect(*views);
+  os::unmap(views->writable);
+  os::unmap(views->executable);
+  return reused;
+}
+
+TEST(CodeMemory, CodeOfAnySizeIsAlignedAndRuns) {
+  for (const Placement placement : {Placement::packed, Placement::private_pages}) {
+    for (const std::size_t size : {6UL, 64UL, 4032UL, 4033UL, mebibyte - 64, mebibyte, 3 * mebibyte}) {
+      const int writable_and_executable = mappings(" rwx");
+      const ExecutableCode code = place(42, size, placement);
+      EXPECT_EQ(run(code), 42);
+      EXPECT_TRUE(std::ranges::equal(code.bytes(), returning(42, size)));
+      EXPECT_EQ(reinterpret_cast<std::uintptr_t>(code.bytes().data()) % code_alignment, 0U);
+      EXPECT_EQ(code.is_packed(), placement == Placement::packed);
+      EXPECT_GE(code.footprint(), size);
+      EXPECT_EQ(mappings(" rwx"), writable_and_executable);
+    }
+  }
+}
+
+TEST(CodeMemory, FreedSpaceTrapsAndIsThenReused) {
+  if (!space_is_reused()) GTEST_SKIP() << "this emulator runs stale code";
+  const ExecutableCode neighbour = place(0);
+  const std::uint8_t* address = place(1).bytes().data();
+  EXPECT_EQ(*address, 0xCC);
+  EXPECT_EQ(place(2).bytes().data(), address);
+}
+
+TEST(CodeMemory, ChurnNeverDisturbsLiveCode) {
+  std::mt19937 random(2);
+  std::vector<std::pair<int, ExecutableCode>> live(500);
+  for (int value = 1; value < 10'000; ++value) {
+    auto& [expected, code] = live[random() % live.size()];
+    if (expected != 0) {
+      ASSERT_EQ(run(code), expected);
+      ASSERT_TRUE(std::ranges::equal(code.bytes(), returning(expected, code.bytes().size())));
+    }
+    code = place(expected = value, 6 + random() % (value % 50 == 0 ? 100'000 : 3000));
+  }
+}
+
+TEST(CodeMemory, FreedPagesAndBlocksGoBackToTheSystem) {
+  if (!space_is_reused()) GTEST_SKIP() << "this emulator runs stale code";
+  const int mappings_before = mappings("loopsmith");
+  const std::ptrdiff_t before = memory_use("RssShmem:");
+  std::vector<ExecutableCode> all(16 * 1024);
+  for (ExecutableCode& code : all) code = place(1, 1024);
+  EXPECT_GE(memory_use("RssShmem:") - before, 15 << 20);
+
+  // A survivor in every block keeps them all mapped.
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    if (i % 512 != 0) all[i] = {};
+  }
+  EXPECT_LE(memory_use("RssShmem:") - before, 2 << 20);
+  for (std::size_t i = 0; i < all.size(); i += 512) EXPECT_EQ(run(all[i]), 1);
+
+  all.clear();
+  EXPECT_LE(mappings("loopsmith"), mappings_before + 2);
+}
+
+TEST(CodeMemory, AParentThatForksOftenStillPacksItsCode) {
+  const int before = mappings("loopsmith");
+  std::vector<ExecutableCode> all;
+  for (int i = 0; i < 30; ++i) {
+    all.push_back(place(i));
+    in_child([&] { EXPECT_EQ(run(all.back()), i); });
+  }
+  EXPECT_LE(mappings("loopsmith"), before + 2);
+}
+
+TEST(CodeMemory, AChildCannotWriteToItsParentsCode) {
+  if (!space_is_reused()) GTEST_SKIP() << "emulators do not pass MADV_DONTFORK on";
+  const ExecutableCode code = place(1);
+  ASSERT_GT(mappings(" rw-s"), 0);
+  in_child([] { EXPECT_EQ(mappings(" rw-s"), 0); });
+}
+
+// A child starts with no block that it may write to, so it goes down the chain of fallbacks afresh.
+void expect_placement_in_child(bool (*restrict_process)(), bool packed) {
+  in_child([=] {
+    if (!restrict_process()) GTEST_SKIP();
+    for (int value = 0; value < 3; ++value) {
+      const ExecutableCode code = place(value);
+      EXPECT_EQ(run(code), value);
+      EXPECT_EQ(code.is_packed(), packed);
+    }
+  });
+}
+
+TEST(CodeMemory, IsPackedWithoutMemoryFilesEvenUnderMdwe) {
+  expect_placement_in_child([] { return deny(SYS_memfd_create) && deny_gaining_execute(); }, true);
+}
+
+TEST(CodeMemory, IsPackedWhereFilesMayNotGrow) {
+  if (!space_is_reused()) GTEST_SKIP() << "emulators cannot clone a mapping";
+  expect_placement_in_child([] { return limit(RLIMIT_FSIZE, 0), true; }, true);
+}
+
+TEST(CodeMemory, UsesPrivatePagesIfNothingCanBeMappedTwice) {
+  expect_placement_in_child([] { return deny(SYS_memfd_create) && deny(SYS_mremap); }, false);
+}
+
+TEST(CodeMemory, ReportsARefusalAndLeavesNothingBehind) {
+  in_child([] {
+    if (!deny_executable_memory()) GTEST_SKIP();
+    const std::ptrdiff_t descriptors = entries_of("/proc/self/fd");
+    const std::ptrdiff_t mapped = memory_use("VmSize:");
+    for (int i = 0; i < 1000; ++i) {
+      std::error_code error;
+      ASSERT_TRUE(ExecutableCode(returning(1), Placement::packed, error).bytes().empty());
+      ASSERT_EQ(error, std::errc::operation_not_permitted);
+    }
+    EXPECT_EQ(entries_of("/proc/self/fd"), descriptors);
+    EXPECT_LT(memory_use("VmSize:") - mapped, 1 << 20);
+  });
+}
+
+}  // namespace
+}  // namespace loopsmith::cache

@@ -1,0 +1,12 @@
+# Compiles SOURCE, and fails unless the compiler reports the text of each of its "// error:" comments.
+execute_process(COMMAND "${COMPILER}" -std=c++20 -fsyntax-only "-I${INCLUDE}" "${SOURCE}" ERROR_VARIABLE report)
+file(STRINGS "${SOURCE}" expectations REGEX "^// error: ")
+if(NOT expectations)
+  message(FATAL_ERROR "${SOURCE} expects no errors")
+endif()
+foreach(expectation IN LISTS expectations)
+  string(REPLACE "// error: " "" text "${expectation}")
+  if(NOT report MATCHES "static assertion failed[^\n]*${text}")
+    message(FATAL_ERROR "The compiler did not say '${text}':\n${report}")
+  endif()
+endforeach()

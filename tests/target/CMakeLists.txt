@@ -1,0 +1,1 @@
+loopsmith_add_test(target_tests target_test.cpp)
