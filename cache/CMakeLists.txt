@@ -6,8 +6,8 @@ target_sources(loopsmith PRIVATE
   host_code.cpp
   index.cpp
   key.cpp
+  node.cpp
   os_linux.cpp
-  process_lock.cpp
-  slab.cpp)
+  process_lock.cpp)
 
 loopsmith_add_subfolders()

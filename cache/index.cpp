@@ -10,9 +10,9 @@ void Index::Table::push(Node& node) const noexcept {
   head.store(&node, std::memory_order_release);
 }
 
-void Index::reserve_one() {
+void Index::reserve(std::size_t nodes) {
   constexpr std::size_t first_size = 64;
-  if (table_ && size_ < table_->buckets.size()) return;
+  if (table_ && nodes <= table_->buckets.size()) return;
 
   const std::size_t buckets = table_ ? 2 * table_->buckets.size() : first_size;
   auto larger = std::make_unique<Table>(
@@ -28,17 +28,13 @@ void Index::reserve_one() {
   current_.store(table_.get(), std::memory_order_release);
 }
 
-void Index::insert(Node& node) noexcept {
-  ++relinks_;
-  table_->push(node);
-  ++size_;
-}
+void Index::insert(Node& node) noexcept { table_->push(node); }
 
 void Index::erase(Node& node) noexcept {
   std::atomic<Node*>* link = &table_->bucket(node.hash);
   while (*link != &node) link = &link->load()->chain[table_->link];
   link->store(node.chain[table_->link], std::memory_order_release);
-  --size_;
+  ++relinks_;
 }
 
 }  // namespace loopsmith::cache

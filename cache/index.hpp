@@ -7,7 +7,7 @@
 #include <memory>
 #include <vector>
 
-#include "cache/slab.hpp"
+#include "cache/node.hpp"
 
 namespace loopsmith::cache {
 
@@ -22,7 +22,7 @@ class Index {
   /// Offers each node with this hash to `try_lease`, until it returns a lease. A node that is in the index
   /// throughout the call is never missed. Others may be offered too.
   template <class TryLease>
-  [[nodiscard]] Lease find(std::uint64_t hash, TryLease try_lease) const noexcept {
+  [[nodiscard]] RawLease find(std::uint64_t hash, TryLease try_lease) const noexcept {
     for (;;) {
       const std::uint32_t relinks = relinks_.load(std::memory_order_acquire);
       const Table* table = current_.load(std::memory_order_acquire);
@@ -30,19 +30,17 @@ class Index {
       for (Node* node = table->bucket(hash).load(std::memory_order_acquire); node;
            node = node->chain[table->link].load(std::memory_order_acquire)) {
         if (node->hash.load(std::memory_order_relaxed) != hash) continue;
-        if (Lease lease = try_lease(*node)) return lease;
+        if (const RawLease lease = try_lease(*node); lease.item) return lease;
       }
       // Otherwise a link may have been redirected under us, into another chain.
       if (relinks == relinks_.load(std::memory_order_acquire)) return {};
     }
   }
 
-  /// Makes room for the next insert(). May throw std::bad_alloc, changing nothing.
-  void reserve_one();
+  /// Makes room for `nodes`, at most one more than it has. May throw std::bad_alloc, changing nothing.
+  void reserve(std::size_t nodes);
   void insert(Node& node) noexcept;
   void erase(Node& node) noexcept;
-
-  [[nodiscard]] std::size_t size() const noexcept { return size_; }
 
  private:
   struct Table {
@@ -56,9 +54,8 @@ class Index {
   };
 
   std::atomic<const Table*> current_ = nullptr;
-  std::atomic<std::uint32_t> relinks_ = 0;
+  std::atomic<std::uint32_t> relinks_ = 0;  ///< Goes up before any link is put to another use.
   std::unique_ptr<Table> table_;
-  std::size_t size_ = 0;
 };
 
 }  // namespace loopsmith::cache

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include <loopsmith/buffers.hpp>
+#include <loopsmith/debugging.hpp>
 #include <loopsmith/detail/parameters.hpp>
 #include <loopsmith/detail/request.hpp>
 #include <loopsmith/options.hpp>
@@ -41,6 +42,13 @@ class FunctionBase {
 
   /// Keeps the code for the rest of the process, and in the cache through eviction and clear().
   void pin() const;
+
+  /// The machine code in Intel syntax, with source operations and annotations. Throws Error if there is none.
+  [[nodiscard]] std::string listing() const;
+  /// The optimized kernel, one operation to a line. Throws Error for an assembler routine.
+  [[nodiscard]] std::string ir() const;
+  /// Throws Error if there is no machine code.
+  [[nodiscard]] LoopStatistics loop_statistics() const;
 
   /// The last argument of pointer().
   [[nodiscard]] void* context() const noexcept { return callable().context; }

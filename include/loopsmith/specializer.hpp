@@ -1,6 +1,7 @@
 // The service that turns a kernel and its baked values into a function, and remembers the result.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -78,7 +79,10 @@ class Specializer {
   ~Specializer();
 
   /// The one behind ls::specialize. It is never destroyed, so static destructors may use it.
-  [[nodiscard]] static Specializer& shared();
+  [[nodiscard]] static Specializer& shared() {
+    Specializer* existing = shared_.load(std::memory_order_acquire);
+    return existing ? *existing : create_shared();
+  }
 
   /// Compiles on the first request. Threads that ask for the same thing meanwhile wait for that compile.
   template <Shape S = Shape::line, Requestable K, class... Values>
@@ -163,7 +167,7 @@ class Specializer {
     static_assert(Baked::size == sizeof...(Values),
                   "a request must give one value for each baked parameter of the description");
     if constexpr (Baked::size == sizeof...(Values)) {
-      return request_as<S>(Baked{}, on_miss, options, kernel, values...);
+      return cache::Lease(request_as<S>(Baked{}, on_miss, options, kernel, values...));
     } else {
       return {};
     }
@@ -171,22 +175,30 @@ class Specializer {
 
   // The values are converted here, so that 1 and 1.0f give the same key for a float parameter.
   template <Shape S, class... Baked, class K>
-  cache::Lease request_as(detail::List<Baked...>, detail::OnMiss on_miss, const Options& options,
-                          const K& kernel, const std::type_identity_t<Baked>&... baked) {
-    const auto fill = [&](service::Order& order) { detail::Recipe<K, S>::fill(order, kernel, baked...); };
-    const auto submit = [&](auto words, auto runs) {
+  cache::RawLease request_as(detail::List<Baked...>, detail::OnMiss on_miss, Options options, const K& kernel,
+                             const std::type_identity_t<Baked>&... baked) {
+    const auto look_up = [&](cache::Key&& key) __attribute__((always_inline)) {
+      const cache::RawLease found = detail::probe(*service_, options, key, key.hash());
+      if (found.item && static_cast<detail::Callable*>(found.item)->settled) [[likely]]
+        return found;
+      if (on_miss == detail::OnMiss::give_up) return found;
+      const auto fill = [&](service::Order& order) { detail::Recipe<K, S>::fill(order, kernel, baked...); };
       return detail::submit(
           *service_, options,
-          {words, runs, detail::Callback<service::Order&>::to(fill), kernel.name(), S, on_miss});
+          {key, found, detail::Callback<service::Order&>::to(fill), kernel.name(), S, on_miss});
     };
-    constexpr std::uint64_t room_for_target = 0;
+    const std::uint64_t identity = 2 * identity_of<K>() + (S == Shape::plane ? 1 : 0);
     if constexpr (requires { kernel.content(); }) {
-      return detail::with_key(submit, room_for_target, identity_of<K>(), kernel.content(), baked...);
+      return detail::with_key(look_up, identity, kernel.content(), baked...);
     } else {
-      return detail::with_key(submit, room_for_target, identity_of<K>(), baked...);
+      return detail::with_key(look_up, identity, baked...);
     }
   }
 
+  [[nodiscard]] static Specializer& create_shared();
+
+  // Not a local static, whose guard a fork could leave locked.
+  static constinit std::atomic<Specializer*> shared_;
   service::Service* service_;
 };
 

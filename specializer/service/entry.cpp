@@ -46,7 +46,7 @@ void Entry::settle() {
     fall_back("this processor has none of the allowed instruction sets", tally_->no_tier);
   }
   add_time_since(start);
-  settled_.store(true, std::memory_order_release);
+  settled.store(true, std::memory_order_release);
   log_settled(*this, time_spent_);
 }
 

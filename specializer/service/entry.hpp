@@ -54,7 +54,7 @@ class Entry final : public detail::Callable {
   /// Lets the next caller volunteer.
   void withdraw() noexcept { volunteered_in_ = nobody; }
 
-  [[nodiscard]] bool is_settled() const noexcept { return settled_.load(std::memory_order_acquire); }
+  [[nodiscard]] bool is_settled() const noexcept { return settled.load(std::memory_order_acquire); }
   [[nodiscard]] const Source& source() const noexcept { return *source_; }
   [[nodiscard]] const Target& target() const noexcept { return target_; }
   [[nodiscard]] Isa isa() const noexcept;
@@ -86,7 +86,6 @@ class Entry final : public detail::Callable {
   std::uint32_t entry_offset_ = 0;
   std::uint32_t text_end_ = 0;
   std::atomic<std::uint32_t> volunteered_in_ = nobody;  ///< A process generation.
-  std::atomic<bool> settled_ = false;
   bool scalar_by_choice_;
 };
 

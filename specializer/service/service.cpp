@@ -16,11 +16,12 @@ namespace {
 
 using detail::OnMiss;
 
-// Options that come to the same target share their code.
-std::uint64_t key_word(const Target& target, bool scalar_by_choice, Shape shape) {
-  const auto field = [](auto value, int byte) { return static_cast<std::uint64_t>(value) << (8 * byte); };
-  return field(target.features.bits(), 0) | field(target.isa, 4) | field(target.precision, 5) |
-         field(scalar_by_choice, 6) | field(shape, 7);
+// Options that come to the same target share their code. Its features imply its tier.
+std::uint64_t tag_for(const Options& options) {
+  const cpu::Host host = cpu::host();
+  const Target target = host.resolve(options);
+  return 4 * std::uint64_t{target.features.bits()} + (target.fast() ? 2 : 0) +
+         (host.chooses_scalar(options) ? 1 : 0);
 }
 
 // After a failure the entry stays on the fallback, and the next blocking request tries again and throws.
@@ -36,43 +37,35 @@ void settle_in_background(const cache::Lease& lease) noexcept {
 
 }  // namespace
 
-Service::Service(Settings settings, std::uint64_t hash_mask)
-    : cache_(settings.budget, hash_mask), executor_(std::move(settings.executor)) {}
+Service::Service(Settings settings) : cache_(settings.budget), executor_(std::move(settings.executor)) {}
 
-void Service::make_hashes_collide(Specializer& specializer) {
-  Settings settings{specializer.statistics().budget, specializer.service_->executor_};
-  delete std::exchange(specializer.service_, new Service(std::move(settings), 0));
+inline cache::RawLease Service::probe(const Options& options, cache::Key& key, std::uint64_t hash) const {
+  key.tag = tag_for(options);
+  return cache_.find(key, tagged(hash, key));
 }
 
-inline cache::Lease Service::submit(const Options& options, const detail::Request& request) {
-  const cpu::Host host = cpu::host();
-  const Target target = host.resolve(options);
-  const bool scalar_by_choice = host.cap_for(options) == Isa::scalar;
-  request.words[0] = key_word(target, scalar_by_choice, request.shape);
-
-  cache::Lease lease = cache_.find({request.words, request.runs});
-  if (lease && Entry::of(lease).is_settled()) [[likely]]
-    return lease;
-  if (request.on_miss == OnMiss::give_up) return lease;
-  if (!lease) lease = add(request, target, scalar_by_choice);
+cache::Lease Service::submit(const Options& options, const detail::Request& request) {
+  cache::Lease lease(request.found);
+  if (!lease) lease = add(options, request);
   see_to_settling(lease, request.on_miss);
   return lease;
 }
 
-cache::Lease Service::add(const detail::Request& request, const Target& target, bool scalar_by_choice) {
-  const cache::Key key{request.words, request.runs};
-  const cache::Claim claim(this, key);
+cache::Lease Service::add(const Options& options, const detail::Request& request) {
+  const std::uint64_t hash = tagged(request.key.hash(), request.key);
+  const cache::Claim claim(this, request.key);
   if (!claim.granted()) throw_circular_request(request.name);
-  if (cache::Lease added_meanwhile = cache_.find(key)) return added_meanwhile;
+  if (cache::Lease added_meanwhile{cache_.find(request.key, hash)}) return added_meanwhile;
 
-  auto entry = std::make_unique<Entry>(request, target, scalar_by_choice, tally_);
+  const Target target = resolve(options);
+  auto entry = std::make_unique<Entry>(request, target, cpu::host().chooses_scalar(options), tally_);
   if (request.on_miss == OnMiss::compile_later && target.isa != Isa::scalar) {
     entry->start_on_fallback();
   } else {
     entry->settle();
   }
   const std::size_t bytes = entry->bytes();
-  return cache_.insert(key, std::move(entry), bytes);
+  return cache_.insert(request.key, hash, std::move(entry), bytes);
 }
 
 void Service::see_to_settling(const cache::Lease& lease, OnMiss on_miss) const {
@@ -90,7 +83,7 @@ void Service::see_to_settling(const cache::Lease& lease, OnMiss on_miss) const {
   }
 }
 
-Statistics Service::statistics() const {
+Statistics Service::statistics() {
   const cache::Cache::Totals totals = cache_.totals();
   return {.hits = totals.hits,
           .misses = tally_->misses,
@@ -104,22 +97,25 @@ Statistics Service::statistics() const {
 
 }  // namespace service
 
-cache::Lease detail::submit(service::Service& service, const Options& options, const Request& request) {
-  return service.submit(options, request);
+[[gnu::flatten]] cache::RawLease detail::probe(const service::Service& service, Options options,
+                                               cache::Key& key, std::uint64_t hash) {
+  return service.probe(options, key, hash);
 }
+
+cache::RawLease detail::submit(service::Service& service, Options options, const Request& request) {
+  return service.submit(options, request).release();
+}
+
+constinit std::atomic<Specializer*> Specializer::shared_ = nullptr;
 
 Specializer::Specializer(Settings settings) : service_(new service::Service(std::move(settings))) {}
 
 Specializer::~Specializer() { delete service_; }
 
-Specializer& Specializer::shared() {
-  // Not a local static, whose guard a fork could leave locked.
-  static constinit std::atomic<Specializer*> instance = nullptr;
-  Specializer* existing = instance.load(std::memory_order_acquire);
-  if (existing) [[likely]]
-    return *existing;
+Specializer& Specializer::create_shared() {
   auto fresh = std::make_unique<Specializer>();
-  return instance.compare_exchange_strong(existing, fresh.get()) ? *fresh.release() : *existing;
+  Specializer* existing = nullptr;
+  return shared_.compare_exchange_strong(existing, fresh.get()) ? *fresh.release() : *existing;
 }
 
 void Specializer::clear() { service_->cache().clear(); }

@@ -15,19 +15,24 @@ namespace loopsmith::service {
 /// The inside of a Specializer.
 class Service {
  public:
-  explicit Service(Settings settings, std::uint64_t hash_mask = ~std::uint64_t{0});
+  explicit Service(Settings settings);
 
-  /// Gives a Specializer a new, empty cache in which every key has the same hash.
-  static void make_hashes_collide(Specializer& specializer);
+  /// Gives every key of a Specializer the same hash. Its cache must still be empty.
+  static void make_hashes_collide(Specializer& specializer) { specializer.service_->hash_mask_ = 0; }
 
+  [[nodiscard]] cache::RawLease probe(const Options& options, cache::Key& key, std::uint64_t hash) const;
   [[nodiscard]] cache::Lease submit(const Options& options, const detail::Request& request);
-  [[nodiscard]] Statistics statistics() const;
+  [[nodiscard]] Statistics statistics();
   [[nodiscard]] cache::Cache& cache() { return cache_; }
 
  private:
-  [[nodiscard]] cache::Lease add(const detail::Request& request, const Target& target, bool scalar_by_choice);
+  [[nodiscard]] std::uint64_t tagged(std::uint64_t hash, const cache::Key& key) const {
+    return (hash + key.tag) & hash_mask_;
+  }
+  [[nodiscard]] cache::Lease add(const Options& options, const detail::Request& request);
   void see_to_settling(const cache::Lease& lease, detail::OnMiss on_miss) const;
 
+  std::uint64_t hash_mask_ = ~std::uint64_t{0};
   cache::Cache cache_;
   std::shared_ptr<Tally> tally_ = std::make_shared<Tally>();
   decltype(Settings::executor) executor_;

@@ -17,6 +17,10 @@ struct alignas(8) Host {
   [[nodiscard]] constexpr Isa cap_for(const Options& options) const {
     return options.isa < cap ? options.isa : cap;
   }
+  /// Whether the scalar path is wanted, as opposed to being all there is.
+  [[nodiscard]] constexpr bool chooses_scalar(const Options& options) const {
+    return cap_for(options) == Isa::scalar;
+  }
   [[nodiscard]] constexpr Target resolve(const Options& options) const {
     return best_target(features - options.without, cap_for(options), options.precision);
   }

@@ -34,6 +34,7 @@ inline constexpr std::array tiers_best_first = [] {
 
 /// The best tier at or below `cap` whose whole set is `available`, with the features it may use.
 [[nodiscard]] constexpr Target best_target(Features available, Isa cap, Precision precision) {
+#pragma GCC unroll 8
   for (const Tier& tier : tiers_best_first) {
     if (tier.isa <= cap && available.has_all(tier.required)) {
       return {tier.isa, precision, tier.required | (tier.optional & available)};

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <latch>
 #include <memory>
@@ -35,20 +36,26 @@ class CacheTest : public ::testing::Test {
   };
 
   Lease add(Cache& cache, std::uint64_t number) {
-    return cache.insert(key_of(number), std::make_unique<Number>(number, alive), item_bytes);
+    return cache.insert(key_of(number), hash_of(number), std::make_unique<Number>(number, alive), item_bytes);
   }
   static std::uint64_t value_of(const Lease& lease) { return static_cast<Number*>(lease.get())->value; }
-  static bool has(Cache& cache, std::uint64_t number) {
-    const Lease lease = cache.find(key_of(number));
+  std::uint64_t hash_of(std::uint64_t number) const { return key_of(number).hash() & hash_mask; }
+  Lease find(const Cache& cache, std::uint64_t number) const {
+    return Lease(cache.find(key_of(number), hash_of(number)));
+  }
+  bool has(const Cache& cache, std::uint64_t number) const {
+    const Lease lease = find(cache, number);
     return lease && value_of(lease) == number;
   }
 
   std::atomic<int> alive = 0;
+  std::uint64_t hash_mask = ~std::uint64_t{0};
 };
 
 TEST_F(CacheTest, FindsEveryItemAsTheTableGrows) {
-  for (const std::uint64_t hash_mask : {~std::uint64_t{0}, std::uint64_t{0}}) {
-    Cache cache(unlimited, hash_mask);
+  for (const std::uint64_t mask : {~std::uint64_t{0}, std::uint64_t{0}}) {
+    hash_mask = mask;
+    Cache cache(unlimited);
     for (std::uint64_t i = 0; i < 600; ++i) add(cache, i);
     for (std::uint64_t i = 0; i < 1200; ++i) ASSERT_EQ(has(cache, i), i < 600) << i;
     EXPECT_EQ(cache.totals().hits, 600U);
@@ -91,22 +98,44 @@ TEST_F(CacheTest, LeasedItemsAreNotEvictedAndDoNotShieldOthers) {
   EXPECT_EQ(alive, 1);
 }
 
-TEST_F(CacheTest, AClearedItemDiesWithItsLastLease) {
+TEST_F(CacheTest, AClearedItemDiesWithItsLastLeaseOfEitherKind) {
   Cache cache(unlimited);
-  Lease first = add(cache, 1);
-  Lease copy = first;
-  Lease from_another_thread;
-  std::thread([&] { from_another_thread = cache.find(key_of(1)); }).join();
-  add(cache, 2);
-
-  cache.clear();
-  EXPECT_FALSE(has(cache, 1));
-  for (Lease* lease : {&first, &from_another_thread, &copy}) {
-    ASSERT_EQ(alive, 1);
-    EXPECT_EQ(value_of(*lease), 1U);
-    *lease = {};
+  for (std::size_t last = 0; last < 5; ++last) {
+    // More hits at once than one CPU has seats for.
+    std::array<Lease, 5> leases{add(cache, 1), find(cache, 1), find(cache, 1), find(cache, 1)};
+    leases[4] = leases[1];
+    add(cache, 2);
+    cache.clear();
+    EXPECT_FALSE(has(cache, 1));
+    for (std::size_t i = 1; i <= leases.size(); ++i) {
+      ASSERT_EQ(alive, 1);
+      EXPECT_EQ(value_of(std::exchange(leases[(last + i) % leases.size()], {})), 1U);
+    }
+    EXPECT_EQ(alive, 0);
   }
+  EXPECT_EQ(cache.totals().hits, 15U);
+}
+
+TEST_F(CacheTest, AnItemWhoseLastLeaseWentUnnoticedIsSweptUp) {
+  Cache cache(unlimited);
+  add(cache, 1);
+  const RawLease lease = find(cache, 1).release();
+  cache.clear();
+  ++*lease.seat;  // What remains of ~Lease if it still saw the node open.
+  EXPECT_EQ(alive, 1);
+  for (int i = 0; i < 10; ++i) cache.clear();
   EXPECT_EQ(alive, 0);
+}
+
+TEST_F(CacheTest, AStalePointerToANodeLeasesNothingFromAnotherCache) {
+  Cache first(unlimited);
+  Cache second(unlimited);
+  auto& node = static_cast<Node&>(*add(first, 1).get()->tenancy);
+  first.clear();
+  EXPECT_FALSE(Lease(node.try_lease(&first, key_of(1), 0)));
+  ASSERT_EQ(add(second, 1).get()->tenancy, &node);
+  EXPECT_FALSE(Lease(node.try_lease(&first, key_of(1), 0)));
+  EXPECT_TRUE(Lease(node.try_lease(&second, key_of(1), 0)));
 }
 
 TEST_F(CacheTest, ALeaseOutlivesItsCache) {
@@ -136,21 +165,22 @@ TEST_F(CacheTest, PinnedItemsAreNeverDestroyed) {
   EXPECT_EQ(alive, 2);
 }
 
-TEST_F(CacheTest, HitsAreCountedPastThirtyTwoBitsAndPastEviction) {
+TEST_F(CacheTest, HitsAreCountedWhenASeatWrapsAround) {
   Cache cache(unlimited);
-  const Lease lease = add(cache, 1);
-  const std::uint64_t almost_full = 0xFFFF'FFFE;
-  for (unsigned stripe = 0; stripe < stripe_count; ++stripe) {
-    lease.get()->node->counter(stripe) += almost_full * counter_hit;
+  auto& node = static_cast<Node&>(*add(cache, 1).get()->tenancy);
+  node.seats[0] = 0xFFFF'FFF0;
+  const std::uint64_t before = cache.totals().hits;
+  for (std::uint64_t hits = 1; hits <= 20; ++hits) {
+    const Lease lease(node.try_lease(&cache, key_of(1), 0));
+    ASSERT_EQ(cache.totals().hits, before + hits);
   }
-  for (int i = 0; i < 100; ++i) ASSERT_TRUE(has(cache, 1));
-  EXPECT_EQ(cache.totals().hits, stripe_count * almost_full + 100);
   cache.clear();
-  EXPECT_EQ(cache.totals().hits, stripe_count * almost_full + 100);
+  EXPECT_EQ(cache.totals().hits, before + 20);
 }
 
 TEST_F(CacheTest, AReaderNeverMissesAHeldItemWhileItsChainIsRewritten) {
-  Cache cache(room_for(100), 1);
+  hash_mask = 1;
+  Cache cache(room_for(100));
   const Lease held = add(cache, 0);
   std::atomic<bool> done = false;
   std::thread writer([&] {
@@ -161,6 +191,29 @@ TEST_F(CacheTest, AReaderNeverMissesAHeldItemWhileItsChainIsRewritten) {
   while (!done) misses += has(cache, 0) ? 0 : 1;
   writer.join();
   EXPECT_EQ(misses, 0);
+}
+
+TEST(KeyHash, SpreadsTheValuesThatCallersBake) {
+  const auto longest_chain = [](auto words_for) {
+    std::vector<int> buckets(4096);
+    for (std::uint64_t i = 0; i < buckets.size(); ++i) {
+      const auto words = words_for(i);
+      ++buckets[Key{words}.hash() % buckets.size()];
+    }
+    return std::ranges::max(buckets);
+  };
+  constexpr int as_if_random = 12;
+  for (int shift = 0; shift <= 52; ++shift) {
+    EXPECT_LE(longest_chain([=](std::uint64_t i) { return std::array<std::uint64_t, 2>{2, i << shift}; }),
+              as_if_random)
+        << shift;
+  }
+  const auto signs = [](std::uint64_t i) {
+    std::array<std::uint64_t, 12> taps{};
+    for (std::size_t tap = 0; tap < taps.size(); ++tap) taps[tap] = (i >> tap) << 63;
+    return taps;
+  };
+  EXPECT_LE(longest_chain(signs), as_if_random);
 }
 
 TEST(Claim, ExcludesOnlyEqualKeysInTheSameScope) {

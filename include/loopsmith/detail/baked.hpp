@@ -85,11 +85,11 @@ constexpr KeySize key_size() {
 template <std::size_t Bytes, std::size_t Runs>
 class KeyWriter {
  public:
-  /// Appends the values and returns `use(words, runs)`. It does so from the innermost call, since the runs
+  /// Appends the values and returns `use(key)`. It does so from the innermost call, since the runs
   /// may point into what a key() member returned.
   template <class Use>
   [[gnu::always_inline]] auto write(const Use& use) {
-    return use(std::span(words_.data(), (bytes_ + word - 1) / word), std::span(runs_.data(), run_count_));
+    return use(cache::Key{{words_.data(), (bytes_ + word - 1) / word}, {runs_.data(), run_count_}});
   }
 
   template <class Use, class T, class... Rest>
@@ -142,12 +142,12 @@ class KeyWriter {
   }
 
   std::array<std::uint64_t, Bytes / word + 1> words_ = {};
-  std::array<std::span<const std::byte>, Runs> runs_ = {};
+  std::array<cache::Run, Runs> runs_ = {};
   std::size_t bytes_ = 0;
   std::size_t run_count_ = 0;
 };
 
-/// Returns `use(words, runs)` for the key of `values`.
+/// Returns `use(key)` for the key of `values`.
 template <class Use, class... T>
 [[gnu::always_inline]] inline auto with_key(const Use& use, const T&... values) {
   constexpr KeySize size = (KeySize{} + ... + key_size<T>());

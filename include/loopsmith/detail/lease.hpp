@@ -1,4 +1,4 @@
-// Shared ownership of a cache entry. This is public only so that copying a handle can be inlined.
+// Shared ownership of a cache entry. This is public only so that copying and dropping a handle are inline.
 #pragma once
 
 #include <atomic>
@@ -7,7 +7,16 @@
 
 namespace loopsmith::cache {
 
-struct Node;
+/// The part of a cache's Node that a lease needs. Nodes are used again but never freed.
+struct Tenancy {
+  std::atomic<std::uint32_t> shares = 0;  ///< Leases that have no seat.
+  std::atomic<bool> open = false;         ///< Whether the item is in a cache, and so may gain leases.
+};
+
+/// Room for one lease: odd while taken, and one higher with each change, so that it also counts the hits.
+/// Each CPU has seats of its own, so hits share no cache line; and since a seat has one occupant, leaving
+/// it is a plain store. A hit therefore costs one locked instruction, where a mutex costs two.
+using Seat = std::atomic<std::uint32_t>;
 
 /// The base of whatever a cache stores.
 struct Item {
@@ -16,50 +25,58 @@ struct Item {
   Item& operator=(const Item&) = delete;
   virtual ~Item() = default;
 
-  Node* node = nullptr;  ///< Set by the cache.
+  // For the cache's use.
+  Tenancy* tenancy = nullptr;
+  Item* next_to_destroy = nullptr;
 };
 
-/// One of an entry's reference counts. Each CPU takes its own, so that hits share no cache line.
-/// Bit 0 is set once the entry has left its cache, bits 1 to 31 count leases, and the rest count hits.
-using Counter = std::atomic<std::uint64_t>;
+/// Destroys the node's item if that has left its cache and has no leases.
+void reclaim_if_idle(Tenancy& tenancy) noexcept;
 
-inline constexpr std::uint64_t counter_closed = 1;
-inline constexpr std::uint64_t counter_lease = 2;
-inline constexpr std::uint64_t counter_hit = std::uint64_t{1} << 32;
-
-/// Reports that a closed counter has lost its last lease. The last such report destroys the item.
-void counter_drained(Node& node) noexcept;
+/// A lease with no destructor, which a function can return in registers. Null `item` means none.
+struct RawLease {
+  Item* item = nullptr;
+  Seat* seat = nullptr;  ///< Null for a share.
+};
 
 /// Keeps an item alive, whatever becomes of its cache.
 class Lease {
  public:
   constexpr Lease() = default;
-  /// Adopts a lease that `counter` already counts.
-  Lease(Item* item, Counter* counter) noexcept : item_(item), counter_(counter) {}
+  explicit Lease(RawLease adopted) noexcept : item_(adopted.item), seat_(adopted.seat) {}
 
-  Lease(const Lease& other) noexcept : item_(other.item_), counter_(other.counter_) {
-    if (item_) counter_->fetch_add(counter_lease, std::memory_order_relaxed);
+  Lease(const Lease& other) noexcept : item_(other.item_) {
+    if (item_) item_->tenancy->shares.fetch_add(1, std::memory_order_relaxed);
   }
-  Lease(Lease&& other) noexcept : item_(std::exchange(other.item_, nullptr)), counter_(other.counter_) {}
+  Lease(Lease&& other) noexcept : Lease(other.release()) {}
 
   Lease& operator=(Lease other) noexcept {
     std::swap(item_, other.item_);
-    std::swap(counter_, other.counter_);
+    std::swap(seat_, other.seat_);
     return *this;
   }
 
   ~Lease() {
     if (!item_) return;
-    const std::uint64_t before = counter_->fetch_sub(counter_lease, std::memory_order_acq_rel);
-    if (before % counter_hit == counter_lease + counter_closed) counter_drained(*item_->node);
+    Tenancy& tenancy = *item_->tenancy;
+    if (seat_) {
+      seat_->store(seat_->load(std::memory_order_relaxed) + 1, std::memory_order_release);
+    } else if (tenancy.shares.fetch_sub(1) != 1) {
+      return;
+    }
+    // With no fence after the store, this thread and one that closes the node just now may each miss the
+    // other. The cache's sweep of closed nodes then finds the item.
+    if (!tenancy.open.load()) [[unlikely]]
+      reclaim_if_idle(tenancy);
   }
 
+  [[nodiscard]] RawLease release() noexcept { return {std::exchange(item_, nullptr), seat_}; }
   [[nodiscard]] Item* get() const noexcept { return item_; }
   explicit operator bool() const noexcept { return item_ != nullptr; }
 
  private:
   Item* item_ = nullptr;
-  Counter* counter_ = nullptr;
+  Seat* seat_ = nullptr;
 };
 
 }  // namespace loopsmith::cache

@@ -4,9 +4,9 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <span>
 #include <string_view>
 
+#include <loopsmith/detail/key.hpp>
 #include <loopsmith/detail/lease.hpp>
 #include <loopsmith/options.hpp>
 #include <loopsmith/signature.hpp>
@@ -25,6 +25,7 @@ using AnyFunction = void (*)();
 struct Callable : cache::Item {
   std::atomic<AnyFunction> pointer = nullptr;
   void* context = nullptr;
+  std::atomic<bool> settled = false;  ///< Whether it is known for good what runs it.
 };
 
 /// A reference to a function object that outlives it.
@@ -46,16 +47,20 @@ struct Callback {
 enum class OnMiss : std::uint8_t { compile, compile_later, give_up };
 
 struct Request {
-  std::span<std::uint64_t> words;  ///< The key, but for the first word, which the service fills in.
-  std::span<const std::span<const std::byte>> runs;
+  cache::Key key;                  ///< As probe() left it.
+  cache::RawLease found;           ///< What probe() gave, which submit() takes over.
   Callback<service::Order&> fill;  ///< Called on a miss, to say what is to be compiled.
   std::string_view name;
   Shape shape;
   OnMiss on_miss;
 };
 
-/// The lease is on a Callable. It is empty only after OnMiss::give_up.
-[[nodiscard]] cache::Lease submit(service::Service& service, const Options& options, const Request& request);
+/// A lease on the key's Callable, if that is cached. Sets the key's tag to what `options` come to.
+[[nodiscard]] cache::RawLease probe(const service::Service& service, Options options, cache::Key& key,
+                                    std::uint64_t hash);
+
+/// The rest of a request whose probe found nothing, or nothing settled.
+[[nodiscard]] cache::RawLease submit(service::Service& service, Options options, const Request& request);
 
 /// Makes a type requestable from a Specializer. K has a name(), and the specialization provides
 ///   Baked                          a List of the types that a request supplies
