@@ -1,5 +1,6 @@
 #include "specializer/service/entry.hpp"
 
+#include <mutex>
 #include <system_error>
 #include <utility>
 
@@ -16,6 +17,14 @@ constinit std::atomic<CodeObserver*> current_observer = nullptr;
 
 // The entry, its source, and the few arrays that a source holds.
 constexpr std::size_t allocations_per_entry = 6;
+
+// A child that is forked during a background compile settles the entry itself, so must not find it half set.
+template <class T>
+void set_outcome(T& empty_member, T outcome) {
+  static constinit cache::ProcessLock lock;
+  const std::lock_guard guard(lock);
+  empty_member = std::move(outcome);
+}
 
 }  // namespace
 
@@ -38,12 +47,17 @@ Entry::~Entry() {
 
 void Entry::settle() {
   const Clock::time_point start = Clock::now();
-  if (target_.isa != Isa::scalar) {
-    compile();
-  } else if (scalar_by_choice_) {
+  const bool compiled_before_a_fork = !code().empty() || !fallback_reason_.empty();
+  if (target_.isa == Isa::scalar && scalar_by_choice_) {
     start_on_fallback();
-  } else {
+  } else if (target_.isa == Isa::scalar) {
     fall_back("this processor has none of the allowed instruction sets", tally_->no_tier);
+  } else if (!compiled_before_a_fork) {
+    compile();
+  }
+  if (!code().empty()) {
+    auto* address = const_cast<std::uint8_t*>(&code()[entry_offset_]);
+    pointer.store(reinterpret_cast<detail::AnyFunction>(address), std::memory_order_release);
   }
   add_time_since(start);
   settled.store(true, std::memory_order_release);
@@ -60,7 +74,8 @@ void Entry::compile() {
   CodeObserver* observer = current_observer;
   const bool apart = observer && observer->wants_private_pages();
   std::error_code error;
-  code_ = {compiled.bytes, apart ? cache::Placement::private_pages : cache::Placement::packed, error};
+  cache::ExecutableCode placed(compiled.bytes,
+                               apart ? cache::Placement::private_pages : cache::Placement::packed, error);
   if (error) {
     fall_back("no executable memory: " + error.message(), tally_->no_executable_memory);
     return;
@@ -68,15 +83,14 @@ void Entry::compile() {
 
   entry_offset_ = static_cast<std::uint32_t>(compiled.entry);
   text_end_ = static_cast<std::uint32_t>(compiled.text_end);
-  observer_ = observer;
+  set_outcome(code_, std::move(placed));
   if (observer) observer->published(*this);
-  auto* address = const_cast<std::uint8_t*>(&code()[entry_offset_]);
-  pointer.store(reinterpret_cast<detail::AnyFunction>(address), std::memory_order_release);
+  observer_ = observer;
 }
 
 void Entry::fall_back(std::string reason, std::atomic<std::uint64_t>& count) {
   start_on_fallback();
-  fallback_reason_ = std::move(reason);
+  set_outcome(fallback_reason_, std::move(reason));
   ++count;
 }
 
