@@ -1,0 +1,84 @@
+// Random kernels against their unoptimized evaluation. scripts/fuzz lists the environment variables.
+#include <algorithm>
+#include <cstdlib>
+#include <fstream>
+#include <iostream>
+#include <set>
+#include <sstream>
+
+#include <gtest/gtest.h>
+
+#include "tests/fuzz/campaign.hpp"
+#include "tests/fuzz/shrink.hpp"
+
+namespace loopsmith::fuzz {
+namespace {
+
+TEST(Fuzz, RandomKernelsAgreeOnEveryTier) {
+  const std::uint64_t first = test::from_environment("LOOPSMITH_FUZZ_SEED", 1);
+  const Outcome outcome = run_campaign([&](std::size_t i) { return generate(first + i); },
+                                       test::from_environment("LOOPSMITH_FUZZ_COUNT", 2000),
+                                       test::from_environment("LOOPSMITH_FUZZ_FAILURES", 40));
+  std::cout << report_refusals(outcome) << outcome.failures.size() << " of " << outcome.kernels
+            << " kernels failed\n";
+  EXPECT_TRUE(outcome.failures.empty()) << report_failures(outcome);
+}
+
+TEST(Fuzz, KeptKernelsAgreeOnEveryTier) {
+  const char* replay = std::getenv("LOOPSMITH_FUZZ_REPLAY");
+  std::ostringstream text;
+  text << std::ifstream(replay != nullptr ? replay : REGRESSIONS).rdbuf();
+  const std::vector<Sketch> sketches = parse(text.str());
+  ASSERT_FALSE(sketches.empty());
+  const Outcome outcome =
+      run_campaign([&](std::size_t i) { return sketches[i]; }, sketches.size(), sketches.size());
+  EXPECT_TRUE(outcome.failures.empty()) << report_failures(outcome);
+}
+
+TEST(Fuzzer, UsesEveryOperationOnEveryLaneThatItTakes) {
+  std::set<std::pair<std::string, Lane>> used;
+  for (std::uint64_t seed = 1; seed <= 2000; ++seed) {
+    const Sketch sketch = generate(seed);
+    for (const Statement& s : sketch.statements) {
+      if (!s.operands.empty()) used.emplace(s.word, sketch.statements[s.operands.back()].type.lane);
+    }
+  }
+  for (const OpInfo& row : std::span(operations).first(static_cast<std::size_t>(Op::exp))) {
+    for (int i = 0; i < lane_count; ++i) {
+      const auto lane = static_cast<Lane>(i);
+      EXPECT_EQ(used.contains({std::string(row.name), lane}), lanes::contains(row.accepts, lane))
+          << row.name << ' ' << name_of(lane);
+    }
+  }
+}
+
+TEST(Fuzzer, ReadsBackWhatItPrints) {
+  for (std::uint64_t seed = 1; seed <= 100; ++seed) {
+    const std::string text = text_of(generate(seed));
+    EXPECT_EQ(text_of(parse(text).at(0)), text);
+  }
+}
+
+TEST(Fuzzer, ShrinksToTheOperationAtFault) {
+  const auto fails = [](const Sketch& sketch) {
+    return std::ranges::count(sketch.statements, "popcount", &Statement::word) > 0;
+  };
+  std::uint64_t seed = 1;
+  while (generate(seed).statements.size() < 40 || !fails(generate(seed))) ++seed;
+  EXPECT_EQ(shrink(generate(seed), fails).statements.size(), 3U);
+}
+
+TEST(Fuzzer, NoticesAWriteBesideAnArray) {
+  test::Random random(1);
+  Trial trial({.arguments = {{.role = Role::out, .type = Lane::u8}}}, random, 10);
+  trial.reset();
+  trial.record();
+  EXPECT_EQ(trial.compare(), "");
+  auto* array = trial.parameters()[0].as<std::uint8_t*>();
+  const bool starts_page = reinterpret_cast<std::uintptr_t>(array) % 4096 == 0;
+  ++array[starts_page ? 10 : -1];
+  EXPECT_NE(trial.compare(), "");
+}
+
+}  // namespace
+}  // namespace loopsmith::fuzz

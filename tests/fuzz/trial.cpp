@@ -1,0 +1,131 @@
+#include "tests/fuzz/trial.hpp"
+
+#include <algorithm>
+#include <deque>
+
+#include "tests/support/guarded.hpp"
+
+namespace loopsmith::fuzz {
+namespace {
+
+constexpr std::size_t padding = 128;
+
+const test::GuardedBuffer& buffer_for(std::size_t position) {
+  static std::deque<test::GuardedBuffer> buffers;
+  while (buffers.size() <= position) buffers.emplace_back(std::size_t{1} << 18U);
+  return buffers[position];
+}
+
+std::size_t subsampled(std::size_t count, int shift) { return (count + (1U << shift) - 1) >> shift; }
+
+bool is_plain(const Argument& a) {
+  return a.x_shift + a.y_shift + a.margins.left + a.margins.right + a.margins.top + a.margins.bottom == 0;
+}
+
+}  // namespace
+
+Trial::Trial(const Signature& signature, test::Random& random, std::size_t width)
+    : width_(width), arguments_(signature.arguments) {
+  if (signature.shape == Shape::plane) height_ = width > 150 ? 1 : random.one_of({0, 1, 2, 2, 3, 3, 5});
+  for (std::size_t position = 0; position < arguments_.size(); ++position) {
+    const Argument& argument = arguments_[position];
+    const Lane lane = argument.type.lane;
+    first_parameters_.push_back(parameters_.size());
+    if (argument.is_array()) {
+      add_array(signature, position, random);
+    } else if (argument.role == Role::uniform) {
+      parameters_.emplace_back(test::random_lane(random, lane));
+    } else {
+      const bool counted = signature.parameters_of(argument) == 2;
+      const std::size_t entries =
+          counted ? random.one_of({0, 1, 2, 3, 5, 40, 40, 256, 300}) : std::max(argument.entries, 1U);
+      parameters_.emplace_back(place(position, lane, entries * argument.type.size(), 0, random));
+      if (counted) parameters_.emplace_back(entries);
+    }
+  }
+  parameters_.emplace_back(width_);
+  if (signature.shape == Shape::plane) parameters_.emplace_back(height_);
+}
+
+void Trial::add_array(const Signature& signature, std::size_t position, test::Random& random) {
+  const Argument& a = arguments_[position];
+  const auto twin =
+      std::ranges::find_if(unshared_inputs_, [&](std::size_t i) { return arguments_[i].type == a.type; });
+  if (a.role == Role::out && twin != unshared_inputs_.end() && random.percent(20)) {
+    for (std::size_t i = 0; i < signature.parameters_of(a); ++i)
+      parameters_.push_back(parameters_[first_parameters_[*twin] + i]);
+    unshared_inputs_.erase(twin);
+    return;
+  }
+  if (a.role == Role::in && is_plain(a)) unshared_inputs_.push_back(position);
+
+  const std::size_t row_size =
+      (a.margins.left + subsampled(width_, a.x_shift) + a.margins.right) * a.type.size();
+  const std::size_t rows = a.margins.top + subsampled(height_, a.y_shift) + a.margins.bottom;
+  const std::size_t pitch = row_size + random.one_of({0, 0, 1, 7}) * size_of(a.type.lane);
+  const bool upward = random.percent(30) && height_ > 0;
+  const std::size_t first_row = upward ? rows - 1 - a.margins.top : a.margins.top;
+  parameters_.emplace_back(place(position, a.type.lane, rows == 0 ? 0 : (rows - 1) * pitch + row_size,
+                                 first_row * pitch + a.margins.left * a.type.size(), random));
+  if (signature.shape == Shape::plane)
+    parameters_.emplace_back(static_cast<std::ptrdiff_t>(upward ? -pitch : pitch));
+}
+
+std::byte* Trial::place(std::size_t position, Lane lane, std::size_t size, std::size_t origin,
+                        test::Random& random) {
+  const auto edge = random.percent(70) ? test::Edge::back : test::Edge::front;
+  const std::size_t gap = random.percent(80) ? 0 : random.below(16) * size_of(lane);
+  const std::size_t start = edge == test::Edge::front ? gap : padding;
+  std::vector<std::byte> before(padding + size + gap, std::byte{0x5A});
+  test::fill_random(random, lane, std::span(before).subspan(start, size));
+  const std::span memory = buffer_for(position).at(edge, before.size());
+  regions_.push_back({position, lane, memory, static_cast<std::ptrdiff_t>((start + origin) / size_of(lane)),
+                      std::move(before)});
+  return memory.data() + start + origin;
+}
+
+void Trial::reset() const {
+  for (const Region& region : regions_) std::ranges::copy(region.before, region.memory.begin());
+}
+
+void Trial::record() {
+  for (Region& region : regions_) region.expected.assign(region.memory.begin(), region.memory.end());
+}
+
+std::string Trial::inputs_at(std::ptrdiff_t element) const {
+  if (height_ != 1 || element < 0 || element >= static_cast<std::ptrdiff_t>(width_)) return {};
+  std::string text = "; inputs:";
+  for (std::size_t position = 0; position < arguments_.size(); ++position) {
+    const Argument& a = arguments_[position];
+    const auto region = std::ranges::find(regions_, position, &Region::argument);
+    if (a.role == Role::uniform) {
+      text += " [" +
+              test::text_of(a.type.lane, parameters_[first_parameters_[position]].as<std::uint64_t>()) + "]";
+    }
+    for (int c = 0; a.is_read() && c < a.type.channels; ++c) {
+      const std::size_t lane = region->origin + (element >> a.x_shift) * a.type.channels + c;
+      text += (c == 0 ? " [" : " ") +
+              test::text_of(a.type.lane, test::lane_at(a.type.lane, region->before, lane));
+      if (c + 1 == a.type.channels) text += "]";
+    }
+  }
+  return text;
+}
+
+std::string Trial::compare() const {
+  for (const Region& region : regions_) {
+    if (test::difference(region.lane, region.memory, region.expected).empty()) continue;
+    const auto actual = [&](std::ptrdiff_t i) { return test::lane_at(region.lane, region.memory, i); };
+    const auto expected = [&](std::ptrdiff_t i) { return test::lane_at(region.lane, region.expected, i); };
+    std::ptrdiff_t at = 0;
+    while (test::same_lane(region.lane, actual(at), expected(at))) ++at;
+    const Argument& argument = arguments_[region.argument];
+    return "wrong result: at size " + std::to_string(width_) + "x" + std::to_string(height_) + ", lane " +
+           std::to_string(at - region.origin) + " of argument " + std::to_string(region.argument) + " is " +
+           test::text_of(region.lane, actual(at)) + ", not " + test::text_of(region.lane, expected(at)) +
+           (argument.is_array() ? inputs_at((at - region.origin) / argument.type.channels) : "");
+  }
+  return {};
+}
+
+}  // namespace loopsmith::fuzz

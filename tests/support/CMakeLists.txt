@@ -1,0 +1,5 @@
+# Helpers for all test programs: link test_support and include "tests/support/...".
+add_library(test_support STATIC decoder.cpp guarded.cpp native.cpp tiers.cpp values.cpp)
+loopsmith_set_defaults(test_support)
+target_include_directories(test_support PUBLIC "${PROJECT_SOURCE_DIR}")
+target_link_libraries(test_support PUBLIC loopsmith::loopsmith GTest::gtest PRIVATE Zydis::Zydis)

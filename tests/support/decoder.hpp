@@ -1,0 +1,48 @@
+// Reads generated code back with Zydis.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <loopsmith/builder.hpp>
+#include <loopsmith/options.hpp>
+
+#include "specializer/x86/compile.hpp"
+
+namespace loopsmith::test {
+
+struct Instruction {
+  std::size_t offset = 0;
+  std::string_view mnemonic;
+  bool branches = false;
+  bool known = true;  ///< False if it is invalid, or belongs to no tier.
+  Features needs;
+};
+
+/// The instructions that start from `begin` up to `end`. Decoding stops after an invalid one.
+[[nodiscard]] std::vector<Instruction> decode(std::span<const std::uint8_t> code, std::size_t begin,
+                                              std::size_t end);
+
+/// A program compiled for its target, which this CPU need not have.
+struct Compiled {
+  explicit Compiled(const ir::Program& program, const x86::Abi& abi = x86::host_abi());
+  Compiled(const DynamicKernel& kernel, const Target& for_target, Shape shape = Shape::line);
+
+  [[nodiscard]] std::vector<std::string_view> mnemonics() const;
+  [[nodiscard]] std::vector<std::string_view> loop_mnemonics() const;
+  [[nodiscard]] std::string listing() const;
+
+  /// Empty if the code starts with endbr64, stays inside its target's features, and has no branch in its
+  /// main loop but the back edge. Otherwise what is wrong.
+  [[nodiscard]] std::string audit() const;
+
+  Target target;
+  x86::Trace trace;
+  x86::Code code;
+};
+
+}  // namespace loopsmith::test
