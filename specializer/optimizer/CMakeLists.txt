@@ -1,2 +1,11 @@
 target_sources(loopsmith PRIVATE
-  simplify.cpp)
+  channels.cpp
+  conversions.cpp
+  division.cpp
+  identities.cpp
+  lifting.cpp
+  narrowing.cpp
+  restructure.cpp
+  simplify.cpp
+  sums.cpp
+  tables.cpp)

@@ -1,8 +1,44 @@
 #include "specializer/optimizer/optimizer.hpp"
+#include "specializer/optimizer/rules.hpp"
 
 namespace loopsmith::optimizer {
+namespace {
 
-std::optional<ir::Ref> simplify(const ir::Node&, const ir::Range&) { return std::nullopt; }
-void restructure(ir::Graph&) {}
+template <class... Rules>
+Rewrite first_of(const Term& t, Rules... rules) {
+  Rewrite result;
+  (void)((result = rules(t)).has_value() || ...);
+  return result;
+}
+
+Rewrite rewrite(const Term& t) {
+  switch (t.node.op) {
+    case Op::row: return t.graph().program().signature.shape == Shape::line ? Rewrite(t.like(0)) : std::nullopt;
+    case Op::swizzle:
+    case Op::combine:
+    case Op::bit_cast: return rearrange(t);
+    case Op::gather: return sink_splats(t);
+    case Op::lookup: return first_of(t, sink_splats, split_table);
+    case Op::cast:
+    case Op::saturate: return first_of(t, sink_splats, convert);
+    case Op::select: return first_of(t, sink_splats, simplify_select, narrow);
+    case Op::eq:
+    case Op::ne:
+    case Op::lt:
+    case Op::le: return first_of(t, sink_splats, simplify_comparison, narrow);
+    default: break;
+  }
+  if (t.node.arity() == 0) return std::nullopt;
+  if (is_float(t.a().lane())) return first_of(t, sink_splats, simplify_float);
+  return first_of(t, sink_splats, simplify_integer, lift, narrow, divide);
+}
+
+}  // namespace
+
+std::optional<ir::Ref> simplify(const ir::Node& node, const ir::Range& range) {
+  const Term t(node, range);
+  const Rewrite result = rewrite(t);
+  return result ? std::optional(t.graph().ref_of(*result)) : std::nullopt;
+}
 
 }  // namespace loopsmith::optimizer

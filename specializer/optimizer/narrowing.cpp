@@ -1,0 +1,104 @@
+// Narrow lanes are more lanes to a register. A narrowed result is wrapped in an extension, which the next
+// operation looks through, so whole expressions narrow one node at a time.
+#include <algorithm>
+
+#include "specializer/optimizer/rules.hpp"
+
+namespace loopsmith::optimizer {
+namespace {
+
+/// The low bits of the result depend only on the low bits of the operands.
+bool is_modular(Op op) {
+  return op == Op::add || op == Op::sub || op == Op::mul || op == Op::bit_and || op == Op::bit_or ||
+         op == Op::bit_xor || op == Op::and_not || op == Op::select;
+}
+
+/// Gives the same number in any lane that holds its operands and its result.
+bool is_numeric(const Term& t) {
+  switch (t.node.op) {
+    case Op::min:
+    case Op::max:
+    case Op::abs:
+    case Op::abs_diff:
+    case Op::average:
+    case Op::eq:
+    case Op::lt:
+    case Op::div:
+    case Op::rem: return true;
+    case Op::shr: return t.b().range.within(0, 127);
+    default: return false;
+  }
+}
+
+/// x86 has no multiply or shift on bytes.
+int least_size(Op op) { return op == Op::mul || op == Op::shr || op == Op::div || op == Op::rem ? 2 : 1; }
+
+int first_value(const Term& t) { return t.is(Op::select) ? 1 : 0; }
+
+/// `t`'s operation on `convert(operand)`, in `lane`.
+template <class Convert>
+Expr in_lane(Lane lane, const Term& t, Convert convert) {
+  std::array<Expr, 3> operands;
+  for (int i = 0; i < t.node.arity(); ++i) operands[i] = i < first_value(t) ? Expr(t.operand(i)) : convert(t.operand(i));
+  return t.with(t.node.type.with(info(t.node.op).result(lane)), std::span(operands).first(t.node.arity()));
+}
+
+/// The bytes that `t`'s low `bytes` can be computed in, or 0. `budget` bounds the nodes visited.
+int truncated_size(const Term& t, int bytes, int& budget) {
+  if (t.is_free_in(bytes)) return bytes;
+  if (t.is_extension()) return truncated_size(t.a(), bytes, budget);
+  if (!is_modular(t.node.op) || --budget < 0) return 0;
+  int size = std::max(bytes, least_size(t.node.op));
+  for (int i = first_value(t); i < t.node.arity(); ++i) {
+    const int needed = truncated_size(t.operand(i), bytes, budget);
+    if (needed == 0) return 0;
+    size = std::max(size, needed);
+  }
+  return size;
+}
+
+Expr truncated(Lane lane, const Term& t) {
+  if (t.is_free_in(size_of(lane))) return cast(lane, t);
+  if (t.is_extension()) return truncated(lane, t.a());
+  return in_lane(lane, t, [&](const Term& operand) { return truncated(lane, operand); });
+}
+
+}  // namespace
+
+Rewrite narrow(const Term& t) {
+  const Op op = t.node.op;
+  const bool modular = is_modular(op);
+  if (!t.node.varying || (!modular && !is_numeric(t))) return std::nullopt;
+  const Term first = t.operand(first_value(t));
+  if (!is_integer(first.lane()) || first.size() == 1) return std::nullopt;
+
+  const bool compares = t.lane() == Lane::boolean;
+  ir::Range needed = compares ? first.range : t.range;
+  int least = least_size(op);
+  for (int i = first_value(t); i < t.node.arity(); ++i) {
+    const Term operand = t.operand(i);
+    while (!operand.is_free_in(least)) least *= 2;
+    if (!modular) needed = {std::min(needed.low, operand.range.low), std::max(needed.high, operand.range.high)};
+  }
+  std::optional<Lane> lane = narrowest_lane(needed, least);
+  // Bytes that only become signed here would cost more to extend later than is saved now.
+  if (lane == Lane::i8 && first.unwrapped().lane() != Lane::i8) lane = Lane::i16;
+  if (!lane || size_of(*lane) >= first.size()) return std::nullopt;
+
+  const Term result = in_lane(*lane, t, [&](const Term& operand) { return cast(*lane, operand); });
+  if (compares) return result;
+  t.graph().narrow(result.ref(), t.range);
+  return cast(t.lane(), result);
+}
+
+Rewrite truncate(Lane lane, const Term& t) {
+  constexpr int most_nodes = 24;
+  for (int size = size_of(lane); size < t.size(); size *= 2) {
+    int budget = most_nodes;
+    if (!is_modular(t.node.op) || truncated_size(t, size, budget) != size) continue;
+    return cast(lane, truncated(integer_lane(size, is_signed(lane)), t));
+  }
+  return std::nullopt;
+}
+
+}  // namespace loopsmith::optimizer

@@ -1,0 +1,66 @@
+// One walk over the finished graph. Replacements are appended; what they leave unused is dropped afterwards.
+#include <algorithm>
+#include <numeric>
+
+#include "specializer/optimizer/optimizer.hpp"
+#include "specializer/optimizer/sums.hpp"
+#include "specializer/optimizer/tables.hpp"
+
+namespace loopsmith::optimizer {
+namespace {
+
+using ir::Ref;
+
+/// A sum with a product in it as one fused operation. If the product has other uses, nothing is lost.
+Rewrite contract(const Term& now) {
+  if (!is_float(now.lane()) || (!now.is(Op::add) && !now.is(Op::sub))) return std::nullopt;
+  const auto fuses = [&](const Term& operand) { return operand.is(Op::mul) && operand.node.varying == now.node.varying; };
+  const Term a = now.a();
+  const Term b = now.b();
+  // The later product first: in a long sum, the earlier operand is the chain so far.
+  if (fuses(b)) return fma(b.a(), now.is(Op::sub) ? -b.b() : Expr(b.b()), a);
+  if (fuses(a)) return fma(a.a(), a.b(), now.is(Op::sub) ? -b : Expr(b));
+  return std::nullopt;
+}
+
+/// The back end has better forms for a product that is only summed up.
+bool is_summed_up(const ir::Graph& graph, Ref product) {
+  return std::ranges::any_of(graph.program().effects, [&](const ir::Effect& effect) {
+    const ir::Node& value = graph[effect.value];
+    return graph.program().is_reduction(effect) && effect.op == Op::add &&
+           (effect.value == product || (value.op == Op::cast && value.operands[0] == product));
+  });
+}
+
+}  // namespace
+
+void restructure(ir::Graph& graph) {
+  const std::vector<std::uint32_t> uses = graph.count_uses();
+  const auto tables = tabulate(graph, uses);
+  const auto sums = find_sums(graph, uses);
+  const bool contracts = graph.target().fast() && graph.target().has(Feature::fma);
+
+  std::vector<Ref> replacement(uses.size());
+  std::iota(replacement.begin(), replacement.end(), Ref{0});
+  for (Ref ref = 0; ref < uses.size(); ++ref) {
+    if (uses[ref] == 0) continue;
+    const ir::Node before = graph[ref];
+    const auto rebuilt = [&]() -> Expr {
+      if (const auto table = tables.find(ref); table != tables.end()) {
+        return table->second.look_up(before.type.lane, graph.expr(replacement[table->second.source]));
+      }
+      if (const auto sum = sums.find(ref); sum != sums.end()) return sum->second.build(before.type, replacement);
+
+      ir::Node node = before;
+      for (int i = 0; i < node.arity(); ++i) node.operands[i] = replacement[node.operands[i]];
+      const Term now(graph, node.operands == before.operands ? ref : graph.make(node));
+      if (now.is(Op::mul) && !is_summed_up(graph, ref)) return widening_product(now).value_or(now);
+      return contracts ? contract(now).value_or(now) : Expr(now);
+    };
+    replacement[ref] = graph.ref_of(rebuilt());
+    if (replacement[ref] != ref) graph.narrow(replacement[ref], graph.range(ref));
+  }
+  graph.redirect(replacement);
+}
+
+}  // namespace loopsmith::optimizer

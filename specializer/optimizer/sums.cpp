@@ -1,0 +1,223 @@
+#include "specializer/optimizer/sums.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+
+namespace loopsmith::optimizer {
+namespace {
+
+using ir::Ref;
+
+bool is_sum(const ir::Node& node) { return node.op == Op::add || node.op == Op::sub; }
+
+/// Flattens the sum at `root`, marking the sums inside it as `absorbed`.
+LinearForm flatten(const Term& root, std::span<const std::uint32_t> uses, std::vector<bool>& absorbed) {
+  struct Pending {
+    Ref ref;
+    std::uint64_t coefficient;
+    bool shared;  // Something else needs this node, so taking it apart would repeat its work.
+  };
+  LinearForm form;
+  std::vector<Pending> pending{{root.ref(), 1, false}};
+  while (!pending.empty()) {
+    const auto [ref, coefficient, shared] = pending.back();
+    pending.pop_back();
+    const Term t(root.graph(), ref);
+    const auto descend = [&, is_shared = shared](int i, std::uint64_t by) {
+      pending.push_back({t.node.operands[i], by, is_shared || uses[t.node.operands[i]] > 1});
+    };
+    const bool linear = t.node.varying && (t.size() == root.size() || !t.range.wrapped);
+    const bool unit = coefficient == 1 || -coefficient == 1;
+    if (const std::optional<std::int64_t> number = t.integer()) {
+      form.constant += coefficient * *number;
+    } else if (linear && t.is_extension()) {
+      descend(0, coefficient);
+    } else if (linear && is_sum(t.node) && ((unit && !shared) || (t.b().integer() && t.a().fits(Lane::i16)))) {
+      absorbed[ref] = !shared;
+      descend(1, t.is(Op::add) ? coefficient : -coefficient);
+      descend(0, coefficient);
+    } else if (linear && t.is(Op::mul) && !shared && t.b().integer()) {
+      descend(0, coefficient * *t.b().integer());
+    } else if (linear && t.is(Op::mul) && !shared && unit) {
+      form.products.push_back({t.node.operands[0], coefficient, t.node.operands[1]});
+    } else {
+      form.products.push_back({ref, coefficient});
+    }
+  }
+  return form;
+}
+
+/// One product of a sum that is being rebuilt.
+struct Addend {
+  Term value;
+  std::int64_t coefficient;
+  std::optional<Term> factor;
+
+  [[nodiscard]] bool multiplies() const { return factor || std::abs(coefficient) != 1; }
+};
+
+class SumBuilder {
+ public:
+  explicit SumBuilder(Type type) : type_(type), total_(constant(type, 0)) {}
+
+  /// Takes the addends that pmaddubsw can do in pairs: bytes times signed bytes that cannot saturate.
+  void pair_bytes(std::vector<Addend>& addends) {
+    pair(
+        addends,
+        [](const Addend& x) {
+          return !x.factor && x.value.fits(Lane::u8) && x.value.is_free_in(1) && x.coefficient >= INT8_MIN && x.coefficient <= INT8_MAX;
+        },
+        [](const Addend& x, const Addend& y) {
+          const double p = x.value.range.high * static_cast<double>(x.coefficient);
+          const double q = y.value.range.high * static_cast<double>(y.coefficient);
+          return ir::Range{std::min(p, 0.0) + std::min(q, 0.0), std::max(p, 0.0) + std::max(q, 0.0)}.fits(Lane::i16);
+        },
+        Op::dot_bytes, Lane::u8);
+  }
+
+  /// Takes the addends that pmaddwd can do in pairs.
+  void pair_words(std::vector<Addend>& addends) {
+    pair(
+        addends,
+        [](const Addend& x) {
+          const ir::Range by = x.factor ? x.factor->range : ir::Range{1, 1};
+          const auto k = static_cast<double>(x.coefficient);
+          return x.value.fits(Lane::i16) && ir::Range{std::min(by.low * k, by.high * k), std::max(by.low * k, by.high * k)}.fits(Lane::i16);
+        },
+        [](const Addend&, const Addend&) { return true; }, Op::dot_words, Lane::u16);
+  }
+
+  /// a * k + b * k is (a + b) * k, unless that would cost a sum of words its place in a pair.
+  void merge_repeats(std::vector<Addend>& addends) const {
+    std::vector<Addend> merged;
+    std::unordered_map<std::int64_t, std::size_t> positions;
+    for (const Addend& addend : addends) {
+      if (addend.factor || !addend.multiplies()) {
+        merged.push_back(addend);
+        continue;
+      }
+      const auto [position, is_new] = positions.try_emplace(std::abs(addend.coefficient), merged.size());
+      if (!is_new) {
+        Addend& earlier = merged[position->second];
+        const Term both = make(earlier.coefficient == addend.coefficient ? Op::add : Op::sub, widened(earlier.value),
+                               widened(addend.value));
+        if (size_of(type_.lane) != 4 || both.fits(Lane::i16) || !addend.value.fits(Lane::i16)) {
+          earlier.value = both;
+          continue;
+        }
+        position->second = merged.size();
+      }
+      merged.push_back(addend);
+    }
+    addends = std::move(merged);
+  }
+
+  Expr finish(std::vector<Addend>& addends, std::uint64_t offset) {
+    std::ranges::stable_partition(addends, [](const Addend& x) { return x.coefficient > 0; });
+    for (const Addend& addend : addends) {
+      const bool negated = addend.coefficient == -1;
+      const Term value = widened(addend.value);
+      const Term product = value * (addend.factor ? widened(*addend.factor) : value.like(negated ? 1 : addend.coefficient));
+      total_ = make(negated ? Op::sub : Op::add, total_, widening_product(product).value_or(product));
+    }
+    return total_ + Term(total_).like(offset);
+  }
+
+ private:
+  [[nodiscard]] Expr widened(const Term& value) const { return cast(type_.lane, value); }
+
+  template <class Eligible, class Compatible>
+  void pair(std::vector<Addend>& addends, Eligible eligible, Compatible compatible, Op op, Lane half) {
+    const auto multiplier = [&](const Addend& x) {
+      const Term value = cast(half, x.value);
+      return x.factor ? cast(half, *x.factor) * value.like(x.coefficient) : value.like(x.coefficient);
+    };
+    std::vector<Addend> rest;
+    std::optional<Addend> waiting;
+    for (const Addend& addend : addends) {
+      if (!addend.multiplies() || !addend.value.node.varying || !eligible(addend) || (waiting && !compatible(*waiting, addend))) {
+        rest.push_back(addend);
+      } else if (!waiting) {
+        waiting = addend;
+      } else {
+        const Expr values = make(Op::join, cast(half, waiting->value), cast(half, addend.value));
+        const Expr first = multiplier(*waiting);
+        total_ = total_ + cast(type_.lane, make(op, values, make(Op::join, first, multiplier(addend))));
+        waiting.reset();
+      }
+    }
+    if (waiting) rest.push_back(*waiting);
+    addends = std::move(rest);
+  }
+
+  Type type_;
+  Expr total_;
+};
+
+}  // namespace
+
+std::unordered_map<Ref, LinearForm> find_sums(ir::Graph& graph, std::span<const std::uint32_t> uses) {
+  std::unordered_map<Ref, LinearForm> sums;
+  std::size_t products = 0;
+  for (Ref ref = 0; ref < uses.size(); ++ref) products += uses[ref] > 0 && graph[ref].op == Op::mul ? 1 : 0;
+  if (products < 2) return sums;
+
+  std::vector<bool> absorbed(uses.size());
+  for (auto ref = static_cast<Ref>(uses.size()); ref-- > 0;) {
+    const ir::Node& node = graph[ref];
+    const int size = size_of(node.type.lane);
+    if (uses[ref] == 0 || absorbed[ref] || !is_sum(node) || !node.varying || !is_integer(node.type.lane) ||
+        (size != 2 && size != 4)) {
+      continue;
+    }
+    LinearForm form = flatten({graph, ref}, uses, absorbed);
+    const auto multiplies = [](const LinearForm::Product& p) { return p.factor || (p.coefficient != 1 && -p.coefficient != 1); };
+    if (std::ranges::count_if(form.products, multiplies) >= 2) sums[ref] = std::move(form);
+  }
+  return sums;
+}
+
+Expr LinearForm::build(Type type, std::span<const Ref> replacement) const {
+  ir::Graph& graph = ir::Graph::current();
+  const Lane lane = ir::signed_of(type.lane);
+  std::vector<Addend> addends;
+  addends.reserve(products.size());
+  for (const Product& product : products) {
+    const auto now = [&](Ref ref) { return Term(graph, replacement[ref]); };
+    addends.push_back({now(product.value), ir::sign_extended(lane, product.coefficient & ir::all_ones(lane)),
+                       product.factor ? std::optional(now(*product.factor)) : std::nullopt});
+  }
+  // The scalar path has no instruction to gain from a pair.
+  const Target& target = graph.target();
+  SumBuilder builder(type.with(lane));
+  if (size_of(lane) == 2 && target.has(Feature::ssse3)) builder.pair_bytes(addends);
+  builder.merge_repeats(addends);
+  if (size_of(lane) == 4 && target.isa != Isa::scalar) builder.pair_words(addends);
+  return cast(type.lane, builder.finish(addends, constant));
+}
+
+Rewrite widening_product(const Term& t) {
+  if (!t.is(Op::mul) || !is_integer(t.lane()) || t.size() != 4 || !t.node.varying || t.target().isa == Isa::scalar) {
+    return std::nullopt;
+  }
+  const Term a = t.a();
+  const Term b = t.b();
+  if (b.is(Op::constant) && std::has_single_bit(b.node.payload)) return std::nullopt;
+  const bool are_words = a.is_free_in(2) && b.is_free_in(2);
+  if (a.fits(Lane::i16) && b.fits(Lane::i16) && !(are_words && b.node.varying)) {
+    // With zero in one upper half, the other may hold anything: for a 32-bit value, its own sign.
+    const auto low_half = [](const Term& x) { return cast(Lane::u32, cast(Lane::u16, x)); };
+    return cast(t.lane(), make(Op::dot_words, a.is_free_in(2) ? low_half(a) : cast(Lane::u32, a), low_half(b)));
+  }
+  for (const Lane lane : {Lane::i16, Lane::u16}) {
+    if (!are_words || !a.fits(lane) || !b.fits(lane)) continue;
+    const Expr x = cast(lane, a);
+    const Expr y = cast(lane, b);
+    const Expr low = cast(Lane::u16, x * y);
+    return cast(t.lane(), make(Op::join, low, cast(Lane::u16, mul_high(x, y))));
+  }
+  return std::nullopt;
+}
+
+}  // namespace loopsmith::optimizer

@@ -1,0 +1,105 @@
+// A node as rules see it. A Term is a value of the language, so a rule writes its result as a formula.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include <loopsmith/operations.hpp>
+
+#include "specializer/ir/graph.hpp"
+
+namespace loopsmith::optimizer {
+
+/// What a rule makes of a node, if anything.
+using Rewrite = std::optional<Expr>;
+
+class Term : public Expr {
+ public:
+  Term(Expr value) : Term(ir::Graph::current(), ir::Graph::current().ref_of(value)) {}
+  Term(ir::Graph& graph, ir::Ref ref)
+      : Expr(graph.expr(ref)), node(graph[ref]), range(graph.range(ref)), graph_(&graph), ref_(ref) {}
+  /// A node that is not yet in the graph, and so cannot be an operand.
+  Term(const ir::Node& candidate, const ir::Range& bounds)
+      : node(candidate), range(bounds), graph_(&ir::Graph::current()) {}
+
+  [[nodiscard]] ir::Graph& graph() const { return *graph_; }
+  [[nodiscard]] const Target& target() const { return graph_->target(); }
+  [[nodiscard]] ir::Ref ref() const { return ref_; }
+  [[nodiscard]] bool is(Op op) const { return node.op == op; }
+  [[nodiscard]] bool same_as(const Term& other) const { return ref_ == other.ref_; }
+  [[nodiscard]] Lane lane() const { return node.type.lane; }
+  [[nodiscard]] int size() const { return size_of(lane()); }
+  [[nodiscard]] int width() const { return ir::width_of(lane()); }
+  [[nodiscard]] int channel_count() const { return node.type.channels; }
+
+  [[nodiscard]] Term operand(int i) const { return {*graph_, node.operands[i]}; }
+  [[nodiscard]] Term a() const { return operand(0); }
+  [[nodiscard]] Term b() const { return operand(1); }
+  [[nodiscard]] Term c() const { return operand(2); }
+
+  /// Whether this is a constant with these bits in every channel.
+  [[nodiscard]] bool has_bits(std::uint64_t bits) const {
+    return is(Op::constant) && node.payload == (bits & ir::all_ones(lane()));
+  }
+
+  /// The value of an integer constant that is the same in every channel and fits 64 signed bits.
+  [[nodiscard]] std::optional<std::int64_t> integer() const {
+    if (!is(Op::constant) || !is_integer(lane())) return std::nullopt;
+    if (is_signed(lane())) return ir::sign_extended(lane(), node.payload);
+    return node.payload <= INT64_MAX ? std::optional(static_cast<std::int64_t>(node.payload)) : std::nullopt;
+  }
+
+  [[nodiscard]] bool fits(Lane other) const { return other == lane() || range.fits(other); }
+
+  /// A cast between integers that drops no bits.
+  [[nodiscard]] bool is_extension() const {
+    if (!is(Op::cast) || !is_integer(lane())) return false;
+    const Lane from = (*graph_)[node.operands[0]].type.lane;
+    return is_integer(from) && size_of(from) <= size();
+  }
+
+  /// The same number in the narrowest lane that it is already computed in.
+  [[nodiscard]] Term unwrapped() const { return is_extension() && !range.wrapped ? a().unwrapped() : *this; }
+
+  /// Whether this is `op` and equals its mathematical result, so that patterns can reason with numbers.
+  [[nodiscard]] bool is_exact(Op op) const { return is(op) && !range.wrapped; }
+
+  /// Whether getting the low `bytes` of each lane costs the loop nothing.
+  [[nodiscard]] bool is_free_in(int bytes) const {
+    return !node.varying || size() <= bytes || (is_extension() && a().is_free_in(bytes));
+  }
+
+  /// A constant of this type; `bits` wrap.
+  [[nodiscard]] Expr like(std::uint64_t bits) const { return graph_->expr(graph_->constant(node.type, {&bits, 1})); }
+
+  /// This operation, giving `type`, on other operands.
+  [[nodiscard]] Expr with(Type type, std::span<const Expr> operands) const {
+    ir::Node changed = node;
+    changed.type = type;
+    for (std::size_t i = 0; i < operands.size(); ++i) changed.operands[i] = graph_->ref_of(operands[i]);
+    return graph_->expr(graph_->make(changed));
+  }
+
+  ir::Node node;
+  ir::Range range;
+
+ private:
+  ir::Graph* graph_;
+  ir::Ref ref_ = ~ir::Ref{0};
+};
+
+template <class... Xs>
+[[nodiscard]] Expr make(Op op, const Xs&... operands) {
+  return operate(op, std::array<Operand, sizeof...(Xs)>{operands...});
+}
+
+/// The narrowest lane of `least` bytes or more that holds `range`: signed if there is a choice, as SSE2 has
+/// more for signed words, except for bytes, where it has more for unsigned ones.
+[[nodiscard]] inline std::optional<Lane> narrowest_lane(const ir::Range& range, int least = 1) {
+  for (const Lane lane : {Lane::u8, Lane::i8, Lane::i16, Lane::u16, Lane::i32, Lane::u32}) {
+    if (size_of(lane) >= least && range.fits(lane)) return lane;
+  }
+  return std::nullopt;
+}
+
+}  // namespace loopsmith::optimizer
