@@ -3,4 +3,21 @@ target_sources(loopsmith PRIVATE
   allocator.cpp
   compile.cpp
   emitter.cpp
-  frame.cpp)
+  encodings.cpp
+  expansions.cpp
+  frame.cpp
+  gather.cpp
+  lane_shuffles.cpp
+  layout.cpp
+  lookups.cpp
+  lowering.cpp
+  pool.cpp
+  reductions.cpp
+  schedule.cpp
+  selector.cpp
+  sequence.cpp
+  shuffles.cpp
+  support.cpp
+  tail.cpp
+  views.cpp
+  workspace.cpp)

@@ -1,11 +1,295 @@
+// The function around the loop:
+//
+//   work that depends only on uniforms
+//   for each row:   work that depends on the row
+//                   while a whole step is left: body
+//                   if any elements are left:   tail
+//   results of reductions
 #include "specializer/x86/compile.hpp"
 
-namespace loopsmith::x86 {
+#include <algorithm>
+#include <bit>
+#include <optional>
 
-Code compile(const ir::Program&, Trace*, const Abi&) {
-  Code code;
-  code.refusal = "the x86 back end is not available yet";
-  return code;
+#include "specializer/x86/lowering.hpp"
+#include "specializer/x86/sequence.hpp"
+
+namespace loopsmith::x86 {
+namespace {
+
+using Xbyak::Operand;
+using Xbyak::util::ptr;
+
+/// Kernels may run on threads with small stacks.
+constexpr int largest_frame = 256 << 10;
+
+PerBank<int> register_counts(Features features) {
+  PerBank<int> counts{};
+  std::ranges::transform(allocatable_registers(features), counts.begin(), [](RegisterSet set) { return std::popcount(set); });
+  return counts;
+}
+
+class FunctionEmitter {
+ public:
+  FunctionEmitter(const ir::Program& program, const Loop& loop, const Abi& abi, Trace* trace)
+      : schedule_(schedule(loop, register_counts(program.target.features))),
+        w_(program, loop, abi, trace),
+        e_(w_.emitter),
+        sequences_(w_, schedule_),
+        is_plane_(program.signature.shape == Shape::plane),
+        width_(w_.parameter(w_.parameter_count() - (is_plane_ ? 2 : 1))),
+        height_(w_.parameter(w_.parameter_count() - 1)) {}
+
+  Code run() {
+    w_.note_origin(Trace::no_node);
+    prepare_streams();
+    sequences_.emit(schedule_.call);
+    pin_scalars();
+    sequences_.pin();
+    w_.note_origin(Trace::no_node);
+    is_plane_ ? emit_rows() : emit_row();
+    sequences_.emit(schedule_.results);
+    w_.frame.emit_epilogue(e_, w_.allocator.used());
+    if (w_.frame.size() > largest_frame) {
+      throw Refusal{"it needs more than " + std::to_string(largest_frame) + " bytes of stack"};
+    }
+
+    const std::size_t text_end = e_.getSize();
+    w_.pool.emit(w_.program.data);
+    Code code = w_.frame.finish(e_, w_.allocator.used(), text_end);
+    if (Trace* trace = w_.trace) {
+      const std::size_t start = code.text_end - text_end;
+      for (Trace::Origin& origin : trace->origins) origin.offset += start;
+      trace->loop_begin += start;
+      trace->loop_end += start;
+      trace->elements_per_step = w_.loop.step;
+    }
+    return code;
+  }
+
+ private:
+  [[nodiscard]] const Argument& argument_of(const Stream& stream) const { return w_.program.signature.arguments[stream.argument]; }
+  [[nodiscard]] int bytes_per_step(const Stream& stream) const {
+    return (w_.loop.step >> argument_of(stream).x_shift) * argument_of(stream).type.size();
+  }
+
+  /// A variable that starts as a parameter, and takes its register if it is the `last` to want it.
+  Variable derive(Variable parameter, bool last) {
+    const Variable variable = w_.create();
+    if (w_.allocator.find(parameter) && last) {
+      w_.allocator.hand_over(parameter, variable);
+    } else {
+      const Xbyak::Reg64 to = as_general(w_.allocator.write(variable));
+      w_.with(parameter, [&](const Operand& value) { e_.mov(to, value); });
+    }
+    return variable;
+  }
+
+  /// A table too short for its longest read is replaced by zeros.
+  void guard_table(const Stream& stream, Variable pointer) {
+    const Xbyak::Reg64 table = as_general(w_.allocator.modify(pointer));
+    Xbyak::Label long_enough;
+    w_.with(w_.parameter_of(stream.argument, 1), [&](const Operand& entries) { e_.cmp(entries, argument_of(stream).longest_read); });
+    e_.jae(long_enough);
+    e_.lea(table, w_.pool.zeros());
+    e_.L(long_enough);
+  }
+
+  /// Makes a stream's stride into the distance from the last whole step of one row to the start of the next.
+  Variable make_gap(const Stream& stream, Variable pointer, bool last) {
+    const Argument& argument = argument_of(stream);
+    const Variable gap = derive(w_.parameter_of(stream.argument, 1), last && argument.y_shift == 0);
+    const Xbyak::Reg64 stride = as_general(w_.allocator.modify(gap));
+    const Xbyak::Reg64 scratch = w_.copy_of(width_);
+    e_.shr(scratch, std::countr_zero(static_cast<unsigned>(w_.loop.step)));
+    e_.imul(scratch, scratch, bytes_per_step(stream));
+    if (stream.dy != 0) {
+      const Xbyak::Reg64 rows = w_.temporary();
+      e_.imul(rows, stride, stream.dy);
+      w_.change(pointer, [&](const Operand& address) { e_.add(address, rows); });
+    }
+    e_.sub(stride, scratch);
+    return gap;
+  }
+
+  void prepare_streams() {
+    const std::vector<Stream>& streams = w_.loop.streams;
+    w_.pointers.reserve(streams.size());
+    gaps_.resize(streams.size());
+    for (std::size_t i = 0; i < streams.size(); ++i) {
+      const Stream& stream = streams[i];
+      const Argument& argument = argument_of(stream);
+      // The streams of one argument are neighbours in the list.
+      const bool last = i + 1 == streams.size() || streams[i + 1].argument != stream.argument;
+      const Variable pointer = derive(w_.parameter_of(stream.argument), last);
+      w_.pointers.push_back(pointer);
+      if (stream.dx != 0) e_.add(as_general(w_.allocator.modify(pointer)), stream.dx * argument.type.size());
+      if (argument.role == Role::table && argument.entries == 0) guard_table(stream, pointer);
+      if (is_plane_ && argument.is_array()) gaps_[i] = make_gap(stream, pointer, last);
+      counts_rows_ |= argument.y_shift > 0;
+      w_.allocator.next_instruction();
+    }
+    counts_rows_ |= std::ranges::any_of(schedule_.row, [&](Reg reg) { return w_.loop[reg].kind == Inst::Kind::row; });
+    if (std::ranges::any_of(w_.loop.gathers, [](const Gather& gather) { return gather.stream == Gather::baked; })) {
+      w_.tables = w_.create();
+      e_.lea(as_general(w_.allocator.write(w_.tables)), w_.pool.tables());
+      w_.allocator.next_instruction();
+    }
+  }
+
+  /// Pointers and counts keep registers in the order of how often they are used, while some are left over.
+  void pin_scalars() {
+    Allocator& allocator = w_.allocator;
+    w_.count = is_plane_ ? w_.create() : derive(width_, true);
+    if (is_plane_) height_ = derive(height_, true);
+    allocator.next_instruction();
+
+    // What the loop has no use for need not be saved.
+    const std::vector<Argument>& arguments = w_.program.signature.arguments;
+    for (std::size_t i = 0, position = 0; i < arguments.size(); position += w_.program.signature.parameters_of(arguments[i++])) {
+      allocator.free(w_.parameter(position));
+      if (w_.program.signature.parameters_of(arguments[i]) > 1 && arguments[i].y_shift == 0) allocator.free(w_.parameter(position + 1));
+    }
+
+    const auto keep = [&](Variable variable) {
+      constexpr int temporaries = 3;
+      if (allocator.unpinned(Bank::general) > temporaries) allocator.pin(variable);
+      allocator.next_instruction();
+    };
+    if (is_plane_) allocator.write(w_.count);
+    keep(w_.count);
+    for (std::size_t i = 0; i < w_.pointers.size(); ++i) {
+      if (argument_of(w_.loop.streams[i]).is_array()) keep(w_.pointers[i]);
+    }
+    for (const Reg reg : schedule_.body) {
+      if (w_.loop[reg].kind != Inst::Kind::gather) continue;
+      const std::uint32_t stream = w_.loop.gathers[w_.loop[reg].id].stream;
+      keep(stream == Gather::baked ? w_.tables : w_.pointers[stream]);
+    }
+    if (!is_plane_) return;
+
+    if (counts_rows_) {
+      w_.row = w_.create();
+      const Xbyak::Reg32 zero = as_general(allocator.write(w_.row)).cvt32();
+      e_.xor_(zero, zero);
+    }
+    // Used once a row, these are worth the register that they are in, but not one that has to be saved first.
+    const auto keep_if_resident = [&](Variable variable) {
+      if (allocator.find(variable)) keep(variable);
+    };
+    for (const Variable variable : {height_, width_}) keep_if_resident(variable);
+    for (const std::optional<Variable>& gap : gaps_) {
+      if (gap) keep_if_resident(*gap);
+    }
+  }
+
+  void emit_row() {
+    const int step = w_.loop.step;
+    const Xbyak::Reg64 count = as_general(w_.allocator.modify(w_.count));
+    if (is_plane_) w_.with(width_, [&](const Operand& width) { e_.mov(count, width); });
+    w_.settle();
+    sequences_.emit(schedule_.row);
+    w_.settle();
+
+    Xbyak::Label body;
+    Xbyak::Label tail;
+    Xbyak::Label done;
+    e_.sub(count, step);
+    e_.jb(tail, Emitter::T_NEAR);
+    e_.pad_to(32);
+    e_.L(body);
+    const std::size_t begin = e_.getSize();
+    const int spills_before = w_.spills;
+    sequences_.emit(schedule_.body);
+    w_.settle();
+    for (std::size_t i = 0; i < w_.pointers.size(); ++i) {
+      const Stream& stream = w_.loop.streams[i];
+      if (argument_of(stream).is_array()) w_.change(w_.pointers[i], [&](const Operand& pointer) { e_.add(pointer, bytes_per_step(stream)); });
+    }
+    e_.sub(count, step);
+    e_.jae(body);
+    if (Trace* trace = w_.trace) {
+      trace->loop_begin = begin;
+      trace->loop_end = e_.getSize();
+      trace->loop_spills = w_.spills - spills_before;
+    }
+
+    e_.L(tail);
+    if (step == 1) return;
+    e_.add(count, step);
+    e_.jz(done, Emitter::T_NEAR);
+    w_.allocator.next_instruction();
+    if (w_.loop.width == widest_register) {
+      MaskedAccess masked(w_);
+      sequences_.emit(schedule_.tail, &masked);
+      masked.release();
+    } else {
+      copy_tail_in(w_);
+      sequences_.emit(schedule_.tail);
+      copy_tail_out(w_);
+    }
+    w_.settle();
+    e_.L(done);
+  }
+
+  void advance_to_next_row() {
+    if (counts_rows_) w_.change(w_.row, [&](const Operand& row) { e_.add(row, 1); });
+    for (std::size_t i = 0; i < gaps_.size(); ++i) {
+      if (!gaps_[i]) continue;
+      const Stream& stream = w_.loop.streams[i];
+      const Xbyak::Reg64 gap = as_general(w_.allocator.read(*gaps_[i]));
+      w_.change(w_.pointers[i], [&](const Operand& pointer) { e_.add(pointer, gap); });
+      if (const int shift = argument_of(stream).y_shift; shift > 0) {
+        // A subsampled row is used again, unless the new row's number is a multiple of the factor.
+        const Xbyak::Reg64 back = w_.copy_of(w_.row);
+        e_.and_(back, (1 << shift) - 1);
+        e_.neg(back);
+        e_.sbb(back, back);
+        w_.with(w_.parameter_of(stream.argument, 1), [&](const Operand& stride) { e_.and_(back, stride); });
+        w_.change(w_.pointers[i], [&](const Operand& pointer) { e_.sub(pointer, back); });
+      }
+      w_.settle();
+    }
+  }
+
+  void emit_rows() {
+    Xbyak::Label row;
+    Xbyak::Label done;
+    for (const Variable size : {width_, height_}) {
+      w_.with(size, [&](const Operand& value) { e_.cmp(value, 0); });
+      e_.jz(done, Emitter::T_NEAR);
+    }
+    e_.L(row);
+    emit_row();
+    advance_to_next_row();
+    w_.change(height_, [&](const Operand& height) { e_.sub(height, 1); });
+    e_.jnz(row);
+    e_.L(done);
+    w_.settle();
+  }
+
+  Schedule schedule_;
+  Workspace w_;
+  Emitter& e_;
+  SequenceEmitter sequences_;
+  bool is_plane_;
+  bool counts_rows_ = false;
+  Variable width_;
+  Variable height_;
+  std::vector<std::optional<Variable>> gaps_;  // By stream.
+};
+
+}  // namespace
+
+Code compile(const ir::Program& program, Trace* trace, const Abi& abi) {
+  try {
+    const Loop loop = lower(program);
+    return FunctionEmitter(program, loop, abi, trace).run();
+  } catch (const Refusal& refusal) {
+    Code code;
+    code.refusal = refusal.reason;
+    return code;
+  }
 }
 
 }  // namespace loopsmith::x86

@@ -57,6 +57,18 @@ void Emitter::store(const Xbyak::Address& to, Register from) {
   return vex() ? vmovups(to, reg) : movups(to, reg);
 }
 
+void Emitter::broadcast(Register to, const Xbyak::Address& from, int size) {
+  const Xbyak::Ymm reg(to.number, as_vector(to).getKind(), 8 * to.size);
+  if (size == 4) return vbroadcastss(reg, from);
+  if (size == 8) return vbroadcastsd(reg, from);
+  return reg.isZMM() ? vbroadcastf32x4(reg, from) : vbroadcastf128(reg, from);
+}
+
+void Emitter::clear(Register reg) {
+  const Xbyak::Xmm low = as_vector({reg.bank, reg.number, 16});
+  return reg.bank == Bank::mmx ? pxor(low, low) : vex() ? vxorps(low, low, low) : xorps(low, low);
+}
+
 void Emitter::copy(Register to, Register from) {
   if (to.number == from.number) return;
   switch (to.bank) {

@@ -38,6 +38,9 @@ class Emitter : public Xbyak::CodeGenerator {
   void load(Register to, const Xbyak::RegExp& from) { load(to, ptr[from]); }
   void load(Register to, const Xbyak::Address& from);
   void store(const Xbyak::Address& to, Register from);
+  /// `size` bytes, 4 to 16, repeated across a YMM or ZMM register.
+  void broadcast(Register to, const Xbyak::Address& from, int size);
+  void clear(Register reg);
   /// Within one bank.
   void copy(Register to, Register from);
 

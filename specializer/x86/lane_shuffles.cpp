@@ -1,0 +1,343 @@
+// Shuffles within 128 bits. Each instruction is run backwards: given the bytes wanted from it, what would its
+// operands have to be? A short search finds the cheapest chain; beyond its reach the map is split in two.
+#include <bit>
+
+#include "specializer/x86/shuffles.hpp"
+
+namespace loopsmith::x86 {
+namespace {
+
+/// The operand and the byte of it that an instruction puts at some position. Operand -1 stands for zero.
+struct Route {
+  int operand;
+  int byte;
+};
+
+class LaneShuffler {
+ public:
+  explicit LaneShuffler(Selector& selector)
+      : selector_(&selector), size_(std::min(selector.width(), 16)), has_pshufb_(has(Native::shuffle_bytes, 1)) {}
+
+  /// The cheapest register within `budget` instructions, which is reduced by those spent.
+  std::optional<Reg> cheapest(const LaneMap& map, int& budget) {
+    if (const std::optional<Reg> ready = as_it_is(map)) return ready;
+    const SourceList sources(map);
+    for (int cost = std::max(1, sources.count() - 1); cost <= budget; ++cost) {
+      if (const std::optional<Reg> found = with_cost(map, sources, cost)) {
+        budget -= cost;
+        return noted(*found, map);
+      }
+    }
+    return std::nullopt;
+  }
+
+  Reg solve(const LaneMap& map) {
+    const SourceList sources(map);
+    int budget = sources.count() > 2 ? 0 : has_pshufb_ ? 2 : 3;
+    if (const std::optional<Reg> found = cheapest(map, budget)) return *found;
+    return noted(split(map, sources), map);
+  }
+
+ private:
+  /// Search within a budget, or, with `unlimited`, solve whatever has fewer sources than the map it came from.
+  static constexpr int unlimited = -1;
+
+  [[nodiscard]] bool has(Opcode opcode, int unit) const { return selector_->has(opcode, integer_lane(unit, false)); }
+  [[nodiscard]] Vec vec(Reg reg, int unit) const { return {selector_, reg, integer_lane(unit, false)}; }
+
+  /// `bits`, one for each byte of a lane, for every lane.
+  [[nodiscard]] std::uint64_t in_all_lanes(std::uint64_t bits) const {
+    return selector_->width() <= 16 ? bits : bits * (0x0001'0001'0001'0001U >> (widest_register - selector_->width()));
+  }
+
+  [[nodiscard]] bool is_zero(Reg reg, int byte) const {
+    const std::uint64_t wanted = in_all_lanes(std::uint64_t{1} << byte);
+    return ((*selector_)[reg].zeros & wanted) == wanted;
+  }
+
+  template <class Predicate>
+  [[nodiscard]] unsigned where(const LaneMap& map, Predicate predicate) const {
+    unsigned bits = 0;
+    for (int i = 0; i < size_; ++i) bits |= predicate(map[i], i) ? 1U << i : 0U;
+    return bits;
+  }
+
+  Reg noted(Reg reg, const LaneMap& map) {
+    selector_->note_zeros(reg, in_all_lanes(where(map, [](Pick pick, int) { return pick == Pick::zero(); })));
+    return reg;
+  }
+
+  template <class Byte>
+  Vec control(Byte byte_at) {
+    Bytes bytes;
+    for (int i = 0; i < size_; ++i) bytes[i] = static_cast<std::uint8_t>(byte_at(i));
+    for (int i = size_; i < widest_register; ++i) bytes[i] = bytes[i - size_];
+    return vec(selector_->constant(bytes), 1);
+  }
+
+  std::optional<Reg> as_it_is(const LaneMap& map) {
+    Reg reg = no_reg;
+    for (int i = 0; i < size_; ++i) {
+      if (!map[i].is_byte()) continue;
+      if (map[i].byte() != i || (reg != no_reg && reg != map[i].reg())) return std::nullopt;
+      reg = map[i].reg();
+    }
+    if (reg == no_reg) return selector_->splat(Lane::u8, 0).reg;
+    for (int i = 0; i < size_; ++i) {
+      if (map[i] == Pick::zero() && !is_zero(reg, i)) return std::nullopt;
+    }
+    return reg;
+  }
+
+  /// Finds operands that make `route` yield `map`, and passes them to `emit`. `operands` may demand more of them.
+  template <class Routing, class Emit>
+  std::optional<Reg> through(const LaneMap& map, int budget, Routing route, Emit emit, std::array<LaneMap, 2> operands = {}) {
+    std::array<bool, 2> needed{};
+    for (int i = 0; i < size_; ++i) {
+      if (map[i] == Pick::any()) continue;
+      const auto [operand, byte] = route(i);
+      if (operand < 0) {
+        if (map[i] != Pick::zero()) return std::nullopt;
+        continue;
+      }
+      if ((budget == 0 && map[i].is_byte() && map[i].byte() != byte) || !operands[operand][byte].merge(map[i])) return std::nullopt;
+      needed[operand] = true;
+    }
+    if (budget == unlimited) {
+      const int sources = SourceList(map).count();
+      if (SourceList(operands[0]).count() == sources || SourceList(operands[1]).count() == sources) return std::nullopt;
+    }
+    std::array<Reg, 2> regs{no_reg, no_reg};
+    for (int i = 0; i < 2; ++i) {
+      if (!needed[i]) continue;
+      const std::optional<Reg> found = budget == unlimited ? solve(operands[i]) : cheapest(operands[i], budget);
+      if (!found) return std::nullopt;
+      regs[i] = *found;
+    }
+    return emit(needed[0] ? regs[0] : regs[1], needed[1] ? regs[1] : regs[0]).reg;
+  }
+
+  std::optional<Reg> by_mask(const LaneMap& map, int budget) {
+    const auto cleared = [&](int i) { return map[i] == Pick::zero(); };
+    if (where(map, [&](Pick, int i) { return cleared(i); }) == 0) return std::nullopt;
+    return through(
+        map, budget, [&](int i) { return Route{cleared(i) ? -1 : 0, i}; },
+        [&](Reg x, Reg) { return vec(x, 1) & control([&](int i) { return cleared(i) ? 0 : 0xFF; }); });
+  }
+
+  [[nodiscard]] int first_byte(const LaneMap& map) const { return std::countr_zero(where(map, [](Pick pick, int) { return pick.is_byte(); })); }
+
+  std::optional<Reg> by_shift(const LaneMap& map, int budget) {
+    const int first = first_byte(map);
+    const int distance = first - map[first].byte();
+    for (int unit = 2; unit <= size_ && distance != 0; unit *= 2) {
+      const Native opcode = unit == 16 ? (distance > 0 ? Native::shl_bytes : Native::shr_bytes)
+                                       : (distance > 0 ? Native::shl_by_immediate : Native::shr_by_immediate);
+      const int lane = unit == 16 ? 1 : unit;
+      if (std::abs(distance) >= unit || !has(opcode, lane)) continue;
+      const auto route = [&](int i) {
+        const int from = (i & (unit - 1)) - distance;
+        return Route{from < 0 || from >= unit ? -1 : 0, i - distance};
+      };
+      const auto emit = [&](Reg x, Reg) { return native(opcode, vec(x, lane), std::abs(distance) * (unit == 16 ? 1 : 8)); };
+      if (const std::optional<Reg> found = through(map, budget, route, emit)) return found;
+    }
+    return std::nullopt;
+  }
+
+  std::optional<Reg> by_unpack(const LaneMap& map, int budget) {
+    const bool high_first = map[first_byte(map)].byte() >= size_ / 2;
+    for (int unit = size_ / 2; unit >= 1; unit /= 2) {
+      for (const bool high : {high_first, !high_first}) {
+        const Native opcode = high ? Native::unpack_high : Native::unpack_low;
+        if (!has(opcode, unit)) continue;
+        const auto route = [&](int i) {
+          return Route{(i & unit) != 0 ? 1 : 0, (high ? size_ / 2 : 0) + (i >> 1 & -unit) + (i & (unit - 1))};
+        };
+        const auto emit = [&](Reg x, Reg y) { return native(opcode, vec(x, unit), vec(y, unit)); };
+        if (const std::optional<Reg> found = through(map, budget, route, emit)) return found;
+      }
+    }
+    return std::nullopt;
+  }
+
+  std::optional<Reg> by_pack(const LaneMap& map, int budget) {
+    for (const int unit : {1, 2}) {
+      // Without the unsigned pack, a word that sits at the top is brought down with its sign.
+      const bool by_sign = !has(Native::pack, unit);
+      if (by_sign && (!selector_->has(Native::pack, Lane::i16) || (budget != unlimited && budget < 2))) continue;
+      const auto route = [&](int i) {
+        const int within = i & (size_ / 2 - 1);
+        return Route{i >= size_ / 2 ? 1 : 0, 2 * (within & -unit) + (within & (unit - 1)) + (by_sign ? unit : 0)};
+      };
+      std::array<LaneMap, 2> operands{};
+      for (int i = 0; i < size_ && !by_sign; ++i) {
+        if (map[i] == Pick::any()) continue;
+        const auto [operand, byte] = route(i & -unit);
+        std::fill_n(&operands[operand][byte + unit], unit, Pick::zero());
+      }
+      const auto emit = [&](Reg x, Reg y) {
+        if (!by_sign) return native(Native::pack, vec(x, unit), vec(y, unit));
+        return native(Native::pack, (vec(x, 4).as_signed() >> 16).as(Lane::i16), vec(y, 4).as_signed() >> 16);
+      };
+      const int left = by_sign && budget != unlimited ? budget - 2 : budget;
+      if (const std::optional<Reg> found = through(map, left, route, emit, operands)) return found;
+    }
+    return std::nullopt;
+  }
+
+  /// Four units from `begin`, each chosen by two bits of an immediate; the second two may come from another operand.
+  std::optional<Reg> by_selection(const LaneMap& map, int budget, Native opcode, int unit, int begin) {
+    if (begin + 4 * unit > size_ || !has(opcode, unit)) return std::nullopt;
+    const bool paired = opcode == Native::shuffle_pair;
+    std::array<int, 4> chosen{0, 1, 2, 3};
+    for (int i = 4 * unit - 1; i >= 0; --i) {
+      if (map[begin + i].is_byte()) chosen[i / unit] = map[begin + i].byte() / unit % 4;
+    }
+    const int immediate = chosen[0] | chosen[1] << 2 | chosen[2] << 4 | chosen[3] << 6;
+    if (immediate == 0b11'10'01'00 && !paired) return std::nullopt;
+    const auto route = [&](int i) {
+      const int at = i - begin;
+      return at < 0 || at >= 4 * unit ? Route{0, i} : Route{paired && at >= 2 * unit ? 1 : 0, begin + chosen[at / unit] * unit + at % unit};
+    };
+    return through(map, budget, route, [&](Reg x, Reg y) {
+      return paired ? native(opcode, vec(x, unit), vec(y, unit), immediate) : native(opcode, vec(x, unit), immediate);
+    });
+  }
+
+  /// With two sources, the operand is both of them merged in place, or else their dwords side by side.
+  std::optional<Reg> by_byte_shuffle(const LaneMap& map, const SourceList& sources, int budget) {
+    if (!has_pshufb_) return std::nullopt;
+    const auto attempt = [&](auto position) {
+      const auto route = [&](int i) { return map[i].is_byte() ? Route{0, position(map[i])} : Route{-1, 0}; };
+      return through(map, budget, route, [&](Reg x, Reg) {
+        return native(Native::shuffle_bytes, vec(x, 1), control([&](int i) { return map[i].is_byte() ? position(map[i]) : 0x80; }));
+      });
+    };
+    if (const std::optional<Reg> found = attempt([](Pick pick) { return pick.byte(); })) return found;
+    if (sources.count() != 2 || budget == 0) return std::nullopt;
+    std::array<unsigned, 2> dwords{};
+    for (const Pick pick : map) {
+      if (pick.is_byte()) dwords[sources.position(pick.reg())] |= 1U << (pick.byte() / 4);
+    }
+    if (std::popcount(dwords[0]) > 2 || std::popcount(dwords[1]) > 2) return std::nullopt;
+    return attempt([&](Pick pick) {
+      const int source = sources.position(pick.reg());
+      return 8 * source + 4 * std::popcount(dwords[source] & ((1U << (pick.byte() / 4)) - 1)) + pick.byte() % 4;
+    });
+  }
+
+  /// The bytes that go to the second operand when `map` is merged from two: half the sources, or, if there is
+  /// only one, the bytes that do not move as far as the first does.
+  [[nodiscard]] unsigned second_part(const LaneMap& map, const SourceList& sources) const {
+    const int first = first_byte(map);
+    return where(map, [&](Pick pick, int i) {
+      return pick.is_byte() && (sources.count() > 1 ? sources.position(pick.reg()) >= sources.count() / 2
+                                                    : i - pick.byte() != first - map[first].byte());
+    });
+  }
+
+  std::optional<Reg> by_blend(const LaneMap& map, unsigned second, int budget) {
+    const unsigned first = where(map, [](Pick pick, int) { return pick.is_byte(); }) & ~second;
+    if (selector_->has_mask_registers()) {
+      return through(
+          map, budget, [&](int i) { return Route{static_cast<int>(second >> i & 1U), i}; },
+          [&](Reg x, Reg y) {
+            return selector_->native(Native::blend_by_mask, Lane::u8, {.a = x, .b = y, .mask = selector_->mask_constant(in_all_lanes(second))});
+          });
+    }
+    for (const int unit : {4, 2}) {
+      unsigned immediate = 0;
+      bool whole_units = has(Native::blend_by_immediate, unit);
+      for (int i = 0; i < size_; i += unit) {
+        const unsigned bytes = ((1U << unit) - 1) << i;
+        whole_units &= (first & bytes) == 0 || (second & bytes) == 0;
+        immediate |= (second & bytes) != 0 ? 1U << (i / unit) : 0U;
+      }
+      if (!whole_units) continue;
+      return through(
+          map, budget, [&](int i) { return Route{static_cast<int>(immediate >> (i / unit) & 1U), i}; },
+          [&](Reg x, Reg y) {
+            return native(Native::blend_by_immediate, vec(x, unit), vec(y, unit), static_cast<int>(unit == 4 ? immediate * 0x11 : immediate));
+          });
+    }
+    return std::nullopt;
+  }
+
+  /// Each part with zeros where the other has its bytes.
+  [[nodiscard]] std::array<LaneMap, 2> parts_of(const LaneMap& map, unsigned second) const {
+    std::array<LaneMap, 2> parts{map, map};
+    for (int i = 0; i < size_; ++i) {
+      if (map[i].is_byte()) parts[(second >> i & 1U) ^ 1U][i] = Pick::zero();
+    }
+    return parts;
+  }
+
+  std::optional<Reg> by_or(const LaneMap& map, unsigned second, int budget) {
+    return through(
+        map, budget, [&](int i) { return Route{static_cast<int>(second >> i & 1U), i}; },
+        [&](Reg x, Reg y) { return vec(x, 1) | vec(y, 1); }, parts_of(map, second));
+  }
+
+  /// AVX-512 shuffles one source into the other under a mask.
+  std::optional<Reg> by_merging_shuffle(const LaneMap& map, const SourceList& sources, int budget) {
+    for (int moved = 0; moved < sources.count() && selector_->has_mask_registers(); ++moved) {
+      const unsigned written = where(map, [&](Pick pick, int) { return pick == Pick::zero() || pick.reg() == sources[moved]; });
+      LaneMap rest = map;
+      for (int i = 0; i < size_; ++i) {
+        if ((written >> i & 1U) != 0) rest[i] = Pick::any();
+      }
+      int left = budget;
+      const std::optional<Reg> kept = cheapest(rest, left);
+      if (!kept) continue;
+      const Vec indices = control([&](int i) { return map[i].reg() == sources[moved] ? map[i].byte() : 0x80; });
+      return selector_->native(Native::shuffle_bytes, Lane::u8,
+                               {.tied = *kept, .a = sources[moved], .b = indices.reg, .mask = selector_->mask_constant(in_all_lanes(written))}).reg;
+    }
+    return std::nullopt;
+  }
+
+  /// Cheaper instructions, and those that need no constant, come first.
+  std::optional<Reg> with_cost(const LaneMap& map, const SourceList& sources, int cost) {
+    const int rest = cost - 1;
+    const unsigned second = second_part(map, sources);
+    std::optional<Reg> found;
+    (void)((second != 0 && (found = by_or(map, second, rest))) || (found = by_mask(map, rest)) || (found = by_shift(map, rest)) ||
+           (found = by_selection(map, rest, Native::shuffle_dwords, 4, 0)) ||
+           (sources.count() > 1 && (found = by_blend(map, second, rest))) || (found = by_unpack(map, rest)) ||
+           (found = by_byte_shuffle(map, sources, rest)) || (found = by_pack(map, rest)) ||
+           (found = by_selection(map, rest, Native::shuffle_pair, 4, 0)) ||
+           (found = by_selection(map, rest, Native::shuffle_low_words, 2, 0)) ||
+           (found = by_selection(map, rest, Native::shuffle_high_words, 2, 8)) || (found = by_merging_shuffle(map, sources, rest)));
+    return found;
+  }
+
+  Reg split(const LaneMap& map, const SourceList& sources) {
+    const unsigned second = second_part(map, sources);
+    std::optional<Reg> found;
+    if (sources.count() > 1) {
+      // An unpack of two unpacks shares them with the register that takes their other halves.
+      if ((sources.count() == 2 && (found = by_unpack(map, 2))) || (has_pshufb_ && (found = by_unpack(map, unlimited))) ||
+          (found = by_pack(map, unlimited)) || (found = by_unpack(map, unlimited)) || (found = by_blend(map, second, unlimited))) {
+        return *found;
+      }
+    }
+    if (second == 0) throw Refusal{"the " + std::string(name_of(selector_->target().isa)) + " tier cannot rearrange these lanes"};
+    const std::array<LaneMap, 2> parts = parts_of(map, second);
+    const Reg first = solve(parts[0]);
+    return (vec(first, 1) | vec(solve(parts[1]), 1)).reg;
+  }
+
+  Selector* selector_;
+  int size_;
+  bool has_pshufb_;
+};
+
+}  // namespace
+
+std::optional<Reg> shuffle_within_lanes(Selector& selector, const LaneMap& map, std::optional<int> most) {
+  LaneShuffler shuffler(selector);
+  return most ? shuffler.cheapest(map, *most) : shuffler.solve(map);
+}
+
+}  // namespace loopsmith::x86

@@ -1,0 +1,424 @@
+#include "specializer/x86/lowering.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <tuple>
+
+namespace loopsmith::x86 {
+namespace {
+
+using Kind = Inst::Kind;
+
+constexpr Whence zero = Whence::literal(0);
+
+Native conversion_from(Lane lane) {
+  switch (lane) {
+    case Lane::i32: return Native::from_i32;
+    case Lane::u32: return Native::from_u32;
+    case Lane::i64: return Native::from_i64;
+    case Lane::u64: return Native::from_u64;
+    case Lane::f16: return Native::from_f16;
+    case Lane::f32: return Native::from_f32;
+    default: return Native::from_f64;
+  }
+}
+
+/// `x` saturated to lanes of half the size, and `y` after it, in each 128 bits.
+Vec pack(Lane to, Vec x, Vec y) {
+  if (x.selector->has(Native::pack, to)) return native(Native::pack, x.as(to), y);
+  // SSE2 has no unsigned pack of dwords: move the range onto the signed one and back.
+  const auto centred = [](Vec v) { return apply(Op::max, v, v.like(0)) - v.like(0x8000); };
+  return (native(Native::pack, centred(x).as(Lane::i16), centred(y)) ^ 0x8000).as(to);
+}
+
+}  // namespace
+
+Loop lower(const ir::Program& program) { return Lowering(program, choose_geometry(program)).run(); }
+
+Lowering::Lowering(const ir::Program& program, const Geometry& geometry)
+    : program_(&program), geometry_(geometry), selector_(program.target, geometry.width, geometry.step), views_(selector_, geometry) {}
+
+Loop Lowering::run() {
+  plan_streams();
+  values_.reserve(program_->nodes.size());
+  for (const Node& node : program_->nodes) {
+    selector_.set_origin(static_cast<ir::Ref>(values_.size()));
+    values_.push_back(lower_node(node));
+  }
+  for (const ir::Effect& effect : program_->effects) {
+    selector_.set_origin(effect.value);
+    program_->is_reduction(effect) ? reduce(effect) : store(effect);
+  }
+  Loop& loop = selector_.loop();
+  loop.tail = loop.body;
+  loop.body.insert(loop.body.end(), assignments_.rbegin(), assignments_.rend());
+  loop.tail.insert(loop.tail.end(), tail_assignments_.begin(), tail_assignments_.end());
+  return std::move(loop);
+}
+
+/// Neighbours in one row share a pointer, as long as the tail can afford to copy what lies between them.
+void Lowering::plan_streams() {
+  constexpr int longest_reach = 256;
+  std::vector<std::tuple<std::uint32_t, int, int>> loads;
+  for (const Node& node : program_->nodes) {
+    if (node.op == Op::load) loads.emplace_back(node.argument, node.dy(), node.dx());
+  }
+  std::ranges::sort(loads);
+  std::vector<Stream>& streams = selector_.loop().streams;
+  streams.reserve(program_->signature.arguments.size());
+  for (const auto& [argument, dy, dx] : loads) {
+    const int size = program_->signature.arguments[argument].type.size();
+    if (streams.empty() || streams.back().argument != argument || streams.back().dy != dy || (dx - streams.back().dx) * size > longest_reach) {
+      streams.push_back({.argument = argument, .dx = dx, .dy = dy, .loads = true});
+    }
+    streams.back().reach = dx - streams.back().dx;
+  }
+}
+
+std::uint32_t Lowering::stream_of(std::uint32_t argument, int dx, int dy) {
+  constexpr std::size_t most_streams = 1024;
+  std::vector<Stream>& streams = selector_.loop().streams;
+  if (streams.size() > most_streams) throw Refusal{"it reads from more than " + std::to_string(most_streams) + " separate places"};
+  const auto found = std::ranges::find_if(streams, [&](const Stream& stream) {
+    return stream.argument == argument && stream.dy == dy && stream.dx <= dx && dx <= stream.dx + stream.reach;
+  });
+  const auto position = static_cast<std::uint32_t>(found - streams.begin());
+  if (found == streams.end()) streams.push_back({.argument = argument});
+  return position;
+}
+
+Reg Lowering::add_store(std::uint32_t stream, int offset, int size, Reg value) {
+  selector_.loop().streams[stream].stores = true;
+  return selector_.add({.kind = Kind::store, .size = static_cast<std::uint8_t>(size), .immediate = offset,
+                        .sources = {no_reg, no_reg, value, no_reg}, .id = stream, .level = Level::step});
+}
+
+Reg Lowering::add_carried(Bank bank) {
+  return selector_.add({.kind = Kind::carried, .bank = bank, .id = static_cast<std::uint32_t>(selector_.loop().insts.size()), .level = Level::step});
+}
+
+Reg Lowering::add_assignment(Reg carried, Reg value, Level level) {
+  return selector_.add({.kind = Kind::assign, .immediate = static_cast<int>(level),
+                        .sources = {no_reg, no_reg, selector_.in_bank(selector_[carried].bank, value), no_reg}, .id = carried, .level = level});
+}
+
+View Lowering::lower_node(const Node& node) {
+  const int size = size_of(node.type.lane);
+  const int channels = node.type.channels;
+  switch (node.op) {
+    case Op::constant:
+    case Op::constants:
+      return View::of(size, channels, [&](int c, int b) {
+        const std::uint64_t bits = program_->constant_bits(node, c);
+        return Whence::literal(node.type.lane == Lane::boolean ? -bits : bits >> (8 * b));
+      });
+    case Op::uniform: return scalar(Kind::uniform, size, Level::call, node.argument);
+    case Op::table_limit: return scalar(Kind::table_limit, size, Level::call, node.argument, static_cast<int>(node.payload));
+    case Op::row: return scalar(Kind::row, size, Level::row);
+    case Op::column: return column(node);
+    case Op::load: {
+      const int shift = program_->signature.arguments[node.argument].x_shift;
+      const int pitch = node.type.size();
+      const std::uint32_t stream = stream_of(node.argument, node.dx(), node.dy());
+      return views_.in_memory(node.type, views_.layouts().order_of([&](int e) { return (e >> shift) * pitch; }), stream,
+                              (node.dx() - selector_.loop().streams[stream].dx) * pitch, (geometry_.step >> shift) * pitch, Level::step);
+    }
+    case Op::gather:
+    case Op::lookup: return look_up(node);
+    case Op::swizzle:
+      return View::of(view(node, 0).lane_size, channels, [&](int c, int b) { return view(node, 0).at(node.source_channel(c), b); });
+    case Op::combine: {
+      int widest = 1;  // Masks may differ in size.
+      for (int c = 0; c < channels; ++c) widest = std::max(widest, view(node, c).lane_size);
+      return View::of(widest, channels, [&](int c, int b) { return view(node, c).at(0, b % view(node, c).lane_size); });
+    }
+    case Op::bit_cast:
+      return operand(node, 0).type.channels == channels ? view(node, 0) : View{size, channels, view(node, 0).bytes};
+    case Op::join: return View::of(size, channels, [&](int c, int b) { return view(node, 2 * b / size).at(c, b % (size / 2)); });
+    case Op::cast: return is_integer(node.type.lane) && is_integer(operand(node, 0).type.lane) ? cast_integer(node) : convert(node);
+    case Op::to_int:
+    case Op::round_int: return convert(node);
+    case Op::saturate: return saturate(node);
+    default: break;
+  }
+  if (const std::optional<View> moved = move_bytes(node)) return *moved;
+  if (const std::optional<View> shifted = shift_by_scalar(node)) return *shifted;
+  if (const std::optional<View> product = multiply_halves(node)) return *product;
+  return lanewise(node);
+}
+
+View Lowering::scalar(Kind kind, int size, Level level, std::uint32_t id, int immediate) {
+  const Reg reg = selector_.add({.kind = kind, .bank = selector_.bank_for(Lane::u8), .size = static_cast<std::uint8_t>(size),
+                                 .immediate = immediate, .id = id, .level = level});
+  return views_.define({.lane_size = static_cast<std::uint8_t>(size), .full = false}, 1, [&](int) { return reg; });
+}
+
+View Lowering::column(const Node& node) {
+  const Lane lane = node.type.lane;
+  const Layout layout = canonical(size_of(lane), node);
+  const Vec first{&selector_, add_carried(selector_.bank_for(lane)), lane};
+  selector_.loop().setup.push_back(add_assignment(first.reg, numbered(layout, 0, [](int e) { return e; }), Level::row));
+  assignments_.push_back(add_assignment(first.reg, (first + first.like(geometry_.step)).reg, Level::step));
+  // Each register numbers its lanes as the first does, from the element in its lowest lane.
+  const std::uint16_t* offsets = views_.layouts().offsets(layout.order);
+  const std::vector<std::uint16_t> all(offsets, offsets + geometry_.step);
+  return views_.define(layout, 1, [&](int i) { return (first + first.like(std::ranges::find(all, i * geometry_.width) - all.begin())).reg; });
+}
+
+View Lowering::cast_integer(const Node& node) {
+  const int size = size_of(node.type.lane);
+  View source = view(node, 0);
+  if (size <= source.lane_size || !operand(node, 0).may_be_negative()) return source.resized(size);
+  if (size < 8 || selector_.has(Native::shr_by_immediate, Lane::i64)) return views_.sign_extended(source, canonical(size, node));
+
+  const Layout dwords = canonical(4, node);
+  if (source.lane_size < 4) source = views_.sign_extended(source, dwords);
+  const Registers low = views_.in_layout(source, dwords);
+  const View held = views_.define(dwords, source.channels, [&](int i) { return views_.reg(low, i); });
+  const View sign = views_.define(dwords, source.channels, [&](int i) { return (vec(low, i, Lane::i32) >> 31).reg; });
+  return View::of(size, source.channels, [&](int c, int b) { return (b < 4 ? held : sign).at(c, b % 4); });
+}
+
+View Lowering::convert(const Node& node) {
+  const Lane from = operand(node, 0).type.lane;
+  const Lane to = node.type.lane;
+  const Layout wide = canonical(std::max(size_of(from), size_of(to)), node);
+  const auto layout_of = [&](Lane lane) { return size_of(lane) < wide.lane_size ? views_.layouts().halved(wide) : wide; };
+  if (node.op == Op::cast && !selector_.has(conversion_from(from), to)) selector_.refuse("cast to " + name_of(to), from);
+
+  const Registers source = views_.in_layout(view(node, 0), layout_of(from));
+  const View made = views_.define(layout_of(to), node.type.channels, [&](int i) {
+    return node.op == Op::cast ? native(conversion_from(from), vec(source, i, to)).reg : apply(node.op, vec(source, i, from)).reg;
+  });
+  note_zeros(node, made);
+  return made;
+}
+
+/// Packs neighbouring registers. The result is left in whatever order that gives.
+View Lowering::saturate(const Node& node) {
+  const Node& source = operand(node, 0);
+  const Lane from = source.type.lane;
+  const Lane to = node.type.lane;
+  const int channels = node.type.channels;
+  const int width = geometry_.width;
+  Layouts& layouts = views_.layouts();
+
+  // Channels that were computed apart are packed as they are, and interleaved later at their smaller size.
+  Layout layout = canonical(size_of(from), node);
+  if (const Layout planar = layouts.canonical(size_of(from), 1, node.varying);
+      source.op == Op::combine && node.varying && planar.repeats == 0) {
+    layout = planar;
+    layout.groups = static_cast<std::uint8_t>(std::bit_ceil(static_cast<unsigned>(channels)));
+    for (int c = 0; c < channels; ++c) layout.channel[c] = static_cast<std::uint16_t>(c * layout.per_group * width);
+  }
+  const Registers wide = views_.in_layout(view(node, 0), layout);
+  const auto clamped = [&](int i) {
+    Vec x = vec(wide, i, from);
+    if (x.size() == 8 && is_signed(from)) x = apply(Op::max, x, x.like(is_signed(to) ? -ir::top_bit(to) : 0));
+    if (x.size() == 8 || (!is_signed(from) && source.significant_bits == x.width())) x = apply(Op::min, x, x.like(ir::highest_bits(to)));
+    return x.as_signed();
+  };
+  if (size_of(from) == 8) return views_.define(layout, channels, [&](int i) { return clamped(i).reg; }).resized(size_of(to));
+
+  // Channels pair up as 0 with 2 and 1 with 3, which two rounds of unpacking put back in order.
+  const int groups = layout.groups;
+  const auto place_of = [&](int group) { return groups == 4 ? group / 2 + group % 2 * 2 : group; };
+  const auto packed = [&](const auto& self, Lane lane, int first, int count) -> Vec {
+    if (count == 1) {
+      const int place = first % layout.registers();
+      return clamped(place_of(place % groups) * layout.per_group + place / groups);
+    }
+    const Vec low = self(self, Lane::i16, first, count / 2);
+    return pack(lane, low, self(self, Lane::i16, first + count / 2, count / 2));
+  };
+  const int ratio = size_of(from) / size_of(to);
+  const int span = std::min(width, 16);
+  const auto moved = [&](int place, int within) {
+    return place / ratio * width + (within & -span) + place % ratio * (span / ratio) + (within & (span - 1)) / ratio;
+  };
+  Layout narrow{.lane_size = static_cast<std::uint8_t>(size_of(to)),
+                .per_group = static_cast<std::uint8_t>(std::max(1, layout.registers() / ratio)),
+                .full = layout.full && channels != 3};
+  if (node.varying) {
+    narrow.order = layouts.order_of([&](int e) {
+      const int offset = layouts.offsets(layout.order)[e];
+      return moved(offset / width * groups, offset % width);
+    });
+  }
+  for (int c = 0; c < channels; ++c) narrow.channel[c] = static_cast<std::uint16_t>(moved(place_of(c % groups), layout.channel[c] % width));
+  View made = views_.define(narrow, channels, [&](int i) { return packed(packed, to, i * ratio, ratio).reg; });
+  if (!node.varying || channels > 1) made.ready_layout = {};
+  return made;
+}
+
+/// Shifts, masks and merges of whole bytes are views.
+std::optional<View> Lowering::move_bytes(const Node& node) {
+  if (!is_integer(node.type.lane) || node.op == Op::select) return std::nullopt;
+  const int size = size_of(node.type.lane);
+  const int channels = node.type.channels;
+  const View& a = view(node, 0);
+  if (node.op == Op::byte_swap) return View::of(size, channels, [&](int c, int b) { return a.at(c, size - 1 - b); });
+  if (node.arity() != 2) return std::nullopt;
+
+  const View& other = view(node, 1);
+  const auto every_byte = [&](auto predicate) {
+    for (int i = 0; i < size * channels; ++i) {
+      if (!predicate(i / size, i % size)) return false;
+    }
+    return true;
+  };
+  if (node.op == Op::bit_and && every_byte([&](int c, int b) { return other.at(c, b) == zero || other.at(c, b) == Whence::literal(0xFF); })) {
+    return View::of(size, channels, [&](int c, int b) { return other.at(c, b) == zero ? zero : a.at(c, b); });
+  }
+  const auto is_zero = [&](int i, int c, int b) { return view(node, i).at(c, b) == zero || 8 * b >= operand(node, i).significant_bits; };
+  if ((node.op == Op::bit_or || node.op == Op::add) && every_byte([&](int c, int b) { return is_zero(0, c, b) || is_zero(1, c, b); })) {
+    return View::of(size, channels, [&](int c, int b) { return !is_zero(0, c, b) ? a.at(c, b) : !is_zero(1, c, b) ? other.at(c, b) : zero; });
+  }
+
+  if (operand(node, 1).op != Op::constant) return std::nullopt;
+  const std::uint64_t amount = operand(node, 1).payload;
+  int left = 0;
+  if (node.op == Op::mul && std::has_single_bit(amount)) left = std::countr_zero(amount);
+  if (node.op == Op::rotl) left = static_cast<int>(amount);
+  if (node.op == Op::shr && !operand(node, 0).may_be_negative()) left = -static_cast<int>(amount);
+  if (left == 0 || left % 8 != 0) return std::nullopt;
+  return View::of(size, channels, [&](int c, int b) {
+    const int from = b - left / 8;
+    return node.op == Op::rotl ? a.at(c, (from + size) % size) : from >= 0 && from < size ? a.at(c, from) : zero;
+  });
+}
+
+/// Every tier can shift all lanes by one run-time count.
+std::optional<View> Lowering::shift_by_scalar(const Node& node) {
+  if (node.op != Op::shl && node.op != Op::shr) return std::nullopt;
+  const Lane lane = choose_lane(node);
+  const View& count = view(node, 1);
+  const Native opcode = node.op == Op::shl ? Native::shl_by_scalar : Native::shr_by_scalar;
+  const Lane shifted = size_of(lane) == 1 && (node.op == Op::shl || lane == Lane::u8) ? Lane::u16 : lane;
+  if (operand(node, 1).varying || operand(node, 1).is_constant() || selector_.has(node.op, lane) || !selector_.has(opcode, shifted)) {
+    return std::nullopt;
+  }
+  for (int c = 1; c < count.channels; ++c) {
+    if (!std::equal(&count.bytes[0], &count.bytes[count.lane_size], &count.bytes[c * count.lane_size])) return std::nullopt;
+  }
+  const Vec amount{&selector_, views_.in_sequence(count.resized(8), 0, 8), shifted};
+  const Layout layout = canonical(size_of(lane), node);
+  const Registers source = views_.in_layout(view(node, 0), layout);
+  const Registers counts = views_.in_layout(view(node, 1), layout);
+  return views_.define(layout, count.channels, [&](int i) {
+    const Vec words = native(opcode, vec(source, i, shifted), amount).as(lane);
+    // Bytes are shifted as words; the bits that crossed over are those that a shift of all ones clears.
+    return (shifted == lane ? words : words & apply(node.op, words.like(0xFF), vec(counts, i, lane))).reg;
+  });
+}
+
+/// A 64-bit product of 32-bit numbers is one instruction, which ignores the upper halves.
+std::optional<View> Lowering::multiply_halves(const Node& node) {
+  if (node.op != Op::mul || !is_integer(node.type.lane) || size_of(node.type.lane) != 8) return std::nullopt;
+  const auto is_dword = [&](int i) { return operand(node, i).op == Op::cast && operand(operand(node, i), 0).type.lane == Lane::i32; };
+  const auto fits = [&](int i, Lane lane) {
+    const Node& x = operand(node, i);
+    if (lane == Lane::u64) return x.significant_bits <= 32;
+    return x.significant_bits < 32 || is_dword(i) || (x.op == Op::constant && ~x.payload <= INT32_MAX);
+  };
+  for (const Lane lane : {Lane::u64, Lane::i64}) {
+    if (!fits(0, lane) || !fits(1, lane) || !selector_.has(Native::mul_even, lane)) continue;
+    const Layout layout = canonical(8, node);
+    const auto low_half = [&](int i) {
+      return in_layout((is_dword(i) ? view(operand(node, i), 0) : view(node, i).resized(4)).resized(8, {}), layout);
+    };
+    const Registers a = low_half(0);
+    const Registers b = low_half(1);
+    return views_.define(layout, node.type.channels, [&](int i) { return native(Native::mul_even, vec(a, i, lane), vec(b, i, lane)).reg; });
+  }
+  return std::nullopt;
+}
+
+/// One channel of a wider element is worked on where it is, unless gathering it up saves registers for long.
+Layout Lowering::choose_layout(const Node& node, int lane_size) {
+  const Layout usual = canonical(lane_size, node);
+  std::optional<Layout> shared;
+  for (int i = 0; i < node.arity(); ++i) {
+    if (!operand(node, i).varying) continue;
+    const std::optional<Layout> own = view(node, i).lane_size == lane_size ? views_.sparse_layout(view(node, i)) : std::nullopt;
+    const int allowed = (operand(node, i).op == Op::swizzle ? 4 : 1) * usual.registers();
+    if (!own || own->registers() > allowed || (shared && *shared != *own)) return usual;
+    shared = own;
+  }
+  return shared.value_or(usual);
+}
+
+/// Numbers that are not negative can be read with either signedness, so take the one that has an instruction.
+Lane Lowering::choose_lane(const Node& node) const {
+  const Lane lane = operand(node, node.arity() - 1).type.lane;
+  if (!is_integer(lane)) return lane;
+  const auto is_small = [&](int i) { return operand(node, i).significant_bits < ir::width_of(lane); };
+  switch (node.op) {
+    case Op::shr: return is_small(0) ? ir::unsigned_of(lane) : lane;
+    case Op::lt: return is_small(0) && is_small(1) ? ir::signed_of(lane) : lane;
+    case Op::abs_diff:
+    case Op::average: return is_small(0) && is_small(1) ? ir::unsigned_of(lane) : lane;
+    case Op::min:
+    case Op::max:
+    case Op::mul_high:
+      if (!is_small(0) || !is_small(1) || selector_.has(node.op, lane)) return lane;
+      return integer_lane(size_of(lane), node.op == Op::mul_high ? size_of(lane) == 2 : size_of(lane) > 1);
+    default: return lane;
+  }
+}
+
+View Lowering::lanewise(const Node& node) {
+  const int arity = node.arity();
+  Lane lane = choose_lane(node);
+  if (lane == Lane::f16) lane = Lane::u16;
+  if (lane == Lane::boolean) {
+    // Masks of different sizes meet at the smallest that varies.
+    const auto rank = [&](int i) { return std::tuple(operand(node, i).is_constant(), !operand(node, i).varying, view(node, i).lane_size); };
+    lane = integer_lane(std::get<2>(std::min(rank(0), rank(1))), false);
+  }
+  const Layout layout = choose_layout(node, size_of(lane));
+  std::array<Registers, 3> in{};
+  for (int i = 0; i < arity; ++i) {
+    View& own = view(node, i);
+    in[i] = own.lane_size == size_of(lane) ? views_.in_layout(own, layout) : in_layout(own.as_mask_of(size_of(lane)), layout);
+  }
+  const View made = views_.define(layout, node.type.channels, [&](int i) {
+    const auto source = [&](int n) { return n < arity ? vec(in[n], i, lane) : Vec{}; };
+    return (node.op == Op::select ? select(source(0), source(1), source(2)) : selector_.apply(node.op, source(0), source(1), source(2))).reg;
+  });
+  note_zeros(node, made);
+  return made;
+}
+
+void Lowering::note_zeros(const Node& node, const View& made) {
+  const Layout& layout = made.ready_layout;
+  const int size = layout.lane_size;
+  const int used = (node.significant_bits + 7) / 8;
+  if (!is_integer(node.type.lane) || used >= size) return;
+  const std::uint64_t lane = (std::uint64_t{1} << size) - (std::uint64_t{1} << used);
+  const int width = geometry_.width;
+  if (layout.full) {
+    const std::uint64_t lanes = lane * (~std::uint64_t{0} / ((std::uint64_t{1} << size) - 1)) >> (widest_register - width);
+    const int groups = std::min<int>(layout.groups, made.channels);
+    for (int i = 0; i < groups * layout.per_group; ++i) selector_.note_zeros(views_.reg(made.ready, i), lanes);
+    return;
+  }
+  for (int e = 0; e < geometry_.step; ++e) {
+    for (int c = 0; c < made.channels; ++c) {
+      const int at = views_.layouts().offsets(layout.order)[e] + layout.channel[c];
+      selector_.note_zeros(views_.reg(made.ready, at / width), lane << (at % width));
+    }
+  }
+}
+
+void Lowering::store(const ir::Effect& effect) {
+  const std::uint32_t stream = stream_of(effect.argument);
+  const int total = geometry_.step * (*program_)[effect.value].type.size();
+  for (int offset = 0, size = geometry_.width; offset < total; offset += size) {
+    while (offset + size > total) size /= 2;
+    const Reg value = views_.in_sequence(values_[effect.value], offset, size);
+    selector_.loop().body.push_back(add_store(stream, offset, size, value));
+  }
+}
+
+}  // namespace loopsmith::x86

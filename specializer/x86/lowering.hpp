@@ -1,0 +1,90 @@
+// From values of the language to instructions on whole registers.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "specializer/x86/views.hpp"
+
+namespace loopsmith::x86 {
+
+/// Throws Refusal if the program's tier cannot express it.
+[[nodiscard]] Loop lower(const ir::Program& program);
+
+/// The state of `lower`, whose parts are in lowering.cpp, lookups.cpp and reductions.cpp.
+class Lowering {
+ public:
+  Lowering(const ir::Program& program, const Geometry& geometry);
+
+  [[nodiscard]] Loop run();
+
+ private:
+  using Node = ir::Node;
+
+  [[nodiscard]] const Node& operand(const Node& node, int i) const { return (*program_)[node.operands[i]]; }
+  [[nodiscard]] View& view(const Node& node, int i) { return values_[node.operands[i]]; }
+  [[nodiscard]] Vec vec(Registers list, int i, Lane lane) { return {&selector_, views_.reg(list, i), lane}; }
+  [[nodiscard]] Layout canonical(int lane_size, const Node& node) {
+    return views_.layouts().canonical(lane_size, node.type.channels, node.varying);
+  }
+  Registers in_layout(View view, const Layout& layout) { return views_.in_layout(view, layout); }
+
+  void plan_streams();
+  std::uint32_t stream_of(std::uint32_t argument, int dx = 0, int dy = 0);
+  Reg add_store(std::uint32_t stream, int offset, int size, Reg value);
+  Reg add_carried(Bank bank);
+  Reg add_assignment(Reg carried, Reg value, Level level);
+  /// A constant with `value_of(e)` in the lane of each element e, for register `index` of `layout`.
+  template <class Function>
+  Reg numbered(const Layout& layout, int index, Function value_of);
+
+  View lower_node(const Node& node);
+  View scalar(Inst::Kind kind, int size, Level level, std::uint32_t id = 0, int immediate = 0);
+  View column(const Node& node);
+  View cast_integer(const Node& node);
+  View convert(const Node& node);
+  View saturate(const Node& node);
+  std::optional<View> move_bytes(const Node& node);
+  std::optional<View> shift_by_scalar(const Node& node);
+  std::optional<View> multiply_halves(const Node& node);
+  Layout choose_layout(const Node& node, int lane_size);
+  Lane choose_lane(const Node& node) const;
+  View lanewise(const Node& node);
+  void note_zeros(const Node& node, const View& made);
+  void store(const ir::Effect& effect);
+
+  // lookups.cpp
+  View look_up(const Node& node);
+  std::optional<View> read_fixed_entry(const Node& node);
+  std::optional<View> look_up_in_registers(const Node& node);
+  View gather(const Node& node);
+
+  // reductions.cpp
+  class Reduction;
+  void reduce(const ir::Effect& effect);
+
+  const ir::Program* program_;
+  Geometry geometry_;
+  Selector selector_;
+  Views views_;
+  std::vector<View> values_;
+  std::vector<Reg> assignments_;       // Of the body and
+  std::vector<Reg> tail_assignments_;  // of the tail.
+};
+
+template <class Function>
+Reg Lowering::numbered(const Layout& layout, int index, Function value_of) {
+  const int width = geometry_.width;
+  Bytes bytes{};
+  for (int e = 0; e < geometry_.step; ++e) {
+    const int at = views_.layouts().offsets(layout.order)[e] - index * width;
+    if (at < 0 || at >= width) continue;
+    for (int b = 0; b < layout.lane_size + layout.repeats; ++b) {
+      bytes[at + b] = static_cast<std::uint8_t>(static_cast<std::uint64_t>(value_of(e)) >> (8 * (b % layout.lane_size)));
+    }
+  }
+  return selector_.constant(bytes);
+}
+
+}  // namespace loopsmith::x86

@@ -1,0 +1,104 @@
+// A loop as SSA over whole registers: what lowering produces, and scheduling and emission consume.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "specializer/ir/program.hpp"
+#include "specializer/x86/encodings.hpp"
+
+namespace loopsmith::x86 {
+
+/// Thrown when the tier cannot express a kernel. `compile` turns it into Code::refusal.
+struct Refusal {
+  std::string reason;
+};
+
+/// The position of an instruction, and so the value that it defines.
+using Reg = std::uint32_t;
+inline constexpr Reg no_reg = (1U << 26U) - 1;
+
+inline constexpr int widest_register = 64;
+using Bytes = std::array<std::uint8_t, widest_register>;
+
+/// How often a value changes.
+enum class Level : std::uint8_t { call, row, step };
+
+struct Inst {
+  enum class Kind : std::uint8_t {
+    encoded,
+    constant,     ///< id: in Loop::constants
+    load,         ///< id: in Loop::streams; immediate: offset; size
+    store,        ///< As load, of the low bytes of `b`.
+    gather,       ///< id: in Loop::gathers; b: the indices
+    transfer,     ///< The low 8 bytes of `b`, between the MMX and vector banks.
+    carried,      ///< A value that one step hands to the next. id: any number of its own
+    assign,       ///< Gives the carried value `id` the value of `b`.
+    // One scalar in the lowest lane.
+    uniform,      ///< id: the argument
+    table_limit,  ///< id: the argument; immediate: entries that a read spans
+    row,
+    remaining,    ///< The elements of the tail.
+  };
+  enum Source : std::uint8_t { tied, a, b, mask };
+
+  Kind kind = Kind::encoded;
+  Bank bank = Bank::vector;
+  Lane lane = Lane::u8;
+  std::uint8_t size = 0;
+  std::int32_t immediate = 0;
+  std::array<Reg, 4> sources = {no_reg, no_reg, no_reg, no_reg};  ///< With `mask` and no `tied`, it zeroes.
+  const Encoding* encoding = nullptr;
+  std::uint32_t id = 0;
+  bool broadcast = false;  ///< A load that fills the register with copies.
+
+  // Not part of its identity.
+  ir::Ref origin = 0;
+  std::uint64_t zeros = 0;  ///< Bytes known to be zero, a bit each.
+  Level level = Level::call;
+
+  [[nodiscard]] bool is(Opcode opcode) const { return encoding != nullptr && encoding->opcode == opcode; }
+};
+
+/// A pointer derived from an argument. That of an array advances with the loop.
+struct Stream {
+  std::uint32_t argument = 0;
+  int dx = 0;  ///< Where it points, from the current element.
+  int dy = 0;
+  int reach = 0;  ///< Elements read beyond those of the step.
+  bool loads = false;
+  bool stores = false;
+};
+
+/// One scalar load for each of some lanes, which are as wide as the indices.
+struct Gather {
+  static constexpr std::uint32_t baked = ~0U;
+
+  std::uint32_t stream = baked;
+  std::size_t offset = 0;
+  int pitch = 0;
+  int entry_size = 0;
+  std::uint64_t lanes = 0;
+};
+
+struct Loop {
+  int width = 0;  ///< Bytes in a register.
+  int step = 0;   ///< Elements in one pass of the body.
+  std::vector<Inst> insts;
+  std::vector<Bytes> constants;
+  std::vector<Stream> streams;
+  std::vector<Gather> gathers;
+
+  // What is done for its effect. Stores come before assignments.
+  std::vector<Reg> setup;    ///< First values of carried ones, for each call or row.
+  std::vector<Reg> body;     ///< In a full step.
+  std::vector<Reg> tail;     ///< In the step for the last few elements.
+  std::vector<Reg> results;  ///< When the call ends.
+
+  [[nodiscard]] const Inst& operator[](Reg reg) const { return insts[reg]; }
+};
+
+}  // namespace loopsmith::x86

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+
+#include "specializer/x86/emitter.hpp"
+
+namespace loopsmith::x86 {
+
+/// What a row of the encoding table is emitted with. Registers of every vector bank and size travel as Ymm,
+/// the type that every mnemonic accepts; xbyak goes by their kind. A mask register is told by its number.
+struct Operands {
+  Xbyak::Ymm to;
+  Xbyak::Ymm a;
+  const Xbyak::Operand& b;
+  Xbyak::Ymm selector;
+  std::uint8_t immediate;
+};
+
+}  // namespace loopsmith::x86

@@ -1,0 +1,166 @@
+// Reductions. The order of lanes does not matter to them, so sums can widen by adding neighbours.
+#include <algorithm>
+#include <array>
+
+#include "specializer/x86/lowering.hpp"
+#include "specializer/x86/shuffles.hpp"
+
+namespace loopsmith::x86 {
+
+class Lowering::Reduction {
+ public:
+  Reduction(Lowering& lowering, const ir::Effect& effect)
+      : lowering_(&lowering), selector_(&lowering.selector_), effect_(effect), lane_(node(effect.value).type.lane), inputs_{effect.value, none} {
+    if (lane_ == Lane::boolean) lane_ = integer_lane(lowering.values_[effect.value].lane_size, false);
+    input_size_ = size_of(lane_);
+    if (effect.op == Op::add && is_integer(lane_)) choose_widening();
+  }
+
+  void run() {
+    const Layout layout = lowering_->views_.layouts().canonical(input_size_, 1, true);
+    std::array<Registers, 2> in{};
+    for (std::size_t i = 0; i < 2; ++i) {
+      if (inputs_[i] != none) in[i] = lowering_->in_layout(input_view(inputs_[i], layout), layout);
+    }
+    constexpr int most_accumulators = 8;
+    const int count = std::min(layout.registers(), selector_->width() == 8 ? 2 : most_accumulators);
+    const Vec identity = selector_->splat(lane_, ir::identity_of(effect_.op, lane_));
+    std::optional<Vec> total;
+    for (int first = 0; first < count; ++first) {
+      const Vec carried{selector_, lowering_->add_carried(selector_->bank_for(lane_)), lane_};
+      selector_->loop().setup.push_back(lowering_->add_assignment(carried.reg, identity.reg, Level::call));
+      for (const bool in_tail : {false, true}) {
+        Vec next = carried;
+        for (int i = first; i < layout.registers(); i += count) {
+          const auto input = [&](std::size_t n) {
+            if (inputs_[n] == none) return identity;
+            const Vec x = lowering_->vec(in[n], i, method_ == Method::plain ? lane_ : integer_lane(input_size_, false));
+            return in_tail ? select(valid_lanes(layout, i), x, identity.as(x.lane)) : x;
+          };
+          const Vec x = input(0);
+          next = accumulate(next, x, input(1));
+        }
+        (in_tail ? lowering_->tail_assignments_ : lowering_->assignments_).push_back(lowering_->add_assignment(carried.reg, next.reg, Level::step));
+      }
+      total = total ? apply(effect_.op, carried, *total) : carried;
+    }
+    conclude(*total);
+  }
+
+ private:
+  enum class Method : std::uint8_t { plain, bytes, words, word_products, byte_products };
+  static constexpr ir::Ref none = ~ir::Ref{0};
+
+  [[nodiscard]] const Node& node(ir::Ref ref) const { return (*lowering_->program_)[ref]; }
+
+  /// What `ref` is an extension of, or `ref` itself.
+  [[nodiscard]] ir::Ref unextended(ir::Ref ref) const {
+    const Node& outer = node(ref);
+    if (outer.op != Op::cast || !is_integer(node(outer.operands[0]).type.lane)) return ref;
+    const Node& inner = node(outer.operands[0]);
+    const bool keeps_value = is_signed(outer.type.lane) ? size_of(inner.type.lane) < size_of(outer.type.lane) || inner.significant_bits < ir::width_of(outer.type.lane)
+                                                        : !inner.may_be_negative();
+    return size_of(inner.type.lane) <= size_of(outer.type.lane) && (keeps_value || size_of(outer.type.lane) == size_of(lane_)) ? outer.operands[0] : ref;
+  }
+
+  /// The bits of its magnitude, or too many if it does not fit a signed word.
+  [[nodiscard]] int magnitude_bits(ir::Ref ref) const {
+    const Node& x = node(ref);
+    return x.may_be_negative() ? ir::width_of(x.type.lane) - 1 : x.significant_bits;
+  }
+
+  void choose_widening() {
+    const ir::Ref source = unextended(effect_.value);
+    const Node& x = node(source);
+    const int size = size_of(x.type.lane);
+    const auto use = [&](Method method, int input_size, ir::Ref first, ir::Ref second = none) {
+      method_ = method;
+      input_size_ = input_size;
+      inputs_ = {first, second};
+    };
+    if (!x.varying) return;
+    if (size == 1 && size_of(lane_) > 1 && !x.may_be_negative() && selector_->has(Native::sum_abs_diff, Lane::u8)) {
+      const bool is_difference = x.op == Op::abs_diff && node(x.operands[0]).type.lane == Lane::u8;
+      return is_difference ? use(Method::bytes, 1, x.operands[0], x.operands[1]) : use(Method::bytes, 1, source);
+    }
+    if (size_of(lane_) < 4) return;
+    if (x.op == Op::mul) {
+      ir::Ref a = unextended(x.operands[0]);
+      ir::Ref b = unextended(x.operands[1]);
+      const int negatives = (node(a).may_be_negative() ? 1 : 0) + (node(b).may_be_negative() ? 1 : 0);
+      const int bits = magnitude_bits(a) + magnitude_bits(b) + (negatives == 2 ? 1 : 0);
+      const bool is_exact = size == size_of(lane_) || (is_signed(x.type.lane) ? bits < 8 * size : negatives == 0 && bits <= 8 * size);
+      if (is_exact && is_narrow(a) && is_narrow(b)) {
+        if (node(a).may_be_negative()) std::swap(a, b);
+        const bool are_bytes = node(a).type.lane == Lane::u8 && node(b).type.lane == Lane::i8;
+        return are_bytes && size_of(lane_) == 4 && selector_->has(Native::accumulate_bytes, Lane::i32)
+                   ? use(Method::byte_products, 1, a, b)
+                   : use(Method::word_products, 2, a, b);
+      }
+    }
+    if (is_narrow(source)) use(Method::words, 2, source);
+  }
+
+  [[nodiscard]] bool is_narrow(ir::Ref ref) const {
+    return magnitude_bits(ref) < 16 && (size_of(node(ref).type.lane) <= 2 || !node(ref).varying);
+  }
+
+  View input_view(ir::Ref ref, const Layout& layout) {
+    const View& view = lowering_->values_[ref];
+    return view.lane_size < input_size_ && node(ref).may_be_negative() ? lowering_->views_.sign_extended(view, layout) : view.resized(input_size_);
+  }
+
+  /// A mask of the lanes of register `index` that hold elements of the tail.
+  Vec valid_lanes(const Layout& layout, int index) {
+    View remaining = lowering_->scalar(Inst::Kind::remaining, 1, Level::step);
+    const Layout bytes = lowering_->views_.layouts().canonical(1, 1, false);
+    const Vec count = lowering_->vec(lowering_->views_.in_layout(remaining, bytes), 0, Lane::i8);
+    const Vec numbers{selector_, lowering_->numbered(layout, index, [](std::uint64_t e) { return e * 0x0101'0101'0101'0101; }), Lane::i8};
+    return numbers < count;
+  }
+
+  Vec accumulate(Vec total, Vec x, Vec y) {
+    switch (method_) {
+      case Method::plain: return apply(effect_.op, x, total);  // In this order min and max pass over NaN.
+      case Method::bytes: return total + native(Native::sum_abs_diff, x, y).as(lane_);
+      case Method::byte_products: return selector_->native(Native::accumulate_bytes, lane_, {.tied = total.reg, .a = x.reg, .b = y.reg});
+      default: break;
+    }
+    if (method_ == Method::words) y = x.like(1);
+    if (selector_->has(Native::accumulate_words, lane_)) {
+      return selector_->native(Native::accumulate_words, lane_, {.tied = total.reg, .a = x.reg, .b = y.reg});
+    }
+    const Vec pairs = apply(Op::dot_words, x.as(Lane::u32), y.as(Lane::u32));
+    if (size_of(lane_) == 4) return total + pairs.as(lane_);
+    // A pair is between 2^16 - 2^31 and 2^31, so with this bias it is an unsigned dword.
+    constexpr std::uint64_t bias = 0x7FFF'0000;
+    const Vec biased = (pairs + pairs.like(bias)).as(Lane::u64);
+    return total + (((biased & UINT32_MAX) + (biased >> 32)) - biased.like(2 * bias)).as(lane_);
+  }
+
+  void conclude(Vec total) {
+    for (int half = selector_->width() / 2; half >= total.size(); half /= 2) {
+      const Reg whole = selector_->in_bank(selector_->bank_for(Lane::u8), total.reg);
+      ByteMap upper{};
+      for (int i = 0; i < half; ++i) upper[i] = Pick(whole, half + i);
+      total = apply(effect_.op, total, Vec{selector_, shuffle(*selector_, upper), lane_});
+    }
+    const Lane result = node(effect_.value).type.lane;
+    if (result == Lane::boolean) total = total & 1;
+    // Which of two zeros a minimum keeps depends on the order; the result is always the positive one.
+    if (is_float(result)) total = total + total.like(0);
+    selector_->loop().results.push_back(lowering_->add_store(lowering_->stream_of(effect_.argument), 0, size_of(result), total.reg));
+  }
+
+  Lowering* lowering_;
+  Selector* selector_;
+  ir::Effect effect_;
+  Lane lane_;
+  std::array<ir::Ref, 2> inputs_;
+  Method method_ = Method::plain;
+  int input_size_ = 0;
+};
+
+void Lowering::reduce(const ir::Effect& effect) { Reduction(*this, effect).run(); }
+
+}  // namespace loopsmith::x86

@@ -1,0 +1,192 @@
+#include "specializer/x86/schedule.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace loopsmith::x86 {
+namespace {
+
+using Kind = Inst::Kind;
+
+class Scheduler {
+ public:
+  Scheduler(const Loop& loop, const PerBank<int>& registers) : loop_(&loop), registers_(registers), marks_(loop.insts.size()) {}
+
+  Schedule run() {
+    const Loop& loop = *loop_;
+    Schedule result;
+    result.outlives.resize(loop.insts.size());
+    PerBank<int> needed{};
+    result.body = order(loop.body, needed);
+    PerBank<int> unused{};
+    result.tail = loop.tail == loop.body ? result.body : order(loop.tail, unused);
+    result.results = in_source_order(loop.results);
+
+    std::vector<std::uint8_t> live(loop.insts.size());
+    for (const Sequence* sequence : {&loop.setup, &std::as_const(result.body), &std::as_const(result.tail), &std::as_const(result.results)}) {
+      for (const Reg reg : *sequence) live[reg] = 1;
+    }
+    for (auto reg = static_cast<Reg>(live.size()); reg-- > 0;) {
+      if (live[reg] == 0) continue;
+      for (const Reg source : loop[reg].sources) {
+        if (source == no_reg) continue;
+        live[source] = 1;
+        if (loop[source].level < loop[reg].level || !is_computed(source)) result.outlives[source] = 1;
+      }
+    }
+    for (Reg reg = 0; reg < live.size(); ++reg) {
+      if (live[reg] != 0 && is_computed(reg) && loop[reg].level != Level::step) {
+        (loop[reg].level == Level::call ? result.call : result.row).push_back(reg);
+      }
+    }
+    result.pinned = choose_pinned(result.body, needed);
+    return result;
+  }
+
+ private:
+  [[nodiscard]] bool is_computed(Reg reg) const { return (*loop_)[reg].kind != Kind::constant && (*loop_)[reg].kind != Kind::carried; }
+  [[nodiscard]] bool is_in_step(Reg reg) const { return reg != no_reg && (*loop_)[reg].level == Level::step && is_computed(reg); }
+
+  void clear_marks() { std::ranges::fill(marks_, 0); }
+
+  /// Effects come last in any order: an output may be an input, so every load goes before every store.
+  Sequence in_source_order(const Sequence& effects) {
+    Sequence sequence;
+    if (effects.empty()) return sequence;
+    clear_marks();
+    sequence.reserve(marks_.size());
+    for (const Reg effect : effects) marks_[effect] = 2;
+    for (auto reg = static_cast<Reg>(marks_.size()); reg-- > 0;) {
+      if (marks_[reg] == 0) continue;
+      if (marks_[reg] == 1) sequence.push_back(reg);
+      for (const Reg source : (*loop_)[reg].sources) {
+        if (is_in_step(source)) marks_[source] = 1;
+      }
+    }
+    std::ranges::reverse(sequence);
+    sequence.insert(sequence.end(), effects.begin(), effects.end());
+    return sequence;
+  }
+
+  /// Each result is finished before the next is begun, its deepest operand first.
+  Sequence depth_first(const Sequence& source_order, const Sequence& effects) {
+    std::vector<std::uint32_t> depth(marks_.size());
+    for (const Reg reg : source_order) {
+      for (const Reg source : (*loop_)[reg].sources) {
+        if (is_in_step(source)) depth[reg] = std::max(depth[reg], depth[source] + 1);
+      }
+    }
+    clear_marks();
+    Sequence sequence;
+    sequence.reserve(source_order.size());
+    Sequence path;
+    for (const Reg effect : effects) {
+      for (path.push_back(effect); !path.empty();) {
+        Reg deepest = no_reg;
+        for (const Reg source : (*loop_)[path.back()].sources) {
+          if (is_in_step(source) && marks_[source] == 0 && (deepest == no_reg || depth[source] > depth[deepest])) deepest = source;
+        }
+        if (deepest != no_reg) {
+          marks_[deepest] = 1;
+          path.push_back(deepest);
+          continue;
+        }
+        if (path.back() != effect) sequence.push_back(path.back());
+        path.pop_back();
+      }
+    }
+    sequence.insert(sequence.end(), effects.begin(), effects.end());
+    return sequence;
+  }
+
+  /// The most values of the step that are live at once. A load waits for its first use.
+  PerBank<int> pressure(const Sequence& sequence) {
+    clear_marks();
+    for (const Reg reg : sequence) {
+      for (const Reg source : (*loop_)[reg].sources) {
+        if (is_in_step(source)) marks_[source] += 2;  // The low bit is set once it is live.
+      }
+    }
+    PerBank<int> live{};
+    PerBank<int> most{};
+    const auto begin = [&](Reg reg) {
+      if (marks_[reg] == 0 || marks_[reg] % 2 != 0) return;
+      ++marks_[reg];
+      const Bank bank = (*loop_)[reg].bank;
+      most[bank] = std::max(most[bank], ++live[bank]);
+    };
+    for (const Reg reg : sequence) {
+      const Inst& inst = (*loop_)[reg];
+      for (const Reg source : inst.sources) {
+        if (!is_in_step(source)) continue;
+        begin(source);
+        marks_[source] -= 2;
+        if (marks_[source] == 1) --live[(*loop_)[source].bank];
+      }
+      if (inst.kind == Kind::gather) most[inst.bank] = std::max(most[inst.bank], live[inst.bank] + 3);
+      if (inst.kind != Kind::load) begin(reg);
+    }
+    return most;
+  }
+
+  /// Source order interleaves the registers of a value, which keeps the processor busiest if they all fit.
+  Sequence order(const Sequence& effects, PerBank<int>& needed) {
+    const auto excess = [&](const PerBank<int>& counts) {
+      int total = 0;
+      for (const Bank bank : {Bank::mmx, Bank::vector, Bank::mask}) total += std::max(0, counts[bank] - registers_[bank] * 3 / 4);
+      return total;
+    };
+    Sequence plain = in_source_order(effects);
+    needed = pressure(plain);
+    if (excess(needed) == 0) return plain;
+    Sequence deep = depth_first(plain, effects);
+    const PerBank<int> deep_needs = pressure(deep);
+    if (excess(deep_needs) >= excess(needed)) return plain;
+    needed = deep_needs;
+    return deep;
+  }
+
+  /// Spare registers go to carried values, then to the invariants that are used most or cannot be memory operands.
+  Sequence choose_pinned(const Sequence& body, const PerBank<int>& needed) {
+    clear_marks();
+    Sequence candidates;
+    candidates.reserve(body.size());
+    PerBank<int> wanted{};
+    for (const Reg reg : body) {
+      const Inst& inst = (*loop_)[reg];
+      for (int i = 0; i < std::ssize(inst.sources); ++i) {
+        const Reg source = inst.sources[i];
+        if (source == no_reg || is_in_step(source)) continue;
+        if (marks_[source] == 0) {
+          candidates.push_back(source);
+          ++wanted[(*loop_)[source].bank];
+        }
+        const bool may_be_memory = inst.encoding != nullptr && (i == Inst::b || inst.encoding->is(traits::commutes | traits::fused));
+        marks_[source] += (*loop_)[source].kind == Kind::carried ? 1000 : may_be_memory ? 1 : 2;
+      }
+    }
+    std::ranges::sort(candidates, [&](Reg x, Reg y) { return std::pair(marks_[y], x) < std::pair(marks_[x], y); });
+
+    PerBank<int> taken{};
+    std::erase_if(candidates, [&](Reg reg) {
+      const Bank bank = (*loop_)[reg].bank;
+      // One register more for a result beside its operands, and one for invariants that have none of their own.
+      const int one_instruction = registers_[bank] > 8 ? 4 : 3;
+      int reserved = std::max(needed[bank] + 1, one_instruction);
+      if (wanted[bank] > registers_[bank] - reserved) reserved = std::max(needed[bank] + 2, one_instruction);
+      if ((*loop_)[reg].kind == Kind::carried) reserved = std::min(reserved, registers_[bank] / 2);
+      return ++taken[bank] > registers_[bank] - reserved;
+    });
+    return candidates;
+  }
+
+  const Loop* loop_;
+  PerBank<int> registers_;
+  std::vector<std::uint32_t> marks_;
+};
+
+}  // namespace
+
+Schedule schedule(const Loop& loop, const PerBank<int>& registers) { return Scheduler(loop, registers).run(); }
+
+}  // namespace loopsmith::x86

@@ -1,0 +1,26 @@
+// Puts the instructions that matter in order, each as far out of the loop as it can go.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "specializer/x86/machine.hpp"
+
+namespace loopsmith::x86 {
+
+using Sequence = std::vector<Reg>;
+
+struct Schedule {
+  Sequence call;
+  Sequence row;
+  Sequence body;
+  Sequence tail;
+  Sequence results;
+  std::vector<std::uint8_t> outlives;  ///< By value: whether a later sequence needs it.
+  std::vector<Reg> pinned;             ///< Values that keep a register throughout the loop.
+};
+
+/// `registers` is how many each bank has.
+[[nodiscard]] Schedule schedule(const Loop& loop, const PerBank<int>& registers);
+
+}  // namespace loopsmith::x86

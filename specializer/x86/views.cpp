@@ -1,0 +1,244 @@
+#include "specializer/x86/views.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <climits>
+
+#include "specializer/x86/shuffles.hpp"
+
+namespace loopsmith::x86 {
+namespace {
+
+int power_at_least(int size) { return static_cast<int>(std::bit_ceil(static_cast<unsigned>(size))); }
+int power_at_most(int size) { return static_cast<int>(std::bit_floor(static_cast<unsigned>(size))); }
+
+constexpr int smallest_load = 4;
+
+}  // namespace
+
+Views::Views(Selector& selector, const Geometry& geometry) : selector_(&selector), layouts_(geometry) {
+  holders_.reserve(32);
+  registers_.reserve(128);
+}
+
+std::uint32_t Views::add(const Holder& holder) {
+  if (holders_.size() == Whence::literal_holder) throw Refusal{"it has too many values"};
+  holders_.push_back(holder);
+  return static_cast<std::uint32_t>(holders_.size() - 1);
+}
+
+View Views::held_in(const Layout& layout, int channels, Registers list) {
+  const std::uint32_t holder = add({.order = layout.order, .repeats = layout.repeats, .registers = list});
+  View view = View::of(layout.lane_size, channels, [&](int c, int b) {
+    return Whence{holder, static_cast<std::uint32_t>(layout.channel[c] + b)};
+  });
+  view.ready_layout = layout;
+  view.ready = list;
+  return view;
+}
+
+View Views::in_memory(Type type, Order order, std::uint32_t stream, int offset, int extent, Level level) {
+  const std::uint32_t holder = add({.order = order, .stream = stream, .offset = offset, .extent = extent, .level = level});
+  const int size = size_of(type.lane);
+  return View::of(size, type.channels, [&](int c, int b) { return Whence{holder, static_cast<std::uint32_t>(c * size + b)}; });
+}
+
+Views::Address Views::address_of(Whence whence, int element) const {
+  const int start = whence.is_held() ? layouts_.offsets(holders_[whence.holder].order)[element] : 0;
+  return {whence.holder, start + static_cast<int>(whence.offset)};
+}
+
+void Views::plan(const View& view, const Layout& layout) {
+  const auto [width, step, anchor] = layouts_.geometry();
+  const int shift = std::countr_zero(static_cast<unsigned>(width));
+  wanted_.assign(layout.registers(), {});
+  const int elements = layout.order == no_order ? 1 : step;
+  const std::uint16_t* to = layouts_.offsets(layout.order);
+  for (int c = 0; c < view.channels; ++c) {
+    for (int b = 0; b < view.lane_size; ++b) {
+      const Whence whence = view.at(c, b);
+      const std::uint16_t* from = layouts_.offsets(whence.is_held() ? holders_[whence.holder].order : no_order);
+      for (int e = 0; e < elements; ++e) {
+        const int at = to[e] + layout.channel[c] + b;
+        // Counts down through every subset of the bits that repeat.
+        int copy = 0;
+        do {
+          wanted_[at >> shift][(at & (width - 1)) | copy] = {whence.holder, from[e] + static_cast<int>(whence.offset)};
+          copy = (copy - 1) & layout.repeats;
+        } while (copy != 0);
+      }
+    }
+  }
+}
+
+Registers Views::in_layout(View& view, const Layout& layout) {
+  if (view.ready_layout == layout) return view.ready;
+  const bool varies = std::ranges::any_of(std::span(view.bytes).first(view.lane_size * view.channels), [&](Whence whence) {
+    return whence.is_held() && holders_[whence.holder].order != no_order;
+  });
+  if (!varies && layout.order != no_order) {
+    // One register serves a whole group, whatever the order of its elements.
+    const Registers once = in_layout(view, layouts_.canonical(view.lane_size, view.channels, false));
+    return collect(layout.registers(), [&](int i) { return reg(once, i / layout.per_group); });
+  }
+  plan(view, layout);
+  view.ready = collect(layout.registers(), [&](int i) { return assemble(wanted_[i]); });
+  view.ready_layout = layout;
+  return view.ready;
+}
+
+View Views::sign_extended(const View& view, const Layout& layout) {
+  const int size = layout.lane_size;
+  const int gap = size - view.lane_size;
+  plan(view.resized(size, {}), layout);
+  return define(layout, view.channels, [&](int i) {
+    if (const std::optional<Reg> loaded = load_whole(wanted_[i], true)) return *loaded;
+    Addresses raised{};
+    std::copy_n(wanted_[i].begin(), widest_register - gap, raised.begin() + gap);
+    return (Vec{selector_, assemble(raised), integer_lane(size, true)} >> (8 * gap)).reg;
+  });
+}
+
+Reg Views::in_sequence(const View& view, int offset, int size) {
+  const int element_size = view.lane_size * view.channels;
+  Addresses wanted{};
+  int element = offset / element_size;
+  int byte = offset % element_size;
+  for (int i = 0; i < size; ++i) {
+    wanted[i] = address_of(view.bytes[byte], element);
+    if (++byte < element_size) continue;
+    byte = 0;
+    ++element;
+  }
+  return assemble(wanted);
+}
+
+Reg Views::table_register(const View& table, int offset, int period) {
+  const std::uint32_t holder = table.bytes[0].holder;
+  Addresses wanted{};
+  for (int i = 0; i < selector_->width(); ++i) {
+    if (const int at = offset + i % period; at < holders_[holder].extent) wanted[i] = {holder, at};
+  }
+  return assemble(wanted);
+}
+
+std::optional<Layout> Views::sparse_layout(const View& view) const {
+  const auto [width, step, anchor] = layouts_.geometry();
+  const Whence first = view.bytes[0];
+  if (view.channels > 1 || !first.is_held() || first.offset % view.lane_size != 0) return std::nullopt;
+  for (int b = 1; b < view.lane_size; ++b) {
+    if (view.bytes[b] != Whence{first.holder, static_cast<std::uint32_t>(first.offset + b)}) return std::nullopt;
+  }
+  const Holder& holder = holders_[first.holder];
+  const std::uint16_t* offsets = layouts_.offsets(holder.order);
+  // Only the order that whole elements of the widest stream have: any other would have to be undone later.
+  const int share = std::min(anchor, 16);
+  if (holder.order == no_order || holder.repeats != 0 || share <= view.lane_size || share > width) return std::nullopt;
+  for (int e = 0; e < step; ++e) {
+    if (offsets[e] != e * share) return std::nullopt;
+  }
+  if (static_cast<int>(first.offset) % width + view.lane_size > share) return std::nullopt;
+  return Layout{.order = holder.order,
+                .channel = {static_cast<std::uint16_t>(first.offset % width)},
+                .lane_size = static_cast<std::uint8_t>(view.lane_size),
+                .per_group = static_cast<std::uint8_t>(step * share / width),
+                .full = false};
+}
+
+Reg Views::load(const Holder& holder, int offset, int size, bool broadcast) {
+  return selector_->add({.kind = Inst::Kind::load,
+                         .bank = selector_->bank_for(Lane::u8),
+                         .size = static_cast<std::uint8_t>(size),
+                         .immediate = holder.offset + offset,
+                         .id = *holder.stream,
+                         .broadcast = broadcast,
+                         .level = holder.level});
+}
+
+/// Consecutive bytes of memory, as they are or each lane extended, are a single instruction.
+std::optional<Reg> Views::load_whole(const Addresses& wanted, bool with_sign) {
+  const int width = selector_->width();
+  const Address first = wanted[0];
+  if (first.holder >= Whence::literal_holder || !holders_[first.holder].stream) return std::nullopt;
+  const Holder& holder = holders_[first.holder];
+  const auto is = [&](int i, int offset) { return wanted[i].holder == first.holder && wanted[i].offset == first.offset + offset; };
+  const auto is_free = [&](int i) { return wanted[i].holder == Whence::no_holder; };
+  const auto is_padding = [&](int i) { return is_free(i) || (wanted[i].holder == Whence::literal_holder && wanted[i].offset == 0); };
+
+  int from = 1;
+  while (from < width && is(from, from)) ++from;
+  int to = from;
+  while (to < width && is_free(to)) ++to;
+  if (to == width && !with_sign) {
+    const int size = std::max(smallest_load, power_at_least(from));
+    return first.offset + size <= holder.extent ? std::optional(load(holder, first.offset, size, false)) : std::nullopt;
+  }
+
+  while (to < width && is_padding(to)) ++to;
+  if (to > 8 || to == from || !std::has_single_bit(static_cast<unsigned>(to)) || to % from != 0) return std::nullopt;
+  for (int i = to; i < width; ++i) {
+    if (!(i % to < from ? is(i, i / to * from + i % to) : is_padding(i))) return std::nullopt;
+  }
+  const Native opcode = to == 2 * from ? Native::extend_twice : to == 4 * from ? Native::extend_four_times : Native::extend_eight_times;
+  const Lane lane = integer_lane(to, with_sign);
+  if (!selector_->has(opcode, lane)) return std::nullopt;
+  return selector_->native(opcode, lane, {.b = load(holder, first.offset, width / to * from, false)}).reg;
+}
+
+Reg Views::assemble(const Addresses& wanted) {
+  if (const std::optional<Reg> loaded = load_whole(wanted, false)) return *loaded;
+
+  const int width = selector_->width();
+  const int shift = std::countr_zero(static_cast<unsigned>(width));
+  ByteMap map{};
+  Bytes literals{};
+  bool has_literals = false;
+  bool has_bytes = false;
+  const auto nearest = [&](Reg from, int byte, int repeats, int i) { return Pick(from, (byte & ~repeats) | (i & repeats)); };
+  for (int i = 0; i < width; ++i) {
+    const auto [holder_index, offset] = wanted[i];
+    if (holder_index == Whence::no_holder || map[i] != Pick::any()) continue;
+    if (holder_index == Whence::literal_holder) {
+      literals[i] = static_cast<std::uint8_t>(offset);
+      has_literals |= offset != 0;
+      if (offset != 0xFF) map[i] = Pick::zero();
+      continue;
+    }
+    has_bytes = true;
+    const Holder& holder = holders_[holder_index];
+    if (!holder.stream) {
+      map[i] = nearest(reg(holder.registers, offset >> shift), offset & (width - 1), holder.repeats, i);
+      continue;
+    }
+
+    // Memory is loaded in windows that cover all that this register wants of it. A window of up to 128 bits
+    // is broadcast, for nothing, and then no shuffle of it has to cross lanes.
+    int low = INT_MAX;
+    int high = 0;
+    for (int j = i; j < width; ++j) {
+      if (wanted[j].holder != holder_index) continue;
+      low = std::min(low, wanted[j].offset);
+      high = std::max(high, wanted[j].offset);
+    }
+    const bool broadcasts = width > 16;
+    const int largest = std::min(width, power_at_most(holder.extent));
+    const int size = broadcasts || holder.order == no_order ? std::clamp(power_at_least(high - low + 1), smallest_load, largest) : largest;
+    const int start = (low & -size) + size > high || high - low >= size ? low & -size : low;
+    const bool broadcast = broadcasts && size <= 16;
+    int window = -1;
+    Reg loaded = no_reg;
+    for (int j = i; j < width; ++j) {
+      if (wanted[j].holder != holder_index) continue;
+      if (const int at = std::min(start + ((wanted[j].offset - start) & -size), holder.extent - size); at != window) {
+        window = at;
+        loaded = load(holder, window, size, broadcast);
+      }
+      map[j] = nearest(loaded, wanted[j].offset - window, broadcast ? width - size : 0, j);
+    }
+  }
+  if (!has_bytes) return selector_->constant(literals);
+  const Vec moved{selector_, shuffle(*selector_, map), Lane::u8};
+  return has_literals ? (moved | Vec{selector_, selector_->constant(literals), Lane::u8}).reg : moved.reg;
+}
+
+}  // namespace loopsmith::x86

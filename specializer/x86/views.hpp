@@ -1,0 +1,144 @@
+// A lowered value is a view: for each byte of an element, where that byte already is. Swizzles, extensions,
+// truncations and interleaved access only edit views. Instructions appear when an operation asks for a view
+// in some layout, and then all the moves so far are one shuffle.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "specializer/x86/layout.hpp"
+#include "specializer/x86/selector.hpp"
+
+namespace loopsmith::x86 {
+
+/// One byte of each element: an offset into a holder, a literal, or anything.
+struct Whence {
+  static constexpr std::uint32_t literal_holder = 0xFFFFE;
+  static constexpr std::uint32_t no_holder = 0xFFFFF;
+
+  std::uint32_t holder : 20 = no_holder;
+  std::uint32_t offset : 12 = 0;
+
+  static constexpr Whence literal(std::uint64_t byte) { return {literal_holder, static_cast<std::uint8_t>(byte)}; }
+  [[nodiscard]] constexpr bool is_literal() const { return holder == literal_holder; }
+  [[nodiscard]] constexpr bool is_held() const { return holder < literal_holder; }
+  friend constexpr bool operator==(Whence, Whence) = default;
+};
+
+/// A list of registers, by its position in Views.
+struct Registers {
+  std::uint32_t first = 0;
+};
+
+struct View {
+  int lane_size = 0;
+  int channels = 0;
+  std::array<Whence, 8 * max_channels> bytes = {};
+
+  /// The last layout that it was asked for in, or made in.
+  Layout ready_layout = {};
+  Registers ready = {};
+
+  [[nodiscard]] Whence at(int channel, int byte) const { return bytes[channel * lane_size + byte]; }
+
+  /// A view whose byte b of channel c is `whence(c, b)`.
+  template <class Function>
+  [[nodiscard]] static View of(int lane_size, int channels, Function whence) {
+    View view{lane_size, channels};
+    for (int c = 0; c < channels; ++c) {
+      for (int b = 0; b < lane_size; ++b) view.bytes[c * lane_size + b] = whence(c, b);
+    }
+    return view;
+  }
+
+  /// With lanes cut down to `size` bytes, or filled up with `fill`.
+  [[nodiscard]] View resized(int size, Whence fill = Whence::literal(0)) const {
+    return size == lane_size ? *this : of(size, channels, [&](int c, int b) { return b < lane_size ? at(c, b) : fill; });
+  }
+
+  /// A mask with lanes of another size: all its bytes are alike.
+  [[nodiscard]] View as_mask_of(int size) const {
+    return size == lane_size ? *this : of(size, channels, [&](int c, int b) { return at(c, b % lane_size); });
+  }
+};
+
+class Views {
+ public:
+  Views(Selector& selector, const Geometry& geometry);
+
+  [[nodiscard]] Layouts& layouts() { return layouts_; }
+  [[nodiscard]] Reg reg(Registers list, int i) const { return registers_[list.first + i]; }
+
+  /// A view of `channels` in `layout`, whose register i is `make(i)`.
+  template <class Make>
+  [[nodiscard]] View define(const Layout& layout, int channels, Make make) {
+    return held_in(layout, channels, collect(layout.registers(), make));
+  }
+
+  /// Elements in memory from `offset` bytes into a stream. No load strays outside `extent` bytes from there.
+  [[nodiscard]] View in_memory(Type type, Order order, std::uint32_t stream, int offset, int extent, Level level);
+
+  /// The registers of `view` in `layout`.
+  Registers in_layout(View& view, const Layout& layout);
+
+  /// Likewise with the lanes sign-extended to those of the layout.
+  [[nodiscard]] View sign_extended(const View& view, const Layout& layout);
+
+  /// `size` bytes from `offset` of the elements laid end to end, as they are stored.
+  Reg in_sequence(const View& view, int offset, int size);
+
+  /// A register of a table in memory: its first `period` bytes from `offset`, again and again.
+  Reg table_register(const View& table, int offset, int period);
+
+  /// The layout that a view of one channel is in without any shuffle, if it has gaps between its lanes.
+  [[nodiscard]] std::optional<Layout> sparse_layout(const View& view) const;
+
+ private:
+  /// Registers, or memory that is loaded as needed.
+  struct Holder {
+    Order order = no_order;
+    std::uint8_t repeats = 0;
+    Registers registers = {};
+    std::optional<std::uint32_t> stream = {};
+    int offset = 0;
+    int extent = 0;
+    Level level = Level::step;
+  };
+
+  /// A byte of a holder.
+  struct Address {
+    std::uint32_t holder = Whence::no_holder;
+    int offset = 0;
+  };
+  using Addresses = std::array<Address, widest_register>;
+
+  template <class Make>
+  Registers collect(int count, Make make) {
+    const Registers list{static_cast<std::uint32_t>(registers_.size())};
+    registers_.resize(registers_.size() + count);
+    for (int i = 0; i < count; ++i) {
+      const Reg made = make(i);
+      registers_[list.first + i] = made;
+    }
+    return list;
+  }
+
+  std::uint32_t add(const Holder& holder);
+  View held_in(const Layout& layout, int channels, Registers list);
+  [[nodiscard]] Address address_of(Whence whence, int element) const;
+  /// Fills `wanted_` with the bytes of each register of `layout`.
+  void plan(const View& view, const Layout& layout);
+  Reg assemble(const Addresses& wanted);
+  std::optional<Reg> load_whole(const Addresses& wanted, bool with_sign);
+  Reg load(const Holder& holder, int offset, int size, bool broadcast);
+
+  Selector* selector_;
+  Layouts layouts_;
+  std::vector<Holder> holders_;
+  std::vector<Reg> registers_;
+  std::vector<Addresses> wanted_;
+};
+
+}  // namespace loopsmith::x86

@@ -1,0 +1,123 @@
+#include "specializer/x86/workspace.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+namespace loopsmith::x86 {
+
+using Xbyak::util::qword;
+
+Workspace::Workspace(const ir::Program& source, const Loop& lowered, const Abi& abi, Trace* traced)
+    : program(source),
+      loop(lowered),
+      trace(traced),
+      emitter(source.target.features),
+      frame(abi),
+      allocator(*this, allocatable_registers(source.target.features), abi.callee_saved),
+      pool(emitter, lowered) {
+  const std::size_t expected = loop.insts.size() + 2 * loop.streams.size() + 32;
+  allocator.reserve(expected);
+  homes_.reserve(expected);
+  for (const Inst& inst : loop.insts) create(inst.bank, inst.bank == Bank::vector ? std::max(loop.width, 16) : 8, {});
+  receive_parameters(abi);
+}
+
+Variable Workspace::create(Bank bank, int size, Home home) {
+  home.size = static_cast<std::uint8_t>(size);
+  homes_.push_back(home);
+  return allocator.create(bank, size);
+}
+
+Variable Workspace::create(Bank bank) { return create(bank, 8, {}); }
+
+void Workspace::receive_parameters(const Abi& abi) {
+  const Signature& signature = program.signature;
+  ParameterWalk walk(abi);
+  const auto receive = [&](bool real, int size) {
+    const ParameterPlace place = walk.next(real, size);
+    if (place.reg < 0) return create(Bank::general, 8, {.kind = Home::Kind::stack_argument, .offset = place.stack_offset});
+    const Variable variable = create(place.bank, real ? size : 8, {});
+    allocator.place(variable, place.reg);
+    return variable;
+  };
+
+  const std::size_t total = signature.parameter_count();
+  parameters_.reserve(total);
+  if (signature.convention == Convention::packed) {
+    const Variable slots = receive(false, abi.pointer_size);
+    allocator.pin(slots);
+    packed_ = allocator.read(slots);
+    while (parameters_.size() < total) {
+      parameters_.push_back(create(Bank::general, 8, {.kind = Home::Kind::packed, .offset = static_cast<int>(sizeof(Slot) * parameters_.size())}));
+    }
+    return;
+  }
+  for (const Argument& argument : signature.arguments) {
+    const bool by_value = argument.role == Role::uniform;
+    for (std::size_t i = 0; i < signature.parameters_of(argument); ++i) {
+      parameters_.push_back(receive(by_value && is_float(argument.type.lane), by_value ? argument.type.size() : abi.pointer_size));
+    }
+  }
+  while (parameters_.size() < total) parameters_.push_back(receive(false, abi.pointer_size));
+}
+
+Xbyak::Address Workspace::home(Variable variable) {
+  Home& home = homes_[static_cast<std::size_t>(variable)];
+  if (home.kind == Home::Kind::none) home = {Home::Kind::slot, home.size, frame.take(home.size)};
+  switch (home.kind) {
+    case Home::Kind::packed: return qword[as_general(packed_) + home.offset];
+    case Home::Kind::stack_argument: return qword[frame.argument({.stack_offset = home.offset})];
+    default: return (static_cast<Reg>(variable) < loop.insts.size() || home.size != 8 ? Xbyak::util::ptr : qword)[Frame::slot(home.offset)];
+  }
+}
+
+void Workspace::release(Variable variable) {
+  allocator.free(variable);
+  Home& home = homes_[static_cast<std::size_t>(variable)];
+  if (home.kind != Home::Kind::slot) return;
+  frame.give_back(home.offset, home.size);
+  home.kind = Home::Kind::none;
+}
+
+bool Workspace::is_in_stream(Reg reg) const { return loop[reg].kind == Inst::Kind::load && homes_[reg].kind == Home::Kind::none; }
+
+Xbyak::Reg64 Workspace::copy_of(Variable variable) {
+  std::ignore = allocator.find(variable);
+  const Xbyak::Reg64 copy = temporary();
+  with(variable, [&](const Xbyak::Operand& value) { emitter.mov(copy, value); });
+  return copy;
+}
+
+void Workspace::settle() {
+  allocator.next_instruction();
+  allocator.spill_all();
+}
+
+Xbyak::RegExp Workspace::address_in(std::uint32_t stream, int offset) {
+  if (!copies.empty() && copies[stream] >= 0) return Frame::slot(copies[stream] + offset);
+  return as_general(allocator.read(pointers[stream])) + offset;
+}
+
+void Workspace::note_origin(ir::Ref node) {
+  if (trace == nullptr) return;
+  std::vector<Trace::Origin>& origins = trace->origins;
+  if (!origins.empty() && origins.back().offset == emitter.getSize()) origins.pop_back();
+  if (origins.empty() || origins.back().node != node) origins.push_back({emitter.getSize(), node});
+}
+
+void Workspace::load(Register to, Variable from) {
+  const auto reg = static_cast<Reg>(from);
+  if (reg >= loop.insts.size()) return emitter.load(to, home(from));
+  const Inst& inst = loop[reg];
+  if (inst.kind == Inst::Kind::constant) return pool.load(to, inst.id);
+  if (!is_in_stream(reg)) return emitter.load(to, home(from));
+  const Xbyak::Address address = Xbyak::util::ptr[address_in(inst.id, inst.immediate)];
+  inst.broadcast ? emitter.broadcast(to, address, inst.size) : emitter.load({to.bank, to.number, inst.size}, address);
+}
+
+void Workspace::store(Variable to, Register from) {
+  spills += static_cast<Reg>(to) < loop.insts.size() ? 1 : 0;
+  emitter.store(home(to), from);
+}
+
+}  // namespace loopsmith::x86

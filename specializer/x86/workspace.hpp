@@ -1,0 +1,105 @@
+// What every part of code emission shares: the emitter, the allocator, and the homes of all variables.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "specializer/x86/allocator.hpp"
+#include "specializer/x86/compile.hpp"
+#include "specializer/x86/emitter.hpp"
+#include "specializer/x86/frame.hpp"
+#include "specializer/x86/machine.hpp"
+#include "specializer/x86/pool.hpp"
+
+namespace loopsmith::x86 {
+
+/// The value of instruction `reg`. Variables for pointers and counts come after all of these.
+[[nodiscard]] constexpr Variable variable_of(Reg reg) { return static_cast<Variable>(reg); }
+
+class Workspace final : public Homes {
+ public:
+  Workspace(const ir::Program& source, const Loop& lowered, const Abi& abi, Trace* traced);
+  Workspace(const Workspace&) = delete;
+  Workspace& operator=(const Workspace&) = delete;
+  virtual ~Workspace() = default;
+
+  /// A variable of pointer size or a mask, whose home is a stack slot once it needs one.
+  [[nodiscard]] Variable create(Bank bank = Bank::general);
+
+  /// The function's parameter at `position`, or the first parameter of an argument.
+  [[nodiscard]] Variable parameter(std::size_t position) const { return parameters_[position]; }
+  [[nodiscard]] Variable parameter_of(std::uint32_t argument, std::size_t extra = 0) const {
+    return parameters_[program.first_parameter(argument) + extra];
+  }
+  [[nodiscard]] std::size_t parameter_count() const { return parameters_.size(); }
+
+  [[nodiscard]] Xbyak::Address home(Variable variable);
+
+  /// Whether a value is a load that has not been saved to the stack, so that its stream is its home.
+  [[nodiscard]] bool is_in_stream(Reg reg) const;
+
+  /// Frees the register and the stack slot of a value that is dead.
+  void release(Variable variable);
+
+  /// Calls `use` with the variable's register or, if it has none, its home.
+  template <class Use>
+  void with(Variable variable, Use use) {
+    const std::optional<Register> reg = allocator.find(variable);
+    reg ? use(static_cast<const Xbyak::Operand&>(as_general(*reg))) : use(static_cast<const Xbyak::Operand&>(home(variable)));
+  }
+
+  /// As `with`, for an instruction that changes the variable.
+  template <class Use>
+  void change(Variable variable, Use use) {
+    if (allocator.find(variable)) allocator.modify(variable);
+    with(variable, use);
+  }
+
+  [[nodiscard]] Xbyak::Reg64 temporary() { return as_general(allocator.temporary(Bank::general, 8)); }
+  /// A temporary that starts with the variable's value.
+  [[nodiscard]] Xbyak::Reg64 copy_of(Variable variable);
+
+  /// Leaves only pinned variables in registers, as they are wherever paths join.
+  void settle();
+
+  /// Where the byte `offset` of a stream is: in its array, or in the tail's copy of it.
+  [[nodiscard]] Xbyak::RegExp address_in(std::uint32_t stream, int offset);
+
+  /// Tells the trace, if any, what the next instructions are for.
+  void note_origin(ir::Ref node);
+
+  void load(Register to, Variable from) override;
+  void store(Variable to, Register from) override;
+
+  const ir::Program& program;
+  const Loop& loop;
+  Trace* trace;
+  Emitter emitter;
+  Frame frame;
+  Allocator allocator;
+  Pool pool;
+
+  std::vector<Variable> pointers;  ///< By stream.
+  std::vector<int> copies;         ///< By stream, the slot of its copy. Empty outside a tail that uses copies.
+  Variable count = {};             ///< Elements left in the row.
+  Variable row = {};
+  Variable tables = {};            ///< The address of the baked tables.
+  int spills = 0;
+
+ private:
+  struct Home {
+    enum class Kind : std::uint8_t { none, slot, stack_argument, packed };
+    Kind kind = Kind::none;
+    std::uint8_t size = 8;
+    int offset = 0;
+  };
+
+  Variable create(Bank bank, int size, Home home);
+  void receive_parameters(const Abi& abi);
+
+  std::vector<Home> homes_;
+  std::vector<Variable> parameters_;
+  Register packed_ = {};  // Points to the slots of a packed call throughout.
+};
+
+}  // namespace loopsmith::x86
