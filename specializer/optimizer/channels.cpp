@@ -85,7 +85,8 @@ Rewrite rearrange(const Term& t) {
   if (t.is(Op::combine)) return simplify_combine(t);
   const Term source = t.a();
   if (source.is(Op::bit_cast)) return bit_cast(t.node.type, source.a());
-  if (is_integer(t.lane()) && is_integer(source.lane()) && t.size() == source.size()) return cast(t.lane(), source);
+  if (is_integer(t.lane()) && is_integer(source.lane()) && t.size() == source.size())
+    return cast(t.lane(), source);
   return std::nullopt;
 }
 

@@ -112,7 +112,8 @@ Expr to_half(const Term& x) {
   const Expr normal = (bits - (112 << 23) + 0xFFF + (bits >> 13 & 1)) >> 13;
   const Expr finite = select(size < 0x1p-14, make(Op::round_int, size * 0x1p24), normal);
   const Expr rest = select(size < 0x1p16, finite, select(size >= 0x1p16, 0x7C00, 0x7E00));
-  return bit_cast(x.node.type.with(Lane::f16), cast<std::uint16_t>(rest | (bit_cast(words, x) >> 16 & 0x8000)));
+  return bit_cast(x.node.type.with(Lane::f16),
+                  cast<std::uint16_t>(rest | (bit_cast(words, x) >> 16 & 0x8000)));
 }
 
 }  // namespace

@@ -19,8 +19,8 @@ Rewrite by_low_product(const Term& x, std::uint64_t most, std::uint64_t divisor)
   return std::nullopt;
 }
 
-/// With m = 2^(width + shift) / divisor rounded up, the high half of x * m, shifted, is the quotient as long as
-/// x times the rounding error stays below 2^(width + shift). Rounded down, the same holds for x + 1. At
+/// With m = 2^(width + shift) / divisor rounded up, the high half of x * m, shifted, is the quotient as long
+/// as x times the rounding error stays below 2^(width + shift). Rounded down, the same holds for x + 1. At
 /// shift = floor(log2(divisor)), one of the two errors is small enough for any x.
 Expr by_high_product(const Term& x, std::uint64_t most, std::uint64_t divisor) {
   const std::uint64_t all = ir::all_ones(x.lane());
@@ -28,7 +28,8 @@ Expr by_high_product(const Term& x, std::uint64_t most, std::uint64_t divisor) {
   std::uint64_t remainder = all % divisor + 1;
   for (int shift = 0;; ++shift) {
     const auto tolerates = [&](std::uint64_t value, std::uint64_t error) {
-      const std::uint64_t high = x.size() == 8 ? ir::arithmetic::high_product(value, error) : value * error >> x.width();
+      const std::uint64_t high =
+          x.size() == 8 ? ir::arithmetic::high_product(value, error) : value * error >> x.width();
       return high >> shift == 0;
     };
     if (tolerates(most, divisor - remainder)) return mul_high(x, multiplier + 1) >> shift;
@@ -45,10 +46,12 @@ Expr by_high_product(const Term& x, std::uint64_t most, std::uint64_t divisor) {
 Expr unsigned_quotient(const Term& x, std::uint64_t divisor) {
   if (std::has_single_bit(divisor)) return x >> std::countr_zero(divisor);
   if (x.size() == 1) return cast(x.lane(), unsigned_quotient(cast(Lane::u16, x), divisor));
-  if (const Rewrite product = divisor <= INT32_MAX ? exact_multiplier(x, static_cast<std::int64_t>(divisor)) : std::nullopt) {
+  if (const Rewrite product =
+          divisor <= INT32_MAX ? exact_multiplier(x, static_cast<std::int64_t>(divisor)) : std::nullopt) {
     return cast(x.lane(), *product);
   }
-  const std::uint64_t most = x.range.high < 0x1p63 ? static_cast<std::uint64_t>(x.range.high) : ~std::uint64_t{0};
+  const std::uint64_t most =
+      x.range.high < 0x1p63 ? static_cast<std::uint64_t>(x.range.high) : ~std::uint64_t{0};
   if (const Rewrite product = x.size() > 2 ? by_low_product(x, most, divisor) : std::nullopt) return *product;
   return by_high_product(x, most, divisor);
 }
@@ -60,18 +63,23 @@ Expr constant_quotient(const Term& x, std::uint64_t bits) {
 
   const bool negative = (bits & ir::top_bit(lane)) != 0;
   const std::uint64_t divisor = (negative ? -bits : bits) & ir::all_ones(lane);
-  const auto of_magnitude = [&] { return cast(lane, unsigned_quotient(cast(ir::unsigned_of(lane), abs(x)), divisor)); };
+  const auto of_magnitude = [&] {
+    return cast(lane, unsigned_quotient(cast(ir::unsigned_of(lane), abs(x)), divisor));
+  };
   const Expr sign = x >> (x.width() - 1);
-  const Expr quotient = x.range.low >= 0             ? of_magnitude()
-                        : std::has_single_bit(divisor) ? (x + (sign & (divisor - 1))) >> std::countr_zero(divisor)
-                                                       : (of_magnitude() ^ sign) - sign;
+  const Expr quotient = x.range.low >= 0 ? of_magnitude()
+                        : std::has_single_bit(divisor)
+                            ? (x + (sign & (divisor - 1))) >> std::countr_zero(divisor)
+                            : (of_magnitude() ^ sign) - sign;
   return negative ? -quotient : quotient;
 }
 
 /// A quotient that is not whole is at least 1 / |x| away from one, relatively, so rounding never reaches it.
 Rewrite float_quotient(const Term& t, const Term& x, const Term& divisor) {
   if (t.target().isa == Isa::amd3dnow) return std::nullopt;
-  const auto within = [&](double bound) { return x.range.within(-bound, bound) && divisor.range.within(-bound, bound); };
+  const auto within = [&](double bound) {
+    return x.range.within(-bound, bound) && divisor.range.within(-bound, bound);
+  };
   if (!within(0x1p32)) return std::nullopt;
   const Lane real = within(0x1p22) ? Lane::f32 : Lane::f64;
   const Expr quotient = cast(real, x) / cast(real, divisor);
@@ -114,7 +122,8 @@ Rewrite divide(const Term& t) {
   switch (t.node.op) {
     case Op::div: return quotient(t, t.a(), t.b());
     case Op::rem:
-      if (t.b().is(Op::constant) && t.a().range.low >= 0 && t.b().range.low > 0 && std::has_single_bit(t.b().node.payload)) {
+      if (t.b().is(Op::constant) && t.a().range.low >= 0 && t.b().range.low > 0 &&
+          std::has_single_bit(t.b().node.payload)) {
         return t.a() & (t.b().node.payload - 1);
       }
       return t.a() - t.a() / t.b() * t.b();

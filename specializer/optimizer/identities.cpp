@@ -21,8 +21,8 @@ Rewrite simplify_add(const Term& a, const Term& b) {
   if (b.is(Op::sub) && b.a().has_bits(0)) return a - b.b();
   if (a.is(Op::sub) && a.a().has_bits(0)) return b - a.b();
   // The constant of a narrower sum can be reached too, as long as that sum did not wrap.
-  if (const Term inner = a.unwrapped(); b.node.is_constant() && inner.is_exact(Op::add) && inner.size() == a.size() &&
-                                        inner.b().node.is_constant()) {
+  if (const Term inner = a.unwrapped(); b.node.is_constant() && inner.is_exact(Op::add) &&
+                                        inner.size() == a.size() && inner.b().node.is_constant()) {
     return cast(a.lane(), inner.a()) + (cast(a.lane(), inner.b()) + b);
   }
   return merge_constants(Op::add, a, b);
@@ -42,7 +42,9 @@ Rewrite simplify_bitwise(Op op, const Term& a, const Term& b) {
     case Op::bit_and:
       if (b.has_bits(0)) return b;
       if (a.same_as(b) || b.has_bits(ones)) return a;
-      if (b.is(Op::constant) && is_integer(a.lane()) && a.node.significant_bits <= std::countr_one(b.node.payload)) return a;
+      if (b.is(Op::constant) && is_integer(a.lane()) &&
+          a.node.significant_bits <= std::countr_one(b.node.payload))
+        return a;
       if (b.node.is_constant()) break;
       if (is_complement(a)) return make(Op::and_not, a.a(), b);
       if (is_complement(b)) return make(Op::and_not, b.a(), a);
@@ -136,10 +138,12 @@ Rewrite simplify_integer(const Term& t) {
     case Op::rotr: return simplify_shift(t, a, b);
     case Op::byte_swap: return t.size() == 1 ? Rewrite(a) : std::nullopt;
     case Op::add_sat:
-      if (t.size() < 8 && ir::Range{a.range.low + b.range.low, a.range.high + b.range.high}.fits(t.lane())) return a + b;
+      if (t.size() < 8 && ir::Range{a.range.low + b.range.low, a.range.high + b.range.high}.fits(t.lane()))
+        return a + b;
       return b.has_bits(0) ? Rewrite(a) : std::nullopt;
     case Op::sub_sat:
-      if (t.size() < 8 && ir::Range{a.range.low - b.range.high, a.range.high - b.range.low}.fits(t.lane())) return a - b;
+      if (t.size() < 8 && ir::Range{a.range.low - b.range.high, a.range.high - b.range.low}.fits(t.lane()))
+        return a - b;
       return b.has_bits(0) ? Rewrite(a) : std::nullopt;
     default: return std::nullopt;
   }
@@ -167,7 +171,8 @@ Rewrite simplify_float(const Term& t) {
       int exponent = 0;
       const double divisor = ir::number_of(b.lane(), b.node.payload);
       const bool exact = std::abs(std::frexp(divisor, &exponent)) == 0.5;
-      return (exact || fast) && std::isnormal(divisor) && std::abs(exponent) < 120 ? Rewrite(a * (1 / b)) : std::nullopt;
+      return (exact || fast) && std::isnormal(divisor) && std::abs(exponent) < 120 ? Rewrite(a * (1 / b))
+                                                                                   : std::nullopt;
     }
     case Op::neg: return a.is(Op::neg) ? Rewrite(a.a()) : std::nullopt;
     case Op::abs: return a.is(Op::neg) || a.is(Op::abs) ? Rewrite(abs(a.a())) : std::nullopt;
@@ -177,7 +182,8 @@ Rewrite simplify_float(const Term& t) {
       const Term& upper = t.is(Op::min) ? b : a;
       if (lower.range.low >= upper.range.high) return b;
       // Where the two meet either will do, unless they are zeros of different sign.
-      const bool ordered = lower.range.high < upper.range.low || (lower.range.high == upper.range.low && upper.range.low != 0);
+      const bool ordered =
+          lower.range.high < upper.range.low || (lower.range.high == upper.range.low && upper.range.low != 0);
       return ordered && !a.range.nan && !b.range.nan ? Rewrite(a) : std::nullopt;
     }
     case Op::floor:
@@ -192,8 +198,12 @@ Rewrite simplify_float(const Term& t) {
       if (has_value(b, 1)) return a + t.c();
       if (t.target().has(Feature::fma)) return std::nullopt;
       if (fast) return a * b + t.c();
-      return t.lane() == Lane::f32 && t.target().isa != Isa::scalar ? Rewrite(fma_in_doubles(t)) : std::nullopt;
-    case Op::to_int: return a.is(Op::round) ? Rewrite(make(Op::round_int, a.a())) : a.is(Op::trunc) ? Rewrite(make(Op::to_int, a.a())) : std::nullopt;
+      return t.lane() == Lane::f32 && t.target().isa != Isa::scalar ? Rewrite(fma_in_doubles(t))
+                                                                    : std::nullopt;
+    case Op::to_int:
+      return a.is(Op::round)   ? Rewrite(make(Op::round_int, a.a()))
+             : a.is(Op::trunc) ? Rewrite(make(Op::to_int, a.a()))
+                               : std::nullopt;
     default: return std::nullopt;
   }
 }

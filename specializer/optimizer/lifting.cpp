@@ -1,4 +1,5 @@
-// Patterns match on numbers, not lanes: they look through extensions, and only at operations that did not wrap.
+// Patterns match on numbers, not lanes: they look through extensions, and only at operations that did not
+// wrap.
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
@@ -50,7 +51,8 @@ Rewrite lift_shift(const Term& t, int shift) {
       const int width = ir::width_of(lane);
       if (size_of(lane) > rest.size() || (size_of(lane) == 4 && rest.size() == 4)) break;
       const auto high = [&](Expr a, Expr b) { return mul_high(a, b) >> std::max(shift - width, 0); };
-      if (const Rewrite lifted = scaled_product(lane, rest, std::min(shift, width), width, high)) return lifted;
+      if (const Rewrite lifted = scaled_product(lane, rest, std::min(shift, width), width, high))
+        return lifted;
     }
   }
   if (shift <= 15 && constant == 1 << (shift - 1) && t.fits(Lane::i16) && t.target().has(Feature::ssse3)) {
@@ -63,7 +65,8 @@ Rewrite lift_shift(const Term& t, int shift) {
 Rewrite lift_difference(const Term& difference) {
   if (!difference.is_exact(Op::sub)) return std::nullopt;
   for (const Lane lane : {Lane::u8, Lane::u16, Lane::i16}) {
-    if (size_of(lane) < difference.size() && available_in(lane, difference.a()) && available_in(lane, difference.b())) {
+    if (size_of(lane) < difference.size() && available_in(lane, difference.a()) &&
+        available_in(lane, difference.b())) {
       return abs_diff(cast(lane, difference.a()), cast(lane, difference.b()));
     }
   }
@@ -82,7 +85,8 @@ Rewrite lift_rotation(const Term& left, const Term& right) {
 
 Rewrite lift_any(const Term& t) {
   switch (t.node.op) {
-    case Op::shr: return t.b().is(Op::constant) ? lift_shift(t, static_cast<int>(t.b().node.payload)) : std::nullopt;
+    case Op::shr:
+      return t.b().is(Op::constant) ? lift_shift(t, static_cast<int>(t.b().node.payload)) : std::nullopt;
     case Op::abs: return lift_difference(t.a().unwrapped());
     case Op::bit_or:
       if (const Rewrite rotation = lift_rotation(t.a(), t.b())) return rotation;
@@ -100,7 +104,8 @@ Rewrite lift_any(const Term& t) {
   }
 }
 
-/// The multiplier m, if any, with (x * m + 2^14) >> 15 == (x * factor + offset) / divisor for x in 0 to `most`.
+/// The multiplier m, if any, with (x * m + 2^14) >> 15 == (x * factor + offset) / divisor for x in 0 to
+/// `most`.
 std::optional<std::int64_t> find_multiplier(std::int64_t most, std::int64_t factor, std::int64_t offset,
                                             std::int64_t divisor) {
   if (factor < 0 || factor > divisor || offset < 0 || offset >= divisor) return std::nullopt;
@@ -136,7 +141,8 @@ Rewrite lift_saturation(Lane lane, const Term& t) {
     return std::nullopt;
   }
   const Term b = t.b();
-  if (available_in(lane, b)) return make(t.is(Op::add) ? Op::add_sat : Op::sub_sat, cast(lane, t.a()), cast(lane, b));
+  if (available_in(lane, b))
+    return make(t.is(Op::add) ? Op::add_sat : Op::sub_sat, cast(lane, t.a()), cast(lane, b));
   if (b.node.varying) return std::nullopt;
   // An offset that may have either sign: one of the two operations then does nothing.
   const double most = ir::range_of(lane).high;
@@ -149,7 +155,8 @@ Rewrite lift_saturation(Lane lane, const Term& t) {
 Rewrite exact_multiplier(const Term& dividend, std::int64_t divisor) {
   constexpr double most_inputs = 1023;
   const auto [product, offset] = split_constant(dividend);
-  if (!dividend.target().has(Feature::ssse3) || !product.is_exact(Op::mul) || divisor > INT32_MAX) return std::nullopt;
+  if (!dividend.target().has(Feature::ssse3) || !product.is_exact(Op::mul) || divisor > INT32_MAX)
+    return std::nullopt;
   const Term x = product.a();
   const Term factor = product.b();
   if (!factor.node.is_constant() || !factor.range.within(0, INT32_MAX) || !x.range.within(0, most_inputs) ||
@@ -160,14 +167,15 @@ Rewrite exact_multiplier(const Term& dividend, std::int64_t divisor) {
   const int count = factor.is(Op::constant) ? 1 : factor.channel_count();
   std::array<std::uint64_t, max_channels> multipliers{};
   for (int c = 0; c < count; ++c) {
-    const std::optional<std::int64_t> found =
-        find_multiplier(static_cast<std::int64_t>(x.range.high),
-                        static_cast<std::int64_t>(graph.program().constant_bits(factor.node, c)), offset, divisor);
+    const std::optional<std::int64_t> found = find_multiplier(
+        static_cast<std::int64_t>(x.range.high),
+        static_cast<std::int64_t>(graph.program().constant_bits(factor.node, c)), offset, divisor);
     if (!found) return std::nullopt;
     multipliers[c] = *found;
   }
   const Type words = x.node.type.with(Lane::i16);
-  return mul_round(cast(Lane::i16, x), graph.expr(graph.constant(words, std::span(multipliers).first(count))));
+  return mul_round(cast(Lane::i16, x),
+                   graph.expr(graph.constant(words, std::span(multipliers).first(count))));
 }
 
 }  // namespace loopsmith::optimizer

@@ -39,7 +39,8 @@ int first_value(const Term& t) { return t.is(Op::select) ? 1 : 0; }
 template <class Convert>
 Expr in_lane(Lane lane, const Term& t, Convert convert) {
   std::array<Expr, 3> operands;
-  for (int i = 0; i < t.node.arity(); ++i) operands[i] = i < first_value(t) ? Expr(t.operand(i)) : convert(t.operand(i));
+  for (int i = 0; i < t.node.arity(); ++i)
+    operands[i] = i < first_value(t) ? Expr(t.operand(i)) : convert(t.operand(i));
   return t.with(t.node.type.with(info(t.node.op).result(lane)), std::span(operands).first(t.node.arity()));
 }
 
@@ -78,7 +79,8 @@ Rewrite narrow(const Term& t) {
   for (int i = first_value(t); i < t.node.arity(); ++i) {
     const Term operand = t.operand(i);
     while (!operand.is_free_in(least)) least *= 2;
-    if (!modular) needed = {std::min(needed.low, operand.range.low), std::max(needed.high, operand.range.high)};
+    if (!modular)
+      needed = {std::min(needed.low, operand.range.low), std::max(needed.high, operand.range.high)};
   }
   std::optional<Lane> lane = narrowest_lane(needed, least);
   // Bytes that only become signed here would cost more to extend later than is saved now.

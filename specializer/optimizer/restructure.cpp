@@ -14,7 +14,9 @@ using ir::Ref;
 /// A sum with a product in it as one fused operation. If the product has other uses, nothing is lost.
 Rewrite contract(const Term& now) {
   if (!is_float(now.lane()) || (!now.is(Op::add) && !now.is(Op::sub))) return std::nullopt;
-  const auto fuses = [&](const Term& operand) { return operand.is(Op::mul) && operand.node.varying == now.node.varying; };
+  const auto fuses = [&](const Term& operand) {
+    return operand.is(Op::mul) && operand.node.varying == now.node.varying;
+  };
   const Term a = now.a();
   const Term b = now.b();
   // The later product first: in a long sum, the earlier operand is the chain so far.
@@ -49,7 +51,8 @@ void restructure(ir::Graph& graph) {
       if (const auto table = tables.find(ref); table != tables.end()) {
         return table->second.look_up(before.type.lane, graph.expr(replacement[table->second.source]));
       }
-      if (const auto sum = sums.find(ref); sum != sums.end()) return sum->second.build(before.type, replacement);
+      if (const auto sum = sums.find(ref); sum != sums.end())
+        return sum->second.build(before.type, replacement);
 
       ir::Node node = before;
       for (int i = 0; i < node.arity(); ++i) node.operands[i] = replacement[node.operands[i]];

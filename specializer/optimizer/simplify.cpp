@@ -13,7 +13,8 @@ Rewrite first_of(const Term& t, Rules... rules) {
 
 Rewrite rewrite(const Term& t) {
   switch (t.node.op) {
-    case Op::row: return t.graph().program().signature.shape == Shape::line ? Rewrite(t.like(0)) : std::nullopt;
+    case Op::row:
+      return t.graph().program().signature.shape == Shape::line ? Rewrite(t.like(0)) : std::nullopt;
     case Op::swizzle:
     case Op::combine:
     case Op::bit_cast: return rearrange(t);

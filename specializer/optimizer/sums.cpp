@@ -33,7 +33,8 @@ LinearForm flatten(const Term& root, std::span<const std::uint32_t> uses, std::v
       form.constant += coefficient * *number;
     } else if (linear && t.is_extension()) {
       descend(0, coefficient);
-    } else if (linear && is_sum(t.node) && ((unit && !shared) || (t.b().integer() && t.a().fits(Lane::i16)))) {
+    } else if (linear && is_sum(t.node) &&
+               ((unit && !shared) || (t.b().integer() && t.a().fits(Lane::i16)))) {
       absorbed[ref] = !shared;
       descend(1, t.is(Op::add) ? coefficient : -coefficient);
       descend(0, coefficient);
@@ -66,12 +67,14 @@ class SumBuilder {
     pair(
         addends,
         [](const Addend& x) {
-          return !x.factor && x.value.fits(Lane::u8) && x.value.is_free_in(1) && x.coefficient >= INT8_MIN && x.coefficient <= INT8_MAX;
+          return !x.factor && x.value.fits(Lane::u8) && x.value.is_free_in(1) && x.coefficient >= INT8_MIN &&
+                 x.coefficient <= INT8_MAX;
         },
         [](const Addend& x, const Addend& y) {
           const double p = x.value.range.high * static_cast<double>(x.coefficient);
           const double q = y.value.range.high * static_cast<double>(y.coefficient);
-          return ir::Range{std::min(p, 0.0) + std::min(q, 0.0), std::max(p, 0.0) + std::max(q, 0.0)}.fits(Lane::i16);
+          return ir::Range{std::min(p, 0.0) + std::min(q, 0.0), std::max(p, 0.0) + std::max(q, 0.0)}.fits(
+              Lane::i16);
         },
         Op::dot_bytes, Lane::u8);
   }
@@ -83,7 +86,9 @@ class SumBuilder {
         [](const Addend& x) {
           const ir::Range by = x.factor ? x.factor->range : ir::Range{1, 1};
           const auto k = static_cast<double>(x.coefficient);
-          return x.value.fits(Lane::i16) && ir::Range{std::min(by.low * k, by.high * k), std::max(by.low * k, by.high * k)}.fits(Lane::i16);
+          return x.value.fits(Lane::i16) &&
+                 ir::Range{std::min(by.low * k, by.high * k), std::max(by.low * k, by.high * k)}.fits(
+                     Lane::i16);
         },
         [](const Addend&, const Addend&) { return true; }, Op::dot_words, Lane::u16);
   }
@@ -100,8 +105,8 @@ class SumBuilder {
       const auto [position, is_new] = positions.try_emplace(std::abs(addend.coefficient), merged.size());
       if (!is_new) {
         Addend& earlier = merged[position->second];
-        const Term both = make(earlier.coefficient == addend.coefficient ? Op::add : Op::sub, widened(earlier.value),
-                               widened(addend.value));
+        const Term both = make(earlier.coefficient == addend.coefficient ? Op::add : Op::sub,
+                               widened(earlier.value), widened(addend.value));
         if (size_of(type_.lane) != 4 || both.fits(Lane::i16) || !addend.value.fits(Lane::i16)) {
           earlier.value = both;
           continue;
@@ -118,7 +123,8 @@ class SumBuilder {
     for (const Addend& addend : addends) {
       const bool negated = addend.coefficient == -1;
       const Term value = widened(addend.value);
-      const Term product = value * (addend.factor ? widened(*addend.factor) : value.like(negated ? 1 : addend.coefficient));
+      const Term product =
+          value * (addend.factor ? widened(*addend.factor) : value.like(negated ? 1 : addend.coefficient));
       total_ = make(negated ? Op::sub : Op::add, total_, widening_product(product).value_or(product));
     }
     return total_ + Term(total_).like(offset);
@@ -136,7 +142,8 @@ class SumBuilder {
     std::vector<Addend> rest;
     std::optional<Addend> waiting;
     for (const Addend& addend : addends) {
-      if (!addend.multiplies() || !addend.value.node.varying || !eligible(addend) || (waiting && !compatible(*waiting, addend))) {
+      if (!addend.multiplies() || !addend.value.node.varying || !eligible(addend) ||
+          (waiting && !compatible(*waiting, addend))) {
         rest.push_back(addend);
       } else if (!waiting) {
         waiting = addend;
@@ -172,7 +179,9 @@ std::unordered_map<Ref, LinearForm> find_sums(ir::Graph& graph, std::span<const 
       continue;
     }
     LinearForm form = flatten({graph, ref}, uses, absorbed);
-    const auto multiplies = [](const LinearForm::Product& p) { return p.factor || (p.coefficient != 1 && -p.coefficient != 1); };
+    const auto multiplies = [](const LinearForm::Product& p) {
+      return p.factor || (p.coefficient != 1 && -p.coefficient != 1);
+    };
     if (std::ranges::count_if(form.products, multiplies) >= 2) sums[ref] = std::move(form);
   }
   return sums;
@@ -198,7 +207,8 @@ Expr LinearForm::build(Type type, std::span<const Ref> replacement) const {
 }
 
 Rewrite widening_product(const Term& t) {
-  if (!t.is(Op::mul) || !is_integer(t.lane()) || t.size() != 4 || !t.node.varying || t.target().isa == Isa::scalar) {
+  if (!t.is(Op::mul) || !is_integer(t.lane()) || t.size() != 4 || !t.node.varying ||
+      t.target().isa == Isa::scalar) {
     return std::nullopt;
   }
   const Term a = t.a();
@@ -208,7 +218,8 @@ Rewrite widening_product(const Term& t) {
   if (a.fits(Lane::i16) && b.fits(Lane::i16) && !(are_words && b.node.varying)) {
     // With zero in one upper half, the other may hold anything: for a 32-bit value, its own sign.
     const auto low_half = [](const Term& x) { return cast(Lane::u32, cast(Lane::u16, x)); };
-    return cast(t.lane(), make(Op::dot_words, a.is_free_in(2) ? low_half(a) : cast(Lane::u32, a), low_half(b)));
+    return cast(t.lane(),
+                make(Op::dot_words, a.is_free_in(2) ? low_half(a) : cast(Lane::u32, a), low_half(b)));
   }
   for (const Lane lane : {Lane::i16, Lane::u16}) {
     if (!are_words || !a.fits(lane) || !b.fits(lane)) continue;

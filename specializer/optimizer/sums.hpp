@@ -27,7 +27,8 @@ struct LinearForm {
 };
 
 /// The outermost sums that have at least two multiplications.
-[[nodiscard]] std::unordered_map<ir::Ref, LinearForm> find_sums(ir::Graph& graph, std::span<const std::uint32_t> uses);
+[[nodiscard]] std::unordered_map<ir::Ref, LinearForm> find_sums(ir::Graph& graph,
+                                                                std::span<const std::uint32_t> uses);
 
 /// A 32-bit product of 16-bit numbers by way of the 16-bit multiplies, which every tier has.
 [[nodiscard]] Rewrite widening_product(const Term& t);

@@ -27,7 +27,10 @@ int lookup_cost(Lane lane, std::size_t entries, const Target& target) {
   if (entries <= 16 && target.has(Feature::ssse3)) return 3 * size_of(lane);
   if (target.has(Feature::vbmi)) return 8 * size_of(lane);
   // One load at a time: about as long as three vector instructions for each lane.
-  return 3 * (target.isa == Isa::avx512 ? 64 : target.isa == Isa::avx2 ? 32 : target.isa >= Isa::sse2 ? 16 : 8);
+  return 3 * (target.isa == Isa::avx512 ? 64
+              : target.isa == Isa::avx2 ? 32
+              : target.isa >= Isa::sse2 ? 16
+                                        : 8);
 }
 
 bool is_byte(const Node& node) {
@@ -38,13 +41,15 @@ std::size_t entries_for(const Node& source) { return std::size_t{1} << source.si
 
 /// The byte that `node` is a function of, channel by channel, if there is only one.
 Ref sole_source(const Node& node, const ir::Graph& graph, std::span<const Ref> sources) {
-  const bool lanewise = info(node.op).kind == OpInfo::Kind::lanewise || node.op == Op::cast || node.op == Op::saturate ||
-                        (node.op == Op::bit_cast && graph[node.operands[0]].type.channels == node.type.channels);
+  const bool lanewise =
+      info(node.op).kind == OpInfo::Kind::lanewise || node.op == Op::cast || node.op == Op::saturate ||
+      (node.op == Op::bit_cast && graph[node.operands[0]].type.channels == node.type.channels);
   if (!lanewise) return no_source;
   Ref source = no_source;
   for (const Ref operand : node.inputs()) {
     if (graph[operand].op == Op::constant) continue;
-    if (sources[operand] == no_source || (source != no_source && source != sources[operand])) return no_source;
+    if (sources[operand] == no_source || (source != no_source && source != sources[operand]))
+      return no_source;
     source = sources[operand];
   }
   return source;
@@ -67,8 +72,8 @@ Expr Tabulation::look_up(Lane lane, Expr input) const { return lookup(lane, entr
 std::unordered_map<Ref, Tabulation> tabulate(const ir::Graph& graph, std::span<const std::uint32_t> uses) {
   const auto count = static_cast<Ref>(uses.size());
   std::vector<Ref> sources(count, no_source);
-  std::vector<std::int64_t> gain(count);             // By source: what its functions cost, less their lookups.
-  std::vector<std::uint32_t> inner_uses(count);      // Uses by functions of the same source.
+  std::vector<std::int64_t> gain(count);         // By source: what its functions cost, less their lookups.
+  std::vector<std::uint32_t> inner_uses(count);  // Uses by functions of the same source.
   for (Ref ref = 0; ref < count; ++ref) {
     const Node& node = graph[ref];
     if (uses[ref] == 0 || !node.varying) continue;
@@ -83,7 +88,8 @@ std::unordered_map<Ref, Tabulation> tabulate(const ir::Graph& graph, std::span<c
   const auto is_function = [&](Ref ref) { return sources[ref] != no_source && sources[ref] != ref; };
   // A function that is one operation away from its source is never worth a table of its own.
   const auto is_outermost = [&](Ref ref) {
-    return is_function(ref) && inner_uses[ref] < uses[ref] && std::ranges::any_of(graph[ref].inputs(), is_function);
+    return is_function(ref) && inner_uses[ref] < uses[ref] &&
+           std::ranges::any_of(graph[ref].inputs(), is_function);
   };
   for (Ref ref = 0; ref < count; ++ref) {
     if (!is_outermost(ref)) continue;
@@ -108,7 +114,8 @@ std::unordered_map<Ref, Tabulation> tabulate(const ir::Graph& graph, std::span<c
     ir::evaluator_of(node, graph.program())(node, column.data(), operands.data(), byte_values);
     if (is_outermost(ref) && column.size() <= room) {
       room -= column.size();
-      const auto end = column.begin() + static_cast<std::ptrdiff_t>(entries_for(graph[sources[ref]]) * node.type.size());
+      const auto end =
+          column.begin() + static_cast<std::ptrdiff_t>(entries_for(graph[sources[ref]]) * node.type.size());
       tables[ref] = {sources[ref], {column.begin(), end}};
     }
   }
@@ -118,16 +125,22 @@ std::unordered_map<Ref, Tabulation> tabulate(const ir::Graph& graph, std::span<c
 Rewrite split_table(const Term& t) {
   const std::size_t entries = t.node.entries();
   const Target& target = t.target();
-  const std::size_t permuted_whole = target.has(Feature::avx512) ? 128 : target.has(Feature::avx2) && t.size() == 4 ? 32 : 0;
-  const std::size_t permuted_bytes = target.has(Feature::vbmi) ? byte_values : target.has(Feature::ssse3) ? 16 : 0;
+  const std::size_t permuted_whole = target.has(Feature::avx512)                  ? 128
+                                     : target.has(Feature::avx2) && t.size() == 4 ? 32
+                                                                                  : 0;
+  const std::size_t permuted_bytes = target.has(Feature::vbmi)    ? byte_values
+                                     : target.has(Feature::ssse3) ? 16
+                                                                  : 0;
   const std::size_t size = t.size();
-  if (!t.node.varying || size == 1 || entries * size <= permuted_whole || entries > permuted_bytes) return std::nullopt;
+  if (!t.node.varying || size == 1 || entries * size <= permuted_whole || entries > permuted_bytes)
+    return std::nullopt;
 
   const std::size_t half = size / 2;
   const auto look_up_half = [&](std::size_t offset) {
     std::vector<std::byte> halves(entries * half);
     for (std::size_t i = 0; i < entries; ++i) {
-      std::memcpy(&halves[i * half], &t.graph().program().data[t.node.data_offset() + i * size + offset], half);
+      std::memcpy(&halves[i * half], &t.graph().program().data[t.node.data_offset() + i * size + offset],
+                  half);
     }
     return lookup(integer_lane(static_cast<int>(half), false), halves, t.a());
   };

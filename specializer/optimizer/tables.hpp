@@ -19,6 +19,7 @@ struct Tabulation {
 };
 
 /// The nodes that are cheaper to look up than to compute.
-[[nodiscard]] std::unordered_map<ir::Ref, Tabulation> tabulate(const ir::Graph& graph, std::span<const std::uint32_t> uses);
+[[nodiscard]] std::unordered_map<ir::Ref, Tabulation> tabulate(const ir::Graph& graph,
+                                                               std::span<const std::uint32_t> uses);
 
 }  // namespace loopsmith::optimizer

@@ -70,7 +70,9 @@ class Term : public Expr {
   }
 
   /// A constant of this type; `bits` wrap.
-  [[nodiscard]] Expr like(std::uint64_t bits) const { return graph_->expr(graph_->constant(node.type, {&bits, 1})); }
+  [[nodiscard]] Expr like(std::uint64_t bits) const {
+    return graph_->expr(graph_->constant(node.type, {&bits, 1}));
+  }
 
   /// This operation, giving `type`, on other operands.
   [[nodiscard]] Expr with(Type type, std::span<const Expr> operands) const {

@@ -25,7 +25,8 @@ constexpr int largest_frame = 256 << 10;
 
 PerBank<int> register_counts(Features features) {
   PerBank<int> counts{};
-  std::ranges::transform(allocatable_registers(features), counts.begin(), [](RegisterSet set) { return std::popcount(set); });
+  std::ranges::transform(allocatable_registers(features), counts.begin(),
+                         [](RegisterSet set) { return std::popcount(set); });
   return counts;
 }
 
@@ -68,7 +69,9 @@ class FunctionEmitter {
   }
 
  private:
-  [[nodiscard]] const Argument& argument_of(const Stream& stream) const { return w_.program.signature.arguments[stream.argument]; }
+  [[nodiscard]] const Argument& argument_of(const Stream& stream) const {
+    return w_.program.signature.arguments[stream.argument];
+  }
   [[nodiscard]] int bytes_per_step(const Stream& stream) const {
     return (w_.loop.step >> argument_of(stream).x_shift) * argument_of(stream).type.size();
   }
@@ -89,7 +92,8 @@ class FunctionEmitter {
   void guard_table(const Stream& stream, Variable pointer) {
     const Xbyak::Reg64 table = as_general(w_.allocator.modify(pointer));
     Xbyak::Label long_enough;
-    w_.with(w_.parameter_of(stream.argument, 1), [&](const Operand& entries) { e_.cmp(entries, argument_of(stream).longest_read); });
+    w_.with(w_.parameter_of(stream.argument, 1),
+            [&](const Operand& entries) { e_.cmp(entries, argument_of(stream).longest_read); });
     e_.jae(long_enough);
     e_.lea(table, w_.pool.zeros());
     e_.L(long_enough);
@@ -129,8 +133,10 @@ class FunctionEmitter {
       counts_rows_ |= argument.y_shift > 0;
       w_.allocator.next_instruction();
     }
-    counts_rows_ |= std::ranges::any_of(schedule_.row, [&](Reg reg) { return w_.loop[reg].kind == Inst::Kind::row; });
-    if (std::ranges::any_of(w_.loop.gathers, [](const Gather& gather) { return gather.stream == Gather::baked; })) {
+    counts_rows_ |=
+        std::ranges::any_of(schedule_.row, [&](Reg reg) { return w_.loop[reg].kind == Inst::Kind::row; });
+    if (std::ranges::any_of(w_.loop.gathers,
+                            [](const Gather& gather) { return gather.stream == Gather::baked; })) {
       w_.tables = w_.create();
       e_.lea(as_general(w_.allocator.write(w_.tables)), w_.pool.tables());
       w_.allocator.next_instruction();
@@ -146,9 +152,11 @@ class FunctionEmitter {
 
     // What the loop has no use for need not be saved.
     const std::vector<Argument>& arguments = w_.program.signature.arguments;
-    for (std::size_t i = 0, position = 0; i < arguments.size(); position += w_.program.signature.parameters_of(arguments[i++])) {
+    for (std::size_t i = 0, position = 0; i < arguments.size();
+         position += w_.program.signature.parameters_of(arguments[i++])) {
       allocator.free(w_.parameter(position));
-      if (w_.program.signature.parameters_of(arguments[i]) > 1 && arguments[i].y_shift == 0) allocator.free(w_.parameter(position + 1));
+      if (w_.program.signature.parameters_of(arguments[i]) > 1 && arguments[i].y_shift == 0)
+        allocator.free(w_.parameter(position + 1));
     }
 
     const auto keep = [&](Variable variable) {
@@ -204,7 +212,8 @@ class FunctionEmitter {
     w_.settle();
     for (std::size_t i = 0; i < w_.pointers.size(); ++i) {
       const Stream& stream = w_.loop.streams[i];
-      if (argument_of(stream).is_array()) w_.change(w_.pointers[i], [&](const Operand& pointer) { e_.add(pointer, bytes_per_step(stream)); });
+      if (argument_of(stream).is_array())
+        w_.change(w_.pointers[i], [&](const Operand& pointer) { e_.add(pointer, bytes_per_step(stream)); });
     }
     e_.sub(count, step);
     e_.jae(body);

@@ -16,14 +16,17 @@ constexpr LaneSet u32 = lanes::only(Lane::u32), i32 = lanes::only(Lane::i32), x3
 constexpr LaneSet u64 = lanes::only(Lane::u64), i64 = lanes::only(Lane::i64), x64 = u64 | i64;
 constexpr LaneSet f16 = lanes::only(Lane::f16), f32 = lanes::only(Lane::f32), f64 = lanes::only(Lane::f64);
 
-constexpr Features no{}, mmx{Feature::mmx}, mmxext{Feature::mmxext}, amd{Feature::amd3dnow}, sse{Feature::sse};
+constexpr Features no{}, mmx{Feature::mmx}, mmxext{Feature::mmxext}, amd{Feature::amd3dnow},
+    sse{Feature::sse};
 constexpr Features sse2{Feature::sse2}, ssse3{Feature::ssse3}, sse41{Feature::sse41}, avx2{Feature::avx2};
 constexpr Features fma3{Feature::fma}, f16c{Feature::f16c}, avx512{Feature::avx512}, vbmi{Feature::vbmi};
 constexpr Features vnni{Feature::vnni}, popcnt{Feature::popcnt512};
 
 Opmask k(const Xbyak::Operand& reg) { return Opmask(reg.getIdx()); }
 Xbyak::Mmx mm(const Xbyak::Operand& reg) { return Xbyak::Mmx(reg.getIdx()); }
-Xbyak::Ymm vector(const Xbyak::Operand& reg) { return Xbyak::Ymm(reg.getIdx(), reg.getKind(), static_cast<int>(reg.getBit())); }
+Xbyak::Ymm vector(const Xbyak::Operand& reg) {
+  return Xbyak::Ymm(reg.getIdx(), reg.getKind(), static_cast<int>(reg.getBit()));
+}
 
 // clang-format off
 

@@ -65,7 +65,7 @@ enum class Native : std::uint8_t {
   // Across the whole register.
   broadcast,
   permute,
-  permute_pair,         // overwrites the first table
+  permute_pair,          // overwrites the first table
   permute_pair_by_tied,  // overwrites the indices
   permute_halves,
   extend_twice,  // signed if the lane is
@@ -87,7 +87,8 @@ class Opcode {
   static constexpr std::size_t count = operations.size() + static_cast<std::size_t>(Native::mask_not) + 1;
 
   constexpr Opcode(Op op) : value_(static_cast<std::uint8_t>(op)) {}
-  constexpr Opcode(Native op) : value_(static_cast<std::uint8_t>(operations.size() + static_cast<std::size_t>(op))) {}
+  constexpr Opcode(Native op)
+      : value_(static_cast<std::uint8_t>(operations.size() + static_cast<std::size_t>(op))) {}
 
   [[nodiscard]] constexpr std::size_t index() const { return value_; }
   friend constexpr bool operator==(Opcode, Opcode) = default;
@@ -101,15 +102,15 @@ class Opcode {
 namespace traits {
 enum : std::uint16_t {
   commutes = 1U << 0U,
-  overwrites_b = 1U << 1U,   ///< Without VEX, the only source is the destination.
+  overwrites_b = 1U << 1U,  ///< Without VEX, the only source is the destination.
   no_memory = 1U << 2U,
-  moves_lanes = 1U << 3U,    ///< A lane of `b` does not map to a lane of the result.
-  bitwise = 1U << 4U,        ///< Works on 32-bit lanes if the lane is narrower.
-  fused = 1U << 5U,          ///< Any of the three sources can be the destination.
-  half_b = 1U << 6U,         ///< `b` is narrower than the result by 2, 4 (next) or 8 (both).
+  moves_lanes = 1U << 3U,  ///< A lane of `b` does not map to a lane of the result.
+  bitwise = 1U << 4U,      ///< Works on 32-bit lanes if the lane is narrower.
+  fused = 1U << 5U,        ///< Any of the three sources can be the destination.
+  half_b = 1U << 6U,       ///< `b` is narrower than the result by 2, 4 (next) or 8 (both).
   quarter_b = 1U << 7U,
   half_result = 1U << 8U,
-  scalar_b = 1U << 9U,       ///< `b` is an xmm or mm register whatever the others are.
+  scalar_b = 1U << 9U,  ///< `b` is an xmm or mm register whatever the others are.
   mask_result = 1U << 10U,
   mask_sources = 1U << 11U,
   mmx_result = 1U << 12U,
@@ -137,7 +138,8 @@ struct Encoding {
 /// Null if `features` have no such instruction for registers of `bank`.
 [[nodiscard]] const Encoding* find_encoding(Opcode opcode, Lane lane, Bank bank, Features features);
 
-/// The forms of a fused multiply-add, passed as its immediate: which source is overwritten and which is memory.
+/// The forms of a fused multiply-add, passed as its immediate: which source is overwritten and which is
+/// memory.
 enum class Fused : std::uint8_t {
   a_b_plus_tied,
   a_tied_plus_b,

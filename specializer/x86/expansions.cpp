@@ -12,7 +12,9 @@ using ir::top_bit;
 Lane doubled(Lane lane) { return integer_lane(2 * size_of(lane), is_signed(lane)); }
 Vec and_not(Vec a, Vec b) { return apply(Op::and_not, a, b); }
 Vec equal(Vec a, Vec b) { return apply(Op::eq, a, b); }
-Vec swapped_dwords(Vec x) { return native(Native::shuffle_dwords, x.as(Lane::u32), 0b10'11'00'01).as(x.lane); }
+Vec swapped_dwords(Vec x) {
+  return native(Native::shuffle_dwords, x.as(Lane::u32), 0b10'11'00'01).as(x.lane);
+}
 
 /// All ones in the lanes whose top bit is set.
 Vec sign_of(Vec x) {
@@ -34,13 +36,18 @@ Vec odds(Vec x) { return x.as(doubled(x.lane)) >> x.width(); }
 /// The low halves of `even` and the high halves of `odd`, as lanes of `lane`.
 Vec merge_halves(Lane lane, Vec even, Vec odd) {
   Selector& selector = *even.selector;
-  if (size_of(lane) > 1 && !selector.has_mask_registers() && selector.has(Native::blend_by_immediate, Lane::u16)) {
-    return native(Native::blend_by_immediate, even.as(Lane::u16), odd, size_of(lane) == 2 ? 0xAA : 0xCC).as(lane);
+  if (size_of(lane) > 1 && !selector.has_mask_registers() &&
+      selector.has(Native::blend_by_immediate, Lane::u16)) {
+    return native(Native::blend_by_immediate, even.as(Lane::u16), odd, size_of(lane) == 2 ? 0xAA : 0xCC)
+        .as(lane);
   }
   const Vec low = even.like(all_ones(lane));
   if (selector.has_mask_registers()) {
     constexpr int tied_where_b_else_a = 0xE4;
-    return selector.native(Native::ternary_logic, even.lane, {.tied = even.reg, .a = odd.reg, .b = low.reg}, tied_where_b_else_a).as(lane);
+    return selector
+        .native(Native::ternary_logic, even.lane, {.tied = even.reg, .a = odd.reg, .b = low.reg},
+                tied_where_b_else_a)
+        .as(lane);
   }
   return ((even & low) | (odd & ~all_ones(lane))).as(lane);
 }
@@ -67,7 +74,8 @@ Vec product(Vec a, Vec b) {
     return (mul_even(x, y) + ((mul_even(x >> 32, y) + mul_even(x, y >> 32)) << 32)).as(lane);
   }
   if (a.selector->has(Native::mul_even, Lane::u64)) {
-    const Vec lows = native(Native::shuffle_pair, mul_even(a, b).as(Lane::u32), mul_even(swapped_dwords(a), swapped_dwords(b)), 0b10'00'10'00);
+    const Vec lows = native(Native::shuffle_pair, mul_even(a, b).as(Lane::u32),
+                            mul_even(swapped_dwords(a), swapped_dwords(b)), 0b10'00'10'00);
     return native(Native::shuffle_dwords, lows, 0b11'01'10'00).as(lane);
   }
   // The low words' full product, plus the two cross products moved up by a word.
@@ -86,7 +94,10 @@ Vec high_product(Vec a, Vec b) {
     const Vec even = wide(a, b);
     const Vec odd = wide(swapped_dwords(a), selector.splat_bits(b) ? b : swapped_dwords(b));
     if (selector.has_mask_registers()) {
-      return selector.native(Native::shuffle_dwords, Lane::u32, {.tied = odd.reg, .b = even.reg, .mask = selector.mask_constant(0x5555)}, 0b10'11'00'01).as(lane);
+      return selector
+          .native(Native::shuffle_dwords, Lane::u32,
+                  {.tied = odd.reg, .b = even.reg, .mask = selector.mask_constant(0x5555)}, 0b10'11'00'01)
+          .as(lane);
     }
     return merge_halves(lane, even.as_unsigned() >> 32, odd);
   }
@@ -100,7 +111,8 @@ Vec high_product(Vec a, Vec b) {
   const std::optional<std::uint64_t> bits = selector.splat_bits(b);
   const Vec change = bits && *bits < top_bit(lane) ? sign_of(a) & b : (sign_of(a) & b) + (sign_of(b) & a);
   const Lane other = integer_lane(a.size(), !is_signed(lane));
-  return apply(is_signed(lane) ? Op::sub : Op::add, apply(Op::mul_high, a.as(other), b.as(other)).as(lane), change);
+  return apply(is_signed(lane) ? Op::sub : Op::add, apply(Op::mul_high, a.as(other), b.as(other)).as(lane),
+               change);
 }
 
 Vec shift_by_immediate(Op op, Vec a, int count) {
@@ -126,9 +138,12 @@ Vec shift(Op op, Vec a, Vec count) {
   if (a.size() < 8 && a.selector->has(op, doubled(lane))) {
     const Vec wide = a.as(doubled(lane));
     const Vec even = apply(op, op == Op::shl ? wide : evens(a), evens(count.as_unsigned()).as(wide.lane));
-    return merge_halves(lane, even, apply(op, op == Op::shl ? wide & ~all_ones(lane) : wide, odds(count.as_unsigned()).as(wide.lane)));
+    return merge_halves(
+        lane, even,
+        apply(op, op == Op::shl ? wide & ~all_ones(lane) : wide, odds(count.as_unsigned()).as(wide.lane)));
   }
-  for (int bit = 1; bit < a.width(); bit *= 2) a = select(equal(count & bit, count.like(0)), a, shift_by_immediate(op, a, bit));
+  for (int bit = 1; bit < a.width(); bit *= 2)
+    a = select(equal(count & bit, count.like(0)), a, shift_by_immediate(op, a, bit));
   const Vec in_range = equal(count & -static_cast<std::uint64_t>(a.width()), count.like(0));
   return select(in_range, a, op == Op::shr && is_signed(lane) ? sign_of(a) : a.like(0));
 }
@@ -155,7 +170,8 @@ Vec bit_count(Vec a) {
     Bytes counts;
     for (unsigned i = 0; i < counts.size(); ++i) counts[i] = static_cast<std::uint8_t>(std::popcount(i % 16));
     const Vec table{&selector, selector.constant(counts), Lane::u8};
-    return (native(Native::shuffle_bytes, table, x & 0x0F) + native(Native::shuffle_bytes, table, x >> 4)).as(a.lane);
+    return (native(Native::shuffle_bytes, table, x & 0x0F) + native(Native::shuffle_bytes, table, x >> 4))
+        .as(a.lane);
   }
   const auto down = [](Vec v, int count) { return (v.as(Lane::u16) >> count).as(Lane::u8); };
   const Vec twos = x - (down(x, 1) & 0x55);
@@ -166,7 +182,8 @@ Vec bit_count(Vec a) {
 Vec less(Vec a, Vec b) {
   if (a.selector->has(Native::gt, a.lane)) return native(Native::gt, b.as(a.lane), a);
   if (is_float(a.lane)) a.selector->refuse("comparison", a.lane);
-  if (!is_signed(a.lane)) return ((a ^ top_bit(a.lane)).as_signed() < (b ^ top_bit(a.lane)).as_signed()).as(a.lane);
+  if (!is_signed(a.lane))
+    return ((a ^ top_bit(a.lane)).as_signed() < (b ^ top_bit(a.lane)).as_signed()).as(a.lane);
   const Vec difference = a - b;
   return sign_of(difference ^ ((a ^ b) & (difference ^ a)));
 }
@@ -194,7 +211,11 @@ Vec magnitude(Vec a) { return a & ~top_bit(a.lane); }
 Vec rounded(Op op, Vec a) {
   if (a.selector->has(Native::round_by_mode, a.lane)) {
     constexpr int quietly = 8;
-    return native(Native::round_by_mode, a, quietly | (op == Op::round ? 0 : op == Op::floor ? 1 : op == Op::ceil ? 2 : 3));
+    return native(Native::round_by_mode, a,
+                  quietly | (op == Op::round   ? 0
+                             : op == Op::floor ? 1
+                             : op == Op::ceil  ? 2
+                                               : 3));
   }
   const Vec sign = a & top_bit(a.lane);
   switch (op) {
@@ -240,7 +261,8 @@ Vec expand_float(Op op, Vec a, Vec b) {
     }
     case Op::sqrt: {
       const Vec guess = estimate(Native::low_rsqrt, a);
-      const Vec inverse = native(Native::finish_refinement, native(Native::refine_rsqrt, guess * guess, a), guess);
+      const Vec inverse =
+          native(Native::finish_refinement, native(Native::refine_rsqrt, guess * guess, a), guess);
       return (a * inverse) & (a.like(0) < a);
     }
     default: a.selector->refuse(info(op).name, a.lane);
@@ -273,7 +295,8 @@ std::optional<Vec> specialize(Op op, Vec a, Vec b, Vec c) {
   Selector& selector = *a.selector;
   if (op == Op::fma && selector.has(op, a.lane)) return fused(a, b, c);
   if (is_float(a.lane) || b.reg == no_reg) return std::nullopt;
-  if (op == Op::mul && a.size() == 8 && upper_half_is_zero(a) && upper_half_is_zero(b)) return mul_even(a, b).as(a.lane);
+  if (op == Op::mul && a.size() == 8 && upper_half_is_zero(a) && upper_half_is_zero(b))
+    return mul_even(a, b).as(a.lane);
 
   const std::optional<std::uint64_t> bits = selector.splat_bits(b);
   if (!bits) return std::nullopt;
@@ -282,10 +305,13 @@ std::optional<Vec> specialize(Op op, Vec a, Vec b, Vec c) {
     case Op::sub: return *bits == 0 ? std::optional(a) : std::nullopt;
     case Op::mul:
       if (*bits == 0) return b.as(a.lane);
-      return std::has_single_bit(*bits) ? std::optional(shift_by_immediate(Op::shl, a, std::countr_zero(*bits))) : std::nullopt;
+      return std::has_single_bit(*bits)
+                 ? std::optional(shift_by_immediate(Op::shl, a, std::countr_zero(*bits)))
+                 : std::nullopt;
     case Op::shl:
     case Op::shr:
-      if (*bits < static_cast<std::uint64_t>(a.width())) return shift_by_immediate(op, a, static_cast<int>(*bits));
+      if (*bits < static_cast<std::uint64_t>(a.width()))
+        return shift_by_immediate(op, a, static_cast<int>(*bits));
       return op == Op::shr && is_signed(a.lane) ? sign_of(a) : a.like(0);
     case Op::rotl:
       if (!selector.has(Native::rotl_by_immediate, a.lane)) return std::nullopt;

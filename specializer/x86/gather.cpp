@@ -16,7 +16,8 @@ class GatherEmitter {
         plan_(w.loop.gathers[inst.id]),
         lane_size_(inst.size),
         indices_(indices),
-        table_(as_general(w.allocator.read(plan_.stream == Gather::baked ? w.tables : w.pointers[plan_.stream]))),
+        table_(as_general(
+            w.allocator.read(plan_.stream == Gather::baked ? w.tables : w.pointers[plan_.stream]))),
         index_(w.allocator.temporary(Bank::general, inst.size)) {}
 
   /// The lanes in `size` bytes from `offset`, at the bottom of `to`.
@@ -38,9 +39,11 @@ class GatherEmitter {
       case 8: return e_->punpcklqdq(low, high);
       case 16: {
         const Xbyak::Ymm both(to.number);
-        return w_->loop.width == 32 ? e_->vinserti128(both, both, high, 1) : e_->vinserti32x4(both, both, high, 1);
+        return w_->loop.width == 32 ? e_->vinserti128(both, both, high, 1)
+                                    : e_->vinserti32x4(both, both, high, 1);
       }
-      default: return e_->vinserti64x4(Xbyak::Zmm(to.number), Xbyak::Zmm(to.number), Xbyak::Ymm(other.number), 1);
+      default:
+        return e_->vinserti64x4(Xbyak::Zmm(to.number), Xbyak::Zmm(to.number), Xbyak::Ymm(other.number), 1);
     }
   }
 

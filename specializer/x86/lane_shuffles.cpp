@@ -16,7 +16,9 @@ struct Route {
 class LaneShuffler {
  public:
   explicit LaneShuffler(Selector& selector)
-      : selector_(&selector), size_(std::min(selector.width(), 16)), has_pshufb_(has(Native::shuffle_bytes, 1)) {}
+      : selector_(&selector),
+        size_(std::min(selector.width(), 16)),
+        has_pshufb_(has(Native::shuffle_bytes, 1)) {}
 
   /// The cheapest register within `budget` instructions, which is reduced by those spent.
   std::optional<Reg> cheapest(const LaneMap& map, int& budget) {
@@ -39,15 +41,20 @@ class LaneShuffler {
   }
 
  private:
-  /// Search within a budget, or, with `unlimited`, solve whatever has fewer sources than the map it came from.
+  /// Search within a budget, or, with `unlimited`, solve whatever has fewer sources than the map it came
+  /// from.
   static constexpr int unlimited = -1;
 
-  [[nodiscard]] bool has(Opcode opcode, int unit) const { return selector_->has(opcode, integer_lane(unit, false)); }
+  [[nodiscard]] bool has(Opcode opcode, int unit) const {
+    return selector_->has(opcode, integer_lane(unit, false));
+  }
   [[nodiscard]] Vec vec(Reg reg, int unit) const { return {selector_, reg, integer_lane(unit, false)}; }
 
   /// `bits`, one for each byte of a lane, for every lane.
   [[nodiscard]] std::uint64_t in_all_lanes(std::uint64_t bits) const {
-    return selector_->width() <= 16 ? bits : bits * (0x0001'0001'0001'0001U >> (widest_register - selector_->width()));
+    return selector_->width() <= 16
+               ? bits
+               : bits * (0x0001'0001'0001'0001U >> (widest_register - selector_->width()));
   }
 
   [[nodiscard]] bool is_zero(Reg reg, int byte) const {
@@ -89,9 +96,11 @@ class LaneShuffler {
     return reg;
   }
 
-  /// Finds operands that make `route` yield `map`, and passes them to `emit`. `operands` may demand more of them.
+  /// Finds operands that make `route` yield `map`, and passes them to `emit`. `operands` may demand more of
+  /// them.
   template <class Routing, class Emit>
-  std::optional<Reg> through(const LaneMap& map, int budget, Routing route, Emit emit, std::array<LaneMap, 2> operands = {}) {
+  std::optional<Reg> through(const LaneMap& map, int budget, Routing route, Emit emit,
+                             std::array<LaneMap, 2> operands = {}) {
     std::array<bool, 2> needed{};
     for (int i = 0; i < size_; ++i) {
       if (map[i] == Pick::any()) continue;
@@ -100,17 +109,21 @@ class LaneShuffler {
         if (map[i] != Pick::zero()) return std::nullopt;
         continue;
       }
-      if ((budget == 0 && map[i].is_byte() && map[i].byte() != byte) || !operands[operand][byte].merge(map[i])) return std::nullopt;
+      if ((budget == 0 && map[i].is_byte() && map[i].byte() != byte) ||
+          !operands[operand][byte].merge(map[i]))
+        return std::nullopt;
       needed[operand] = true;
     }
     if (budget == unlimited) {
       const int sources = SourceList(map).count();
-      if (SourceList(operands[0]).count() == sources || SourceList(operands[1]).count() == sources) return std::nullopt;
+      if (SourceList(operands[0]).count() == sources || SourceList(operands[1]).count() == sources)
+        return std::nullopt;
     }
     std::array<Reg, 2> regs{no_reg, no_reg};
     for (int i = 0; i < 2; ++i) {
       if (!needed[i]) continue;
-      const std::optional<Reg> found = budget == unlimited ? solve(operands[i]) : cheapest(operands[i], budget);
+      const std::optional<Reg> found =
+          budget == unlimited ? solve(operands[i]) : cheapest(operands[i], budget);
       if (!found) return std::nullopt;
       regs[i] = *found;
     }
@@ -125,7 +138,9 @@ class LaneShuffler {
         [&](Reg x, Reg) { return vec(x, 1) & control([&](int i) { return cleared(i) ? 0 : 0xFF; }); });
   }
 
-  [[nodiscard]] int first_byte(const LaneMap& map) const { return std::countr_zero(where(map, [](Pick pick, int) { return pick.is_byte(); })); }
+  [[nodiscard]] int first_byte(const LaneMap& map) const {
+    return std::countr_zero(where(map, [](Pick pick, int) { return pick.is_byte(); }));
+  }
 
   std::optional<Reg> by_shift(const LaneMap& map, int budget) {
     const int first = first_byte(map);
@@ -139,7 +154,9 @@ class LaneShuffler {
         const int from = (i & (unit - 1)) - distance;
         return Route{from < 0 || from >= unit ? -1 : 0, i - distance};
       };
-      const auto emit = [&](Reg x, Reg) { return native(opcode, vec(x, lane), std::abs(distance) * (unit == 16 ? 1 : 8)); };
+      const auto emit = [&](Reg x, Reg) {
+        return native(opcode, vec(x, lane), std::abs(distance) * (unit == 16 ? 1 : 8));
+      };
       if (const std::optional<Reg> found = through(map, budget, route, emit)) return found;
     }
     return std::nullopt;
@@ -165,10 +182,12 @@ class LaneShuffler {
     for (const int unit : {1, 2}) {
       // Without the unsigned pack, a word that sits at the top is brought down with its sign.
       const bool by_sign = !has(Native::pack, unit);
-      if (by_sign && (!selector_->has(Native::pack, Lane::i16) || (budget != unlimited && budget < 2))) continue;
+      if (by_sign && (!selector_->has(Native::pack, Lane::i16) || (budget != unlimited && budget < 2)))
+        continue;
       const auto route = [&](int i) {
         const int within = i & (size_ / 2 - 1);
-        return Route{i >= size_ / 2 ? 1 : 0, 2 * (within & -unit) + (within & (unit - 1)) + (by_sign ? unit : 0)};
+        return Route{i >= size_ / 2 ? 1 : 0,
+                     2 * (within & -unit) + (within & (unit - 1)) + (by_sign ? unit : 0)};
       };
       std::array<LaneMap, 2> operands{};
       for (int i = 0; i < size_ && !by_sign; ++i) {
@@ -186,7 +205,8 @@ class LaneShuffler {
     return std::nullopt;
   }
 
-  /// Four units from `begin`, each chosen by two bits of an immediate; the second two may come from another operand.
+  /// Four units from `begin`, each chosen by two bits of an immediate; the second two may come from another
+  /// operand.
   std::optional<Reg> by_selection(const LaneMap& map, int budget, Native opcode, int unit, int begin) {
     if (begin + 4 * unit > size_ || !has(opcode, unit)) return std::nullopt;
     const bool paired = opcode == Native::shuffle_pair;
@@ -198,10 +218,13 @@ class LaneShuffler {
     if (immediate == 0b11'10'01'00 && !paired) return std::nullopt;
     const auto route = [&](int i) {
       const int at = i - begin;
-      return at < 0 || at >= 4 * unit ? Route{0, i} : Route{paired && at >= 2 * unit ? 1 : 0, begin + chosen[at / unit] * unit + at % unit};
+      return at < 0 || at >= 4 * unit
+                 ? Route{0, i}
+                 : Route{paired && at >= 2 * unit ? 1 : 0, begin + chosen[at / unit] * unit + at % unit};
     };
     return through(map, budget, route, [&](Reg x, Reg y) {
-      return paired ? native(opcode, vec(x, unit), vec(y, unit), immediate) : native(opcode, vec(x, unit), immediate);
+      return paired ? native(opcode, vec(x, unit), vec(y, unit), immediate)
+                    : native(opcode, vec(x, unit), immediate);
     });
   }
 
@@ -211,7 +234,8 @@ class LaneShuffler {
     const auto attempt = [&](auto position) {
       const auto route = [&](int i) { return map[i].is_byte() ? Route{0, position(map[i])} : Route{-1, 0}; };
       return through(map, budget, route, [&](Reg x, Reg) {
-        return native(Native::shuffle_bytes, vec(x, 1), control([&](int i) { return map[i].is_byte() ? position(map[i]) : 0x80; }));
+        return native(Native::shuffle_bytes, vec(x, 1),
+                      control([&](int i) { return map[i].is_byte() ? position(map[i]) : 0x80; }));
       });
     };
     if (const std::optional<Reg> found = attempt([](Pick pick) { return pick.byte(); })) return found;
@@ -223,7 +247,8 @@ class LaneShuffler {
     if (std::popcount(dwords[0]) > 2 || std::popcount(dwords[1]) > 2) return std::nullopt;
     return attempt([&](Pick pick) {
       const int source = sources.position(pick.reg());
-      return 8 * source + 4 * std::popcount(dwords[source] & ((1U << (pick.byte() / 4)) - 1)) + pick.byte() % 4;
+      return 8 * source + 4 * std::popcount(dwords[source] & ((1U << (pick.byte() / 4)) - 1)) +
+             pick.byte() % 4;
     });
   }
 
@@ -243,7 +268,9 @@ class LaneShuffler {
       return through(
           map, budget, [&](int i) { return Route{static_cast<int>(second >> i & 1U), i}; },
           [&](Reg x, Reg y) {
-            return selector_->native(Native::blend_by_mask, Lane::u8, {.a = x, .b = y, .mask = selector_->mask_constant(in_all_lanes(second))});
+            return selector_->native(
+                Native::blend_by_mask, Lane::u8,
+                {.a = x, .b = y, .mask = selector_->mask_constant(in_all_lanes(second))});
           });
     }
     for (const int unit : {4, 2}) {
@@ -258,7 +285,8 @@ class LaneShuffler {
       return through(
           map, budget, [&](int i) { return Route{static_cast<int>(immediate >> (i / unit) & 1U), i}; },
           [&](Reg x, Reg y) {
-            return native(Native::blend_by_immediate, vec(x, unit), vec(y, unit), static_cast<int>(unit == 4 ? immediate * 0x11 : immediate));
+            return native(Native::blend_by_immediate, vec(x, unit), vec(y, unit),
+                          static_cast<int>(unit == 4 ? immediate * 0x11 : immediate));
           });
     }
     return std::nullopt;
@@ -282,7 +310,8 @@ class LaneShuffler {
   /// AVX-512 shuffles one source into the other under a mask.
   std::optional<Reg> by_merging_shuffle(const LaneMap& map, const SourceList& sources, int budget) {
     for (int moved = 0; moved < sources.count() && selector_->has_mask_registers(); ++moved) {
-      const unsigned written = where(map, [&](Pick pick, int) { return pick == Pick::zero() || pick.reg() == sources[moved]; });
+      const unsigned written =
+          where(map, [&](Pick pick, int) { return pick == Pick::zero() || pick.reg() == sources[moved]; });
       LaneMap rest = map;
       for (int i = 0; i < size_; ++i) {
         if ((written >> i & 1U) != 0) rest[i] = Pick::any();
@@ -290,9 +319,15 @@ class LaneShuffler {
       int left = budget;
       const std::optional<Reg> kept = cheapest(rest, left);
       if (!kept) continue;
-      const Vec indices = control([&](int i) { return map[i].reg() == sources[moved] ? map[i].byte() : 0x80; });
-      return selector_->native(Native::shuffle_bytes, Lane::u8,
-                               {.tied = *kept, .a = sources[moved], .b = indices.reg, .mask = selector_->mask_constant(in_all_lanes(written))}).reg;
+      const Vec indices =
+          control([&](int i) { return map[i].reg() == sources[moved] ? map[i].byte() : 0x80; });
+      return selector_
+          ->native(Native::shuffle_bytes, Lane::u8,
+                   {.tied = *kept,
+                    .a = sources[moved],
+                    .b = indices.reg,
+                    .mask = selector_->mask_constant(in_all_lanes(written))})
+          .reg;
     }
     return std::nullopt;
   }
@@ -302,13 +337,14 @@ class LaneShuffler {
     const int rest = cost - 1;
     const unsigned second = second_part(map, sources);
     std::optional<Reg> found;
-    (void)((second != 0 && (found = by_or(map, second, rest))) || (found = by_mask(map, rest)) || (found = by_shift(map, rest)) ||
-           (found = by_selection(map, rest, Native::shuffle_dwords, 4, 0)) ||
+    (void)((second != 0 && (found = by_or(map, second, rest))) || (found = by_mask(map, rest)) ||
+           (found = by_shift(map, rest)) || (found = by_selection(map, rest, Native::shuffle_dwords, 4, 0)) ||
            (sources.count() > 1 && (found = by_blend(map, second, rest))) || (found = by_unpack(map, rest)) ||
            (found = by_byte_shuffle(map, sources, rest)) || (found = by_pack(map, rest)) ||
            (found = by_selection(map, rest, Native::shuffle_pair, 4, 0)) ||
            (found = by_selection(map, rest, Native::shuffle_low_words, 2, 0)) ||
-           (found = by_selection(map, rest, Native::shuffle_high_words, 2, 8)) || (found = by_merging_shuffle(map, sources, rest)));
+           (found = by_selection(map, rest, Native::shuffle_high_words, 2, 8)) ||
+           (found = by_merging_shuffle(map, sources, rest)));
     return found;
   }
 
@@ -317,12 +353,15 @@ class LaneShuffler {
     std::optional<Reg> found;
     if (sources.count() > 1) {
       // An unpack of two unpacks shares them with the register that takes their other halves.
-      if ((sources.count() == 2 && (found = by_unpack(map, 2))) || (has_pshufb_ && (found = by_unpack(map, unlimited))) ||
-          (found = by_pack(map, unlimited)) || (found = by_unpack(map, unlimited)) || (found = by_blend(map, second, unlimited))) {
+      if ((sources.count() == 2 && (found = by_unpack(map, 2))) ||
+          (has_pshufb_ && (found = by_unpack(map, unlimited))) || (found = by_pack(map, unlimited)) ||
+          (found = by_unpack(map, unlimited)) || (found = by_blend(map, second, unlimited))) {
         return *found;
       }
     }
-    if (second == 0) throw Refusal{"the " + std::string(name_of(selector_->target().isa)) + " tier cannot rearrange these lanes"};
+    if (second == 0)
+      throw Refusal{"the " + std::string(name_of(selector_->target().isa)) +
+                    " tier cannot rearrange these lanes"};
     const std::array<LaneMap, 2> parts = parts_of(map, second);
     const Reg first = solve(parts[0]);
     return (vec(first, 1) | vec(solve(parts[1]), 1)).reg;

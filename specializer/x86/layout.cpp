@@ -16,9 +16,11 @@ bool is_all_single_floats(const ir::Program& program) {
   const auto fits = [&](const Node& node) {
     if (node.op == Op::gather) return node.type == Lane::f32 && program[node.operands[0]].op == Op::constant;
     if (node.op == Op::load && program.signature.arguments[node.argument].x_shift > 0) return false;
-    return node.type == Lane::f32 || node.type == Lane::boolean || (node.op == Op::constant && node.type.channels == 1);
+    return node.type == Lane::f32 || node.type == Lane::boolean ||
+           (node.op == Op::constant && node.type.channels == 1);
   };
-  return std::ranges::all_of(program.nodes, fits) && std::ranges::all_of(program.effects, [&](const ir::Effect& effect) {
+  return std::ranges::all_of(program.nodes, fits) &&
+         std::ranges::all_of(program.effects, [&](const ir::Effect& effect) {
            return !program.is_reduction(effect) && program[effect.value].type == Lane::f32;
          });
 }
@@ -56,7 +58,8 @@ Geometry choose_geometry(const ir::Program& program) {
   };
   for (const Node& node : program.nodes) {
     if (node.op == Op::load) add_stream(node.type, program.signature.arguments[node.argument].x_shift);
-    if (node.varying && node.type.lane != Lane::boolean) narrowest = std::min(narrowest, size_of(node.type.lane));
+    if (node.varying && node.type.lane != Lane::boolean)
+      narrowest = std::min(narrowest, size_of(node.type.lane));
     if (const int size = node.varying ? working_size(node, program) : 0; size > 0) {
       work[log2_of(size)] += node.op == Op::gather || node.op == Op::lookup ? 2 : 1;
     }
@@ -67,7 +70,8 @@ Geometry choose_geometry(const ir::Program& program) {
     ++work[log2_of(rounded_up(type.size()))];
     if (program.is_reduction(effect)) {
       // Every lane is added up, so none may be idle. More accumulators hide the latency of each.
-      shortest = std::max(shortest, width / std::min(narrowest, type.lane == Lane::boolean ? 1 : type.size()));
+      shortest =
+          std::max(shortest, width / std::min(narrowest, type.lane == Lane::boolean ? 1 : type.size()));
       overhead = std::max(overhead, is_float(type.lane) ? 12 : 4);
     } else {
       add_stream(type, 0);
@@ -76,14 +80,18 @@ Geometry choose_geometry(const ir::Program& program) {
 
   const auto cost = [&](int step) {
     int total = overhead;
-    for (std::size_t rank = 0; rank < work.size(); ++rank) total += work[rank] * std::max(1, (step << rank) / width);
+    for (std::size_t rank = 0; rank < work.size(); ++rank)
+      total += work[rank] * std::max(1, (step << rank) / width);
     return static_cast<double>(total) / step;
   };
   int widest = anchor;
-  for (std::size_t rank = 0; rank < work.size(); ++rank) widest = std::max(widest, work[rank] > 0 ? 1 << rank : 0);
+  for (std::size_t rank = 0; rank < work.size(); ++rank)
+    widest = std::max(widest, work[rank] > 0 ? 1 << rank : 0);
   const int most_registers = width == 8 ? 4 : 8;
   int step = std::max({shortest, width / std::min(anchor, 16), 1});
-  while (step < longest_step && 2 * step * widest <= most_registers * width && cost(2 * step) < 0.9 * cost(step)) step *= 2;
+  while (step < longest_step && 2 * step * widest <= most_registers * width &&
+         cost(2 * step) < 0.9 * cost(step))
+    step *= 2;
   return {width, step, anchor};
 }
 
@@ -118,7 +126,8 @@ Layout Layouts::canonical(int lane_size, int channels, bool varying) {
                 .repeats = static_cast<std::uint8_t>((varying ? pitch : width) - footprint),
                 .full = channels == padded || together == 1};
   for (int c = 0; c < channels; ++c) {
-    layout.channel[c] = static_cast<std::uint16_t>(c % layout.groups * layout.per_group * width + c / layout.groups * lane_size);
+    layout.channel[c] = static_cast<std::uint16_t>(c % layout.groups * layout.per_group * width +
+                                                   c / layout.groups * lane_size);
   }
   if (!varying) return layout;
 
@@ -128,7 +137,8 @@ Layout Layouts::canonical(int lane_size, int channels, bool varying) {
     const int spans = log2_of(width / span);
     order = order_of([&, register_size = width](int e) {
       const int at = ((e >> (run + spans) << run) + (e & ((1 << run) - 1))) * pitch;
-      return (at >> log2_of(span)) * register_size + (e >> run & ((1 << spans) - 1)) * span + (at & (span - 1));
+      return (at >> log2_of(span)) * register_size + (e >> run & ((1 << spans) - 1)) * span +
+             (at & (span - 1));
     });
   }
   layout.order = order;
@@ -137,7 +147,9 @@ Layout Layouts::canonical(int lane_size, int channels, bool varying) {
 
 Layout Layouts::halved(const Layout& layout) {
   const int within = geometry_.width - 1;
-  const auto halve = [&](int offset) { return static_cast<std::uint16_t>((offset & ~within) + (offset & within) / 2); };
+  const auto halve = [&](int offset) {
+    return static_cast<std::uint16_t>((offset & ~within) + (offset & within) / 2);
+  };
   Layout half = layout;
   if (layout.order != no_order) half.order = order_of([&](int e) { return halve(offsets(layout.order)[e]); });
   std::ranges::transform(layout.channel, half.channel.begin(), halve);

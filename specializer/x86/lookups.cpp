@@ -14,7 +14,8 @@ View Lowering::look_up(const Node& node) {
 }
 
 std::optional<View> Lowering::read_fixed_entry(const Node& node) {
-  if (node.op != Op::gather || operand(node, 0).op != Op::constant || node.type.channels > 1) return std::nullopt;
+  if (node.op != Op::gather || operand(node, 0).op != Op::constant || node.type.channels > 1)
+    return std::nullopt;
   const Argument& table = program_->signature.arguments[node.argument];
   const std::int64_t total = std::int64_t{table.entries} * table.type.size();
   if (total < 4 || total > INT32_MAX) return std::nullopt;
@@ -22,7 +23,8 @@ std::optional<View> Lowering::read_fixed_entry(const Node& node) {
   const auto at = static_cast<int>(operand(node, 0).payload * table.type.size() + node.payload);
   const int extent = std::max(4, node.type.size());
   const int start = std::min(at, static_cast<int>(total) - extent);
-  const View window = views_.in_memory(integer_lane(extent, false), no_order, stream_of(node.argument), start, extent, Level::call);
+  const View window = views_.in_memory(integer_lane(extent, false), no_order, stream_of(node.argument), start,
+                                       extent, Level::call);
   return View::of(node.type.size(), 1, [&](int, int b) { return window.at(0, at - start + b); });
 }
 
@@ -36,12 +38,14 @@ std::optional<View> Lowering::look_up_in_registers(const Node& node) {
     entries = table.type.size() == size && node.payload == 0 ? table.entries : 0;
   }
   const std::size_t total = entries * size;
-  if (!node.varying || total < (node.op == Op::gather ? 4 : 1) || total > 4 * widest_register) return std::nullopt;
+  if (!node.varying || total < (node.op == Op::gather ? 4 : 1) || total > 4 * widest_register)
+    return std::nullopt;
 
   const bool within_lanes = size == 1 && total <= 16 && selector_.has(Native::shuffle_bytes, lane);
   const int parts = within_lanes ? 1 : (static_cast<int>(total) + width - 1) / width;
   const bool in_pairs = selector_.has(Native::permute_pair_by_tied, lane);
-  if (!within_lanes && !(selector_.has(Native::permute, lane) && parts <= (in_pairs ? 4 : 2))) return std::nullopt;
+  if (!within_lanes && !(selector_.has(Native::permute, lane) && parts <= (in_pairs ? 4 : 2)))
+    return std::nullopt;
 
   const int period = within_lanes ? 16 : width;
   std::array<Reg, 4> table{};
@@ -49,13 +53,15 @@ std::optional<View> Lowering::look_up_in_registers(const Node& node) {
     if (part >= parts) {
       table[part] = table[0];
     } else if (node.op == Op::gather) {
-      const View all = views_.in_memory(Lane::u8, no_order, stream_of(node.argument), 0, static_cast<int>(total), Level::call);
+      const View all = views_.in_memory(Lane::u8, no_order, stream_of(node.argument), 0,
+                                        static_cast<int>(total), Level::call);
       table[part] = views_.table_register(all, part * width, period);
     } else {
       Bytes bytes{};
       const std::size_t offset = static_cast<std::size_t>(part) * width;
       for (int at = 0; at < width; at += period) {
-        std::memcpy(&bytes[at], &program_->data[node.data_offset() + offset], std::min<std::size_t>(period, total - offset));
+        std::memcpy(&bytes[at], &program_->data[node.data_offset() + offset],
+                    std::min<std::size_t>(period, total - offset));
       }
       table[part] = selector_.constant(bytes);
     }
@@ -68,18 +74,22 @@ std::optional<View> Lowering::look_up_in_registers(const Node& node) {
     if (within_lanes) return native(Native::shuffle_bytes, Vec{&selector_, table[0], lane}, index).reg;
     const int reach = in_pairs && parts > 1 ? 2 : 1;
     const auto from = [&](int part) {
-      return reach == 2 ? selector_.native(Native::permute_pair_by_tied, lane, {.tied = index.reg, .a = table[part], .b = table[part + 1]})
+      return reach == 2 ? selector_.native(Native::permute_pair_by_tied, lane,
+                                           {.tied = index.reg, .a = table[part], .b = table[part + 1]})
                         : selector_.native(Native::permute, lane, {.a = index.reg, .b = table[part]});
     };
     if (parts <= reach) return from(0).reg;
-    return select(index.like(reach * width / size - 1).as(size == 1 ? lane : ir::signed_of(lane)) < index, from(reach), from(0)).reg;
+    return select(index.like(reach * width / size - 1).as(size == 1 ? lane : ir::signed_of(lane)) < index,
+                  from(reach), from(0))
+        .reg;
   });
 }
 
 View Lowering::gather(const Node& node) {
   const int entry_size = size_of(node.type.lane);
   // Before SSE4.1, lanes are put together from whole dwords.
-  const int size = std::max({entry_size, view(node, 0).lane_size, program_->target.has(Feature::sse41) ? 1 : 4});
+  const int size =
+      std::max({entry_size, view(node, 0).lane_size, program_->target.has(Feature::sse41) ? 1 : 4});
   Layout layout = canonical(size, node);
   layout.repeats = 0;
   layout.full = false;

@@ -36,7 +36,10 @@ Vec pack(Lane to, Vec x, Vec y) {
 Loop lower(const ir::Program& program) { return Lowering(program, choose_geometry(program)).run(); }
 
 Lowering::Lowering(const ir::Program& program, const Geometry& geometry)
-    : program_(&program), geometry_(geometry), selector_(program.target, geometry.width, geometry.step), views_(selector_, geometry) {}
+    : program_(&program),
+      geometry_(geometry),
+      selector_(program.target, geometry.width, geometry.step),
+      views_(selector_, geometry) {}
 
 Loop Lowering::run() {
   plan_streams();
@@ -68,7 +71,8 @@ void Lowering::plan_streams() {
   streams.reserve(program_->signature.arguments.size());
   for (const auto& [argument, dy, dx] : loads) {
     const int size = program_->signature.arguments[argument].type.size();
-    if (streams.empty() || streams.back().argument != argument || streams.back().dy != dy || (dx - streams.back().dx) * size > longest_reach) {
+    if (streams.empty() || streams.back().argument != argument || streams.back().dy != dy ||
+        (dx - streams.back().dx) * size > longest_reach) {
       streams.push_back({.argument = argument, .dx = dx, .dy = dy, .loads = true});
     }
     streams.back().reach = dx - streams.back().dx;
@@ -78,9 +82,11 @@ void Lowering::plan_streams() {
 std::uint32_t Lowering::stream_of(std::uint32_t argument, int dx, int dy) {
   constexpr std::size_t most_streams = 1024;
   std::vector<Stream>& streams = selector_.loop().streams;
-  if (streams.size() > most_streams) throw Refusal{"it reads from more than " + std::to_string(most_streams) + " separate places"};
+  if (streams.size() > most_streams)
+    throw Refusal{"it reads from more than " + std::to_string(most_streams) + " separate places"};
   const auto found = std::ranges::find_if(streams, [&](const Stream& stream) {
-    return stream.argument == argument && stream.dy == dy && stream.dx <= dx && dx <= stream.dx + stream.reach;
+    return stream.argument == argument && stream.dy == dy && stream.dx <= dx &&
+           dx <= stream.dx + stream.reach;
   });
   const auto position = static_cast<std::uint32_t>(found - streams.begin());
   if (found == streams.end()) streams.push_back({.argument = argument});
@@ -89,17 +95,28 @@ std::uint32_t Lowering::stream_of(std::uint32_t argument, int dx, int dy) {
 
 Reg Lowering::add_store(std::uint32_t stream, int offset, int size, Reg value) {
   selector_.loop().streams[stream].stores = true;
-  return selector_.add({.kind = Kind::store, .size = static_cast<std::uint8_t>(size), .immediate = offset,
-                        .sources = {no_reg, no_reg, value, no_reg}, .id = stream, .level = Level::step});
+  return selector_.add({.kind = Kind::store,
+                        .size = static_cast<std::uint8_t>(size),
+                        .immediate = offset,
+                        .sources = {no_reg, no_reg, value, no_reg},
+                        .id = stream,
+                        .level = Level::step});
 }
 
 Reg Lowering::add_carried(Bank bank) {
-  return selector_.add({.kind = Kind::carried, .bank = bank, .id = static_cast<std::uint32_t>(selector_.loop().insts.size()), .level = Level::step});
+  return selector_.add({.kind = Kind::carried,
+                        .bank = bank,
+                        .id = static_cast<std::uint32_t>(selector_.loop().insts.size()),
+                        .level = Level::step});
 }
 
 Reg Lowering::add_assignment(Reg carried, Reg value, Level level) {
-  return selector_.add({.kind = Kind::assign, .immediate = static_cast<int>(level),
-                        .sources = {no_reg, no_reg, selector_.in_bank(selector_[carried].bank, value), no_reg}, .id = carried, .level = level});
+  return selector_.add(
+      {.kind = Kind::assign,
+       .immediate = static_cast<int>(level),
+       .sources = {no_reg, no_reg, selector_.in_bank(selector_[carried].bank, value), no_reg},
+       .id = carried,
+       .level = level});
 }
 
 View Lowering::lower_node(const Node& node) {
@@ -113,29 +130,39 @@ View Lowering::lower_node(const Node& node) {
         return Whence::literal(node.type.lane == Lane::boolean ? -bits : bits >> (8 * b));
       });
     case Op::uniform: return scalar(Kind::uniform, size, Level::call, node.argument);
-    case Op::table_limit: return scalar(Kind::table_limit, size, Level::call, node.argument, static_cast<int>(node.payload));
+    case Op::table_limit:
+      return scalar(Kind::table_limit, size, Level::call, node.argument, static_cast<int>(node.payload));
     case Op::row: return scalar(Kind::row, size, Level::row);
     case Op::column: return column(node);
     case Op::load: {
       const int shift = program_->signature.arguments[node.argument].x_shift;
       const int pitch = node.type.size();
       const std::uint32_t stream = stream_of(node.argument, node.dx(), node.dy());
-      return views_.in_memory(node.type, views_.layouts().order_of([&](int e) { return (e >> shift) * pitch; }), stream,
-                              (node.dx() - selector_.loop().streams[stream].dx) * pitch, (geometry_.step >> shift) * pitch, Level::step);
+      return views_.in_memory(node.type,
+                              views_.layouts().order_of([&](int e) { return (e >> shift) * pitch; }), stream,
+                              (node.dx() - selector_.loop().streams[stream].dx) * pitch,
+                              (geometry_.step >> shift) * pitch, Level::step);
     }
     case Op::gather:
     case Op::lookup: return look_up(node);
     case Op::swizzle:
-      return View::of(view(node, 0).lane_size, channels, [&](int c, int b) { return view(node, 0).at(node.source_channel(c), b); });
+      return View::of(view(node, 0).lane_size, channels,
+                      [&](int c, int b) { return view(node, 0).at(node.source_channel(c), b); });
     case Op::combine: {
       int widest = 1;  // Masks may differ in size.
       for (int c = 0; c < channels; ++c) widest = std::max(widest, view(node, c).lane_size);
-      return View::of(widest, channels, [&](int c, int b) { return view(node, c).at(0, b % view(node, c).lane_size); });
+      return View::of(widest, channels,
+                      [&](int c, int b) { return view(node, c).at(0, b % view(node, c).lane_size); });
     }
     case Op::bit_cast:
-      return operand(node, 0).type.channels == channels ? view(node, 0) : View{size, channels, view(node, 0).bytes};
-    case Op::join: return View::of(size, channels, [&](int c, int b) { return view(node, 2 * b / size).at(c, b % (size / 2)); });
-    case Op::cast: return is_integer(node.type.lane) && is_integer(operand(node, 0).type.lane) ? cast_integer(node) : convert(node);
+      return operand(node, 0).type.channels == channels ? view(node, 0)
+                                                        : View{size, channels, view(node, 0).bytes};
+    case Op::join:
+      return View::of(size, channels,
+                      [&](int c, int b) { return view(node, 2 * b / size).at(c, b % (size / 2)); });
+    case Op::cast:
+      return is_integer(node.type.lane) && is_integer(operand(node, 0).type.lane) ? cast_integer(node)
+                                                                                  : convert(node);
     case Op::to_int:
     case Op::round_int: return convert(node);
     case Op::saturate: return saturate(node);
@@ -148,34 +175,44 @@ View Lowering::lower_node(const Node& node) {
 }
 
 View Lowering::scalar(Kind kind, int size, Level level, std::uint32_t id, int immediate) {
-  const Reg reg = selector_.add({.kind = kind, .bank = selector_.bank_for(Lane::u8), .size = static_cast<std::uint8_t>(size),
-                                 .immediate = immediate, .id = id, .level = level});
-  return views_.define({.lane_size = static_cast<std::uint8_t>(size), .full = false}, 1, [&](int) { return reg; });
+  const Reg reg = selector_.add({.kind = kind,
+                                 .bank = selector_.bank_for(Lane::u8),
+                                 .size = static_cast<std::uint8_t>(size),
+                                 .immediate = immediate,
+                                 .id = id,
+                                 .level = level});
+  return views_.define({.lane_size = static_cast<std::uint8_t>(size), .full = false}, 1,
+                       [&](int) { return reg; });
 }
 
 View Lowering::column(const Node& node) {
   const Lane lane = node.type.lane;
   const Layout layout = canonical(size_of(lane), node);
   const Vec first{&selector_, add_carried(selector_.bank_for(lane)), lane};
-  selector_.loop().setup.push_back(add_assignment(first.reg, numbered(layout, 0, [](int e) { return e; }), Level::row));
+  selector_.loop().setup.push_back(
+      add_assignment(first.reg, numbered(layout, 0, [](int e) { return e; }), Level::row));
   assignments_.push_back(add_assignment(first.reg, (first + first.like(geometry_.step)).reg, Level::step));
   // Each register numbers its lanes as the first does, from the element in its lowest lane.
   const std::uint16_t* offsets = views_.layouts().offsets(layout.order);
   const std::vector<std::uint16_t> all(offsets, offsets + geometry_.step);
-  return views_.define(layout, 1, [&](int i) { return (first + first.like(std::ranges::find(all, i * geometry_.width) - all.begin())).reg; });
+  return views_.define(layout, 1, [&](int i) {
+    return (first + first.like(std::ranges::find(all, i * geometry_.width) - all.begin())).reg;
+  });
 }
 
 View Lowering::cast_integer(const Node& node) {
   const int size = size_of(node.type.lane);
   View source = view(node, 0);
   if (size <= source.lane_size || !operand(node, 0).may_be_negative()) return source.resized(size);
-  if (size < 8 || selector_.has(Native::shr_by_immediate, Lane::i64)) return views_.sign_extended(source, canonical(size, node));
+  if (size < 8 || selector_.has(Native::shr_by_immediate, Lane::i64))
+    return views_.sign_extended(source, canonical(size, node));
 
   const Layout dwords = canonical(4, node);
   if (source.lane_size < 4) source = views_.sign_extended(source, dwords);
   const Registers low = views_.in_layout(source, dwords);
   const View held = views_.define(dwords, source.channels, [&](int i) { return views_.reg(low, i); });
-  const View sign = views_.define(dwords, source.channels, [&](int i) { return (vec(low, i, Lane::i32) >> 31).reg; });
+  const View sign =
+      views_.define(dwords, source.channels, [&](int i) { return (vec(low, i, Lane::i32) >> 31).reg; });
   return View::of(size, source.channels, [&](int c, int b) { return (b < 4 ? held : sign).at(c, b % 4); });
 }
 
@@ -183,12 +220,16 @@ View Lowering::convert(const Node& node) {
   const Lane from = operand(node, 0).type.lane;
   const Lane to = node.type.lane;
   const Layout wide = canonical(std::max(size_of(from), size_of(to)), node);
-  const auto layout_of = [&](Lane lane) { return size_of(lane) < wide.lane_size ? views_.layouts().halved(wide) : wide; };
-  if (node.op == Op::cast && !selector_.has(conversion_from(from), to)) selector_.refuse("cast to " + name_of(to), from);
+  const auto layout_of = [&](Lane lane) {
+    return size_of(lane) < wide.lane_size ? views_.layouts().halved(wide) : wide;
+  };
+  if (node.op == Op::cast && !selector_.has(conversion_from(from), to))
+    selector_.refuse("cast to " + name_of(to), from);
 
   const Registers source = views_.in_layout(view(node, 0), layout_of(from));
   const View made = views_.define(layout_of(to), node.type.channels, [&](int i) {
-    return node.op == Op::cast ? native(conversion_from(from), vec(source, i, to)).reg : apply(node.op, vec(source, i, from)).reg;
+    return node.op == Op::cast ? native(conversion_from(from), vec(source, i, to)).reg
+                               : apply(node.op, vec(source, i, from)).reg;
   });
   note_zeros(node, made);
   return made;
@@ -209,16 +250,19 @@ View Lowering::saturate(const Node& node) {
       source.op == Op::combine && node.varying && planar.repeats == 0) {
     layout = planar;
     layout.groups = static_cast<std::uint8_t>(std::bit_ceil(static_cast<unsigned>(channels)));
-    for (int c = 0; c < channels; ++c) layout.channel[c] = static_cast<std::uint16_t>(c * layout.per_group * width);
+    for (int c = 0; c < channels; ++c)
+      layout.channel[c] = static_cast<std::uint16_t>(c * layout.per_group * width);
   }
   const Registers wide = views_.in_layout(view(node, 0), layout);
   const auto clamped = [&](int i) {
     Vec x = vec(wide, i, from);
     if (x.size() == 8 && is_signed(from)) x = apply(Op::max, x, x.like(is_signed(to) ? -ir::top_bit(to) : 0));
-    if (x.size() == 8 || (!is_signed(from) && source.significant_bits == x.width())) x = apply(Op::min, x, x.like(ir::highest_bits(to)));
+    if (x.size() == 8 || (!is_signed(from) && source.significant_bits == x.width()))
+      x = apply(Op::min, x, x.like(ir::highest_bits(to)));
     return x.as_signed();
   };
-  if (size_of(from) == 8) return views_.define(layout, channels, [&](int i) { return clamped(i).reg; }).resized(size_of(to));
+  if (size_of(from) == 8)
+    return views_.define(layout, channels, [&](int i) { return clamped(i).reg; }).resized(size_of(to));
 
   // Channels pair up as 0 with 2 and 1 with 3, which two rounds of unpacking put back in order.
   const int groups = layout.groups;
@@ -234,7 +278,8 @@ View Lowering::saturate(const Node& node) {
   const int ratio = size_of(from) / size_of(to);
   const int span = std::min(width, 16);
   const auto moved = [&](int place, int within) {
-    return place / ratio * width + (within & -span) + place % ratio * (span / ratio) + (within & (span - 1)) / ratio;
+    return place / ratio * width + (within & -span) + place % ratio * (span / ratio) +
+           (within & (span - 1)) / ratio;
   };
   Layout narrow{.lane_size = static_cast<std::uint8_t>(size_of(to)),
                 .per_group = static_cast<std::uint8_t>(std::max(1, layout.registers() / ratio)),
@@ -245,8 +290,10 @@ View Lowering::saturate(const Node& node) {
       return moved(offset / width * groups, offset % width);
     });
   }
-  for (int c = 0; c < channels; ++c) narrow.channel[c] = static_cast<std::uint16_t>(moved(place_of(c % groups), layout.channel[c] % width));
-  View made = views_.define(narrow, channels, [&](int i) { return packed(packed, to, i * ratio, ratio).reg; });
+  for (int c = 0; c < channels; ++c)
+    narrow.channel[c] = static_cast<std::uint16_t>(moved(place_of(c % groups), layout.channel[c] % width));
+  View made =
+      views_.define(narrow, channels, [&](int i) { return packed(packed, to, i * ratio, ratio).reg; });
   if (!node.varying || channels > 1) made.ready_layout = {};
   return made;
 }
@@ -257,7 +304,8 @@ std::optional<View> Lowering::move_bytes(const Node& node) {
   const int size = size_of(node.type.lane);
   const int channels = node.type.channels;
   const View& a = view(node, 0);
-  if (node.op == Op::byte_swap) return View::of(size, channels, [&](int c, int b) { return a.at(c, size - 1 - b); });
+  if (node.op == Op::byte_swap)
+    return View::of(size, channels, [&](int c, int b) { return a.at(c, size - 1 - b); });
   if (node.arity() != 2) return std::nullopt;
 
   const View& other = view(node, 1);
@@ -267,12 +315,19 @@ std::optional<View> Lowering::move_bytes(const Node& node) {
     }
     return true;
   };
-  if (node.op == Op::bit_and && every_byte([&](int c, int b) { return other.at(c, b) == zero || other.at(c, b) == Whence::literal(0xFF); })) {
+  if (node.op == Op::bit_and && every_byte([&](int c, int b) {
+        return other.at(c, b) == zero || other.at(c, b) == Whence::literal(0xFF);
+      })) {
     return View::of(size, channels, [&](int c, int b) { return other.at(c, b) == zero ? zero : a.at(c, b); });
   }
-  const auto is_zero = [&](int i, int c, int b) { return view(node, i).at(c, b) == zero || 8 * b >= operand(node, i).significant_bits; };
-  if ((node.op == Op::bit_or || node.op == Op::add) && every_byte([&](int c, int b) { return is_zero(0, c, b) || is_zero(1, c, b); })) {
-    return View::of(size, channels, [&](int c, int b) { return !is_zero(0, c, b) ? a.at(c, b) : !is_zero(1, c, b) ? other.at(c, b) : zero; });
+  const auto is_zero = [&](int i, int c, int b) {
+    return view(node, i).at(c, b) == zero || 8 * b >= operand(node, i).significant_bits;
+  };
+  if ((node.op == Op::bit_or || node.op == Op::add) &&
+      every_byte([&](int c, int b) { return is_zero(0, c, b) || is_zero(1, c, b); })) {
+    return View::of(size, channels, [&](int c, int b) {
+      return !is_zero(0, c, b) ? a.at(c, b) : !is_zero(1, c, b) ? other.at(c, b) : zero;
+    });
   }
 
   if (operand(node, 1).op != Op::constant) return std::nullopt;
@@ -284,7 +339,9 @@ std::optional<View> Lowering::move_bytes(const Node& node) {
   if (left == 0 || left % 8 != 0) return std::nullopt;
   return View::of(size, channels, [&](int c, int b) {
     const int from = b - left / 8;
-    return node.op == Op::rotl ? a.at(c, (from + size) % size) : from >= 0 && from < size ? a.at(c, from) : zero;
+    return node.op == Op::rotl        ? a.at(c, (from + size) % size)
+           : from >= 0 && from < size ? a.at(c, from)
+                                      : zero;
   });
 }
 
@@ -295,11 +352,13 @@ std::optional<View> Lowering::shift_by_scalar(const Node& node) {
   const View& count = view(node, 1);
   const Native opcode = node.op == Op::shl ? Native::shl_by_scalar : Native::shr_by_scalar;
   const Lane shifted = size_of(lane) == 1 && (node.op == Op::shl || lane == Lane::u8) ? Lane::u16 : lane;
-  if (operand(node, 1).varying || operand(node, 1).is_constant() || selector_.has(node.op, lane) || !selector_.has(opcode, shifted)) {
+  if (operand(node, 1).varying || operand(node, 1).is_constant() || selector_.has(node.op, lane) ||
+      !selector_.has(opcode, shifted)) {
     return std::nullopt;
   }
   for (int c = 1; c < count.channels; ++c) {
-    if (!std::equal(&count.bytes[0], &count.bytes[count.lane_size], &count.bytes[c * count.lane_size])) return std::nullopt;
+    if (!std::equal(&count.bytes[0], &count.bytes[count.lane_size], &count.bytes[c * count.lane_size]))
+      return std::nullopt;
   }
   const Vec amount{&selector_, views_.in_sequence(count.resized(8), 0, 8), shifted};
   const Layout layout = canonical(size_of(lane), node);
@@ -315,7 +374,9 @@ std::optional<View> Lowering::shift_by_scalar(const Node& node) {
 /// A 64-bit product of 32-bit numbers is one instruction, which ignores the upper halves.
 std::optional<View> Lowering::multiply_halves(const Node& node) {
   if (node.op != Op::mul || !is_integer(node.type.lane) || size_of(node.type.lane) != 8) return std::nullopt;
-  const auto is_dword = [&](int i) { return operand(node, i).op == Op::cast && operand(operand(node, i), 0).type.lane == Lane::i32; };
+  const auto is_dword = [&](int i) {
+    return operand(node, i).op == Op::cast && operand(operand(node, i), 0).type.lane == Lane::i32;
+  };
   const auto fits = [&](int i, Lane lane) {
     const Node& x = operand(node, i);
     if (lane == Lane::u64) return x.significant_bits <= 32;
@@ -325,11 +386,14 @@ std::optional<View> Lowering::multiply_halves(const Node& node) {
     if (!fits(0, lane) || !fits(1, lane) || !selector_.has(Native::mul_even, lane)) continue;
     const Layout layout = canonical(8, node);
     const auto low_half = [&](int i) {
-      return in_layout((is_dword(i) ? view(operand(node, i), 0) : view(node, i).resized(4)).resized(8, {}), layout);
+      return in_layout((is_dword(i) ? view(operand(node, i), 0) : view(node, i).resized(4)).resized(8, {}),
+                       layout);
     };
     const Registers a = low_half(0);
     const Registers b = low_half(1);
-    return views_.define(layout, node.type.channels, [&](int i) { return native(Native::mul_even, vec(a, i, lane), vec(b, i, lane)).reg; });
+    return views_.define(layout, node.type.channels, [&](int i) {
+      return native(Native::mul_even, vec(a, i, lane), vec(b, i, lane)).reg;
+    });
   }
   return std::nullopt;
 }
@@ -340,7 +404,8 @@ Layout Lowering::choose_layout(const Node& node, int lane_size) {
   std::optional<Layout> shared;
   for (int i = 0; i < node.arity(); ++i) {
     if (!operand(node, i).varying) continue;
-    const std::optional<Layout> own = view(node, i).lane_size == lane_size ? views_.sparse_layout(view(node, i)) : std::nullopt;
+    const std::optional<Layout> own =
+        view(node, i).lane_size == lane_size ? views_.sparse_layout(view(node, i)) : std::nullopt;
     const int allowed = (operand(node, i).op == Op::swizzle ? 4 : 1) * usual.registers();
     if (!own || own->registers() > allowed || (shared && *shared != *own)) return usual;
     shared = own;
@@ -373,18 +438,23 @@ View Lowering::lanewise(const Node& node) {
   if (lane == Lane::f16) lane = Lane::u16;
   if (lane == Lane::boolean) {
     // Masks of different sizes meet at the smallest that varies.
-    const auto rank = [&](int i) { return std::tuple(operand(node, i).is_constant(), !operand(node, i).varying, view(node, i).lane_size); };
+    const auto rank = [&](int i) {
+      return std::tuple(operand(node, i).is_constant(), !operand(node, i).varying, view(node, i).lane_size);
+    };
     lane = integer_lane(std::get<2>(std::min(rank(0), rank(1))), false);
   }
   const Layout layout = choose_layout(node, size_of(lane));
   std::array<Registers, 3> in{};
   for (int i = 0; i < arity; ++i) {
     View& own = view(node, i);
-    in[i] = own.lane_size == size_of(lane) ? views_.in_layout(own, layout) : in_layout(own.as_mask_of(size_of(lane)), layout);
+    in[i] = own.lane_size == size_of(lane) ? views_.in_layout(own, layout)
+                                           : in_layout(own.as_mask_of(size_of(lane)), layout);
   }
   const View made = views_.define(layout, node.type.channels, [&](int i) {
     const auto source = [&](int n) { return n < arity ? vec(in[n], i, lane) : Vec{}; };
-    return (node.op == Op::select ? select(source(0), source(1), source(2)) : selector_.apply(node.op, source(0), source(1), source(2))).reg;
+    return (node.op == Op::select ? select(source(0), source(1), source(2))
+                                  : selector_.apply(node.op, source(0), source(1), source(2)))
+        .reg;
   });
   note_zeros(node, made);
   return made;
@@ -398,9 +468,11 @@ void Lowering::note_zeros(const Node& node, const View& made) {
   const std::uint64_t lane = (std::uint64_t{1} << size) - (std::uint64_t{1} << used);
   const int width = geometry_.width;
   if (layout.full) {
-    const std::uint64_t lanes = lane * (~std::uint64_t{0} / ((std::uint64_t{1} << size) - 1)) >> (widest_register - width);
+    const std::uint64_t lanes =
+        lane * (~std::uint64_t{0} / ((std::uint64_t{1} << size) - 1)) >> (widest_register - width);
     const int groups = std::min<int>(layout.groups, made.channels);
-    for (int i = 0; i < groups * layout.per_group; ++i) selector_.note_zeros(views_.reg(made.ready, i), lanes);
+    for (int i = 0; i < groups * layout.per_group; ++i)
+      selector_.note_zeros(views_.reg(made.ready, i), lanes);
     return;
   }
   for (int e = 0; e < geometry_.step; ++e) {

@@ -81,7 +81,8 @@ Reg Lowering::numbered(const Layout& layout, int index, Function value_of) {
     const int at = views_.layouts().offsets(layout.order)[e] - index * width;
     if (at < 0 || at >= width) continue;
     for (int b = 0; b < layout.lane_size + layout.repeats; ++b) {
-      bytes[at + b] = static_cast<std::uint8_t>(static_cast<std::uint64_t>(value_of(e)) >> (8 * (b % layout.lane_size)));
+      bytes[at + b] =
+          static_cast<std::uint8_t>(static_cast<std::uint64_t>(value_of(e)) >> (8 * (b % layout.lane_size)));
     }
   }
   return selector_.constant(bytes);

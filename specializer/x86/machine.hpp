@@ -30,18 +30,18 @@ enum class Level : std::uint8_t { call, row, step };
 struct Inst {
   enum class Kind : std::uint8_t {
     encoded,
-    constant,     ///< id: in Loop::constants
-    load,         ///< id: in Loop::streams; immediate: offset; size
-    store,        ///< As load, of the low bytes of `b`.
-    gather,       ///< id: in Loop::gathers; b: the indices
-    transfer,     ///< The low 8 bytes of `b`, between the MMX and vector banks.
-    carried,      ///< A value that one step hands to the next. id: any number of its own
-    assign,       ///< Gives the carried value `id` the value of `b`.
+    constant,  ///< id: in Loop::constants
+    load,      ///< id: in Loop::streams; immediate: offset; size
+    store,     ///< As load, of the low bytes of `b`.
+    gather,    ///< id: in Loop::gathers; b: the indices
+    transfer,  ///< The low 8 bytes of `b`, between the MMX and vector banks.
+    carried,   ///< A value that one step hands to the next. id: any number of its own
+    assign,    ///< Gives the carried value `id` the value of `b`.
     // One scalar in the lowest lane.
     uniform,      ///< id: the argument
     table_limit,  ///< id: the argument; immediate: entries that a read spans
     row,
-    remaining,    ///< The elements of the tail.
+    remaining,  ///< The elements of the tail.
   };
   enum Source : std::uint8_t { tied, a, b, mask };
 

@@ -22,7 +22,8 @@ Xbyak::RegRip Pool::place(Place& known, const Bytes& bytes, int size) {
     alignment_ = std::max(alignment_, size);
     bytes_.resize(known.offset + size);
     // An xmm register on the tier whose step is 8 bytes holds them twice.
-    for (int at = 0; at < size; at += loop_->width) std::memcpy(&bytes_[known.offset + at], bytes.data(), std::min(size, loop_->width));
+    for (int at = 0; at < size; at += loop_->width)
+      std::memcpy(&bytes_[known.offset + at], bytes.data(), std::min(size, loop_->width));
   }
   return rip + start_ + known.offset;
 }
@@ -41,7 +42,8 @@ void Pool::load(Register to, std::uint32_t constant) {
 
 Xbyak::Address Pool::operand(std::uint32_t constant, int size, int lane_size) {
   const bool broadcasts = period_of(constant) <= lane_size;
-  const Xbyak::RegRip at = place(places_[constant], loop_->constants[constant], broadcasts ? lane_size : size);
+  const Xbyak::RegRip at =
+      place(places_[constant], loop_->constants[constant], broadcasts ? lane_size : size);
   return broadcasts ? Xbyak::util::ptr_b[at] : ptr[at];
 }
 

@@ -15,7 +15,8 @@ namespace loopsmith::x86 {
 /// A constant takes up only as much as its uses need: one period of it if they broadcast.
 class Pool {
  public:
-  Pool(Emitter& emitter, const Loop& loop) : emitter_(&emitter), loop_(&loop), places_(loop.constants.size()) {}
+  Pool(Emitter& emitter, const Loop& loop)
+      : emitter_(&emitter), loop_(&loop), places_(loop.constants.size()) {}
 
   void load(Register to, std::uint32_t constant);
 

@@ -10,7 +10,11 @@ namespace loopsmith::x86 {
 class Lowering::Reduction {
  public:
   Reduction(Lowering& lowering, const ir::Effect& effect)
-      : lowering_(&lowering), selector_(&lowering.selector_), effect_(effect), lane_(node(effect.value).type.lane), inputs_{effect.value, none} {
+      : lowering_(&lowering),
+        selector_(&lowering.selector_),
+        effect_(effect),
+        lane_(node(effect.value).type.lane),
+        inputs_{effect.value, none} {
     if (lane_ == Lane::boolean) lane_ = integer_lane(lowering.values_[effect.value].lane_size, false);
     input_size_ = size_of(lane_);
     if (effect.op == Op::add && is_integer(lane_)) choose_widening();
@@ -34,13 +38,15 @@ class Lowering::Reduction {
         for (int i = first; i < layout.registers(); i += count) {
           const auto input = [&](std::size_t n) {
             if (inputs_[n] == none) return identity;
-            const Vec x = lowering_->vec(in[n], i, method_ == Method::plain ? lane_ : integer_lane(input_size_, false));
+            const Vec x =
+                lowering_->vec(in[n], i, method_ == Method::plain ? lane_ : integer_lane(input_size_, false));
             return in_tail ? select(valid_lanes(layout, i), x, identity.as(x.lane)) : x;
           };
           const Vec x = input(0);
           next = accumulate(next, x, input(1));
         }
-        (in_tail ? lowering_->tail_assignments_ : lowering_->assignments_).push_back(lowering_->add_assignment(carried.reg, next.reg, Level::step));
+        (in_tail ? lowering_->tail_assignments_ : lowering_->assignments_)
+            .push_back(lowering_->add_assignment(carried.reg, next.reg, Level::step));
       }
       total = total ? apply(effect_.op, carried, *total) : carried;
     }
@@ -58,9 +64,14 @@ class Lowering::Reduction {
     const Node& outer = node(ref);
     if (outer.op != Op::cast || !is_integer(node(outer.operands[0]).type.lane)) return ref;
     const Node& inner = node(outer.operands[0]);
-    const bool keeps_value = is_signed(outer.type.lane) ? size_of(inner.type.lane) < size_of(outer.type.lane) || inner.significant_bits < ir::width_of(outer.type.lane)
-                                                        : !inner.may_be_negative();
-    return size_of(inner.type.lane) <= size_of(outer.type.lane) && (keeps_value || size_of(outer.type.lane) == size_of(lane_)) ? outer.operands[0] : ref;
+    const bool keeps_value = is_signed(outer.type.lane)
+                                 ? size_of(inner.type.lane) < size_of(outer.type.lane) ||
+                                       inner.significant_bits < ir::width_of(outer.type.lane)
+                                 : !inner.may_be_negative();
+    return size_of(inner.type.lane) <= size_of(outer.type.lane) &&
+                   (keeps_value || size_of(outer.type.lane) == size_of(lane_))
+               ? outer.operands[0]
+               : ref;
   }
 
   /// The bits of its magnitude, or too many if it does not fit a signed word.
@@ -79,9 +90,11 @@ class Lowering::Reduction {
       inputs_ = {first, second};
     };
     if (!x.varying) return;
-    if (size == 1 && size_of(lane_) > 1 && !x.may_be_negative() && selector_->has(Native::sum_abs_diff, Lane::u8)) {
+    if (size == 1 && size_of(lane_) > 1 && !x.may_be_negative() &&
+        selector_->has(Native::sum_abs_diff, Lane::u8)) {
       const bool is_difference = x.op == Op::abs_diff && node(x.operands[0]).type.lane == Lane::u8;
-      return is_difference ? use(Method::bytes, 1, x.operands[0], x.operands[1]) : use(Method::bytes, 1, source);
+      return is_difference ? use(Method::bytes, 1, x.operands[0], x.operands[1])
+                           : use(Method::bytes, 1, source);
     }
     if (size_of(lane_) < 4) return;
     if (x.op == Op::mul) {
@@ -89,7 +102,8 @@ class Lowering::Reduction {
       ir::Ref b = unextended(x.operands[1]);
       const int negatives = (node(a).may_be_negative() ? 1 : 0) + (node(b).may_be_negative() ? 1 : 0);
       const int bits = magnitude_bits(a) + magnitude_bits(b) + (negatives == 2 ? 1 : 0);
-      const bool is_exact = size == size_of(lane_) || (is_signed(x.type.lane) ? bits < 8 * size : negatives == 0 && bits <= 8 * size);
+      const bool is_exact = size == size_of(lane_) ||
+                            (is_signed(x.type.lane) ? bits < 8 * size : negatives == 0 && bits <= 8 * size);
       if (is_exact && is_narrow(a) && is_narrow(b)) {
         if (node(a).may_be_negative()) std::swap(a, b);
         const bool are_bytes = node(a).type.lane == Lane::u8 && node(b).type.lane == Lane::i8;
@@ -107,7 +121,9 @@ class Lowering::Reduction {
 
   View input_view(ir::Ref ref, const Layout& layout) {
     const View& view = lowering_->values_[ref];
-    return view.lane_size < input_size_ && node(ref).may_be_negative() ? lowering_->views_.sign_extended(view, layout) : view.resized(input_size_);
+    return view.lane_size < input_size_ && node(ref).may_be_negative()
+               ? lowering_->views_.sign_extended(view, layout)
+               : view.resized(input_size_);
   }
 
   /// A mask of the lanes of register `index` that hold elements of the tail.
@@ -115,7 +131,10 @@ class Lowering::Reduction {
     View remaining = lowering_->scalar(Inst::Kind::remaining, 1, Level::step);
     const Layout bytes = lowering_->views_.layouts().canonical(1, 1, false);
     const Vec count = lowering_->vec(lowering_->views_.in_layout(remaining, bytes), 0, Lane::i8);
-    const Vec numbers{selector_, lowering_->numbered(layout, index, [](std::uint64_t e) { return e * 0x0101'0101'0101'0101; }), Lane::i8};
+    const Vec numbers{
+        selector_,
+        lowering_->numbered(layout, index, [](std::uint64_t e) { return e * 0x0101'0101'0101'0101; }),
+        Lane::i8};
     return numbers < count;
   }
 
@@ -123,7 +142,9 @@ class Lowering::Reduction {
     switch (method_) {
       case Method::plain: return apply(effect_.op, x, total);  // In this order min and max pass over NaN.
       case Method::bytes: return total + native(Native::sum_abs_diff, x, y).as(lane_);
-      case Method::byte_products: return selector_->native(Native::accumulate_bytes, lane_, {.tied = total.reg, .a = x.reg, .b = y.reg});
+      case Method::byte_products:
+        return selector_->native(Native::accumulate_bytes, lane_,
+                                 {.tied = total.reg, .a = x.reg, .b = y.reg});
       default: break;
     }
     if (method_ == Method::words) y = x.like(1);
@@ -149,7 +170,8 @@ class Lowering::Reduction {
     if (result == Lane::boolean) total = total & 1;
     // Which of two zeros a minimum keeps depends on the order; the result is always the positive one.
     if (is_float(result)) total = total + total.like(0);
-    selector_->loop().results.push_back(lowering_->add_store(lowering_->stream_of(effect_.argument), 0, size_of(result), total.reg));
+    selector_->loop().results.push_back(
+        lowering_->add_store(lowering_->stream_of(effect_.argument), 0, size_of(result), total.reg));
   }
 
   Lowering* lowering_;

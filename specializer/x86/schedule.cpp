@@ -10,7 +10,8 @@ using Kind = Inst::Kind;
 
 class Scheduler {
  public:
-  Scheduler(const Loop& loop, const PerBank<int>& registers) : loop_(&loop), registers_(registers), marks_(loop.insts.size()) {}
+  Scheduler(const Loop& loop, const PerBank<int>& registers)
+      : loop_(&loop), registers_(registers), marks_(loop.insts.size()) {}
 
   Schedule run() {
     const Loop& loop = *loop_;
@@ -23,7 +24,8 @@ class Scheduler {
     result.results = in_source_order(loop.results);
 
     std::vector<std::uint8_t> live(loop.insts.size());
-    for (const Sequence* sequence : {&loop.setup, &std::as_const(result.body), &std::as_const(result.tail), &std::as_const(result.results)}) {
+    for (const Sequence* sequence : {&loop.setup, &std::as_const(result.body), &std::as_const(result.tail),
+                                     &std::as_const(result.results)}) {
       for (const Reg reg : *sequence) live[reg] = 1;
     }
     for (auto reg = static_cast<Reg>(live.size()); reg-- > 0;) {
@@ -44,8 +46,12 @@ class Scheduler {
   }
 
  private:
-  [[nodiscard]] bool is_computed(Reg reg) const { return (*loop_)[reg].kind != Kind::constant && (*loop_)[reg].kind != Kind::carried; }
-  [[nodiscard]] bool is_in_step(Reg reg) const { return reg != no_reg && (*loop_)[reg].level == Level::step && is_computed(reg); }
+  [[nodiscard]] bool is_computed(Reg reg) const {
+    return (*loop_)[reg].kind != Kind::constant && (*loop_)[reg].kind != Kind::carried;
+  }
+  [[nodiscard]] bool is_in_step(Reg reg) const {
+    return reg != no_reg && (*loop_)[reg].level == Level::step && is_computed(reg);
+  }
 
   void clear_marks() { std::ranges::fill(marks_, 0); }
 
@@ -84,7 +90,9 @@ class Scheduler {
       for (path.push_back(effect); !path.empty();) {
         Reg deepest = no_reg;
         for (const Reg source : (*loop_)[path.back()].sources) {
-          if (is_in_step(source) && marks_[source] == 0 && (deepest == no_reg || depth[source] > depth[deepest])) deepest = source;
+          if (is_in_step(source) && marks_[source] == 0 &&
+              (deepest == no_reg || depth[source] > depth[deepest]))
+            deepest = source;
         }
         if (deepest != no_reg) {
           marks_[deepest] = 1;
@@ -133,7 +141,8 @@ class Scheduler {
   Sequence order(const Sequence& effects, PerBank<int>& needed) {
     const auto excess = [&](const PerBank<int>& counts) {
       int total = 0;
-      for (const Bank bank : {Bank::mmx, Bank::vector, Bank::mask}) total += std::max(0, counts[bank] - registers_[bank] * 3 / 4);
+      for (const Bank bank : {Bank::mmx, Bank::vector, Bank::mask})
+        total += std::max(0, counts[bank] - registers_[bank] * 3 / 4);
       return total;
     };
     Sequence plain = in_source_order(effects);
@@ -146,7 +155,8 @@ class Scheduler {
     return deep;
   }
 
-  /// Spare registers go to carried values, then to the invariants that are used most or cannot be memory operands.
+  /// Spare registers go to carried values, then to the invariants that are used most or cannot be memory
+  /// operands.
   Sequence choose_pinned(const Sequence& body, const PerBank<int>& needed) {
     clear_marks();
     Sequence candidates;
@@ -161,16 +171,19 @@ class Scheduler {
           candidates.push_back(source);
           ++wanted[(*loop_)[source].bank];
         }
-        const bool may_be_memory = inst.encoding != nullptr && (i == Inst::b || inst.encoding->is(traits::commutes | traits::fused));
+        const bool may_be_memory =
+            inst.encoding != nullptr && (i == Inst::b || inst.encoding->is(traits::commutes | traits::fused));
         marks_[source] += (*loop_)[source].kind == Kind::carried ? 1000 : may_be_memory ? 1 : 2;
       }
     }
-    std::ranges::sort(candidates, [&](Reg x, Reg y) { return std::pair(marks_[y], x) < std::pair(marks_[x], y); });
+    std::ranges::sort(candidates,
+                      [&](Reg x, Reg y) { return std::pair(marks_[y], x) < std::pair(marks_[x], y); });
 
     PerBank<int> taken{};
     std::erase_if(candidates, [&](Reg reg) {
       const Bank bank = (*loop_)[reg].bank;
-      // One register more for a result beside its operands, and one for invariants that have none of their own.
+      // One register more for a result beside its operands, and one for invariants that have none of their
+      // own.
       const int one_instruction = registers_[bank] > 8 ? 4 : 3;
       int reserved = std::max(needed[bank] + 1, one_instruction);
       if (wanted[bank] > registers_[bank] - reserved) reserved = std::max(needed[bank] + 2, one_instruction);
@@ -187,6 +200,8 @@ class Scheduler {
 
 }  // namespace
 
-Schedule schedule(const Loop& loop, const PerBank<int>& registers) { return Scheduler(loop, registers).run(); }
+Schedule schedule(const Loop& loop, const PerBank<int>& registers) {
+  return Scheduler(loop, registers).run();
+}
 
 }  // namespace loopsmith::x86

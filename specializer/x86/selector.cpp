@@ -11,7 +11,9 @@ namespace {
 constexpr std::size_t typical_insts = 64;
 using Kind = Inst::Kind;
 
-bool is_bitwise(Op op) { return op == Op::bit_and || op == Op::bit_or || op == Op::bit_xor || op == Op::and_not; }
+bool is_bitwise(Op op) {
+  return op == Op::bit_and || op == Op::bit_or || op == Op::bit_xor || op == Op::and_not;
+}
 
 std::uint64_t word_at(const Bytes& bytes, std::size_t offset) {
   std::uint64_t word = 0;
@@ -34,14 +36,18 @@ std::uint64_t zero_bytes(std::uint64_t word) {
 
 /// The truth table of a bitwise operation on two truth tables.
 int combined_table(Opcode opcode, int a, int b) {
-  return opcode == Op::bit_and ? a & b : opcode == Op::bit_or ? a | b : opcode == Op::bit_xor ? a ^ b : ~a & b;
+  return opcode == Op::bit_and   ? a & b
+         : opcode == Op::bit_or  ? a | b
+         : opcode == Op::bit_xor ? a ^ b
+                                 : ~a & b;
 }
 
 }  // namespace
 
 Vec Vec::like(std::uint64_t bits) const { return selector->splat(lane, bits); }
 
-Selector::Selector(const Target& target, int width, int step) : target_(target), table_(2 * typical_insts, no_reg) {
+Selector::Selector(const Target& target, int width, int step)
+    : target_(target), table_(2 * typical_insts, no_reg) {
   loop_.width = width;
   loop_.step = step;
   loop_.insts.reserve(typical_insts);
@@ -62,7 +68,8 @@ void Selector::refuse(std::string_view operation, Lane lane) const {
   if (lane == Lane::f32 && target_.isa == Isa::amd3dnow && !target_.fast()) {
     throw Refusal{"3DNow! floats are not IEEE, so they need Precision::fast"};
   }
-  throw Refusal{"the " + std::string(name_of(target_.isa)) + " tier has no " + std::string(operation) + " on " + name_of(lane)};
+  throw Refusal{"the " + std::string(name_of(target_.isa)) + " tier has no " + std::string(operation) +
+                " on " + name_of(lane)};
 }
 
 Reg* Selector::find(const Inst& inst) {
@@ -71,8 +78,9 @@ Reg* Selector::find(const Inst& inst) {
   const auto same = [&](const Inst& other) {
     return other.kind == inst.kind && other.bank == inst.bank &&
            (by_bytes ? loop_.constants[other.id] == loop_.constants[inst.id]
-                     : other.sources == inst.sources && other.encoding == inst.encoding && other.id == inst.id &&
-                           other.immediate == inst.immediate && other.size == inst.size && other.broadcast == inst.broadcast &&
+                     : other.sources == inst.sources && other.encoding == inst.encoding &&
+                           other.id == inst.id && other.immediate == inst.immediate &&
+                           other.size == inst.size && other.broadcast == inst.broadcast &&
                            (inst.kind == Kind::encoded || other.lane == inst.lane));
   };
   std::uint64_t hash = static_cast<std::uint64_t>(inst.kind);
@@ -82,7 +90,9 @@ Reg* Selector::find(const Inst& inst) {
   } else {
     mix(ir::payload_of(inst.sources[0], inst.sources[1]));
     mix(ir::payload_of(inst.sources[2], inst.sources[3]));
-    mix(ir::payload_of(inst.immediate, inst.encoding != nullptr ? static_cast<std::int64_t>(inst.encoding->opcode.index()) : inst.id));
+    mix(ir::payload_of(inst.immediate, inst.encoding != nullptr
+                                           ? static_cast<std::int64_t>(inst.encoding->opcode.index())
+                                           : inst.id));
   }
   mix(hash >> 32U);
   const std::size_t mask = table_.size() - 1;
@@ -150,7 +160,8 @@ Reg Selector::in_bank(Bank bank, Reg reg) {
   Inst inst = loop_[reg];
   if (inst.kind == Kind::transfer) return inst.sources[Inst::b];
   if (inst.kind == Kind::constant) return constant(Bytes(loop_.constants[inst.id]), bank);
-  if (inst.kind != Kind::load) inst = {.kind = Kind::transfer, .sources = {no_reg, no_reg, reg, no_reg}, .zeros = inst.zeros};
+  if (inst.kind != Kind::load)
+    inst = {.kind = Kind::transfer, .sources = {no_reg, no_reg, reg, no_reg}, .zeros = inst.zeros};
   inst.bank = bank;
   return add(inst);
 }
@@ -159,17 +170,21 @@ Vec Selector::encoded(const Encoding& row, Bank bank, Lane lane, Sources sources
   if (row.is(traits::commutes | traits::fused) && sources.b < sources.a) std::swap(sources.a, sources.b);
   const Bank from = row.is(traits::mmx_source) ? Bank::mmx : bank;
   return {this,
-          add({.bank = row.is(traits::mask_result) ? Bank::mask : row.is(traits::mmx_result) ? Bank::mmx : bank,
+          add({.bank = row.is(traits::mask_result)  ? Bank::mask
+                       : row.is(traits::mmx_result) ? Bank::mmx
+                                                    : bank,
                .lane = lane,
                .immediate = immediate,
-               .sources = {in_bank(from, sources.tied), in_bank(from, sources.a), in_bank(from, sources.b), sources.mask},
+               .sources = {in_bank(from, sources.tied), in_bank(from, sources.a), in_bank(from, sources.b),
+                           sources.mask},
                .encoding = &row}),
           lane};
 }
 
 Vec Selector::native(Opcode opcode, Lane lane, Sources sources, int immediate) {
   const Encoding* row = encoding_of(opcode, lane);
-  if (row == nullptr) refuse(opcode.index() < operations.size() ? operations[opcode.index()].name : "such arithmetic", lane);
+  if (row == nullptr)
+    refuse(opcode.index() < operations.size() ? operations[opcode.index()].name : "such arithmetic", lane);
   return encoded(*row, bank_for(lane), lane, sources, immediate);
 }
 
@@ -179,17 +194,24 @@ Reg Selector::to_mask(Vec x) {
   return x86::native(Native::to_mask, x.as_unsigned()).reg;
 }
 
-Vec Selector::from_mask(Reg mask, Lane lane) { return native(Native::from_mask, ir::unsigned_of(lane), {.b = mask}).as(lane); }
+Vec Selector::from_mask(Reg mask, Lane lane) {
+  return native(Native::from_mask, ir::unsigned_of(lane), {.b = mask}).as(lane);
+}
 
 /// Logic on comparisons stays in mask registers, and a comparison that masks a value becomes its write mask.
 std::optional<Vec> Selector::on_mask_registers(Op op, Vec a, Vec b) {
-  const auto is_mask = [&](Vec x) { return loop_[x.reg].is(Native::from_mask) && size_of(loop_[x.reg].lane) == x.size(); };
+  const auto is_mask = [&](Vec x) {
+    return loop_[x.reg].is(Native::from_mask) && size_of(loop_[x.reg].lane) == x.size();
+  };
   if (!is_mask(a)) return std::nullopt;
   if (op == Op::bit_xor && splat_bits(b) == ir::all_ones(b.lane)) {
     return from_mask(native(Native::mask_not, Lane::u8, {.b = to_mask(a)}).reg, a.lane);
   }
   if (!is_mask(b)) return std::nullopt;
-  const Native opcode = op == Op::bit_and ? Native::mask_and : op == Op::bit_or ? Native::mask_or : op == Op::bit_xor ? Native::mask_xor : Native::mask_and_not;
+  const Native opcode = op == Op::bit_and   ? Native::mask_and
+                        : op == Op::bit_or  ? Native::mask_or
+                        : op == Op::bit_xor ? Native::mask_xor
+                                            : Native::mask_and_not;
   return from_mask(native(opcode, Lane::u8, {.a = to_mask(a), .b = to_mask(b)}).reg, a.lane);
 }
 
@@ -206,8 +228,10 @@ std::optional<Vec> Selector::as_ternary_logic(Op op, Vec a, Vec b) {
     std::array<Reg, 3> regs{inner.sources[Inst::a], inner.sources[Inst::b], (first ? b : a).reg};
     std::ranges::sort(regs, std::greater{}, [&](Reg reg) { return std::pair(loop_[reg].level, reg); });
     const auto column = [&](Reg reg) { return columns[std::ranges::find(regs, reg) - regs.begin()]; };
-    const int table = combined_table(inner.encoding->opcode, column(inner.sources[Inst::a]), column(inner.sources[Inst::b]));
-    const int whole = first ? combined_table(op, table, column(b.reg)) : combined_table(op, column(a.reg), table);
+    const int table = combined_table(inner.encoding->opcode, column(inner.sources[Inst::a]),
+                                     column(inner.sources[Inst::b]));
+    const int whole =
+        first ? combined_table(op, table, column(b.reg)) : combined_table(op, column(a.reg), table);
     return native(Native::ternary_logic, a.lane, {.tied = regs[0], .a = regs[1], .b = regs[2]}, whole & 0xFF);
   }
   return std::nullopt;
@@ -229,16 +253,22 @@ Vec Selector::bitwise(Op op, Vec a, Vec b) {
     // Bits are bits: stay in the bank that the operands are in. SSE alone has these only for floats.
     const Bank bank = loop_[loop_[a.reg].kind == Kind::constant ? b.reg : a.reg].bank;
     const Lane lane = bank == Bank::vector && !target_.has(Feature::sse2) ? Lane::f32 : a.lane;
-    result = encoded(*find_encoding(op, lane, bank, target_.features), bank, lane, {.a = a.reg, .b = b.reg}, 0);
+    result =
+        encoded(*find_encoding(op, lane, bank, target_.features), bank, lane, {.a = a.reg, .b = b.reg}, 0);
   }
-  note_zeros(result->reg, op == Op::bit_and ? a_zeros | b_zeros : op == Op::and_not ? b_zeros : a_zeros & b_zeros);
+  note_zeros(result->reg, op == Op::bit_and   ? a_zeros | b_zeros
+                          : op == Op::and_not ? b_zeros
+                                              : a_zeros & b_zeros);
   return result->as(a.lane);
 }
 
 Vec Selector::apply(Op op, Vec a, Vec b, Vec c) {
   if (is_bitwise(op)) return bitwise(op, a, b);
   if (has_mask_registers() && info(op).yields == OpInfo::Yields::boolean) {
-    const Native opcode = op == Op::eq ? Native::compare_eq : op == Op::ne ? Native::compare_ne : op == Op::lt ? Native::compare_lt : Native::compare_le;
+    const Native opcode = op == Op::eq   ? Native::compare_eq
+                          : op == Op::ne ? Native::compare_ne
+                          : op == Op::lt ? Native::compare_lt
+                                         : Native::compare_le;
     return from_mask(x86::native(opcode, a, b).reg, a.lane);
   }
   if (const std::optional<Vec> special = specialize(op, a, b, c)) return *special;
@@ -251,10 +281,14 @@ std::optional<Vec> Selector::under_mask(Reg mask, Vec computed, Vec rest) {
   const Inst inst = loop_[computed.reg];
   if (inst.kind != Kind::encoded || inst.level != Level::step || inst.encoding->is(traits::moves_lanes) ||
       size_of(inst.lane) != computed.size() || (inst.encoding->is(traits::bitwise) && computed.size() < 4) ||
-      inst.sources[Inst::mask] != no_reg || inst.sources[Inst::tied] != no_reg || inst.is(Op::div) || inst.is(Op::sqrt)) {
+      inst.sources[Inst::mask] != no_reg || inst.sources[Inst::tied] != no_reg || inst.is(Op::div) ||
+      inst.is(Op::sqrt)) {
     return std::nullopt;
   }
-  const Sources sources{.tied = splat_bits(rest) == 0 ? no_reg : rest.reg, .a = inst.sources[Inst::a], .b = inst.sources[Inst::b], .mask = mask};
+  const Sources sources{.tied = splat_bits(rest) == 0 ? no_reg : rest.reg,
+                        .a = inst.sources[Inst::a],
+                        .b = inst.sources[Inst::b],
+                        .mask = mask};
   return encoded(*inst.encoding, Bank::vector, inst.lane, sources, inst.immediate).as(computed.lane);
 }
 

@@ -105,7 +105,9 @@ class Selector {
 [[nodiscard]] Vec expand(Op op, Vec a, Vec b, Vec c);
 
 [[nodiscard]] inline Vec apply(Op op, Vec a, Vec b = {}) { return a.selector->apply(op, a, b); }
-[[nodiscard]] inline Vec select(Vec mask, Vec then, Vec otherwise) { return mask.selector->select(mask, then, otherwise); }
+[[nodiscard]] inline Vec select(Vec mask, Vec then, Vec otherwise) {
+  return mask.selector->select(mask, then, otherwise);
+}
 [[nodiscard]] inline Vec native(Opcode opcode, Vec a, Vec b, int immediate = 0) {
   return a.selector->native(opcode, a.lane, {.a = a.reg, .b = b.reg}, immediate);
 }

@@ -76,7 +76,8 @@ void SequenceEmitter::emit(const Sequence& sequence, MaskedAccess* masked) {
     for (std::size_t i = 0; i < inst.sources.size(); ++i) {
       if (inst.sources[i] == no_reg) continue;
       advance(inst.sources[i], uses_[position][i]);
-      std::ignore = is_resident(inst.sources[i]);  // Locks it, so that loading another source cannot evict it.
+      std::ignore =
+          is_resident(inst.sources[i]);  // Locks it, so that loading another source cannot evict it.
     }
     w_->note_origin(inst.origin);
     emit_one(reg);
@@ -109,7 +110,9 @@ void SequenceEmitter::fetch(Register to, Reg reg) {
 /// Where there is a choice, overwrites a source that dies and leaves in memory one that is not in a register.
 void SequenceEmitter::arrange(Inst& inst, Reg target) {
   auto& [tied, a, b, mask] = inst.sources;
-  const auto overwrite_cost = [&](Reg reg) { return reg == target ? 0 : !is_resident(reg) ? 2 : dies(reg) ? 1 : 3; };
+  const auto overwrite_cost = [&](Reg reg) {
+    return reg == target ? 0 : !is_resident(reg) ? 2 : dies(reg) ? 1 : 3;
+  };
   if (inst.encoding->is(traits::fused)) {
     if (overwrite_cost(b) < overwrite_cost(a)) std::swap(a, b);
     Fused form = Fused::a_b_plus_tied;
@@ -132,7 +135,8 @@ std::optional<Xbyak::Address> SequenceEmitter::as_memory(const Inst& inst) {
   const Reg reg = inst.sources[Inst::b];
   const Inst& source = w_->loop[reg];
   const int width = w_->loop.width;
-  if (row.is(traits::no_memory) || is_resident(reg) || (source.level == Level::step && source.kind != Kind::carried && !dies(reg))) {
+  if (row.is(traits::no_memory) || is_resident(reg) ||
+      (source.level == Level::step && source.kind != Kind::carried && !dies(reg))) {
     return std::nullopt;
   }
   const int size = row.source_size(source.bank == Bank::vector ? std::max(width, 16) : width);
@@ -153,10 +157,12 @@ Register SequenceEmitter::destination(Reg reg, const Inst& inst, Reg tied, Reg t
     return w_->allocator.modify(variable_of(target));
   }
   const auto is_spent = [&](Reg source) {
-    return source != no_reg && !values_[reg].pinned && dies(source) && w_->loop[source].bank == inst.bank && is_resident(source);
+    return source != no_reg && !values_[reg].pinned && dies(source) && w_->loop[source].bank == inst.bank &&
+           is_resident(source);
   };
   for (const Reg source : {tied, inst.sources[Inst::a], inst.sources[Inst::b]}) {
-    if ((tied == no_reg || source == tied) && is_spent(source)) return w_->allocator.hand_over(variable_of(source), variable_of(reg));
+    if ((tied == no_reg || source == tied) && is_spent(source))
+      return w_->allocator.hand_over(variable_of(source), variable_of(reg));
   }
   const Register to = write(reg);
   if (tied != no_reg) fetch(to, tied);
@@ -166,15 +172,20 @@ Register SequenceEmitter::destination(Reg reg, const Inst& inst, Reg tied, Reg t
 void SequenceEmitter::emit_encoded(Reg reg) {
   Inst inst = w_->loop[reg];
   const Encoding& row = *inst.encoding;
-  // The next value of an accumulator or an index goes straight into its register, if nothing still needs the old.
+  // The next value of an accumulator or an index goes straight into its register, if nothing still needs the
+  // old.
   Reg target = values_[reg].assigned_to;
-  if (target != no_reg && (!values_[target].pinned || values_[target].next_use != never || inst.level != Level::step)) target = no_reg;
+  if (target != no_reg &&
+      (!values_[target].pinned || values_[target].next_use != never || inst.level != Level::step))
+    target = no_reg;
   arrange(inst, target);
 
   auto [tied, a, b, mask] = inst.sources;
   if (!w_->emitter.vex()) std::swap(tied, row.is(traits::overwrites_b) ? b : a);
   const std::optional<Xbyak::Address> memory = b == no_reg ? std::nullopt : as_memory(inst);
-  const auto register_of = [&](Reg source) { return source == no_reg ? Register{Bank::vector, 0, 16} : read(source); };
+  const auto register_of = [&](Reg source) {
+    return source == no_reg ? Register{Bank::vector, 0, 16} : read(source);
+  };
   const Register b_reg = register_of(memory ? no_reg : b);
   const Register a_reg = register_of(a);
   const Register mask_reg = register_of(mask);
@@ -186,7 +197,8 @@ void SequenceEmitter::emit_encoded(Reg reg) {
     if (tied == no_reg && !inst.is(Native::blend_by_mask)) result.setZero();
   }
   const Xbyak::Ymm b_operand = as_operand(b_reg, row.source_size(b_reg.size));
-  row.emit(w_->emitter, {result, as_operand(a_reg, a_reg.size), memory ? static_cast<const Xbyak::Operand&>(*memory) : b_operand,
+  row.emit(w_->emitter, {result, as_operand(a_reg, a_reg.size),
+                         memory ? static_cast<const Xbyak::Operand&>(*memory) : b_operand,
                          as_operand(mask_reg, mask_reg.size), static_cast<std::uint8_t>(inst.immediate)});
 }
 
@@ -225,10 +237,10 @@ void SequenceEmitter::emit_scalar(Reg reg) {
   Workspace& w = *w_;
   Emitter& e = w.emitter;
   const Inst& inst = w.loop[reg];
-  const Variable source = inst.kind == Kind::uniform ? w.parameter_of(inst.id)
+  const Variable source = inst.kind == Kind::uniform       ? w.parameter_of(inst.id)
                           : inst.kind == Kind::table_limit ? w.parameter_of(inst.id, 1)
-                          : inst.kind == Kind::row ? w.row
-                                                   : w.count;
+                          : inst.kind == Kind::row         ? w.row
+                                                           : w.count;
   std::optional<Register> from = w.allocator.find(source);
   if (inst.kind == Kind::table_limit) {
     // Without branches, and without cmov, which the first MMX processors lack.
@@ -257,7 +269,8 @@ void SequenceEmitter::emit_scalar(Reg reg) {
   } else if (to.size == 8) {
     e.vex() ? e.vmovq(as_vector(to), as_general(*from)) : e.movq(as_vector(to), as_general(*from));
   } else {
-    e.vex() ? e.vmovd(as_vector(to), as_general(*from).cvt32()) : e.movd(as_vector(to), as_general(*from).cvt32());
+    e.vex() ? e.vmovd(as_vector(to), as_general(*from).cvt32())
+            : e.movd(as_vector(to), as_general(*from).cvt32());
   }
   if (inst.kind == Kind::uniform) w.release(source);
 }
@@ -273,7 +286,8 @@ void SequenceEmitter::through_stack(Reg reg) {
   w_->allocator.next_instruction();
 
   const Register to = write(reg);
-  inst.kind == Kind::gather ? emit_gather(*w_, inst, to, slot) : w_->emitter.load({to.bank, to.number, size}, Frame::slot(slot));
+  inst.kind == Kind::gather ? emit_gather(*w_, inst, to, slot)
+                            : w_->emitter.load({to.bank, to.number, size}, Frame::slot(slot));
   w_->frame.give_back(slot, size);
 }
 

@@ -30,12 +30,14 @@ class SequenceEmitter {
     Reg assigned_to = no_reg;        // The carried value that is its only use.
     bool pinned = false;
     bool stored = false;
-    bool initialized = false;        // Of a carried value.
-    bool in_place = false;           // It was computed in the register of `assigned_to`.
+    bool initialized = false;  // Of a carried value.
+    bool in_place = false;     // It was computed in the register of `assigned_to`.
   };
 
   void look_ahead(const Sequence& sequence);
-  [[nodiscard]] bool dies(Reg reg) const { return values_[reg].next_use == never && schedule_->outlives[reg] == 0; }
+  [[nodiscard]] bool dies(Reg reg) const {
+    return values_[reg].next_use == never && schedule_->outlives[reg] == 0;
+  }
   [[nodiscard]] bool is_resident(Reg reg) { return w_->allocator.find(variable_of(reg)).has_value(); }
   Register read(Reg reg) { return w_->allocator.read(variable_of(reg)); }
   Register write(Reg reg) { return w_->allocator.write(variable_of(reg)); }
@@ -56,7 +58,8 @@ class SequenceEmitter {
   const Schedule* schedule_;
   MaskedAccess* masked_ = nullptr;
   std::vector<Value> values_;
-  std::vector<std::array<std::uint32_t, 5>> uses_;  // By position: the next use of each source, then of the result.
+  std::vector<std::array<std::uint32_t, 5>>
+      uses_;  // By position: the next use of each source, then of the result.
 };
 
 }  // namespace loopsmith::x86

@@ -18,12 +18,15 @@ class Shuffler {
     const bool within_lanes = stays_within_lanes(map);
     const std::optional<LaneMap> periodic = within_lanes ? common_to_lanes(map) : std::nullopt;
     if (periodic && !selector_->has_mask_registers()) return *shuffle_within_lanes(*selector_, *periodic);
-    if (const std::optional<Reg> single = periodic ? shuffle_within_lanes(*selector_, *periodic, 1) : std::nullopt) return *single;
+    if (const std::optional<Reg> single =
+            periodic ? shuffle_within_lanes(*selector_, *periodic, 1) : std::nullopt)
+      return *single;
 
     const SourceList sources({map.data(), static_cast<std::size_t>(width_)});
     std::optional<Reg> found = by_broadcast(map, sources);
     if (!found && (!within_lanes || sources.count() > 1)) found = by_permute(map, sources);
-    if (!found && sources.count() > 2 && selector_->has(Native::permute_pair, Lane::u8)) found = by_halving(map, sources);
+    if (!found && sources.count() > 2 && selector_->has(Native::permute_pair, Lane::u8))
+      found = by_halving(map, sources);
     if (!found && periodic) found = shuffle_within_lanes(*selector_, *periodic);
     if (!found && within_lanes) found = by_byte_shuffles(map, sources);
     if (!found) found = by_permuting_last(map);
@@ -52,7 +55,9 @@ class Shuffler {
   [[nodiscard]] std::optional<LaneMap> common_to_lanes(const ByteMap& map) const {
     LaneMap common{};
     for (int i = 0; i < width_; ++i) {
-      if (!common[i % lane_size].merge(map[i].is_byte() ? Pick(map[i].reg(), map[i].byte() % lane_size) : map[i])) return std::nullopt;
+      if (!common[i % lane_size].merge(map[i].is_byte() ? Pick(map[i].reg(), map[i].byte() % lane_size)
+                                                        : map[i]))
+        return std::nullopt;
     }
     return common;
   }
@@ -63,7 +68,8 @@ class Shuffler {
     for (int i = 0; i < width_; ++i) {
       const Pick pick = map[i];
       if (pick.is_byte() && ((pick.byte() ^ i) & (unit - 1)) != 0) return std::nullopt;
-      if (!units[i / unit].merge(pick.is_byte() ? Pick(pick.reg(), pick.byte() & -unit) : pick)) return std::nullopt;
+      if (!units[i / unit].merge(pick.is_byte() ? Pick(pick.reg(), pick.byte() & -unit) : pick))
+        return std::nullopt;
     }
     return units;
   }
@@ -72,7 +78,8 @@ class Shuffler {
     for (int unit = 8; unit >= 1 && sources.count() == 1; unit /= 2) {
       int i = 0;
       while (i < width_ && (map[i] == Pick::any() || map[i] == Pick(sources[0], i % unit))) ++i;
-      if (i == width_) return selector_->native(Native::broadcast, integer_lane(unit, false), {.b = sources[0]}).reg;
+      if (i == width_)
+        return selector_->native(Native::broadcast, integer_lane(unit, false), {.b = sources[0]}).reg;
     }
     return std::nullopt;
   }
@@ -81,11 +88,15 @@ class Shuffler {
     if (sources.count() > 2) return std::nullopt;
     const Reg last = sources[sources.count() - 1];
     if (const std::optional<ByteMap> halves = width_ == 32 ? in_units(map, lane_size) : std::nullopt) {
-      const auto choice = [&](Pick pick) { return pick.is_byte() ? 2 * sources.position(pick.reg()) + pick.byte() / lane_size : 8; };
+      const auto choice = [&](Pick pick) {
+        return pick.is_byte() ? 2 * sources.position(pick.reg()) + pick.byte() / lane_size : 8;
+      };
       if (sources.count() == 2 && (*halves)[0].byte() == 0 && (*halves)[1].byte() == lane_size) {
         return native(Native::blend_by_immediate, vec(sources[0]).as(Lane::u32), vec(last), 0xF0).reg;
       }
-      return native(Native::permute_halves, vec(sources[0]), vec(last), choice((*halves)[0]) | choice((*halves)[1]) << 4).reg;
+      return native(Native::permute_halves, vec(sources[0]), vec(last),
+                    choice((*halves)[0]) | choice((*halves)[1]) << 4)
+          .reg;
     }
     const Native opcode = sources.count() == 1 ? Native::permute : Native::permute_pair;
     for (int unit = 4; unit >= 1; unit /= 2) {
@@ -96,23 +107,35 @@ class Shuffler {
       std::uint64_t kept = ~std::uint64_t{0};
       for (int i = 0; i < width_ / unit; ++i) {
         const Pick pick = (*units)[i];
-        if (pick.is_byte()) indices[i * unit] = static_cast<std::uint8_t>((sources.position(pick.reg()) * width_ + pick.byte()) / unit);
+        if (pick.is_byte())
+          indices[i * unit] =
+              static_cast<std::uint8_t>((sources.position(pick.reg()) * width_ + pick.byte()) / unit);
         if (pick == Pick::zero()) kept &= ~(std::uint64_t{1} << i);
       }
       if (~kept != 0 && (!selector_->has_mask_registers() || sources.count() == 2)) continue;
       const Reg control = selector_->constant(indices);
-      return selector_->native(opcode, lane, {.tied = sources.count() == 2 ? sources[0] : no_reg, .a = control, .b = last,
-                                              .mask = ~kept != 0 ? selector_->mask_constant(kept) : no_reg}).reg;
+      return selector_
+          ->native(opcode, lane,
+                   {.tied = sources.count() == 2 ? sources[0] : no_reg,
+                    .a = control,
+                    .b = last,
+                    .mask = ~kept != 0 ? selector_->mask_constant(kept) : no_reg})
+          .reg;
     }
     return std::nullopt;
   }
 
   Reg by_halving(const ByteMap& map, const SourceList& sources) {
-    const auto is_second = [&](Pick pick) { return pick.is_byte() && sources.position(pick.reg()) >= (sources.count() + 1) / 2; };
+    const auto is_second = [&](Pick pick) {
+      return pick.is_byte() && sources.position(pick.reg()) >= (sources.count() + 1) / 2;
+    };
     std::array<ByteMap, 2> parts{};
     for (int i = 0; i < width_; ++i) parts[is_second(map[i]) ? 1 : 0][i] = map[i];
     const Reg first = solve(parts[0]);
-    return selector_->native(Native::blend_by_mask, Lane::u8, {.a = first, .b = solve(parts[1]), .mask = selector_->mask_constant(where(map, is_second))}).reg;
+    return selector_
+        ->native(Native::blend_by_mask, Lane::u8,
+                 {.a = first, .b = solve(parts[1]), .mask = selector_->mask_constant(where(map, is_second))})
+        .reg;
   }
 
   /// For a map that stays within lanes but differs between them.
@@ -120,8 +143,10 @@ class Shuffler {
     Vec merged = selector_->splat(Lane::u8, 0);
     for (int source = 0; source < sources.count(); ++source) {
       Bytes indices{};
-      for (int i = 0; i < width_; ++i) indices[i] = map[i].reg() == sources[source] ? map[i].byte() % lane_size : 0x80;
-      merged = merged | native(Native::shuffle_bytes, vec(sources[source]), vec(selector_->constant(indices)));
+      for (int i = 0; i < width_; ++i)
+        indices[i] = map[i].reg() == sources[source] ? map[i].byte() % lane_size : 0x80;
+      merged =
+          merged | native(Native::shuffle_bytes, vec(sources[source]), vec(selector_->constant(indices)));
     }
     return merged.reg;
   }
@@ -133,7 +158,10 @@ class Shuffler {
       indices[4 * i] = static_cast<std::uint8_t>(dwords[i] < 0 ? i : dwords[i]);
       moves |= indices[4 * i] != i;
     }
-    return moves ? selector_->native(Native::permute, Lane::u32, {.a = selector_->constant(indices), .b = source}).reg : source;
+    return moves ? selector_
+                       ->native(Native::permute, Lane::u32, {.a = selector_->constant(indices), .b = source})
+                       .reg
+                 : source;
   }
 
   /// Builds each dword in the lane that its bytes are in, then moves the dwords.
@@ -147,9 +175,13 @@ class Shuffler {
       if (std::ranges::count(wanted, Pick::any()) == 4) continue;
       const auto first = std::ranges::find_if(wanted, &Pick::is_byte);
       const int lane = (first == wanted.end() ? 4 * dword : first->byte()) / lane_size;
-      if (std::ranges::any_of(wanted, [&](Pick pick) { return pick.is_byte() && pick.byte() / lane_size != lane; })) return std::nullopt;
+      if (std::ranges::any_of(wanted,
+                              [&](Pick pick) { return pick.is_byte() && pick.byte() / lane_size != lane; }))
+        return std::nullopt;
       int slot = 0;
-      while (slot < filled[lane] && !std::ranges::equal(wanted, std::span(built).subspan(lane * lane_size + 4 * slot, 4))) ++slot;
+      while (slot < filled[lane] &&
+             !std::ranges::equal(wanted, std::span(built).subspan(lane * lane_size + 4 * slot, 4)))
+        ++slot;
       if (slot == 4) return std::nullopt;
       filled[lane] = std::max(filled[lane], slot + 1);
       std::ranges::copy(wanted, &built[lane * lane_size + 4 * slot]);
@@ -176,7 +208,8 @@ class Shuffler {
         const Reg near = permute_dwords(sources[source], dwords);
         for (int i = 0; i < width_; ++i) {
           for (int slot = i / lane_size * 4; slot < i / lane_size * 4 + 4; ++slot) {
-            if (map[i].reg() == sources[source] && map[i].byte() / 4 == dwords[slot]) local[i] = Pick(near, 4 * slot + map[i].byte() % 4);
+            if (map[i].reg() == sources[source] && map[i].byte() / 4 == dwords[slot])
+              local[i] = Pick(near, 4 * slot + map[i].byte() % 4);
           }
         }
       }

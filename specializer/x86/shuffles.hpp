@@ -65,6 +65,7 @@ class SourceList {
 using LaneMap = std::array<Pick, 16>;
 
 /// Always succeeds, unless `most` instructions are given as a limit.
-[[nodiscard]] std::optional<Reg> shuffle_within_lanes(Selector& selector, const LaneMap& map, std::optional<int> most = {});
+[[nodiscard]] std::optional<Reg> shuffle_within_lanes(Selector& selector, const LaneMap& map,
+                                                      std::optional<int> most = {});
 
 }  // namespace loopsmith::x86

@@ -15,7 +15,8 @@ ir::Program one_operation(Op op, Lane lane, const Target& target) {
   ir::Graph graph("support", target, Shape::line, Convention::direct, ir::Mode::optimize);
   Builder builder(detail::current_kernel);
   std::vector<Operand> operands;
-  for (int i = 0; i < info(op).arity; ++i) operands.emplace_back(builder.in(op == Op::select && i == 0 ? Lane::boolean : lane));
+  for (int i = 0; i < info(op).arity; ++i)
+    operands.emplace_back(builder.in(op == Op::select && i == 0 ? Lane::boolean : lane));
   const Expr result = operate(op, operands);
   builder.out(result.type()) = result;
   return graph.finish();
@@ -34,12 +35,15 @@ Support support(Op op, Lane lane, const Target& target) {
     const auto ref = static_cast<ir::Ref>(node - program.nodes.begin());
     const auto computes = [&](const Inst& inst) {
       const bool converts_mask = inst.is(Native::from_mask) || inst.is(Native::to_mask);
-      const bool moves_mask = op == Op::select && inst.encoding != nullptr && inst.encoding->opcode.index() >= Opcode(Native::unpack_low).index() &&
+      const bool moves_mask = op == Op::select && inst.encoding != nullptr &&
+                              inst.encoding->opcode.index() >= Opcode(Native::unpack_low).index() &&
                               !inst.is(Native::blend_by_mask) && !inst.is(Native::blend_by_vector);
       return inst.kind == Inst::Kind::encoded && inst.origin == ref && !converts_mask && !moves_mask;
     };
     const bool is_chain = std::ranges::any_of(loop.insts, [&](const Inst& inst) {
-      return computes(inst) && std::ranges::any_of(inst.sources, [&](Reg source) { return source != no_reg && computes(loop[source]); });
+      return computes(inst) && std::ranges::any_of(inst.sources, [&](Reg source) {
+               return source != no_reg && computes(loop[source]);
+             });
     });
     return is_chain ? Support::expanded : Support::native;
   } catch (const Refusal&) {

@@ -11,7 +11,9 @@ namespace {
 
 using Xbyak::util::ptr;
 
-const Argument& argument_of(const Workspace& w, std::uint32_t stream) { return w.program.signature.arguments[w.loop.streams[stream].argument]; }
+const Argument& argument_of(const Workspace& w, std::uint32_t stream) {
+  return w.program.signature.arguments[w.loop.streams[stream].argument];
+}
 
 /// ceil(count / 2^shift) * pitch + bias, in a temporary.
 Xbyak::Reg64 valid_bytes(Workspace& w, int pitch, int shift, int bias) {
@@ -59,7 +61,8 @@ void copy_alike(Workspace& w, std::span<const std::uint32_t> streams, bool inwar
       e.jb(smaller, Emitter::T_NEAR);
     }
     Register carrier = chunk >= 16 ? vector : word;
-    carrier.size = static_cast<std::uint8_t>(std::min(chunk, carrier.bank == Bank::vector ? w.loop.width : 8));
+    carrier.size =
+        static_cast<std::uint8_t>(std::min(chunk, carrier.bank == Bank::vector ? w.loop.width : 8));
     // Unless the length can only be the chunk itself.
     const bool both_ends = bias != 0 || chunk != pitch;
     for (const std::uint32_t stream : streams) {
@@ -87,14 +90,17 @@ void copy_alike(Workspace& w, std::span<const std::uint32_t> streams, bool inwar
 void copy_streams(Workspace& w, bool inwards) {
   std::vector<std::uint32_t> streams;
   for (std::uint32_t stream = 0; stream < w.copies.size(); ++stream) {
-    if (w.copies[stream] >= 0 && (inwards ? w.loop.streams[stream].loads : w.loop.streams[stream].stores)) streams.push_back(stream);
+    if (w.copies[stream] >= 0 && (inwards ? w.loop.streams[stream].loads : w.loop.streams[stream].stores))
+      streams.push_back(stream);
   }
   const auto length_of = [&](std::uint32_t stream) {
-    return std::tuple(argument_of(w, stream).type.size(), argument_of(w, stream).x_shift, w.loop.streams[stream].reach);
+    return std::tuple(argument_of(w, stream).type.size(), argument_of(w, stream).x_shift,
+                      w.loop.streams[stream].reach);
   };
   std::ranges::sort(streams, {}, [&](std::uint32_t stream) { return std::pair(length_of(stream), stream); });
   for (auto first = streams.begin(); first != streams.end();) {
-    const auto last = std::find_if(first, streams.end(), [&](std::uint32_t stream) { return length_of(stream) != length_of(*first); });
+    const auto last = std::find_if(
+        first, streams.end(), [&](std::uint32_t stream) { return length_of(stream) != length_of(*first); });
     copy_alike(w, {first, last}, inwards);
     first = last;
   }
@@ -139,19 +145,23 @@ void MaskedAccess::load(Register to, const Inst& inst) {
   e.vmovdqu8(part | mask | Xbyak::util::T_z, ptr[w_->address_in(inst.id, inst.immediate)]);
   if (!inst.broadcast) return;
   const Xbyak::Zmm whole(to.number);
-  inst.size == 4 ? e.vpbroadcastd(whole, part) : inst.size == 8 ? e.vpbroadcastq(whole, part) : e.vshufi32x4(whole, whole, whole, 0);
+  inst.size == 4   ? e.vpbroadcastd(whole, part)
+  : inst.size == 8 ? e.vpbroadcastq(whole, part)
+                   : e.vshufi32x4(whole, whole, whole, 0);
 }
 
 void MaskedAccess::store(const Inst& inst, Register from) {
   const Xbyak::Opmask mask = mask_for(inst);
-  w_->emitter.vmovdqu8(ptr[w_->address_in(inst.id, inst.immediate)] | mask, as_vector({from.bank, from.number, inst.size}));
+  w_->emitter.vmovdqu8(ptr[w_->address_in(inst.id, inst.immediate)] | mask,
+                       as_vector({from.bank, from.number, inst.size}));
 }
 
 void copy_tail_in(Workspace& w) {
   w.copies.assign(w.loop.streams.size(), -1);
   for (std::uint32_t stream = 0; stream < w.copies.size(); ++stream) {
     const Argument& argument = argument_of(w, stream);
-    const int bytes = ((w.loop.step >> argument.x_shift) + w.loop.streams[stream].reach) * argument.type.size();
+    const int bytes =
+        ((w.loop.step >> argument.x_shift) + w.loop.streams[stream].reach) * argument.type.size();
     if (argument.is_array()) w.copies[stream] = w.frame.take(bytes);
   }
   copy_streams(w, true);

@@ -38,9 +38,11 @@ View Views::held_in(const Layout& layout, int channels, Registers list) {
 }
 
 View Views::in_memory(Type type, Order order, std::uint32_t stream, int offset, int extent, Level level) {
-  const std::uint32_t holder = add({.order = order, .stream = stream, .offset = offset, .extent = extent, .level = level});
+  const std::uint32_t holder =
+      add({.order = order, .stream = stream, .offset = offset, .extent = extent, .level = level});
   const int size = size_of(type.lane);
-  return View::of(size, type.channels, [&](int c, int b) { return Whence{holder, static_cast<std::uint32_t>(c * size + b)}; });
+  return View::of(size, type.channels,
+                  [&](int c, int b) { return Whence{holder, static_cast<std::uint32_t>(c * size + b)}; });
 }
 
 Views::Address Views::address_of(Whence whence, int element) const {
@@ -57,13 +59,15 @@ void Views::plan(const View& view, const Layout& layout) {
   for (int c = 0; c < view.channels; ++c) {
     for (int b = 0; b < view.lane_size; ++b) {
       const Whence whence = view.at(c, b);
-      const std::uint16_t* from = layouts_.offsets(whence.is_held() ? holders_[whence.holder].order : no_order);
+      const std::uint16_t* from =
+          layouts_.offsets(whence.is_held() ? holders_[whence.holder].order : no_order);
       for (int e = 0; e < elements; ++e) {
         const int at = to[e] + layout.channel[c] + b;
         // Counts down through every subset of the bits that repeat.
         int copy = 0;
         do {
-          wanted_[at >> shift][(at & (width - 1)) | copy] = {whence.holder, from[e] + static_cast<int>(whence.offset)};
+          wanted_[at >> shift][(at & (width - 1)) | copy] = {whence.holder,
+                                                             from[e] + static_cast<int>(whence.offset)};
           copy = (copy - 1) & layout.repeats;
         } while (copy != 0);
       }
@@ -73,9 +77,9 @@ void Views::plan(const View& view, const Layout& layout) {
 
 Registers Views::in_layout(View& view, const Layout& layout) {
   if (view.ready_layout == layout) return view.ready;
-  const bool varies = std::ranges::any_of(std::span(view.bytes).first(view.lane_size * view.channels), [&](Whence whence) {
-    return whence.is_held() && holders_[whence.holder].order != no_order;
-  });
+  const bool varies = std::ranges::any_of(
+      std::span(view.bytes).first(view.lane_size * view.channels),
+      [&](Whence whence) { return whence.is_held() && holders_[whence.holder].order != no_order; });
   if (!varies && layout.order != no_order) {
     // One register serves a whole group, whatever the order of its elements.
     const Registers once = in_layout(view, layouts_.canonical(view.lane_size, view.channels, false));
@@ -127,13 +131,15 @@ std::optional<Layout> Views::sparse_layout(const View& view) const {
   const Whence first = view.bytes[0];
   if (view.channels > 1 || !first.is_held() || first.offset % view.lane_size != 0) return std::nullopt;
   for (int b = 1; b < view.lane_size; ++b) {
-    if (view.bytes[b] != Whence{first.holder, static_cast<std::uint32_t>(first.offset + b)}) return std::nullopt;
+    if (view.bytes[b] != Whence{first.holder, static_cast<std::uint32_t>(first.offset + b)})
+      return std::nullopt;
   }
   const Holder& holder = holders_[first.holder];
   const std::uint16_t* offsets = layouts_.offsets(holder.order);
   // Only the order that whole elements of the widest stream have: any other would have to be undone later.
   const int share = std::min(anchor, 16);
-  if (holder.order == no_order || holder.repeats != 0 || share <= view.lane_size || share > width) return std::nullopt;
+  if (holder.order == no_order || holder.repeats != 0 || share <= view.lane_size || share > width)
+    return std::nullopt;
   for (int e = 0; e < step; ++e) {
     if (offsets[e] != e * share) return std::nullopt;
   }
@@ -161,9 +167,13 @@ std::optional<Reg> Views::load_whole(const Addresses& wanted, bool with_sign) {
   const Address first = wanted[0];
   if (first.holder >= Whence::literal_holder || !holders_[first.holder].stream) return std::nullopt;
   const Holder& holder = holders_[first.holder];
-  const auto is = [&](int i, int offset) { return wanted[i].holder == first.holder && wanted[i].offset == first.offset + offset; };
+  const auto is = [&](int i, int offset) {
+    return wanted[i].holder == first.holder && wanted[i].offset == first.offset + offset;
+  };
   const auto is_free = [&](int i) { return wanted[i].holder == Whence::no_holder; };
-  const auto is_padding = [&](int i) { return is_free(i) || (wanted[i].holder == Whence::literal_holder && wanted[i].offset == 0); };
+  const auto is_padding = [&](int i) {
+    return is_free(i) || (wanted[i].holder == Whence::literal_holder && wanted[i].offset == 0);
+  };
 
   int from = 1;
   while (from < width && is(from, from)) ++from;
@@ -171,15 +181,19 @@ std::optional<Reg> Views::load_whole(const Addresses& wanted, bool with_sign) {
   while (to < width && is_free(to)) ++to;
   if (to == width && !with_sign) {
     const int size = std::max(smallest_load, power_at_least(from));
-    return first.offset + size <= holder.extent ? std::optional(load(holder, first.offset, size, false)) : std::nullopt;
+    return first.offset + size <= holder.extent ? std::optional(load(holder, first.offset, size, false))
+                                                : std::nullopt;
   }
 
   while (to < width && is_padding(to)) ++to;
-  if (to > 8 || to == from || !std::has_single_bit(static_cast<unsigned>(to)) || to % from != 0) return std::nullopt;
+  if (to > 8 || to == from || !std::has_single_bit(static_cast<unsigned>(to)) || to % from != 0)
+    return std::nullopt;
   for (int i = to; i < width; ++i) {
     if (!(i % to < from ? is(i, i / to * from + i % to) : is_padding(i))) return std::nullopt;
   }
-  const Native opcode = to == 2 * from ? Native::extend_twice : to == 4 * from ? Native::extend_four_times : Native::extend_eight_times;
+  const Native opcode = to == 2 * from   ? Native::extend_twice
+                        : to == 4 * from ? Native::extend_four_times
+                                         : Native::extend_eight_times;
   const Lane lane = integer_lane(to, with_sign);
   if (!selector_->has(opcode, lane)) return std::nullopt;
   return selector_->native(opcode, lane, {.b = load(holder, first.offset, width / to * from, false)}).reg;
@@ -194,7 +208,9 @@ Reg Views::assemble(const Addresses& wanted) {
   Bytes literals{};
   bool has_literals = false;
   bool has_bytes = false;
-  const auto nearest = [&](Reg from, int byte, int repeats, int i) { return Pick(from, (byte & ~repeats) | (i & repeats)); };
+  const auto nearest = [&](Reg from, int byte, int repeats, int i) {
+    return Pick(from, (byte & ~repeats) | (i & repeats));
+  };
   for (int i = 0; i < width; ++i) {
     const auto [holder_index, offset] = wanted[i];
     if (holder_index == Whence::no_holder || map[i] != Pick::any()) continue;
@@ -222,14 +238,17 @@ Reg Views::assemble(const Addresses& wanted) {
     }
     const bool broadcasts = width > 16;
     const int largest = std::min(width, power_at_most(holder.extent));
-    const int size = broadcasts || holder.order == no_order ? std::clamp(power_at_least(high - low + 1), smallest_load, largest) : largest;
+    const int size = broadcasts || holder.order == no_order
+                         ? std::clamp(power_at_least(high - low + 1), smallest_load, largest)
+                         : largest;
     const int start = (low & -size) + size > high || high - low >= size ? low & -size : low;
     const bool broadcast = broadcasts && size <= 16;
     int window = -1;
     Reg loaded = no_reg;
     for (int j = i; j < width; ++j) {
       if (wanted[j].holder != holder_index) continue;
-      if (const int at = std::min(start + ((wanted[j].offset - start) & -size), holder.extent - size); at != window) {
+      if (const int at = std::min(start + ((wanted[j].offset - start) & -size), holder.extent - size);
+          at != window) {
         window = at;
         loaded = load(holder, window, size, broadcast);
       }

@@ -21,7 +21,9 @@ struct Whence {
   std::uint32_t holder : 20 = no_holder;
   std::uint32_t offset : 12 = 0;
 
-  static constexpr Whence literal(std::uint64_t byte) { return {literal_holder, static_cast<std::uint8_t>(byte)}; }
+  static constexpr Whence literal(std::uint64_t byte) {
+    return {literal_holder, static_cast<std::uint8_t>(byte)};
+  }
   [[nodiscard]] constexpr bool is_literal() const { return holder == literal_holder; }
   [[nodiscard]] constexpr bool is_held() const { return holder < literal_holder; }
   friend constexpr bool operator==(Whence, Whence) = default;
@@ -55,7 +57,9 @@ struct View {
 
   /// With lanes cut down to `size` bytes, or filled up with `fill`.
   [[nodiscard]] View resized(int size, Whence fill = Whence::literal(0)) const {
-    return size == lane_size ? *this : of(size, channels, [&](int c, int b) { return b < lane_size ? at(c, b) : fill; });
+    return size == lane_size
+               ? *this
+               : of(size, channels, [&](int c, int b) { return b < lane_size ? at(c, b) : fill; });
   }
 
   /// A mask with lanes of another size: all its bytes are alike.
@@ -78,7 +82,8 @@ class Views {
   }
 
   /// Elements in memory from `offset` bytes into a stream. No load strays outside `extent` bytes from there.
-  [[nodiscard]] View in_memory(Type type, Order order, std::uint32_t stream, int offset, int extent, Level level);
+  [[nodiscard]] View in_memory(Type type, Order order, std::uint32_t stream, int offset, int extent,
+                               Level level);
 
   /// The registers of `view` in `layout`.
   Registers in_layout(View& view, const Layout& layout);

@@ -18,7 +18,8 @@ Workspace::Workspace(const ir::Program& source, const Loop& lowered, const Abi& 
   const std::size_t expected = loop.insts.size() + 2 * loop.streams.size() + 32;
   allocator.reserve(expected);
   homes_.reserve(expected);
-  for (const Inst& inst : loop.insts) create(inst.bank, inst.bank == Bank::vector ? std::max(loop.width, 16) : 8, {});
+  for (const Inst& inst : loop.insts)
+    create(inst.bank, inst.bank == Bank::vector ? std::max(loop.width, 16) : 8, {});
   receive_parameters(abi);
 }
 
@@ -35,7 +36,8 @@ void Workspace::receive_parameters(const Abi& abi) {
   ParameterWalk walk(abi);
   const auto receive = [&](bool real, int size) {
     const ParameterPlace place = walk.next(real, size);
-    if (place.reg < 0) return create(Bank::general, 8, {.kind = Home::Kind::stack_argument, .offset = place.stack_offset});
+    if (place.reg < 0)
+      return create(Bank::general, 8, {.kind = Home::Kind::stack_argument, .offset = place.stack_offset});
     const Variable variable = create(place.bank, real ? size : 8, {});
     allocator.place(variable, place.reg);
     return variable;
@@ -48,14 +50,17 @@ void Workspace::receive_parameters(const Abi& abi) {
     allocator.pin(slots);
     packed_ = allocator.read(slots);
     while (parameters_.size() < total) {
-      parameters_.push_back(create(Bank::general, 8, {.kind = Home::Kind::packed, .offset = static_cast<int>(sizeof(Slot) * parameters_.size())}));
+      parameters_.push_back(create(
+          Bank::general, 8,
+          {.kind = Home::Kind::packed, .offset = static_cast<int>(sizeof(Slot) * parameters_.size())}));
     }
     return;
   }
   for (const Argument& argument : signature.arguments) {
     const bool by_value = argument.role == Role::uniform;
     for (std::size_t i = 0; i < signature.parameters_of(argument); ++i) {
-      parameters_.push_back(receive(by_value && is_float(argument.type.lane), by_value ? argument.type.size() : abi.pointer_size));
+      parameters_.push_back(receive(by_value && is_float(argument.type.lane),
+                                    by_value ? argument.type.size() : abi.pointer_size));
     }
   }
   while (parameters_.size() < total) parameters_.push_back(receive(false, abi.pointer_size));
@@ -67,7 +72,10 @@ Xbyak::Address Workspace::home(Variable variable) {
   switch (home.kind) {
     case Home::Kind::packed: return qword[as_general(packed_) + home.offset];
     case Home::Kind::stack_argument: return qword[frame.argument({.stack_offset = home.offset})];
-    default: return (static_cast<Reg>(variable) < loop.insts.size() || home.size != 8 ? Xbyak::util::ptr : qword)[Frame::slot(home.offset)];
+    default:
+      return (static_cast<Reg>(variable) < loop.insts.size() || home.size != 8
+                  ? Xbyak::util::ptr
+                  : qword)[Frame::slot(home.offset)];
   }
 }
 
@@ -79,7 +87,9 @@ void Workspace::release(Variable variable) {
   home.kind = Home::Kind::none;
 }
 
-bool Workspace::is_in_stream(Reg reg) const { return loop[reg].kind == Inst::Kind::load && homes_[reg].kind == Home::Kind::none; }
+bool Workspace::is_in_stream(Reg reg) const {
+  return loop[reg].kind == Inst::Kind::load && homes_[reg].kind == Home::Kind::none;
+}
 
 Xbyak::Reg64 Workspace::copy_of(Variable variable) {
   std::ignore = allocator.find(variable);
@@ -112,7 +122,8 @@ void Workspace::load(Register to, Variable from) {
   if (inst.kind == Inst::Kind::constant) return pool.load(to, inst.id);
   if (!is_in_stream(reg)) return emitter.load(to, home(from));
   const Xbyak::Address address = Xbyak::util::ptr[address_in(inst.id, inst.immediate)];
-  inst.broadcast ? emitter.broadcast(to, address, inst.size) : emitter.load({to.bank, to.number, inst.size}, address);
+  inst.broadcast ? emitter.broadcast(to, address, inst.size)
+                 : emitter.load({to.bank, to.number, inst.size}, address);
 }
 
 void Workspace::store(Variable to, Register from) {

@@ -45,7 +45,8 @@ class Workspace final : public Homes {
   template <class Use>
   void with(Variable variable, Use use) {
     const std::optional<Register> reg = allocator.find(variable);
-    reg ? use(static_cast<const Xbyak::Operand&>(as_general(*reg))) : use(static_cast<const Xbyak::Operand&>(home(variable)));
+    reg ? use(static_cast<const Xbyak::Operand&>(as_general(*reg)))
+        : use(static_cast<const Xbyak::Operand&>(home(variable)));
   }
 
   /// As `with`, for an instruction that changes the variable.
@@ -80,10 +81,10 @@ class Workspace final : public Homes {
   Pool pool;
 
   std::vector<Variable> pointers;  ///< By stream.
-  std::vector<int> copies;         ///< By stream, the slot of its copy. Empty outside a tail that uses copies.
-  Variable count = {};             ///< Elements left in the row.
+  std::vector<int> copies;  ///< By stream, the slot of its copy. Empty outside a tail that uses copies.
+  Variable count = {};      ///< Elements left in the row.
   Variable row = {};
-  Variable tables = {};            ///< The address of the baked tables.
+  Variable tables = {};  ///< The address of the baked tables.
   int spills = 0;
 
  private:
