@@ -37,6 +37,14 @@ constexpr std::size_t granules_for(std::size_t size) {
 
 std::size_t whole_pages_for(std::size_t size) { return round_up(header_size + size, os::page_size()); }
 
+// Takes the page faults of the executable view now. The first caller may be a real-time thread.
+void fault_in(std::span<const volatile std::uint8_t> code) {
+  const std::size_t page = os::page_size();
+  for (std::size_t offset = 0; offset < code.size() + page; offset += page) {
+    [[maybe_unused]] const std::uint8_t byte = code[std::min(offset, code.size() - 1)];
+  }
+}
+
 }  // namespace
 
 class CodeBlock {
@@ -66,7 +74,9 @@ class CodeBlock {
     std::ranges::copy(code, writable(*run).begin());
     shrinkage_ -= std::min(shrinkage_, run->count * granule);
     ++tenants_;
-    return &views_.executable[run->first * granule];
+    const os::Pages placed = views_.executable.subspan(run->first * granule, run->count * granule);
+    fault_in(placed);
+    return placed.data();
   }
 
   void release(std::span<const std::uint8_t> code, bool shared_by_fork) noexcept {

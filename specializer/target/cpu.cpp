@@ -34,38 +34,34 @@ std::uint64_t read_xcr0() {
   return (std::uint64_t{high} << 32) | low;
 }
 
+constexpr Features only_if(bool present, Features features) { return present ? features : Features{}; }
+
+// Without XSAVE, cpu_features takes the SSE family from /proc/cpuinfo, which under an emulator describes the
+// host; and it does not know 3DNow!. Neither matters on a processor with AVX.
+Features features_before_avx() {
+  const Leaf basic = cpuid(1);
+  const Leaf extended = cpuid(0x80000001);
+  return only_if(bit(basic.edx, 23), {mmx}) | only_if(bit(basic.edx, 25), {sse, mmxext}) |
+         only_if(bit(basic.edx, 26), {sse2}) | only_if(bit(basic.ecx, 9), {ssse3}) |
+         only_if(bit(basic.ecx, 19), {sse41}) | only_if(bit(extended.edx, 22), {mmxext}) |
+         only_if(bit(extended.edx, 31), {amd3dnow});
+}
+
 }  // namespace
 
 CpuFacts read_cpu() {
   const cpu_features::X86Features has = cpu_features::GetX86Info().features;
-  const Leaf basic = cpuid(1);
-  CpuFacts facts{.claimed = {}, .avx = bit(basic.ecx, 28), .xcr0 = bit(basic.ecx, 27) ? read_xcr0() : 0};
-  const auto claim = [&facts](Feature feature, bool present) {
-    if (present) facts.claimed = facts.claimed | Features{feature};
-  };
+  if (!has.avx) return {.claimed = features_before_avx()};
 
-  // Without XSAVE, cpu_features takes the SSE family from /proc/cpuinfo, which under an emulator describes
-  // the host. So the family is read from CPUID, as is 3DNow!, which cpu_features does not know.
-  claim(mmx, bit(basic.edx, 23));
-  claim(sse, bit(basic.edx, 25));
-  claim(mmxext, bit(basic.edx, 25));
-  claim(sse2, bit(basic.edx, 26));
-  claim(ssse3, bit(basic.ecx, 9));
-  claim(sse41, bit(basic.ecx, 19));
-  const Leaf extended = cpuid(0x80000001);
-  claim(mmxext, bit(extended.edx, 22));
-  claim(amd3dnow, bit(extended.edx, 31));
-
-  claim(avx2, has.avx2 != 0);
-  claim(fma, has.fma3 != 0);
-  claim(f16c, has.f16c != 0);
-  // Tail masks are made with BMI2.
-  claim(avx512,
-        has.bmi2 != 0 && has.avx512f != 0 && has.avx512bw != 0 && has.avx512dq != 0 && has.avx512vl != 0);
-  claim(vbmi, has.avx512vbmi != 0);
-  claim(vnni, has.avx512vnni != 0);
-  claim(popcnt512, has.avx512vpopcntdq != 0 && has.avx512bitalg != 0);
-  return facts;
+  // BMI2 counts as part of AVX-512 because tail masks are made with it.
+  const bool avx512_set = has.avx512f && has.avx512bw && has.avx512dq && has.avx512vl && has.bmi2;
+  const Features claimed =
+      only_if(has.mmx, {mmx}) | only_if(has.sse, {sse, mmxext}) | only_if(has.sse2, {sse2}) |
+      only_if(has.ssse3, {ssse3}) | only_if(has.sse4_1, {sse41}) | only_if(has.avx2, {avx2}) |
+      only_if(has.fma3, {fma}) | only_if(has.f16c, {f16c}) | only_if(avx512_set, {avx512}) |
+      only_if(has.avx512vbmi, {vbmi}) | only_if(has.avx512vnni, {vnni}) |
+      only_if(has.avx512vpopcntdq && has.avx512bitalg, {popcnt512});
+  return {.claimed = claimed, .avx = true, .xcr0 = read_xcr0()};
 }
 #else
 CpuFacts read_cpu() { return {}; }

@@ -91,13 +91,14 @@ TEST(CodeMemory, FreedPagesAndBlocksGoBackToTheSystem) {
   const std::ptrdiff_t before = memory_use("RssShmem:");
   std::vector<ExecutableCode> all(16 * 1024);
   for (ExecutableCode& code : all) code = place(1, 1024);
-  EXPECT_GE(memory_use("RssShmem:") - before, 15 << 20);
+  const std::ptrdiff_t full = memory_use("RssShmem:") - before;
+  EXPECT_GE(full, 15 << 20);
 
   // A survivor in every block keeps them all mapped.
   for (std::size_t i = 0; i < all.size(); ++i) {
     if (i % 512 != 0) all[i] = {};
   }
-  EXPECT_LE(memory_use("RssShmem:") - before, 2 << 20);
+  EXPECT_LE(memory_use("RssShmem:") - before, full / 8);
   for (std::size_t i = 0; i < all.size(); i += 512) EXPECT_EQ(run(all[i]), 1);
 
   all.clear();

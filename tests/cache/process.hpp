@@ -95,6 +95,9 @@ class Baton {
          prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program, 0, 0) == 0;
 }
 
+/// Whether this may be qemu, which refuses every seccomp filter. Call it in a child: it installs an idle one.
+[[nodiscard]] inline bool may_be_emulated() { return !deny(-1); }
+
 [[nodiscard]] inline bool deny_executable_memory() {
   return deny(SYS_mmap, PROT_EXEC) && deny(SYS_mprotect, PROT_EXEC);
 }

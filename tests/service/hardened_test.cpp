@@ -103,7 +103,6 @@ TEST_F(Hardened, CompilesUnderMdwe) {
 
 TEST_F(Hardened, CompilesWithNoFreeDescriptor) {
   in_child([this] {
-    if (!deny(-1)) GTEST_SKIP();  // An emulator, which may abort on the mapping that this takes.
     limit(RLIMIT_NOFILE, 0);
     ASSERT_EQ(dup(0), -1);
     expect_machine_code(1);

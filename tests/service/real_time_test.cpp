@@ -142,6 +142,7 @@ TEST_F(Asynchronous, OnlySuchARequestStartsAThreadAndAChildStartsItsOwn) {
   };
   in_child([&] {
     expect_one_new_thread();
+    if (may_be_emulated()) GTEST_SKIP();  // qemu aborts if the child of a threaded process starts a thread.
     in_child(expect_one_new_thread);
   });
 }

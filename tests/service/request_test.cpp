@@ -286,7 +286,7 @@ TEST(Eviction, TheBudgetCoversWhatEntriesReallyAllocate) {
       }
       EXPECT_LE(specializer.statistics().bytes, budget);
       EXPECT_LE(allocated_bytes() - before, budget);
-      EXPECT_GE(allocated_bytes() - before, budget / 2);
+      EXPECT_GE(allocated_bytes() - before, budget / 4);  // Code and reused nodes are not in this figure.
     }
   }
 }
