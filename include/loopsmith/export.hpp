@@ -1,0 +1,26 @@
+// Kernels as object files, for programs that may not generate code.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <loopsmith/function.hpp>
+
+namespace loopsmith {
+
+struct ExportedKernel {
+  std::vector<std::uint8_t> object;  ///< Relocatable x86-64 ELF, which needs no library.
+  std::string header;                ///< Declares the function for C and C++.
+
+  /// Replaces both files, or throws Error and leaves neither half written.
+  void save(const std::filesystem::path& object_path, const std::filesystem::path& header_path) const;
+};
+
+/// The kernel's machine code under the name `symbol`, with the parameters of `kernel.native()`.
+/// Throws Error unless it is a kernel that has machine code, and `symbol` is a C and C++ identifier.
+[[nodiscard]] ExportedKernel export_kernel(const FunctionBase& kernel, std::string_view symbol);
+
+}  // namespace loopsmith

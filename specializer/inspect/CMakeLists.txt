@@ -1,0 +1,12 @@
+target_sources(loopsmith PRIVATE
+  elf.cpp
+  export.cpp
+  function.cpp
+  gdb.cpp
+  hooks.cpp
+  instruction.cpp
+  ir_dump.cpp
+  jitdump.cpp
+  listing.cpp
+  text.cpp
+  unwind.cpp)

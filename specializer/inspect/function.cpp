@@ -1,0 +1,95 @@
+#include "specializer/inspect/function.hpp"
+
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "specializer/inspect/ir_dump.hpp"
+#include "specializer/inspect/listing.hpp"
+#include "specializer/service/entry.hpp"
+#include "specializer/service/misuse.hpp"
+
+namespace loopsmith {
+namespace inspect {
+namespace {
+
+using service::Entry;
+
+std::vector<Note> notes_of(const ir::Program& program, const x86::Trace& trace) {
+  std::multimap<ir::Ref, const std::string*> annotations;
+  for (const ir::Annotation& each : program.annotations) annotations.emplace(each.value, &each.text);
+
+  std::vector<Note> notes;
+  if (trace.loop_end > trace.loop_begin) notes.push_back({trace.loop_begin, Note::Kind::label, "loop"});
+  for (std::size_t i = 0; i < trace.origins.size(); ++i) {
+    const auto [offset, node] = trace.origins[i];
+    const bool has_code = i + 1 == trace.origins.size() || trace.origins[i + 1].offset != offset;
+    if (node == x86::Trace::no_node) continue;
+    for (auto [entry, last] = annotations.equal_range(node); entry != last; ++entry) {
+      notes.push_back({offset, Note::Kind::line, *entry->second});
+    }
+    if (has_code) notes.push_back({offset, Note::Kind::beside, describe(program, node)});
+  }
+  return notes;
+}
+
+struct Explained {
+  x86::Code code;
+  std::vector<Note> notes;
+  LoopStatistics loop;
+};
+
+Explained explain(const FunctionBase& function) {
+  const service::Source& source = Entry::of(function).source();
+  x86::Trace trace;
+  x86::Code code = code_of(function, &trace);
+  if (const ir::Program* program = source.program()) {
+    LoopStatistics loop = statistics_of({trace.loop_begin, trace.loop_end}, code, {});
+    loop.spills = trace.loop_spills;
+    loop.elements = trace.elements_per_step;
+    return {std::move(code), notes_of(*program, trace), loop};
+  }
+  const std::vector<Note>& notes = static_cast<const AnnotatedSource&>(source).notes();
+  const LoopStatistics loop = statistics_of(longest_innermost_loop(code, notes), code, notes);
+  return {std::move(code), notes, loop};
+}
+
+}  // namespace
+
+x86::Code code_of(const FunctionBase& function, x86::Trace* trace) {
+  const Entry& entry = Entry::of(function);
+  const service::Source& source = entry.source();
+  if (entry.target().isa == Isa::scalar) {
+    service::throw_misuse(source.name(), "it has no machine code: its target is the scalar path");
+  }
+  x86::Code code = source.program() ? x86::compile(*source.program(), trace) : source.compile();
+  if (!code.refusal.empty()) service::throw_misuse(source.name(), "it has no machine code: " + code.refusal);
+  return code;
+}
+
+std::string target_text(const Target& target) {
+  return std::string(name_of(target.isa)).append(target.fast() ? ", fast precision" : ", exact precision");
+}
+
+}  // namespace inspect
+
+std::string FunctionBase::listing() const {
+  const auto [code, notes, loop] = inspect::explain(*this);
+  std::string heading = inspect::target_text(service::Entry::of(*this).target());
+  if (loop.instructions > 0) {
+    heading += "; loop of " + std::to_string(loop.instructions) + " instructions, " +
+               std::to_string(loop.bytes) + " bytes, " + std::to_string(loop.spills) + " spills";
+  }
+  if (loop.elements > 0) heading += " for " + std::to_string(loop.elements) + " elements";
+  return inspect::listing(code, name(), heading, notes);
+}
+
+std::string FunctionBase::ir() const {
+  const ir::Program* program = service::Entry::of(*this).source().program();
+  if (!program) service::throw_misuse(name(), "it was written in assembly, and so has no IR");
+  return inspect::dump(*program);
+}
+
+LoopStatistics FunctionBase::loop_statistics() const { return inspect::explain(*this).loop; }
+
+}  // namespace loopsmith

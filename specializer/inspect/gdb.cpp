@@ -1,0 +1,82 @@
+#include "specializer/inspect/gdb.hpp"
+
+#include <map>
+#include <mutex>
+#include <utility>
+
+#include "cache/process_lock.hpp"
+
+// The layouts and the two symbols are fixed by the chapter "JIT Compilation Interface" of gdb's manual.
+// The symbols are weak, because another JIT in the same program defines them too.
+extern "C" {
+
+struct JitCodeEntry {
+  JitCodeEntry* next;
+  JitCodeEntry* previous;
+  const std::uint8_t* object;
+  std::uint64_t size;
+};
+
+struct JitDescriptor {
+  enum Action : std::uint32_t { none, added, removed };
+
+  std::uint32_t version;
+  Action action;
+  JitCodeEntry* relevant;
+  JitCodeEntry* first;
+};
+
+[[gnu::weak, gnu::visibility("default")]] JitDescriptor __jit_debug_descriptor{1, JitDescriptor::none,
+                                                                               nullptr, nullptr};
+
+/// gdb keeps a breakpoint here.
+[[gnu::weak, gnu::noinline, gnu::visibility("default")]] void __jit_debug_register_code() {
+  asm volatile("" ::: "memory");
+}
+
+}  // extern "C"
+
+namespace loopsmith::inspect {
+namespace {
+
+struct Announced {
+  Bytes object;
+  JitCodeEntry entry = {};
+};
+
+constinit cache::ProcessLock lock;
+// By address. Never destroyed, since code is also freed during static destruction.
+constinit std::map<std::uint64_t, Announced>* announced = nullptr;
+
+void notify(JitDescriptor::Action action, JitCodeEntry& entry) {
+  __jit_debug_descriptor.action = action;
+  __jit_debug_descriptor.relevant = &entry;
+  __jit_debug_register_code();
+}
+
+}  // namespace
+
+void announce_to_gdb(const ElfFunction& function) {
+  Bytes built = elf_object(function);
+  const std::scoped_lock guard(lock);
+  if (!announced) announced = new std::map<std::uint64_t, Announced>;
+  auto& [object, entry] = (*announced)[*function.address];
+  object = std::move(built);
+  entry = {std::exchange(__jit_debug_descriptor.first, &entry), nullptr, object.data(), object.size()};
+  if (entry.next) entry.next->previous = &entry;
+  notify(JitDescriptor::added, entry);
+}
+
+void withdraw_from_gdb(std::uint64_t address) noexcept {
+  const std::scoped_lock guard(lock);
+  if (!announced) return;
+  const auto found = announced->find(address);
+  if (found == announced->end()) return;
+  JitCodeEntry& entry = found->second.entry;
+  (entry.previous ? entry.previous->next : __jit_debug_descriptor.first) = entry.next;
+  if (entry.next) entry.next->previous = entry.previous;
+  notify(JitDescriptor::removed, entry);
+  announced->erase(found);
+}
+
+}  // namespace loopsmith::inspect

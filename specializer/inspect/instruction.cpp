@@ -1,0 +1,191 @@
+#include "specializer/inspect/instruction.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "specializer/inspect/text.hpp"
+
+namespace loopsmith::inspect {
+namespace {
+
+bool uses_xmm(const Instruction& instruction) {
+  return std::ranges::any_of(instruction.operands(), [](const ZydisDecodedOperand& operand) {
+    return operand.type == ZYDIS_OPERAND_TYPE_REGISTER &&
+           ZydisRegisterGetClass(operand.reg.value) == ZYDIS_REGCLASS_XMM;
+  });
+}
+
+// Zydis files these under plain MMX.
+bool came_with_sse(ZydisMnemonic mnemonic) {
+  constexpr std::array later{ZYDIS_MNEMONIC_PAVGB,  ZYDIS_MNEMONIC_PAVGW,    ZYDIS_MNEMONIC_PMAXSW,
+                             ZYDIS_MNEMONIC_PMAXUB, ZYDIS_MNEMONIC_PMINSW,   ZYDIS_MNEMONIC_PMINUB,
+                             ZYDIS_MNEMONIC_PEXTRW, ZYDIS_MNEMONIC_PINSRW,   ZYDIS_MNEMONIC_PMULHUW,
+                             ZYDIS_MNEMONIC_PSADBW, ZYDIS_MNEMONIC_PMOVMSKB, ZYDIS_MNEMONIC_PSHUFW,
+                             ZYDIS_MNEMONIC_MOVNTQ, ZYDIS_MNEMONIC_MASKMOVQ};
+  return std::ranges::find(later, mnemonic) != later.end();
+}
+
+Feature avx512_subset(ZydisISASet set) {
+  const std::string_view name = ZydisISASetGetString(set);
+  if (name.starts_with("AVX512_VBMI")) return Feature::vbmi;
+  if (name.starts_with("AVX512_VNNI")) return Feature::vnni;
+  if (name.starts_with("AVX512_BITALG") || name.starts_with("AVX512_VPOPCNTDQ")) return Feature::popcnt512;
+  return Feature::avx512;
+}
+
+// SSE3 and AVX have no tier of their own, and count towards the next one up.
+std::optional<Feature> feature_of(const Instruction& instruction) {
+  switch (instruction.details().meta.isa_ext) {
+    case ZYDIS_ISA_EXT_MMX: return came_with_sse(instruction.mnemonic()) ? Feature::mmxext : Feature::mmx;
+    case ZYDIS_ISA_EXT_AMD3DNOW: return Feature::amd3dnow;
+    case ZYDIS_ISA_EXT_SSE: return uses_xmm(instruction) ? Feature::sse : Feature::mmxext;
+    case ZYDIS_ISA_EXT_SSE2: return Feature::sse2;
+    case ZYDIS_ISA_EXT_SSE3:
+    case ZYDIS_ISA_EXT_SSSE3: return Feature::ssse3;
+    case ZYDIS_ISA_EXT_SSE4: return Feature::sse41;
+    case ZYDIS_ISA_EXT_AVX:
+    case ZYDIS_ISA_EXT_AVX2:
+    case ZYDIS_ISA_EXT_AVX2GATHER: return Feature::avx2;
+    case ZYDIS_ISA_EXT_FMA: return Feature::fma;
+    case ZYDIS_ISA_EXT_F16C: return Feature::f16c;
+    case ZYDIS_ISA_EXT_AVX512EVEX:
+    case ZYDIS_ISA_EXT_AVX512VEX: return avx512_subset(instruction.details().meta.isa_set);
+    default: return std::nullopt;
+  }
+}
+
+std::string magnitude_text(std::uint64_t value) { return value <= 64 ? std::to_string(value) : hex(value); }
+
+std::string signed_text(std::int64_t value, std::string_view plus, std::string_view minus) {
+  const auto bits = static_cast<std::uint64_t>(value);
+  return std::string(value < 0 ? minus : plus) + magnitude_text(value < 0 ? 0 - bits : bits);
+}
+
+std::string register_text(ZydisRegister reg) {
+  if (ZydisRegisterGetClass(reg) != ZYDIS_REGCLASS_X87) return ZydisRegisterGetString(reg);
+  return "st(" + std::to_string(ZydisRegisterGetId(reg)) + ")";
+}
+
+std::string address_text(const ZydisDecodedOperandMem& memory, std::string_view label) {
+  std::string text = memory.base == ZYDIS_REGISTER_NONE ? "" : register_text(memory.base);
+  if (memory.base == ZYDIS_REGISTER_RIP && !label.empty()) return text.append(" + ").append(label);
+  if (memory.index != ZYDIS_REGISTER_NONE) {
+    const bool alone = text.empty();
+    text.append(alone ? "" : " + ").append(register_text(memory.index));
+    if (alone || memory.scale > 1) text.append("*").append(std::to_string(memory.scale));
+  }
+  if (text.empty()) return signed_text(memory.disp.value, "", "-");
+  return memory.disp.value == 0 ? text : text + signed_text(memory.disp.value, " + ", " - ");
+}
+
+std::string memory_text(const ZydisDecodedInstruction& details, const ZydisDecodedOperand& operand,
+                        std::string_view label) {
+  const std::string_view mnemonic = spelling_of(details.mnemonic);
+  const bool whole_line = mnemonic.starts_with("prefetch") || mnemonic.starts_with("cl");
+  const auto* size = std::ranges::find(memory_sizes, operand.size / 8, &MemorySize::bytes);
+  std::string text;
+  if (size != memory_sizes.end() && operand.mem.type != ZYDIS_MEMOP_TYPE_AGEN && !whole_line) {
+    text.append(size->keyword).append(" ptr ");
+  }
+  if (operand.mem.segment == ZYDIS_REGISTER_FS || operand.mem.segment == ZYDIS_REGISTER_GS) {
+    text.append(register_text(operand.mem.segment)).append(":");
+  }
+  text.append("[").append(address_text(operand.mem, label)).append("]");
+  if (const auto& broadcast = details.avx.broadcast;
+      broadcast.mode != ZYDIS_BROADCAST_MODE_INVALID && broadcast.is_static == 0) {
+    text.append("{").append(broadcast_names.at(broadcast.mode)).append("}");
+  }
+  return text;
+}
+
+std::string operand_text(const ZydisDecodedInstruction& details, const ZydisDecodedOperand& operand,
+                         std::string_view label) {
+  if (operand.type == ZYDIS_OPERAND_TYPE_REGISTER) return register_text(operand.reg.value);
+  if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY) return memory_text(details, operand, label);
+  if (operand.imm.is_relative == 0) {
+    return operand.imm.is_signed == 0 ? magnitude_text(operand.imm.value.u)
+                                      : signed_text(operand.imm.value.s, "", "-");
+  }
+  if (!label.empty()) return std::string(label);
+  return signed_text(operand.imm.value.s + details.length, ". + ", ". - ");
+}
+
+}  // namespace
+
+std::string_view spelling_of(ZydisMnemonic mnemonic) {
+  // Zydis 4.0 misspells two 3DNow! instructions.
+  const std::string_view name = ZydisMnemonicGetString(mnemonic);
+  return name == "pfsqrt" ? "pfrsqrt" : name == "pfcpit1" ? "pfrcpit1" : name;
+}
+
+std::optional<Instruction> Instruction::decode(std::span<const std::uint8_t> bytes) {
+  ZydisDecoder decoder;
+  ZydisDecoderInit(&decoder, machine_mode, ZYDIS_STACK_WIDTH_64);
+  Instruction instruction;
+  const ZyanStatus status = ZydisDecoderDecodeFull(&decoder, bytes.data(), bytes.size(),
+                                                   &instruction.details_, instruction.operands_.data());
+  return ZYAN_SUCCESS(status) ? std::optional(instruction) : std::nullopt;
+}
+
+std::optional<std::int64_t> Instruction::reach() const {
+  for (const ZydisDecodedOperand& operand : operands()) {
+    if (operand.type == ZYDIS_OPERAND_TYPE_IMMEDIATE && operand.imm.is_relative != 0) {
+      return operand.imm.value.s;
+    }
+    if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY && operand.mem.base == ZYDIS_REGISTER_RIP) {
+      return operand.mem.disp.value;
+    }
+  }
+  return std::nullopt;
+}
+
+const ZydisDecodedOperand* Instruction::memory_operand() const {
+  for (const ZydisDecodedOperand& operand : operands().first(details_.operand_count_visible)) {
+    if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY && operand.mem.type != ZYDIS_MEMOP_TYPE_AGEN)
+      return &operand;
+  }
+  return nullptr;
+}
+
+std::string Instruction::refusal_by(const Target& target) const {
+  const std::optional<Feature> feature = feature_of(*this);
+  if (!feature || target.has(*feature)) return {};
+  return std::string(spelling_of(mnemonic()))
+      .append(" needs ")
+      .append(name_of(*feature))
+      .append(", which the target (")
+      .append(name_of(target.isa))
+      .append(") lacks");
+}
+
+std::string Instruction::text(std::string_view label) const {
+  // Without the hint, assemblers pick the EVEX form, which is another CPU feature.
+  std::string text = details_.meta.isa_ext == ZYDIS_ISA_EXT_AVX_VNNI ? "{vex} " : "";
+  for (const Prefix& prefix : prefixes) {
+    if ((details_.attributes & prefix.attribute) != 0) text.append(prefix.keyword).append(" ");
+  }
+  text += spelling_of(mnemonic());
+
+  std::vector<std::string> parts;
+  std::size_t before_immediates = 0;
+  for (const ZydisDecodedOperand& operand : operands().first(details_.operand_count_visible)) {
+    if (operand.encoding == ZYDIS_OPERAND_ENCODING_MASK && !parts.empty()) {
+      if (operand.reg.value == ZYDIS_REGISTER_K0) continue;
+      parts.front().append("{").append(register_text(operand.reg.value)).append("}");
+      if (details_.raw.evex.z != 0) parts.front() += "{z}";
+      continue;
+    }
+    parts.push_back(operand_text(details_, operand, label));
+    if (operand.type != ZYDIS_OPERAND_TYPE_IMMEDIATE) before_immediates = parts.size();
+  }
+  if (details_.avx.has_sae != 0) {
+    parts[before_immediates - 1]
+        .append("{")
+        .append(rounding_names.at(details_.avx.rounding.mode))
+        .append("}");
+  }
+  for (const std::string& part : parts) text.append(&part == parts.data() ? " " : ", ").append(part);
+  return text;
+}
+
+}  // namespace loopsmith::inspect
