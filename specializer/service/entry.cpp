@@ -7,6 +7,7 @@
 #include "cache/cache.hpp"
 #include "cache/claim.hpp"
 #include "cache/process_lock.hpp"
+#include "specializer/inspect/hooks.hpp"
 #include "specializer/service/log.hpp"
 #include "specializer/service/misuse.hpp"
 
@@ -71,6 +72,7 @@ void Entry::compile() {
     return;
   }
 
+  inspect::apply_debug_environment();
   CodeObserver* observer = current_observer;
   const bool apart = observer && observer->wants_private_pages();
   std::error_code error;
