@@ -1,2 +1,5 @@
 target_sources(loopsmith PRIVATE
-  math.cpp)
+  exponential.cpp
+  format.cpp
+  math.cpp
+  trigonometric.cpp)

@@ -29,7 +29,7 @@ class Generator {
     channels_ = {random_.one_of({1, 1, 1, 1, 2, 3, 4, 4})};
     if (random_.percent(30)) channels_.push_back(random_.between(1, max_channels));
     uses_tables_ = random_.percent(30);
-    uses_math_ = random_.percent(0);
+    uses_math_ = random_.percent(8);
   }
 
   Sketch run() && {
