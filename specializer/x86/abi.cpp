@@ -38,11 +38,20 @@ constinit const Abi win64{
     .callee_saved = {{set_of({bx, bp, si, di, r12, r13, r14, r15}), 0, xmm6_to_xmm15, 0}},
 };
 
+constinit const Abi cdecl32{
+    .pointer_size = 4,
+    .integer_arguments = {},
+    .float_arguments = 0,
+    .arguments_share_positions = false,
+    .shadow_space = 0,
+    .callee_saved = {{set_of({bx, bp, si, di}), 0, 0, 0}},
+};
+
 const Abi& host_abi() {
 #ifdef _WIN64
   return win64;
 #else
-  return system_v;
+  return sizeof(void*) == 4 ? cdecl32 : system_v;
 #endif
 }
 

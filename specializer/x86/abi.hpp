@@ -32,6 +32,7 @@ struct Abi {
 
 extern const Abi system_v;
 extern const Abi win64;
+extern const Abi cdecl32;
 
 [[nodiscard]] const Abi& host_abi();
 

@@ -82,7 +82,7 @@ class FunctionEmitter {
     if (w_.allocator.find(parameter) && last) {
       w_.allocator.hand_over(parameter, variable);
     } else {
-      const Xbyak::Reg64 to = as_general(w_.allocator.write(variable));
+      const Word to = as_general(w_.allocator.write(variable));
       w_.with(parameter, [&](const Operand& value) { e_.mov(to, value); });
     }
     return variable;
@@ -90,12 +90,13 @@ class FunctionEmitter {
 
   /// A table too short for its longest read is replaced by zeros.
   void guard_table(const Stream& stream, Variable pointer) {
-    const Xbyak::Reg64 table = as_general(w_.allocator.modify(pointer));
+    const Word table = as_general(w_.allocator.modify(pointer));
+    const Xbyak::Address zeros = w_.pool.zeros();
     Xbyak::Label long_enough;
     w_.with(w_.parameter_of(stream.argument, 1),
             [&](const Operand& entries) { e_.cmp(entries, argument_of(stream).longest_read); });
     e_.jae(long_enough);
-    e_.lea(table, w_.pool.zeros());
+    e_.lea(table, zeros);
     e_.L(long_enough);
   }
 
@@ -103,12 +104,12 @@ class FunctionEmitter {
   Variable make_gap(const Stream& stream, Variable pointer, bool last) {
     const Argument& argument = argument_of(stream);
     const Variable gap = derive(w_.parameter_of(stream.argument, 1), last && argument.y_shift == 0);
-    const Xbyak::Reg64 stride = as_general(w_.allocator.modify(gap));
-    const Xbyak::Reg64 scratch = w_.copy_of(width_);
+    const Word stride = as_general(w_.allocator.modify(gap));
+    const Word scratch = w_.copy_of(width_);
     e_.shr(scratch, std::countr_zero(static_cast<unsigned>(w_.loop.step)));
     e_.imul(scratch, scratch, bytes_per_step(stream));
     if (stream.dy != 0) {
-      const Xbyak::Reg64 rows = w_.temporary();
+      const Word rows = w_.temporary();
       e_.imul(rows, stride, stream.dy);
       w_.change(pointer, [&](const Operand& address) { e_.add(address, rows); });
     }
@@ -138,7 +139,7 @@ class FunctionEmitter {
     if (std::ranges::any_of(w_.loop.gathers,
                             [](const Gather& gather) { return gather.stream == Gather::baked; })) {
       w_.tables = w_.create();
-      e_.lea(as_general(w_.allocator.write(w_.tables)), w_.pool.tables());
+      w_.pool.point_to_tables(as_general(w_.allocator.write(w_.tables)));
       w_.allocator.next_instruction();
     }
   }
@@ -193,7 +194,7 @@ class FunctionEmitter {
 
   void emit_row() {
     const int step = w_.loop.step;
-    const Xbyak::Reg64 count = as_general(w_.allocator.modify(w_.count));
+    const Word count = as_general(w_.allocator.modify(w_.count));
     if (is_plane_) w_.with(width_, [&](const Operand& width) { e_.mov(count, width); });
     w_.settle();
     sequences_.emit(schedule_.row);
@@ -246,11 +247,11 @@ class FunctionEmitter {
     for (std::size_t i = 0; i < gaps_.size(); ++i) {
       if (!gaps_[i]) continue;
       const Stream& stream = w_.loop.streams[i];
-      const Xbyak::Reg64 gap = as_general(w_.allocator.read(*gaps_[i]));
+      const Word gap = as_general(w_.allocator.read(*gaps_[i]));
       w_.change(w_.pointers[i], [&](const Operand& pointer) { e_.add(pointer, gap); });
       if (const int shift = argument_of(stream).y_shift; shift > 0) {
         // A subsampled row is used again, unless the new row's number is a multiple of the factor.
-        const Xbyak::Reg64 back = w_.copy_of(w_.row);
+        const Word back = w_.copy_of(w_.row);
         e_.and_(back, (1 << shift) - 1);
         e_.neg(back);
         e_.sbb(back, back);
@@ -292,6 +293,8 @@ class FunctionEmitter {
 
 Code compile(const ir::Program& program, Trace* trace, const Abi& abi) {
   try {
+    if (word_size == 4 && program.target.isa == Isa::avx512)
+      throw Refusal{"the avx512 tier needs 64-bit mode"};
     const Loop loop = lower(program);
     return FunctionEmitter(program, loop, abi, trace).run();
   } catch (const Refusal& refusal) {

@@ -1,5 +1,8 @@
 #include "specializer/x86/emitter.hpp"
 
+#include <algorithm>
+#include <array>
+
 namespace loopsmith::x86 {
 namespace {
 
@@ -24,6 +27,7 @@ constexpr std::size_t typical_code_size = 1024;
 PerBank<RegisterSet> allocatable_registers(Features features) {
   const bool avx512 = features.has(Feature::avx512);
   constexpr RegisterSet stack_and_frame = 1U << Xbyak::Operand::ESP | 1U << Xbyak::Operand::EBP;
+  if (word_size == 4) return {{0xFFU & ~stack_and_frame, 0xFF, 0xFF, 0}};
   return {{0xFFFFU & ~stack_and_frame, 0xFF, avx512 ? 0xFFFF'FFFFU : 0xFFFFU, avx512 ? 0xFEU : 0U}};
 }
 
@@ -33,7 +37,7 @@ Emitter::Emitter(Features features)
 void Emitter::load(Register to, const Xbyak::Address& from) {
   if (to.bank == Bank::mask) return kmovq(as_mask(to), from);
   if (to.bank == Bank::general) {
-    if (to.size >= 4) return mov(as_general(to).changeBit(8 * to.size), from);
+    if (to.size >= 4) return mov(as_general(to).changeBit(8 * std::min<int>(to.size, word_size)), from);
     Xbyak::Address narrow = from;
     narrow.setBit(8 * to.size);
     return movzx(as_general(to).cvt32(), narrow);
@@ -49,7 +53,17 @@ void Emitter::load(Register to, const Xbyak::Address& from) {
 
 void Emitter::store(const Xbyak::Address& to, Register from) {
   if (from.bank == Bank::mask) return kmovq(to, as_mask(from));
-  if (from.bank == Bank::general) return mov(to, as_general(from).changeBit(8 * from.size));
+  if (from.bank == Bank::general && word_size == 4 && from.size == 1 && from.number >= 4) {
+    // Only the first four registers have a low byte, so one that the address does not use stands in.
+    Word stand_in(0);
+    while (stand_in == to.getRegExp().getBase() || stand_in == to.getRegExp().getIndex())
+      stand_in = Word(stand_in.getIdx() + 1);
+    xchg(stand_in, as_general(from));
+    mov(to, stand_in.cvt8());
+    return xchg(stand_in, as_general(from));
+  }
+  if (from.bank == Bank::general)
+    return mov(to, as_general(from).changeBit(8 * std::min<int>(from.size, word_size)));
   const Xbyak::Xmm reg = as_vector(from);
   if (from.bank == Bank::mmx) return from.size == 4 ? movd(to, reg) : movq(to, reg);
   if (from.size == 4) return vex() ? vmovss(to, reg) : movss(to, reg);
@@ -78,6 +92,21 @@ void Emitter::copy(Register to, Register from) {
       return vex() ? vmovaps(as_vector(to), as_vector(from)) : movaps(as_vector(to), as_vector(from));
     case Bank::mask: return kmovq(as_mask(to), as_mask(from));
   }
+}
+
+void Emitter::to_vector(Register to, Register from) {
+#ifdef XBYAK64
+  if (to.bank == Bank::mask) return kmovq(as_mask(to), as_general(from));
+  if (to.size == 8)
+    return vex() ? vmovq(as_vector(to), as_general(from)) : movq(as_vector(to), as_general(from));
+#endif
+  vex() ? vmovd(as_vector(to), as_general(from).cvt32()) : movd(as_vector(to), as_general(from).cvt32());
+}
+
+void Emitter::endbr() {
+  // A no-op since the Pentium Pro, but a fault on the MMX and 3DNow! processors before it.
+  if (word_size == 8) return endbr64();
+  if (has(Feature::sse)) endbr32();
 }
 
 void Emitter::amd3dnow(std::uint8_t suffix, const Xbyak::Mmx& to, const Xbyak::Operand& from) {

@@ -12,10 +12,22 @@
 
 namespace loopsmith::x86 {
 
+/// A general register of the size of a pointer. xbyak emits for the mode that it is compiled in.
+#ifdef XBYAK64
+using Word = Xbyak::Reg64;
+#else
+using Word = Xbyak::Reg32;
+#endif
+
+inline constexpr int word_size = sizeof(void*);
+inline constexpr Word stack_pointer(Xbyak::Operand::ESP);
+inline constexpr Word frame_pointer(Xbyak::Operand::EBP);
+inline constexpr Xbyak::AddressFrame word_ptr(8 * word_size);
+
 /// The registers that code for `features` may allocate. The stack and frame pointers and k0 are left out.
 [[nodiscard]] PerBank<RegisterSet> allocatable_registers(Features features);
 
-[[nodiscard]] inline Xbyak::Reg64 as_general(Register reg) { return Xbyak::Reg64(reg.number); }
+[[nodiscard]] inline Word as_general(Register reg) { return Word(reg.number); }
 [[nodiscard]] inline Xbyak::Opmask as_mask(Register reg) { return Xbyak::Opmask(reg.number); }
 
 /// An MMX, XMM, YMM or ZMM register. xbyak tells them apart by kind, not by C++ type.
@@ -43,6 +55,11 @@ class Emitter : public Xbyak::CodeGenerator {
   void clear(Register reg);
   /// Within one bank.
   void copy(Register to, Register from);
+
+  /// From a general register to a mask, or to the lowest 4 or 8 bytes of a vector.
+  void to_vector(Register to, Register from);
+  /// The landing pad for indirect calls.
+  void endbr();
 
   void amd3dnow(std::uint8_t suffix, const Xbyak::Mmx& to, const Xbyak::Operand& from);
   void femms();

@@ -6,9 +6,6 @@
 namespace loopsmith::x86 {
 namespace {
 
-using Xbyak::util::rbp;
-using Xbyak::util::rsp;
-
 constexpr int widest_slot = 64;
 constexpr int page_size = 4096;
 
@@ -36,7 +33,7 @@ int Frame::take(int size) {
 void Frame::give_back(int offset, int size) { spare_[rank_of(size)].push_back(offset); }
 
 Xbyak::RegExp Frame::argument(const ParameterPlace& place) const {
-  return rbp + (2 * abi_->pointer_size + place.stack_offset);
+  return frame_pointer + (2 * abi_->pointer_size + place.stack_offset);
 }
 
 template <class Visit>
@@ -48,25 +45,26 @@ int Frame::for_each_saved(const PerBank<RegisterSet>& used, Visit visit) const {
       bytes += size;
       visit(
           Register{bank, static_cast<std::uint8_t>(std::countr_zero(rest)), static_cast<std::uint8_t>(size)},
-          Xbyak::util::ptr[rbp - bytes]);
+          Xbyak::util::ptr[frame_pointer - bytes]);
     }
   }
   return bytes;
 }
 
 void Frame::emit_prologue(Emitter& emitter, const PerBank<RegisterSet>& used) const {
-  emitter.endbr64();
-  emitter.push(rbp);
-  emitter.mov(rbp, rsp);
+  emitter.endbr();
+  emitter.push(frame_pointer);
+  emitter.mov(frame_pointer, stack_pointer);
   int bytes = rounded_up(size_ + for_each_saved(used, [](Register, const Xbyak::Address&) {}), 16);
   // Touching each page in turn keeps a large frame from stepping over the stack's guard page.
   constexpr int probe_step = page_size - 2 * widest_slot;
   for (; bytes > probe_step; bytes -= probe_step) {
-    emitter.sub(rsp, probe_step);
-    emitter.mov(emitter.byte[rsp], 0);
+    emitter.sub(stack_pointer, probe_step);
+    emitter.mov(emitter.byte[stack_pointer], 0);
   }
-  if (bytes > 0) emitter.sub(rsp, bytes);
-  if (alignment_ > 16) emitter.and_(rsp, -alignment_);
+  if (bytes > 0) emitter.sub(stack_pointer, bytes);
+  // 32-bit callers promise no alignment.
+  if (alignment_ > 16 || word_size == 4) emitter.and_(stack_pointer, -alignment_);
   for_each_saved(used, [&](Register reg, const Xbyak::Address& address) { emitter.store(address, reg); });
 }
 

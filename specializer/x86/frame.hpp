@@ -24,7 +24,7 @@ class Frame {
   void give_back(int offset, int size);
 
   [[nodiscard]] int size() const { return size_; }
-  [[nodiscard]] static Xbyak::RegExp slot(int offset) { return Xbyak::util::rsp + offset; }
+  [[nodiscard]] static Xbyak::RegExp slot(int offset) { return stack_pointer + offset; }
   [[nodiscard]] Xbyak::RegExp argument(const ParameterPlace& place) const;
 
   /// Restores what the body changed, given the registers it `used`, and returns.

@@ -54,7 +54,7 @@ class GatherEmitter {
 
   Xbyak::RegExp entry(int offset) {
     e_->load(index_, Frame::slot(indices_ + offset));
-    const Xbyak::Reg64 index = as_general(index_);
+    const Word index = as_general(index_);
     const bool scales = plan_.pitch <= 8 && std::has_single_bit(static_cast<unsigned>(plan_.pitch));
     if (!scales) e_->imul(index, index, plan_.pitch);
     return table_ + index * (scales ? plan_.pitch : 1) + plan_.offset;
@@ -71,7 +71,7 @@ class GatherEmitter {
       e.load({to.bank, to.number, entry_size}, entry(offset));
     } else {
       e.load({Bank::general, index_.number, entry_size}, entry(offset));
-      e.vex() ? e.vmovd(x, as_general(index_).cvt32()) : e.movd(x, as_general(index_).cvt32());
+      e.to_vector({to.bank, to.number, 4}, index_);
     }
     for (lanes &= ~std::uint64_t{1}; lanes != 0; lanes &= lanes - 1) {
       const int at = std::countr_zero(lanes) * lane_size_;
@@ -91,7 +91,7 @@ class GatherEmitter {
   Gather plan_;
   int lane_size_;
   int indices_;
-  Xbyak::Reg64 table_;
+  Word table_;
   Register index_;
   std::array<std::optional<Register>, 2> uppers_;
 };

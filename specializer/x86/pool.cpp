@@ -6,7 +6,6 @@
 namespace loopsmith::x86 {
 
 using Xbyak::util::ptr;
-using Xbyak::util::rip;
 
 int Pool::period_of(std::uint32_t constant) const {
   const Bytes& bytes = loop_->constants[constant];
@@ -15,7 +14,7 @@ int Pool::period_of(std::uint32_t constant) const {
   return period;
 }
 
-Xbyak::RegRip Pool::place(Place& known, const Bytes& bytes, int size) {
+Xbyak::Address Pool::place(const Xbyak::AddressFrame& frame, Place& known, const Bytes& bytes, int size) {
   if (known.size < size) {
     bytes_.reserve(4 * widest_register);
     known = {static_cast<int>((bytes_.size() + size - 1) / size * size), size};
@@ -25,13 +24,45 @@ Xbyak::RegRip Pool::place(Place& known, const Bytes& bytes, int size) {
     for (int at = 0; at < size; at += loop_->width)
       std::memcpy(&bytes_[known.offset + at], bytes.data(), std::min(size, loop_->width));
   }
-  return rip + start_ + known.offset;
+#ifdef XBYAK64
+  return frame[Xbyak::util::rip + start_.label + known.offset];
+#else
+  return frame[as_general(allocator_->read(base_)) + known.offset];
+#endif
+}
+
+void Pool::locate_in(Variable base) {
+  base_ = base;
+  point_to(start_, as_general(allocator_->write(base)));
+  allocator_->next_instruction();
+}
+
+void Pool::point_to(Anchor& anchor, const Word& to) {
+  Emitter& e = *emitter_;
+#ifdef XBYAK64
+  e.lea(to, ptr[Xbyak::util::rip + anchor.label]);
+#else
+  Xbyak::Label here;
+  e.call(here);
+  e.L(here);
+  const std::size_t origin = e.getSize();
+  e.pop(to);
+  e.lea(to, ptr[to + INT32_MAX]);  // `define` writes the distance here.
+  anchor.origin = origin;
+#endif
+}
+
+void Pool::define(Anchor& anchor) {
+  constexpr std::size_t pop_and_lea_opcode = 3;
+  emitter_->L(anchor.label);
+  if (anchor.origin)
+    emitter_->rewrite(*anchor.origin + pop_and_lea_opcode, emitter_->getSize() - *anchor.origin, 4);
 }
 
 void Pool::load(Register to, std::uint32_t constant) {
   Emitter& e = *emitter_;
   const Bytes& bytes = loop_->constants[constant];
-  const auto first = [&](int size) { return ptr[place(places_[constant], bytes, size)]; };
+  const auto first = [&](int size) { return place(ptr, places_[constant], bytes, size); };
   if (to.bank == Bank::mask) return e.load(to, first(to.size));
 
   if (bytes == Bytes{}) return e.clear(to);
@@ -42,17 +73,13 @@ void Pool::load(Register to, std::uint32_t constant) {
 
 Xbyak::Address Pool::operand(std::uint32_t constant, int size, int lane_size) {
   const bool broadcasts = period_of(constant) <= lane_size;
-  const Xbyak::RegRip at =
-      place(places_[constant], loop_->constants[constant], broadcasts ? lane_size : size);
-  return broadcasts ? Xbyak::util::ptr_b[at] : ptr[at];
+  return place(broadcasts ? Xbyak::util::ptr_b : ptr, places_[constant], loop_->constants[constant],
+               broadcasts ? lane_size : size);
 }
 
-Xbyak::Address Pool::tables() {
-  if (!tables_) tables_.emplace();
-  return ptr[rip + *tables_];
-}
+void Pool::point_to_tables(const Word& to) { point_to(tables_.emplace(), to); }
 
-Xbyak::Address Pool::zeros() { return ptr[place(zeros_, {}, widest_register)]; }
+Xbyak::Address Pool::zeros() { return place(ptr, zeros_, {}, widest_register); }
 
 void Pool::emit(std::span<const std::byte> data) {
   Emitter& e = *emitter_;
@@ -60,11 +87,11 @@ void Pool::emit(std::span<const std::byte> data) {
     while (e.getSize() % boundary != 0) e.db(0);
   };
   align(alignment_);
-  e.L(start_);
+  define(start_);
   e.db(bytes_.data(), bytes_.size());
   if (!tables_) return;
   align(8);
-  e.L(*tables_);
+  define(*tables_);
   e.db(reinterpret_cast<const std::uint8_t*>(data.data()), data.size());
 }
 

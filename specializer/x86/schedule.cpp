@@ -184,7 +184,7 @@ class Scheduler {
       const Bank bank = (*loop_)[reg].bank;
       // One register more for a result beside its operands, and one for invariants that have none of their
       // own.
-      const int one_instruction = registers_[bank] > 8 ? 4 : 3;
+      const int one_instruction = bank == Bank::vector && loop_->width > 16 ? 4 : 3;
       int reserved = std::max(needed[bank] + 1, one_instruction);
       if (wanted[bank] > registers_[bank] - reserved) reserved = std::max(needed[bank] + 2, one_instruction);
       if ((*loop_)[reg].kind == Kind::carried) reserved = std::min(reserved, registers_[bank] / 2);

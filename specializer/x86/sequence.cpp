@@ -244,16 +244,18 @@ void SequenceEmitter::emit_scalar(Reg reg) {
   std::optional<Register> from = w.allocator.find(source);
   if (inst.kind == Kind::table_limit) {
     // Without branches, and without cmov, which the first MMX processors lack.
-    const Xbyak::Reg64 limit = w.copy_of(source);
-    const Xbyak::Reg64 flag = w.temporary();
+    const Word limit = w.copy_of(source);
+    const Word flag = w.temporary();
     e.sub(limit, inst.immediate);
     e.cmc();
     e.sbb(flag, flag);
     e.and_(limit, flag);
-    e.mov(flag, ir::all_ones(integer_lane(inst.size, false)));
-    e.cmp(flag, limit);
-    e.sbb(flag, flag);
-    e.or_(limit, flag);
+    if (inst.size < word_size) {
+      e.mov(flag, static_cast<std::size_t>(ir::all_ones(integer_lane(inst.size, false))));
+      e.cmp(flag, limit);
+      e.sbb(flag, flag);
+      e.or_(limit, flag);
+    }
     from = {Bank::general, static_cast<std::uint8_t>(limit.getIdx())};
   }
   if (from && from->bank == Bank::vector && inst.bank == Bank::mmx) {
@@ -266,11 +268,8 @@ void SequenceEmitter::emit_scalar(Reg reg) {
     e.load(to, ptr[w.home(source).getRegExp()]);
   } else if (from->bank == Bank::vector) {
     e.copy(to, *from);
-  } else if (to.size == 8) {
-    e.vex() ? e.vmovq(as_vector(to), as_general(*from)) : e.movq(as_vector(to), as_general(*from));
   } else {
-    e.vex() ? e.vmovd(as_vector(to), as_general(*from).cvt32())
-            : e.movd(as_vector(to), as_general(*from).cvt32());
+    e.to_vector(to, *from);
   }
   if (inst.kind == Kind::uniform) w.release(source);
 }

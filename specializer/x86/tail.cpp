@@ -16,10 +16,10 @@ const Argument& argument_of(const Workspace& w, std::uint32_t stream) {
 }
 
 /// ceil(count / 2^shift) * pitch + bias, in a temporary.
-Xbyak::Reg64 valid_bytes(Workspace& w, int pitch, int shift, int bias) {
+Word valid_bytes(Workspace& w, int pitch, int shift, int bias) {
   Emitter& e = w.emitter;
-  Xbyak::Reg64 elements = as_general(w.allocator.read(w.count));
-  const Xbyak::Reg64 bytes = w.temporary();
+  Word elements = as_general(w.allocator.read(w.count));
+  const Word bytes = w.temporary();
   if (shift > 0) {
     e.lea(bytes, ptr[elements + ((1 << shift) - 1)]);
     e.shr(bytes, shift);
@@ -43,11 +43,11 @@ void copy_alike(Workspace& w, std::span<const std::uint32_t> streams, bool inwar
   const int fewest = pitch + bias;
   const int most = ((w.loop.step - 2 + (1 << argument.x_shift)) >> argument.x_shift) * pitch + bias;
 
-  const Xbyak::Reg64 bytes = valid_bytes(w, pitch, argument.x_shift, bias);
-  const Register word = w.allocator.temporary(Bank::general, 8);
+  const Word bytes = valid_bytes(w, pitch, argument.x_shift, bias);
+  const Register word = w.allocator.temporary(Bank::general, word_size);
   const bool has_vectors = w.loop.width >= 16 && most >= 16;
   const Register vector = has_vectors ? w.allocator.temporary(Bank::vector, 16) : word;
-  std::optional<Xbyak::Reg64> base;
+  std::optional<Word> base;
   for (const std::uint32_t stream : streams) {
     if (!base && !w.allocator.find(w.pointers[stream])) base = w.temporary();
   }
@@ -62,7 +62,7 @@ void copy_alike(Workspace& w, std::span<const std::uint32_t> streams, bool inwar
     }
     Register carrier = chunk >= 16 ? vector : word;
     carrier.size =
-        static_cast<std::uint8_t>(std::min(chunk, carrier.bank == Bank::vector ? w.loop.width : 8));
+        static_cast<std::uint8_t>(std::min(chunk, carrier.bank == Bank::vector ? w.loop.width : word_size));
     // Unless the length can only be the chunk itself.
     const bool both_ends = bias != 0 || chunk != pitch;
     for (const std::uint32_t stream : streams) {
@@ -117,8 +117,8 @@ Xbyak::Opmask MaskedAccess::mask_for(const Inst& inst) {
   const auto known = std::ranges::find(masks_, extent, &std::pair<Extent, Variable>::first);
   if (known != masks_.end()) return as_mask(w.allocator.read(known->second));
 
-  const Xbyak::Reg64 bytes = valid_bytes(w, pitch, extent.shift, extent.bias);
-  const Xbyak::Reg64 bits = w.temporary();
+  const Word bytes = valid_bytes(w, pitch, extent.shift, extent.bias);
+  const Word bits = w.temporary();
   // bzhi reads only the low byte of its count.
   if (pitch + extent.bias < 0) {
     e.xor_(bits.cvt32(), bits.cvt32());
@@ -133,9 +133,9 @@ Xbyak::Opmask MaskedAccess::mask_for(const Inst& inst) {
   e.mov(bits, -1);
   e.bzhi(bits, bits, bytes);
   masks_.emplace_back(extent, w.create(Bank::mask));
-  const Xbyak::Opmask mask = as_mask(w.allocator.write(masks_.back().second));
-  e.kmovq(mask, bits);
-  return mask;
+  const Register mask = w.allocator.write(masks_.back().second);
+  e.to_vector(mask, {Bank::general, static_cast<std::uint8_t>(bits.getIdx())});
+  return as_mask(mask);
 }
 
 void MaskedAccess::load(Register to, const Inst& inst) {

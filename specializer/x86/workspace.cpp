@@ -5,8 +5,6 @@
 
 namespace loopsmith::x86 {
 
-using Xbyak::util::qword;
-
 Workspace::Workspace(const ir::Program& source, const Loop& lowered, const Abi& abi, Trace* traced)
     : program(source),
       loop(lowered),
@@ -14,13 +12,14 @@ Workspace::Workspace(const ir::Program& source, const Loop& lowered, const Abi& 
       emitter(source.target.features),
       frame(abi),
       allocator(*this, allocatable_registers(source.target.features), abi.callee_saved),
-      pool(emitter, lowered) {
+      pool(emitter, allocator, lowered) {
   const std::size_t expected = loop.insts.size() + 2 * loop.streams.size() + 32;
   allocator.reserve(expected);
   homes_.reserve(expected);
   for (const Inst& inst : loop.insts)
     create(inst.bank, inst.bank == Bank::vector ? std::max(loop.width, 16) : 8, {});
   receive_parameters(abi);
+  pool.locate([this] { return create(); });
 }
 
 Variable Workspace::create(Bank bank, int size, Home home) {
@@ -29,7 +28,7 @@ Variable Workspace::create(Bank bank, int size, Home home) {
   return allocator.create(bank, size);
 }
 
-Variable Workspace::create(Bank bank) { return create(bank, 8, {}); }
+Variable Workspace::create(Bank bank) { return create(bank, bank == Bank::mask ? 8 : word_size, {}); }
 
 void Workspace::receive_parameters(const Abi& abi) {
   const Signature& signature = program.signature;
@@ -37,8 +36,9 @@ void Workspace::receive_parameters(const Abi& abi) {
   const auto receive = [&](bool real, int size) {
     const ParameterPlace place = walk.next(real, size);
     if (place.reg < 0)
-      return create(Bank::general, 8, {.kind = Home::Kind::stack_argument, .offset = place.stack_offset});
-    const Variable variable = create(place.bank, real ? size : 8, {});
+      return create(Bank::general, word_size,
+                    {.kind = Home::Kind::stack_argument, .offset = place.stack_offset});
+    const Variable variable = create(place.bank, real ? size : word_size, {});
     allocator.place(variable, place.reg);
     return variable;
   };
@@ -51,7 +51,7 @@ void Workspace::receive_parameters(const Abi& abi) {
     packed_ = allocator.read(slots);
     while (parameters_.size() < total) {
       parameters_.push_back(create(
-          Bank::general, 8,
+          Bank::general, word_size,
           {.kind = Home::Kind::packed, .offset = static_cast<int>(sizeof(Slot) * parameters_.size())}));
     }
     return;
@@ -70,12 +70,12 @@ Xbyak::Address Workspace::home(Variable variable) {
   Home& home = homes_[static_cast<std::size_t>(variable)];
   if (home.kind == Home::Kind::none) home = {Home::Kind::slot, home.size, frame.take(home.size)};
   switch (home.kind) {
-    case Home::Kind::packed: return qword[as_general(packed_) + home.offset];
-    case Home::Kind::stack_argument: return qword[frame.argument({.stack_offset = home.offset})];
+    case Home::Kind::packed: return word_ptr[as_general(packed_) + home.offset];
+    case Home::Kind::stack_argument: return word_ptr[frame.argument({.stack_offset = home.offset})];
     default:
-      return (static_cast<Reg>(variable) < loop.insts.size() || home.size != 8
+      return (static_cast<Reg>(variable) < loop.insts.size() || home.size != word_size
                   ? Xbyak::util::ptr
-                  : qword)[Frame::slot(home.offset)];
+                  : word_ptr)[Frame::slot(home.offset)];
   }
 }
 
@@ -91,9 +91,9 @@ bool Workspace::is_in_stream(Reg reg) const {
   return loop[reg].kind == Inst::Kind::load && homes_[reg].kind == Home::Kind::none;
 }
 
-Xbyak::Reg64 Workspace::copy_of(Variable variable) {
+Word Workspace::copy_of(Variable variable) {
   std::ignore = allocator.find(variable);
-  const Xbyak::Reg64 copy = temporary();
+  const Word copy = temporary();
   with(variable, [&](const Xbyak::Operand& value) { emitter.mov(copy, value); });
   return copy;
 }

@@ -56,9 +56,9 @@ class Workspace final : public Homes {
     with(variable, use);
   }
 
-  [[nodiscard]] Xbyak::Reg64 temporary() { return as_general(allocator.temporary(Bank::general, 8)); }
+  [[nodiscard]] Word temporary() { return as_general(allocator.temporary(Bank::general, word_size)); }
   /// A temporary that starts with the variable's value.
-  [[nodiscard]] Xbyak::Reg64 copy_of(Variable variable);
+  [[nodiscard]] Word copy_of(Variable variable);
 
   /// Leaves only pinned variables in registers, as they are wherever paths join.
   void settle();
