@@ -1,0 +1,3 @@
+target_sources(loopsmith PRIVATE
+  formats.cpp
+  levels.cpp)

@@ -1,0 +1,2 @@
+target_sources(loopsmith PRIVATE
+  numeric.cpp)

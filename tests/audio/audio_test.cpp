@@ -1,0 +1,200 @@
+// The audio kernels against their formulas in double precision.
+#include <loopsmith/audio.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <vector>
+
+#include <gmock/gmock.h>
+
+#include "tests/support/tiers.hpp"
+#include "tests/support/values.hpp"
+
+namespace loopsmith::audio {
+namespace {
+
+using std::int16_t;
+using test::random_values;
+
+constexpr std::size_t length = 1003;
+
+double half_up(double x) { return std::floor(x + 0.5); }
+double clipped(double x) { return std::clamp(x, -32768.0, 32767.0); }
+
+std::vector<float> noise(std::uint64_t seed, std::size_t count) {
+  test::Random random(seed);
+  std::vector<float> samples(count);
+  for (float& sample : samples) sample = static_cast<float>(random.real(-1, 1));
+  return samples;
+}
+
+LOOPSMITH_TIER_SUITE(Audio);
+
+TEST_P(Audio, GainRoundsAndSaturatesEverySample) {
+  std::vector<int16_t> in(65536);
+  for (std::size_t i = 0; i < in.size(); ++i) in[i] = static_cast<int16_t>(i);
+  std::vector<int16_t> out(in.size());
+  for (const float factor : {0.0F, 0.375F, -0.5F, 1.0F, -1.0F, 1.5F, 100.25F, -32767.0F}) {
+    gain<int16_t>(factor, options())(out, in);
+    for (std::size_t i = 0; i < in.size(); ++i)
+      ASSERT_EQ(out[i], clipped(half_up(in[i] * double{factor}))) << in[i] << " * " << factor;
+  }
+  for (const float factor : {0.001F, 0.7079F, 0.99999F, 3.1623F}) {
+    gain<int16_t>(factor, options())(out, in);
+    for (std::size_t i = 0; i < in.size(); ++i)
+      ASSERT_NEAR(out[i], clipped(in[i] * double{factor}), 1.5) << in[i] << " * " << factor;
+  }
+}
+
+TEST_P(Audio, AMixClipsOnlyItsSum) {
+  const auto a = random_values<int16_t>(1, length);
+  const auto b = random_values<int16_t>(2, length);
+  std::vector<int16_t> out(length);
+  for (const auto& [x, y] : {std::pair{0.75, 0.625}, {1.0, 1.0}, {1.0, -1.0}, {2.5, -0.25}}) {
+    mix<int16_t>(x, y, options())(out, a, b);
+    for (std::size_t i = 0; i < length; ++i)
+      ASSERT_EQ(out[i], clipped(half_up(a[i] * x) + half_up(b[i] * y))) << x << ' ' << y;
+  }
+  EXPECT_EQ(mix<int16_t>(0.75F, 0.625F, options()).isa(), options().isa);
+}
+
+TEST_P(Audio, FloatsAreScaledMixedAndFaded) {
+  const std::vector<float> a = noise(1, length);
+  const std::vector<float> b = noise(2, length);
+  std::vector<float> louder(length);
+  std::vector<float> mixed(length);
+  std::vector<float> faded(length);
+  gain<float>(3, options())(louder, a);
+  mix<float>(0.3F, 1.7F, options())(mixed, a, b);
+  ramp<float>(options())(faded, a, 1, -0.001F);
+  for (std::size_t i = 0; i < length; ++i) {
+    ASSERT_EQ(louder[i], a[i] * 3);
+    ASSERT_NEAR(mixed[i], a[i] * 0.3 + b[i] * 1.7, 3e-7);
+    ASSERT_NEAR(faded[i], a[i] * (1 - 0.001 * i), 3e-7);
+  }
+}
+
+TEST_P(Audio, ARampSaturatesIntegers) {
+  std::vector<int16_t> samples(5, 10001);
+  ramp<int16_t>(options())(samples, samples, -0.75F, 1.5F);
+  EXPECT_THAT(samples, testing::ElementsAre(-7501, 7501, 22502, 32767, 32767));
+}
+
+template <class T>
+double convolved(const std::vector<float>& taps, const std::vector<T>& in, std::size_t i) {
+  double total = 0;
+  for (std::size_t k = 0; k < taps.size(); ++k) total += double{taps[k]} * in[i + taps.size() - 1 - k];
+  return total;
+}
+
+TEST_P(Audio, AFilterConvolvesWithItsHistory) {
+  for (const std::size_t count : {1, 2, 7, 16, 33, 100}) {
+    // Multiples of 1/256 are exact in fixed point.
+    std::vector<float> taps = noise(count, count);
+    for (float& tap : taps) tap = std::round(tap * 200) / 256;
+    if (count > 2) taps[1] = 0;
+    const std::vector<float> floats = noise(1, length + count - 1);
+    const auto integers = random_values<int16_t>(1, floats.size());
+    std::vector<float> float_out(length);
+    std::vector<int16_t> integer_out(length);
+    fir<float>(taps, options())(float_out, floats);
+    fir<int16_t>(taps, options())(integer_out, integers);
+    for (std::size_t i = 0; i < length; ++i) {
+      ASSERT_NEAR(float_out[i], convolved(taps, floats, i), 1e-5) << count;
+      ASSERT_EQ(integer_out[i], clipped(half_up(convolved(taps, integers, i)))) << count;
+    }
+  }
+}
+
+TEST(AudioFilter, TakesTheMostTapsAndAllZeros) {
+  constexpr std::size_t most = 32768;
+  std::vector<float> out(3);
+  fir<float>(std::vector<float>(most, 0.25F))(out, std::vector<float>(most + 2, 1));
+  EXPECT_THAT(out, testing::Each(most / 4));
+  fir<float>(std::vector<float>(2))(out, std::vector<float>(4, NAN));
+  EXPECT_THAT(out, testing::Each(0));
+}
+
+struct Encoding {
+  Format format;
+  int size;
+  Lane lane;
+
+  [[nodiscard]] double full_scale() const { return is_float(lane) ? 1 : std::ldexp(1.0, 8 * size - 1); }
+
+  [[nodiscard]] double read(const std::vector<std::byte>& bytes, std::size_t i) const {
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, &bytes[i * size], size);
+    if (is_float(lane)) return lane == Lane::f32 ? Slot(bits).as<float>() : Slot(bits).as<double>();
+    const auto raw = static_cast<double>(bits);
+    return format == Format::u8 ? raw - 128 : raw >= full_scale() ? raw - 2 * full_scale() : raw;
+  }
+};
+
+TEST_P(Audio, ConvertsBetweenAllFormats) {
+  const std::vector<Encoding> encodings{{Format::u8, 1, Lane::u8},   {Format::s16, 2, Lane::i16},
+                                        {Format::s24, 3, Lane::u8},  {Format::s32, 4, Lane::i32},
+                                        {Format::f32, 4, Lane::f32}, {Format::f64, 8, Lane::f64}};
+  test::Random random(1);
+  for (const Encoding& from : encodings) {
+    std::vector<std::byte> in(length * from.size);
+    test::fill_random(random, from.lane, in);
+    for (const Encoding& to : encodings) {
+      std::vector<std::byte> out(length * to.size);
+      convert(to.format, from.format, options()).call({out, in}, length);
+      for (std::size_t i = 0; i < length; ++i) {
+        double expected = from.read(in, i) / from.full_scale() * to.full_scale();
+        if (to.lane == Lane::f32) expected = static_cast<float>(expected);
+        if (!is_float(to.lane)) {
+          const double rounded = is_float(from.lane) ? std::nearbyint(expected) : half_up(expected);
+          expected = std::isnan(expected) ? 0 : std::clamp(rounded, -to.full_scale(), to.full_scale() - 1);
+        }
+        const double actual = to.read(out, i);
+        ASSERT_TRUE(actual == expected || (std::isnan(actual) && std::isnan(expected)))
+            << from.read(in, i) << " in " << from.size << " bytes gives " << actual << " in " << to.size
+            << ", not " << expected;
+      }
+    }
+  }
+}
+
+template <class T>
+void expect_interleaves(int channels, const Options& options) {
+  const auto planar = random_values<T>(1, channels * length);
+  std::vector<T> frames(planar.size());
+  std::vector<T> restored(planar.size());
+  std::vector<T> expected(planar.size());
+  std::vector<const T*> sources;
+  std::vector<T*> targets;
+  for (int c = 0; c < channels; ++c) {
+    sources.push_back(&planar[c * length]);
+    targets.push_back(&restored[c * length]);
+    for (std::size_t i = 0; i < length; ++i) expected[i * channels + c] = planar[c * length + i];
+  }
+  const Interleaver<T> interleaver(channels, options);
+  interleaver.interleave(frames.data(), sources, length);
+  interleaver.deinterleave(targets, expected.data(), length);
+  EXPECT_EQ(test::difference(frames, expected), "") << channels;
+  EXPECT_EQ(test::difference(restored, planar), "") << channels;
+}
+
+TEST_P(Audio, InterleavesMonoToSurround) {
+  for (const int channels : {1, 2, 3, 4, 6, 8}) {
+    expect_interleaves<int16_t>(channels, options());
+    expect_interleaves<float>(channels, options());
+  }
+}
+
+TEST(AudioErrors, BadParametersAreRefused) {
+  EXPECT_THROW(std::ignore = gain<float>(NAN), Error);
+  EXPECT_THROW(std::ignore = gain<int16_t>(40000), Error);
+  EXPECT_THROW(std::ignore = mix<int16_t>(1, INFINITY), Error);
+  EXPECT_THROW(std::ignore = fir<float>({}), Error);
+  EXPECT_THROW(std::ignore = fir<float>(std::vector<float>(32769)), Error);
+  for (const int channels : {-1, 0, 5, 7, 10}) EXPECT_THROW(Interleaver<float>{channels}, Error);
+  EXPECT_THROW(Interleaver<std::int32_t>(2).interleave(nullptr, {}, 0), Error);
+}
+
+}  // namespace
+}  // namespace loopsmith::audio

@@ -1,0 +1,1 @@
+loopsmith_add_test(numeric_tests numeric_test.cpp LIBRARIES test_support)
