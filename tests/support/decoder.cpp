@@ -69,6 +69,12 @@ std::optional<Features> needs_of(const ZydisDecodedInstruction& instruction) {
   return std::nullopt;
 }
 
+bool stores_one_float(const ZydisDecodedInstruction& instruction) {
+  const bool stores = (instruction.opcode & 1U) != 0 && instruction.raw.modrm.mod != 3;
+  return stores &&
+         (instruction.mnemonic == ZYDIS_MNEMONIC_MOVSS || instruction.mnemonic == ZYDIS_MNEMONIC_MOVLPS);
+}
+
 std::string text_at(const x86::Code& code, std::size_t offset) {
   ZydisDisassembledInstruction instruction;
   const ZyanStatus status = ZydisDisassembleIntel(ZYDIS_MACHINE_MODE_LONG_64, offset, &code.bytes[offset],
@@ -103,7 +109,7 @@ std::vector<Instruction> decode(std::span<const std::uint8_t> code, std::size_t 
     const std::optional<Features> needs = needs_of(one);
     instructions.push_back({offset, ZydisMnemonicGetString(one.mnemonic),
                             one.meta.branch_type != ZYDIS_BRANCH_TYPE_NONE, needs.has_value(),
-                            needs.value_or(Features{})});
+                            needs.value_or(Features{}), stores_one_float(one)});
     offset += one.length;
   }
   return instructions;
@@ -139,7 +145,9 @@ std::string Compiled::audit() const {
   int loop_branches = 0;
   bool ends_in_branch = false;
   for (const Instruction& instruction : all) {
-    if (!instruction.known || !target.features.has_all(instruction.needs)) {
+    // The 64-bit conventions pass floats in xmm registers, whatever the tier.
+    const bool saves_parameter = instruction.stores_one_float && instruction.offset < trace.loop_begin;
+    if (!instruction.known || !(target.features.has_all(instruction.needs) || saves_parameter)) {
       return "outside the tier: " + text_at(code, instruction.offset);
     }
     if (instruction.offset >= trace.loop_begin && instruction.offset < trace.loop_end) {

@@ -21,6 +21,7 @@ struct Instruction {
   bool branches = false;
   bool known = true;  ///< False if it is invalid, or belongs to no tier.
   Features needs;
+  bool stores_one_float = false;
 };
 
 /// The instructions that start from `begin` up to `end`. Decoding stops after an invalid one.
