@@ -1,3 +1,4 @@
 find_package(benchmark REQUIRED)
+include(harness/builds.cmake)
 
 loopsmith_add_subfolders()
