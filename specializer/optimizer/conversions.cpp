@@ -9,6 +9,13 @@ namespace {
 
 bool is_clamp(const Term& t) { return (t.is(Op::min) || t.is(Op::max)) && !t.b().node.varying; }
 
+/// A negative number that fits needs no saturation, but the instruction that does it is the cheapest to
+/// narrow it.
+bool packs_with_sign(Lane lane, const Term& x) {
+  return x.node.varying && size_of(lane) < x.size() && x.size() < 8 && x.range.low < 0 && x.fits(lane) &&
+         (x.is(Op::shr) || x.is(Op::to_int) || x.is(Op::round_int));
+}
+
 /// Saturation is monotonic, so it can go first, after which the clamp is narrow or not needed.
 Expr clamp_after_saturating(Lane lane, const Term& clamp) {
   return make(clamp.node.op, saturate(lane, clamp.a()), saturate(lane, clamp.b()));
@@ -20,11 +27,12 @@ Rewrite cast_integer(Lane lane, const Term& x) {
   }
   if (size_of(lane) >= x.size() || !x.node.varying) return std::nullopt;
   if (is_clamp(x) && x.fits(lane)) return clamp_after_saturating(lane, x);
+  if (packs_with_sign(lane, x)) return saturate(lane, x);
   return truncate(lane, x);
 }
 
 Rewrite saturate_integer(Lane lane, const Term& wide) {
-  if (wide.fits(lane)) return cast(lane, wide);
+  if (wide.fits(lane)) return packs_with_sign(lane, wide) ? std::nullopt : Rewrite(cast(lane, wide));
   const Term x = wide.unwrapped();
   if (!x.same_as(wide)) return saturate(lane, x);
   if (const Rewrite lifted = lift_saturation(lane, x)) return lifted;

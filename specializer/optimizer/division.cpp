@@ -103,12 +103,11 @@ Expr normalized_product(const Term& t, const Term& a, const Term& b) {
   const Lane wide = integer_lane(2 * t.size(), false);
   if (t.lane() == Lane::u8 && t.target().fast() && t.target().has(Feature::ssse3) && !b.node.is_constant()) {
     // b as a fraction of 2^15 is ceil(128.5 * b). That overflows at 255 but its negative does not, so the
-    // product is taken negated. The factor with fewer distinct lanes is the cheaper one to convert.
+    // other factor is negated too. The factor with fewer distinct lanes is the cheaper one to convert.
     const bool a_is_cheaper = a.is(Op::swizzle) && b.node.varying && !b.is(Op::swizzle);
     const Expr complement = ~(a_is_cheaper ? a : b);
     const Expr fraction = cast(Lane::i16, average(make(Op::join, complement, complement), 0) ^ 0x8000);
-    const Term negated = mul_round(cast(Lane::i16, a_is_cheaper ? b : a), fraction);
-    return -cast(t.lane(), negated);
+    return cast(t.lane(), mul_round(-cast(Lane::i16, a_is_cheaper ? b : a), fraction));
   }
   const Expr product = cast(wide, a) * cast(wide, b);
   if (t.lane() == Lane::u8) return cast(t.lane(), (product + one / 2) / one);

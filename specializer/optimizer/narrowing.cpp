@@ -93,6 +93,25 @@ Rewrite narrow(const Term& t) {
   return cast(t.lane(), result);
 }
 
+Rewrite narrow_field(const Term& t) {
+  if (!t.node.varying || t.size() < 4 || t.range.low < 0 || !t.fits(Lane::u16) || !t.b().is(Op::constant))
+    return std::nullopt;
+  const bool masks = t.is(Op::bit_and);
+  const Term word = masks && t.a().is(Op::shr) && t.a().b().is(Op::constant) ? t.a().a() : t.a();
+  if ((!masks && !t.is(Op::shr)) || (!word.is(Op::load) && !word.is(Op::gather)) || word.channel_count() > 1)
+    return std::nullopt;
+  const std::uint64_t shift = !masks ? t.b().node.payload : word.same_as(t.a()) ? 0 : t.a().b().node.payload;
+  const Lane lane = t.fits(Lane::u8) && shift % 8 == 0 ? Lane::u8 : Lane::u16;
+  const int parts = t.size() / size_of(lane);
+  const std::uint64_t width = ir::width_of(lane);
+  const std::uint64_t mask = masks ? t.b().node.payload : ir::all_ones(t.lane()) >> shift;
+  if (parts > max_channels || shift >= static_cast<std::uint64_t>(t.width()) ||
+      mask > ir::all_ones(lane) >> (shift % width))
+    return std::nullopt;
+  return cast(t.lane(),
+              bit_cast({lane, parts}, word)[static_cast<int>(shift / width)] >> (shift % width) & mask);
+}
+
 Rewrite truncate(Lane lane, const Term& t) {
   constexpr int most_nodes = 24;
   for (int size = size_of(lane); size < t.size(); size *= 2) {

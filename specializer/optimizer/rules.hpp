@@ -25,6 +25,8 @@ Rewrite convert(const Term& t);
 
 /// Does integer arithmetic in narrower lanes where the intervals allow.
 Rewrite narrow(const Term& t);
+/// A field of a packed word, such as `p >> 8 & 255`, as the channel that it is.
+Rewrite narrow_field(const Term& t);
 /// `cast(lane, t)` computed in narrow lanes, since the upper bits are not wanted.
 Rewrite truncate(Lane lane, const Term& t);
 

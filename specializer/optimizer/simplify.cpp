@@ -22,6 +22,8 @@ Rewrite rewrite(const Term& t) {
     case Op::lookup: return first_of(t, sink_splats, split_table);
     case Op::cast:
     case Op::saturate: return first_of(t, sink_splats, convert);
+    case Op::bit_and:
+    case Op::shr: return first_of(t, sink_splats, simplify_integer, lift, narrow, narrow_field);
     case Op::select: return first_of(t, sink_splats, simplify_select, narrow);
     case Op::eq:
     case Op::ne:

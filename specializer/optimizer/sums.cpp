@@ -142,7 +142,7 @@ class SumBuilder {
     std::vector<Addend> rest;
     std::optional<Addend> waiting;
     for (const Addend& addend : addends) {
-      if (!addend.multiplies() || !addend.value.node.varying || !eligible(addend) ||
+      if ((op == Op::dot_words && !addend.multiplies()) || !addend.value.node.varying || !eligible(addend) ||
           (waiting && !compatible(*waiting, addend))) {
         rest.push_back(addend);
       } else if (!waiting) {
@@ -167,8 +167,13 @@ class SumBuilder {
 std::unordered_map<Ref, LinearForm> find_sums(ir::Graph& graph, std::span<const std::uint32_t> uses) {
   std::unordered_map<Ref, LinearForm> sums;
   std::size_t products = 0;
-  for (Ref ref = 0; ref < uses.size(); ++ref) products += uses[ref] > 0 && graph[ref].op == Op::mul ? 1 : 0;
-  if (products < 2) return sums;
+  std::size_t additions = 0;
+  for (Ref ref = 0; ref < uses.size(); ++ref) {
+    if (uses[ref] == 0 || !is_integer(graph[ref].type.lane)) continue;
+    products += graph[ref].op == Op::mul ? 1 : 0;
+    additions += is_sum(graph[ref]) && !graph[graph[ref].operands[1]].is_constant() ? 1 : 0;
+  }
+  if (additions == 0 || (products < 2 && additions < 3)) return sums;
 
   std::vector<bool> absorbed(uses.size());
   for (auto ref = static_cast<Ref>(uses.size()); ref-- > 0;) {
@@ -182,7 +187,12 @@ std::unordered_map<Ref, LinearForm> find_sums(ir::Graph& graph, std::span<const 
     const auto multiplies = [](const LinearForm::Product& p) {
       return p.factor || (p.coefficient != 1 && -p.coefficient != 1);
     };
-    if (std::ranges::count_if(form.products, multiplies) >= 2) sums[ref] = std::move(form);
+    const auto is_byte = [&](const LinearForm::Product& p) {
+      return size == 2 && graph[p.value].type.lane == Lane::u8;
+    };
+    if (std::ranges::count_if(form.products, multiplies) >= 2 ||
+        std::ranges::count_if(form.products, is_byte) >= 4)
+      sums[ref] = std::move(form);
   }
   return sums;
 }

@@ -26,7 +26,7 @@ struct LinearForm {
   [[nodiscard]] Expr build(Type type, std::span<const ir::Ref> replacement) const;
 };
 
-/// The outermost sums that have at least two multiplications.
+/// The outermost sums that have at least two multiplications or four bytes in them.
 [[nodiscard]] std::unordered_map<ir::Ref, LinearForm> find_sums(ir::Graph& graph,
                                                                 std::span<const std::uint32_t> uses);
 

@@ -41,6 +41,8 @@ class LaneShuffler {
   }
 
  private:
+  using Operands = std::array<LaneMap, 2>;
+
   /// Search within a budget, or, with `unlimited`, solve whatever has fewer sources than the map it came
   /// from.
   static constexpr int unlimited = -1;
@@ -96,34 +98,44 @@ class LaneShuffler {
     return reg;
   }
 
-  /// Finds operands that make `route` yield `map`, and passes them to `emit`. `operands` may demand more of
-  /// them.
-  template <class Routing, class Emit>
-  std::optional<Reg> through(const LaneMap& map, int budget, Routing route, Emit emit,
-                             std::array<LaneMap, 2> operands = {}) {
+  /// Finds operands that make `route` yield `map`, and passes them to `emit`. `demand` may ask more of them.
+  template <class Routing, class Emit, class Demand = void (*)(Operands&)>
+  std::optional<Reg> through(
+      const LaneMap& map, int budget, Routing route, Emit emit, Demand demand = [](Operands&) {}) {
+    // Most candidates fail here: an operand whose bytes are not in place in one register costs an
+    // instruction.
+    std::array<Reg, 2> regs{no_reg, no_reg};
     std::array<bool, 2> needed{};
+    std::array<int, 2> least_cost{};
     for (int i = 0; i < size_; ++i) {
       if (map[i] == Pick::any()) continue;
       const auto [operand, byte] = route(i);
-      if (operand < 0) {
-        if (map[i] != Pick::zero()) return std::nullopt;
-        continue;
-      }
-      if ((budget == 0 && map[i].is_byte() && map[i].byte() != byte) ||
-          !operands[operand][byte].merge(map[i]))
-        return std::nullopt;
+      if (operand < 0 && map[i] != Pick::zero()) return std::nullopt;
+      if (operand < 0) continue;
       needed[operand] = true;
+      if (!map[i].is_byte()) continue;
+      if (regs[operand] == no_reg) regs[operand] = map[i].reg();
+      if (map[i] == Pick(regs[operand], byte)) continue;
+      least_cost[operand] = 1;
+      if (budget != unlimited && least_cost[0] + least_cost[1] > budget) return std::nullopt;
+    }
+
+    Operands operands{};
+    demand(operands);
+    for (int i = 0; i < size_; ++i) {
+      if (const auto [operand, byte] = route(i); operand >= 0 && !operands[operand][byte].merge(map[i]))
+        return std::nullopt;
     }
     if (budget == unlimited) {
       const int sources = SourceList(map).count();
       if (SourceList(operands[0]).count() == sources || SourceList(operands[1]).count() == sources)
         return std::nullopt;
     }
-    std::array<Reg, 2> regs{no_reg, no_reg};
-    for (int i = 0; i < 2; ++i) {
+    // What the second operand is sure to need is kept back from the first.
+    int left = budget - least_cost[1];
+    for (int i = 0; i < 2; left += least_cost[1], ++i) {
       if (!needed[i]) continue;
-      const std::optional<Reg> found =
-          budget == unlimited ? solve(operands[i]) : cheapest(operands[i], budget);
+      const std::optional<Reg> found = budget == unlimited ? solve(operands[i]) : cheapest(operands[i], left);
       if (!found) return std::nullopt;
       regs[i] = *found;
     }
@@ -189,18 +201,19 @@ class LaneShuffler {
         return Route{i >= size_ / 2 ? 1 : 0,
                      2 * (within & -unit) + (within & (unit - 1)) + (by_sign ? unit : 0)};
       };
-      std::array<LaneMap, 2> operands{};
-      for (int i = 0; i < size_ && !by_sign; ++i) {
-        if (map[i] == Pick::any()) continue;
-        const auto [operand, byte] = route(i & -unit);
-        std::fill_n(&operands[operand][byte + unit], unit, Pick::zero());
-      }
+      const auto zero_extended = [&](Operands& operands) {
+        for (int i = 0; i < size_ && !by_sign; ++i) {
+          if (map[i] == Pick::any()) continue;
+          const auto [operand, byte] = route(i & -unit);
+          std::fill_n(&operands[operand][byte + unit], unit, Pick::zero());
+        }
+      };
       const auto emit = [&](Reg x, Reg y) {
         if (!by_sign) return native(Native::pack, vec(x, unit), vec(y, unit));
         return native(Native::pack, (vec(x, 4).as_signed() >> 16).as(Lane::i16), vec(y, 4).as_signed() >> 16);
       };
       const int left = by_sign && budget != unlimited ? budget - 2 : budget;
-      if (const std::optional<Reg> found = through(map, left, route, emit, operands)) return found;
+      if (const std::optional<Reg> found = through(map, left, route, emit, zero_extended)) return found;
     }
     return std::nullopt;
   }
@@ -293,8 +306,8 @@ class LaneShuffler {
   }
 
   /// Each part with zeros where the other has its bytes.
-  [[nodiscard]] std::array<LaneMap, 2> parts_of(const LaneMap& map, unsigned second) const {
-    std::array<LaneMap, 2> parts{map, map};
+  [[nodiscard]] Operands parts_of(const LaneMap& map, unsigned second) const {
+    Operands parts{map, map};
     for (int i = 0; i < size_; ++i) {
       if (map[i].is_byte()) parts[(second >> i & 1U) ^ 1U][i] = Pick::zero();
     }
@@ -304,7 +317,8 @@ class LaneShuffler {
   std::optional<Reg> by_or(const LaneMap& map, unsigned second, int budget) {
     return through(
         map, budget, [&](int i) { return Route{static_cast<int>(second >> i & 1U), i}; },
-        [&](Reg x, Reg y) { return vec(x, 1) | vec(y, 1); }, parts_of(map, second));
+        [&](Reg x, Reg y) { return vec(x, 1) | vec(y, 1); },
+        [&](Operands& operands) { operands = parts_of(map, second); });
   }
 
   /// AVX-512 shuffles one source into the other under a mask.
@@ -336,15 +350,20 @@ class LaneShuffler {
   std::optional<Reg> with_cost(const LaneMap& map, const SourceList& sources, int cost) {
     const int rest = cost - 1;
     const unsigned second = second_part(map, sources);
+    const bool several = sources.count() > 1;
+    const bool unary = !several || rest > 0;
     std::optional<Reg> found;
-    (void)((second != 0 && (found = by_or(map, second, rest))) || (found = by_mask(map, rest)) ||
-           (found = by_shift(map, rest)) || (found = by_selection(map, rest, Native::shuffle_dwords, 4, 0)) ||
-           (sources.count() > 1 && (found = by_blend(map, second, rest))) || (found = by_unpack(map, rest)) ||
-           (found = by_byte_shuffle(map, sources, rest)) || (found = by_pack(map, rest)) ||
-           (found = by_selection(map, rest, Native::shuffle_pair, 4, 0)) ||
-           (found = by_selection(map, rest, Native::shuffle_low_words, 2, 0)) ||
-           (found = by_selection(map, rest, Native::shuffle_high_words, 2, 8)) ||
-           (found = by_merging_shuffle(map, sources, rest)));
+    const auto by = [&](std::optional<Reg> attempt) { return (found = attempt).has_value(); };
+    (void)(((several || !has_pshufb_) && second != 0 && by(by_or(map, second, rest))) ||
+           (unary && (by(by_mask(map, rest)) || by(by_shift(map, rest)) ||
+                      by(by_selection(map, rest, Native::shuffle_dwords, 4, 0)))) ||
+           (several && by(by_blend(map, second, rest))) || by(by_unpack(map, rest)) ||
+           (unary && by(by_byte_shuffle(map, sources, rest))) || by(by_pack(map, rest)) ||
+           by(by_selection(map, rest, Native::shuffle_pair, 4, 0)) ||
+           (!has_pshufb_ && unary &&
+            (by(by_selection(map, rest, Native::shuffle_low_words, 2, 0)) ||
+             by(by_selection(map, rest, Native::shuffle_high_words, 2, 8)))) ||
+           by(by_merging_shuffle(map, sources, rest)));
     return found;
   }
 
@@ -362,7 +381,7 @@ class LaneShuffler {
     if (second == 0)
       throw Refusal{"the " + std::string(name_of(selector_->target().isa)) +
                     " tier cannot rearrange these lanes"};
-    const std::array<LaneMap, 2> parts = parts_of(map, second);
+    const Operands parts = parts_of(map, second);
     const Reg first = solve(parts[0]);
     return (vec(first, 1) | vec(solve(parts[1]), 1)).reg;
   }

@@ -55,6 +55,8 @@ Geometry choose_geometry(const ir::Program& program) {
     anchor = std::max(anchor, rounded_up(type.size()));
     // The smallest load or store of a vector register is 4 bytes.
     shortest = std::max(shortest, 4 << shift >> std::min(log2_of(type.size()), 2));
+    // Three channels are loaded in whole registers that overlap.
+    if (type.channels == 3) shortest = std::max(shortest, rounded_up(width / type.size() + 1) << shift);
   };
   for (const Node& node : program.nodes) {
     if (node.op == Op::load) add_stream(node.type, program.signature.arguments[node.argument].x_shift);
@@ -72,23 +74,29 @@ Geometry choose_geometry(const ir::Program& program) {
       // Every lane is added up, so none may be idle. More accumulators hide the latency of each.
       shortest =
           std::max(shortest, width / std::min(narrowest, type.lane == Lane::boolean ? 1 : type.size()));
-      overhead = std::max(overhead, is_float(type.lane) ? 12 : 4);
+      overhead = std::max(overhead, is_float(type.lane) ? 6 : 4);
     } else {
       add_stream(type, 0);
     }
   }
 
-  const auto cost = [&](int step) {
-    int total = overhead;
+  // One channel of an element can be worked on in place, for as long as the step is the shortest.
+  int step = std::max({shortest, width / std::min(anchor, 16), 1});
+  const auto crossings = std::ranges::count_if(program.nodes, [&](const Node& node) {
+    return node.varying && node.op == Op::swizzle && size_of(node.type.lane) < anchor &&
+           (node.type.channels == 1) != (program[node.operands[0]].type.channels == 1);
+  });
+  const auto cost = [&](int length) {
+    double total = overhead;
     for (std::size_t rank = 0; rank < work.size(); ++rank)
-      total += work[rank] * std::max(1, (step << rank) / width);
-    return static_cast<double>(total) / step;
+      total += work[rank] * std::max(1, (length << rank) / width);
+    if (length * anchor > width) total += 0.5 * static_cast<double>(crossings) * length * anchor / width;
+    return total / length;
   };
   int widest = anchor;
   for (std::size_t rank = 0; rank < work.size(); ++rank)
     widest = std::max(widest, work[rank] > 0 ? 1 << rank : 0);
   const int most_registers = width == 8 ? 4 : 8;
-  int step = std::max({shortest, width / std::min(anchor, 16), 1});
   while (step < longest_step && 2 * step * widest <= most_registers * width &&
          cost(2 * step) < 0.9 * cost(step))
     step *= 2;

@@ -171,6 +171,7 @@ View Lowering::lower_node(const Node& node) {
   if (const std::optional<View> moved = move_bytes(node)) return *moved;
   if (const std::optional<View> shifted = shift_by_scalar(node)) return *shifted;
   if (const std::optional<View> product = multiply_halves(node)) return *product;
+  if (const std::optional<View> product = scale_bytes(node)) return *product;
   return lanewise(node);
 }
 
@@ -396,6 +397,35 @@ std::optional<View> Lowering::multiply_halves(const Node& node) {
     });
   }
   return std::nullopt;
+}
+
+/// Bytes that are the low or the high halves of words are extended and scaled by one multiply-add.
+std::optional<View> Lowering::scale_bytes(const Node& node) {
+  const bool negates =
+      node.op == Op::sub && operand(node, 0).op == Op::constant && operand(node, 0).payload == 0;
+  if (!negates && (node.op != Op::mul || operand(node, 1).op != Op::constant)) return std::nullopt;
+  const Node& scaled = operand(node, negates ? 1 : 0);
+  const std::int64_t factor = negates ? -1 : ir::sign_extended(Lane::i16, operand(node, 1).payload);
+  if (size_of(node.type.lane) != 2 || !node.varying || factor < INT8_MIN || factor > INT8_MAX ||
+      scaled.op != Op::cast || operand(scaled, 0).type.lane != Lane::u8 ||
+      !selector_.has(Op::dot_bytes, Lane::u16)) {
+    return std::nullopt;
+  }
+  const Layout layout = canonical(2, node);
+  std::vector<Reg> products;
+  for (int i = 0; i < layout.registers(); ++i) {
+    for (int half = 0; half < 2 && std::ssize(products) == i; ++half) {
+      const View placed = View::of(2, node.type.channels, [&](int c, int b) {
+        return b == half ? view(scaled, 0).at(c, 0) : Whence{};
+      });
+      if (const std::optional<Reg> words = views_.find(placed, layout, i)) {
+        const Vec bytes{&selector_, *words, Lane::u16};
+        products.push_back(apply(Op::dot_bytes, bytes, bytes.like((factor & 0xFF) << (8 * half))).reg);
+      }
+    }
+    if (std::ssize(products) == i) return std::nullopt;
+  }
+  return views_.define(layout, node.type.channels, [&](int i) { return products[i]; });
 }
 
 /// One channel of a wider element is worked on where it is, unless gathering it up saves registers for long.

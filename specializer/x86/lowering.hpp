@@ -48,6 +48,7 @@ class Lowering {
   std::optional<View> move_bytes(const Node& node);
   std::optional<View> shift_by_scalar(const Node& node);
   std::optional<View> multiply_halves(const Node& node);
+  std::optional<View> scale_bytes(const Node& node);
   Layout choose_layout(const Node& node, int lane_size);
   Lane choose_lane(const Node& node) const;
   View lanewise(const Node& node);

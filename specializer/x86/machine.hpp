@@ -50,7 +50,8 @@ struct Inst {
   Lane lane = Lane::u8;
   std::uint8_t size = 0;
   std::int32_t immediate = 0;
-  std::array<Reg, 4> sources = {no_reg, no_reg, no_reg, no_reg};  ///< With `mask` and no `tied`, it zeroes.
+  std::array<Reg, 4> sources = {no_reg, no_reg, no_reg,
+                                no_reg};  ///< `mask` zeroes unless `tied` is merged into.
   const Encoding* encoding = nullptr;
   std::uint32_t id = 0;
   bool broadcast = false;  ///< A load that fills the register with copies.

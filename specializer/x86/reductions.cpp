@@ -17,7 +17,14 @@ class Lowering::Reduction {
         inputs_{effect.value, none} {
     if (lane_ == Lane::boolean) lane_ = integer_lane(lowering.values_[effect.value].lane_size, false);
     input_size_ = size_of(lane_);
-    if (effect.op == Op::add && is_integer(lane_)) choose_widening();
+    if (effect.op != Op::add) return;
+    const Node& summand = node(effect.value);
+    if (is_integer(lane_)) {
+      choose_widening();
+    } else if (summand.op == Op::mul && selector_->target().fast() && selector_->has(Op::fma, lane_)) {
+      method_ = Method::fused;
+      inputs_ = {summand.operands[0], summand.operands[1]};
+    }
   }
 
   void run() {
@@ -39,7 +46,7 @@ class Lowering::Reduction {
           const auto input = [&](std::size_t n) {
             if (inputs_[n] == none) return identity;
             const Vec x =
-                lowering_->vec(in[n], i, method_ == Method::plain ? lane_ : integer_lane(input_size_, false));
+                lowering_->vec(in[n], i, method_ <= Method::fused ? lane_ : integer_lane(input_size_, false));
             return in_tail ? select(valid_lanes(layout, i), x, identity.as(x.lane)) : x;
           };
           const Vec x = input(0);
@@ -54,7 +61,7 @@ class Lowering::Reduction {
   }
 
  private:
-  enum class Method : std::uint8_t { plain, bytes, words, word_products, byte_products };
+  enum class Method : std::uint8_t { plain, fused, bytes, words, word_products, byte_products };
   static constexpr ir::Ref none = ~ir::Ref{0};
 
   [[nodiscard]] const Node& node(ir::Ref ref) const { return (*lowering_->program_)[ref]; }
@@ -141,6 +148,7 @@ class Lowering::Reduction {
   Vec accumulate(Vec total, Vec x, Vec y) {
     switch (method_) {
       case Method::plain: return apply(effect_.op, x, total);  // In this order min and max pass over NaN.
+      case Method::fused: return selector_->apply(Op::fma, x, y, total);
       case Method::bytes: return total + native(Native::sum_abs_diff, x, y).as(lane_);
       case Method::byte_products:
         return selector_->native(Native::accumulate_bytes, lane_,

@@ -194,7 +194,7 @@ void SequenceEmitter::emit_encoded(Reg reg) {
   Xbyak::Ymm result = as_operand(to, row.is(traits::half_result) ? to.size / 2 : to.size);
   if (mask_reg.bank == Bank::mask) {
     result.setOpmaskIdx(mask_reg.number);
-    if (tied == no_reg && !inst.is(Native::blend_by_mask)) result.setZero();
+    if (tied == no_reg ? !inst.is(Native::blend_by_mask) : inst.is(Native::permute_pair)) result.setZero();
   }
   const Xbyak::Ymm b_operand = as_operand(b_reg, row.source_size(b_reg.size));
   row.emit(w_->emitter, {result, as_operand(a_reg, a_reg.size),

@@ -112,7 +112,7 @@ class Shuffler {
               static_cast<std::uint8_t>((sources.position(pick.reg()) * width_ + pick.byte()) / unit);
         if (pick == Pick::zero()) kept &= ~(std::uint64_t{1} << i);
       }
-      if (~kept != 0 && (!selector_->has_mask_registers() || sources.count() == 2)) continue;
+      if (~kept != 0 && !selector_->has_mask_registers()) continue;
       const Reg control = selector_->constant(indices);
       return selector_
           ->native(opcode, lane,

@@ -126,6 +126,24 @@ Reg Views::table_register(const View& table, int offset, int period) {
   return assemble(wanted);
 }
 
+std::optional<Reg> Views::find(const View& view, const Layout& layout, int index) {
+  plan(view, layout);
+  const int width = selector_->width();
+  std::optional<Address> start;
+  for (int i = 0; i < width; ++i) {
+    const auto [holder, offset] = wanted_[index][i];
+    if (holder == Whence::no_holder) continue;
+    if (!start) start = {holder, offset - i};
+    if (holder == Whence::literal_holder || holder != start->holder || offset - i != start->offset)
+      return std::nullopt;
+  }
+  if (!start || start->offset % width != 0) return std::nullopt;
+  const Holder& holder = holders_[start->holder];
+  if (!holder.stream) return reg(holder.registers, start->offset / width);
+  return start->offset + width <= holder.extent ? std::optional(load(holder, start->offset, width, false))
+                                                : std::nullopt;
+}
+
 std::optional<Layout> Views::sparse_layout(const View& view) const {
   const auto [width, step, anchor] = layouts_.geometry();
   const Whence first = view.bytes[0];

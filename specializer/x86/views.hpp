@@ -97,6 +97,9 @@ class Views {
   /// A register of a table in memory: its first `period` bytes from `offset`, again and again.
   Reg table_register(const View& table, int offset, int period);
 
+  /// Register `index` of `view` in `layout`, if its bytes are in place without any shuffle.
+  [[nodiscard]] std::optional<Reg> find(const View& view, const Layout& layout, int index);
+
   /// The layout that a view of one channel is in without any shuffle, if it has gaps between its lanes.
   [[nodiscard]] std::optional<Layout> sparse_layout(const View& view) const;
 
