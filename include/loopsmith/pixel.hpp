@@ -1,0 +1,9 @@
+// Pixel pipelines: any source, mask, blend mode and format, fused into one pass.
+#pragma once
+
+#include <loopsmith/loopsmith.hpp>
+#include <loopsmith/pixel/format.hpp>
+#include <loopsmith/pixel/image.hpp>
+#include <loopsmith/pixel/pipeline.hpp>
+#include <loopsmith/pixel/source.hpp>
+#include <loopsmith/pixel/style.hpp>

@@ -1,0 +1,57 @@
+// Gradients are computed from their stops at each pixel: there is no table of colours to band or to rebuild.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "kernels/pixel/domain.hpp"
+#include "kernels/pixel/streams.hpp"
+
+namespace loopsmith::pixel {
+
+/// The segments between stops, padded to a power of two, as one table for each of their properties.
+struct Gradient::Ramp {
+  static constexpr std::size_t table_count = 12;
+
+  explicit Ramp(const std::vector<Stop>& stops);
+
+  /// In the order of declaration. Each has 32-bit entries.
+  [[nodiscard]] const std::uint32_t* table(std::size_t index) const {
+    return &entries[index << segment_bits];
+  }
+
+  std::vector<std::uint32_t> entries;
+  std::uint8_t segment_bits = 0;
+  bool opaque = true;
+};
+
+namespace detail {
+
+/// Premultiplied, with alpha clamped.
+[[nodiscard]] std::array<float, 4> premultiplied(Color color);
+[[nodiscard]] std::array<std::uint8_t, 4> to_bytes(const std::array<float, 4>& color);
+/// Throws Error unless each channel is finite.
+void check_color(Color color, std::string_view role);
+
+/// Declares the tables of a Ramp.
+class GradientSource {
+ public:
+  GradientSource(Builder& builder, const Domain& domain, const Variant& variant, const Values& values);
+
+  [[nodiscard]] Pixel at(Corner corner) const;
+
+ private:
+  /// The place on the gradient, which runs from 0 to 1.
+  [[nodiscard]] Expr progress(Corner corner) const;
+
+  const Domain* domain_;
+  const Variant* variant_;
+  const Values* values_;
+  std::vector<Table<Any>> tables_;
+};
+
+}  // namespace detail
+}  // namespace loopsmith::pixel

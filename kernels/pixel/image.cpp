@@ -1,0 +1,94 @@
+#include "kernels/pixel/image.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <string>
+#include <utility>
+
+namespace loopsmith::pixel {
+namespace {
+
+template <class Void>
+Void* advanced(Void* address, std::int64_t bytes) {
+  using Byte = std::conditional_t<std::is_const_v<Void>, const std::byte, std::byte>;
+  return address == nullptr ? nullptr : static_cast<Byte*>(address) + bytes;
+}
+
+}  // namespace
+
+template <class Void>
+void BasicImageView<Void>::place_chroma() {
+  if (stride <= 0 || height <= 0 || std::max(stride, height) > std::numeric_limits<int>::max()) return;
+  const bool planar = format.layout == Layout::i420;
+  const std::int64_t pair = format.layout == Layout::p010 ? 4 : 2;
+  const std::int64_t row = (stride + pair - 1) / pair * (planar ? 1 : pair);
+  chroma[0] = {advanced(data, stride * height), row};
+  if (planar) chroma[1] = {advanced(chroma[0].data, row * ((height + 1) / 2)), row};
+}
+
+template <class Void>
+BasicImageView<Void> BasicImageView<Void>::crop(Rect part) const {
+  detail::check_image(*this, "the image to crop");
+  if ((part.x | part.y | part.width | part.height) < 0 || part.width > width - part.x ||
+      part.height > height - part.y) {
+    detail::refuse("the part to crop", "does not lie inside the image");
+  }
+  BasicImageView cropped = *this;
+  cropped.width = part.width;
+  cropped.height = part.height;
+  if (part.width == 0 || part.height == 0) return cropped;
+  detail::for_each_component(format, [&](const detail::Component& component) {
+    if ((part.x & component.x_shift) != 0 || (part.y & component.y_shift) != 0) {
+      detail::refuse("the part to crop", "starts inside a chroma sample");
+    }
+    const std::int64_t offset = (part.y >> component.y_shift) * detail::rows_of(*this, component).stride +
+                                component.row_bytes(part.x);
+    if (component.plane == 0) {
+      cropped.data = advanced(data, offset);
+    } else {
+      cropped.chroma[component.plane - 1].data = advanced(chroma[component.plane - 1].data, offset);
+    }
+  });
+  return cropped;
+}
+
+template struct BasicImageView<void>;
+template struct BasicImageView<const void>;
+
+namespace detail {
+
+void refuse_size(std::int64_t width, std::int64_t height, std::string_view role) {
+  refuse(role, std::string(width < 0 || height < 0 ? "has a negative size: " : "is too large: ") +
+                   std::to_string(width) + " x " + std::to_string(height));
+}
+
+void refuse_rows(const Rows& rows, const Component& component, std::string_view role) {
+  const std::string subject = (component.plane == 0 ? "" : "a chroma plane of ") + std::string(role);
+  if (rows.first == 0) refuse(subject, "has null data");
+  refuse(subject, "has a stride of " + std::to_string(rows.stride) + ", shorter than its rows of " +
+                      std::to_string(rows.length) + " bytes");
+}
+
+void Snapshot::take(ConstImageView& image) {
+  std::array<Rows, max_components> planes{};
+  // The longer rows of YUY2's chroma come last, and stand for the plane.
+  for_each_component(
+      image.format, [&](const Component& component) { planes[component.plane] = rows_of(image, component); });
+  std::size_t size = 0;
+  for (const Rows& rows : planes) size += rows.length * rows.count;
+  bytes_.resize(size);
+
+  std::byte* next = bytes_.data();
+  for (std::size_t i = 0; i < planes.size(); ++i) {
+    const Rows& rows = planes[i];
+    const void*& data = i == 0 ? image.data : image.chroma[i - 1].data;
+    (i == 0 ? image.stride : image.chroma[i - 1].stride) = rows.length;
+    const void* original = std::exchange(data, next);
+    for (std::int64_t y = 0; y < rows.count; ++y, next += rows.length) {
+      std::memcpy(next, advanced(original, y * rows.stride), rows.length);
+    }
+  }
+}
+
+}  // namespace detail
+}  // namespace loopsmith::pixel

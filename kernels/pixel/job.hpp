@@ -1,0 +1,119 @@
+// A Plan with its compiled loop, bound to the memory of its images.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include "kernels/pixel/gradient.hpp"
+#include "kernels/pixel/image.hpp"
+#include "kernels/pixel/plan.hpp"
+
+namespace loopsmith::pixel::detail {
+
+struct Request {
+  ImageView destination;
+  Source source;
+  Style style;
+};
+
+class Job {
+ public:
+  Job(const ImageView& destination, const Source& source, const Style& style);
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
+  ~Job() = default;
+
+  [[nodiscard]] const Box& area() const { return plan_.area; }
+  [[nodiscard]] const DynamicFunction& function() const { return function_; }
+  [[nodiscard]] bool takes_coverage() const { return takes_coverage_; }
+
+  /// Draws a box inside area(). `coverage` starts at its left edge, if the job takes any.
+  void run(const Box& box, const std::uint8_t* coverage = nullptr) const {
+    if (box.empty()) return;
+    plain_ ? call<false>(function_, box, coverage, 0) : run_unusual(box, coverage);
+  }
+
+  /// Calls `action` with a job that draws `box` as this one does, but whose inputs are safe from its writes.
+  template <class Action>
+  void detached(const Box& box, const Action& action) const {
+    if (!overlapping_) return action(*this);
+    std::array<Snapshot, 3> snapshots;
+    const Request request = copy_inputs(box, snapshots);
+    action(Job(request.destination, request.source, request.style));
+  }
+
+ private:
+  /// An argument that advances with the destination.
+  struct Stream {
+    std::uintptr_t origin;  // Where the element for pixel (0, 0) of the destination would be.
+    std::uint64_t stride;
+    std::uint8_t size;
+    std::uint8_t x_shift;
+    std::uint8_t y_shift;
+  };
+
+  static constexpr std::size_t header_slots = 4;
+  static constexpr std::size_t max_table_slots = 4 + Gradient::Ramp::table_count;
+  static constexpr std::size_t max_streams = 12;
+
+  template <class Void>
+  void add_streams(const BasicImageView<Void>& image, std::int64_t x, std::int64_t y);
+  void add_tables(const Style& style);
+  [[nodiscard]] Request copy_inputs(const Box& box, std::array<Snapshot, 3>& snapshots) const;
+
+  void run_unusual(const Box& box, const std::uint8_t* coverage) const;
+  void run_piece(const Box& piece, const std::uint8_t* coverage) const;
+
+  /// Without `subsampled`, the shifts of the streams are taken to be 0.
+  template <bool subsampled>
+  void call(const DynamicFunction& function, const Box& box, const std::uint8_t* coverage,
+            float share) const {
+    std::array<Slot, header_slots + max_table_slots + 2 * max_streams + 2> slots;
+    Slot* next = slots.data();
+    *next++ = &plan_.parameters;
+    *next++ = static_cast<std::int32_t>(box.left);
+    *next++ = static_cast<std::int32_t>(box.top);
+    *next++ = share;
+    if (table_count_ != 0) next = std::copy_n(tables_.begin(), table_count_, next);
+    const int block_shift = subsampled && plan_.variant.destination.is_yuv() ? 1 : 0;
+    for (std::size_t i = 0; i < stream_count_; ++i) {
+      const Stream& stream = streams_[i];
+      const std::uint64_t column = stream.x_shift != 0 && subsampled ? (box.left + x_phase_) >> 1 : box.left;
+      const std::uint64_t row = stream.y_shift != 0 && subsampled ? (box.top + y_phase_) >> 1 : box.top;
+      *next++ = static_cast<std::uintptr_t>(stream.origin + row * stream.stride + column * stream.size);
+      *next++ =
+          static_cast<std::ptrdiff_t>(stream.y_shift != 0 ? stream.stride : stream.stride << block_shift);
+    }
+    if (coverage != nullptr) slots[coverage_slot_] = coverage;
+    *next++ = static_cast<std::size_t>((box.right - box.left + block_shift) >> block_shift);
+    *next = static_cast<std::size_t>((box.bottom - box.top + block_shift) >> block_shift);
+    function.pointer()(slots.data(), function.context());
+  }
+
+  Plan plan_;
+  DynamicFunction function_;
+  std::uint8_t table_count_ = 0;
+  std::uint8_t stream_count_ = 0;
+  std::uint8_t coverage_slot_ = 0;
+  /// Chroma samples start at the pixels whose position plus the phase is even.
+  std::uint8_t x_phase_ = 0;
+  std::uint8_t y_phase_ = 0;
+  bool takes_coverage_;
+  bool plain_ = true;  // Nothing is subsampled and nothing overlaps.
+  std::array<Stream, max_streams> streams_;
+  std::array<Slot, max_table_slots> tables_;
+
+  /// What a YUV destination needs at edges that cut through its blocks.
+  struct Edges {
+    std::array<DynamicFunction, 3> functions;  // For blocks of 1 x 1, 2 x 1 and 1 x 2 pixels.
+    std::int64_t width;
+    std::int64_t height;
+  };
+  std::unique_ptr<Edges> edges_;
+  std::unique_ptr<const Request> overlapping_;  // Set if an input shares memory with the destination.
+  std::shared_ptr<const Gradient::Ramp> ramp_;
+};
+
+}  // namespace loopsmith::pixel::detail

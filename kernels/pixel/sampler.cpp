@@ -1,0 +1,133 @@
+// Positions here count pixels from 0 to size - 1. They are whole numbers at the centres of pixels for the
+// bilinear filter, and at their top left corners for the nearest one.
+#include "kernels/pixel/sampler.hpp"
+
+namespace loopsmith::pixel::detail {
+namespace {
+
+/// Brings a position into -1/2 to size - 1/2, if the edge repeats or reflects.
+Expr fold(Edge edge, Expr position, Expr size) {
+  if (edge != Edge::repeat && edge != Edge::reflect) return position;
+  const Expr period = edge == Edge::repeat ? size : size + size;
+  const Expr wrapped = position - period * floor((position + 0.5F) * (1 / period));
+  return edge == Edge::repeat ? wrapped : min(wrapped, (period - 1) - wrapped);
+}
+
+Expr index_within(Expr position, Expr size) { return cast<std::int32_t>(clamp(position, 0, size - 1)); }
+
+}  // namespace
+
+/// The two pixels that the filter reads along one axis.
+struct Sampler::Taps {
+  std::array<Expr, 2> index;
+  std::array<Expr, 2> weight;
+};
+
+Sampler::Sampler(Builder& builder, const Domain& domain, const Variant& variant, const Values& values,
+                 const SourceDecoder& decoder)
+    : domain_(&domain), variant_(&variant), values_(&values), decoder_(&decoder) {
+  auto plane = planes_.begin();  // NOLINT(readability-qualified-auto): only some libraries make it a pointer
+  for_each_component(variant.source,
+                     [&](const Component&) { plane++->emplace(builder.add<Table<std::uint8_t>>()); });
+}
+
+Pixel Sampler::at(Corner corner) const {
+  const Position position = values_->source_position(corner, variant_->axis_aligned);
+  return variant_->kind == SourceKind::nearest ? nearest(position) : bilinear(position);
+}
+
+// The clamp changes nothing, but tells the compiler that indices fit an integer.
+Expr Sampler::size(int axis) const {
+  return clamp((*values_)(&Parameters::size, axis), 1, largest_sampled_size);
+}
+
+Expr Sampler::offset(std::size_t index, const Component& component, Expr x, Expr y) const {
+  const Lane lane = variant_->far_offsets ? Lane::u64 : Lane::u32;
+  const Expr row = cast(lane, y >> component.y_shift) * cast(lane, (*values_)(&Parameters::strides, index)) +
+                   cast(lane, (*values_)(&Parameters::first_rows, index));
+  return cast(lane, (x >> component.x_shift) * component.size) + row;
+}
+
+Pixel Sampler::fetch(Expr x, Expr y) const {
+  Samples samples;
+  std::size_t index = 0;
+  for_each_component(variant_->source, [&](const Component& component) {
+    samples[index] =
+        planes_[index]->read(element_type(variant_->source, component), offset(index, component, x, y));
+    ++index;
+  });
+  return (*decoder_)(samples);
+}
+
+Pixel Sampler::nearest(Position position) const {
+  const Edge edge = variant_->edge;
+  const auto index = [&](Expr along, Expr extent) {
+    return index_within(edge > Edge::pad ? fold(edge, floor(along), extent) : along, extent);
+  };
+  const Pixel pixel = fetch(index(position.x, size(0)), index(position.y, size(1)));
+  if (edge != Edge::transparent) return pixel;
+  const Expr inside = (position.x >= 0 && position.x < size(0)) && (position.y >= 0 && position.y < size(1));
+  return {select(inside, pixel.value, 0), variant_->source_alpha};
+}
+
+Sampler::Taps Sampler::taps(Expr position, Expr size) const {
+  const Edge edge = variant_->edge;
+  if (edge == Edge::repeat) {
+    const Expr whole = floor(position);
+    const Expr first = index_within(fold(edge, whole, size), size);
+    const Expr beyond = max(position - whole, 0);  // An infinite position makes a NaN.
+    return {{first, select(first < cast<std::int32_t>(size - 1), first + 1, 0)}, {1 - beyond, beyond}};
+  }
+  // The taps stay next to each other and inside the image. At its far end, the second has all the weight.
+  const Expr inside = clamp(fold(edge, position, size), 0, size - 1);
+  const Expr first = cast<std::int32_t>(min(inside, max(size - 2, 0)));
+  const Expr second = first + cast<std::int32_t>(min(size - 1, 1));
+  const Expr beyond = inside - cast<float>(first);
+  if (edge != Edge::transparent) return {{first, second}, {1 - beyond, beyond}};
+  const Expr present = max(1 - abs(position - inside), 0);
+  return {{first, second}, {present - beyond * present, beyond * present}};
+}
+
+std::array<Expr, 2> Sampler::neighbours(const Taps& across, Expr y) const {
+  const Format& format = variant_->source;
+  std::array<Pixel, 2> pixels;
+  if (format.is_yuv() || format.bytes > 4 || variant_->single_column || variant_->edge == Edge::repeat) {
+    pixels = {fetch(across.index[0], y), fetch(across.index[1], y)};
+  } else {
+    const Component component{.size = format.bytes};
+    const Expr start = offset(0, component, across.index[0], y);
+    std::array<Expr, 2> stored;
+    if (format.bytes == 3) {
+      stored = {swizzle<0, 1, 2>(planes_[0]->read<std::uint8_t, 4>(start)),
+                swizzle<1, 2, 3>(planes_[0]->read<std::uint8_t, 4>(start + 2))};
+    } else {
+      const Expr pair = planes_[0]->read({integer_lane(format.bytes, false), 2}, start);
+      const Type type = element_type(format, component);
+      stored = {bit_cast(type, pair[0]), bit_cast(type, pair[1])};
+    }
+    pixels = {(*decoder_)({stored[0]}), (*decoder_)({stored[1]})};
+  }
+  return {domain_->premultiplied(pixels[0]).value, domain_->premultiplied(pixels[1]).value};
+}
+
+Pixel Sampler::bilinear(Position position) const {
+  const Taps across = taps(position.x, size(0));
+  const Taps down = taps(position.y, size(1));
+  const bool real = domain_->is_real();
+  std::optional<Expr> sum;
+  for (const int row : {0, 1}) {
+    const std::array<Expr, 2> pixels = neighbours(across, down.index[row]);
+    for (const int column : {0, 1}) {
+      const Expr term = real ? pixels[column] * (across.weight[column] * down.weight[row])
+                             : mul_high(cast<std::uint16_t>(pixels[column]) << 8,
+                                        round_to_word(across.weight[column] * (down.weight[row] * 65535)));
+      sum = sum ? *sum + term : term;
+    }
+  }
+  // Half a step to round, and 2 for what four products lose on average by being truncated.
+  Expr value = real ? *sum : cast<std::uint8_t>((*sum + (128 + 2)) >> 8);
+  if (real && variant_->source_alpha == Alpha::opaque) value = domain_->pack(value, domain_->one());
+  return {value, variant_->source_alpha};
+}
+
+}  // namespace loopsmith::pixel::detail

@@ -1,0 +1,118 @@
+#include "kernels/pixel/stages.hpp"
+
+namespace loopsmith::pixel::detail {
+namespace {
+
+constexpr int matrix_columns = 5;
+constexpr int offset_column = 4;
+
+/// A mild matrix has factors below 4, which makes them Q13 words.
+constexpr int factor_bits = 13;
+
+template <class Function>
+Pixel map_straight_colour(const Domain& domain, const Pixel& pixel, const Function& function) {
+  const Pixel straight = domain.straight(pixel);
+  return {domain.pack(function(domain.colour_of(straight.value)), domain.alpha_of(straight)), straight.mode};
+}
+
+}  // namespace
+
+Stages::Stages(Builder& builder, const Domain& domain, const Variant& variant, const Values& values,
+               const Stage& stage)
+    : domain_(&domain), variant_(&variant), values_(&values), stage_(&stage) {
+  if (!variant.has_curves) return;
+  for (auto& curve : curves_) curve.emplace(builder.add<Table<std::uint8_t, 256>>());
+}
+
+Pixel Stages::operator()(Pixel pixel) const {
+  if (variant_->matrix != MatrixKind::none) {
+    pixel = domain_->is_real() ? matrix_on_reals(pixel) : matrix_on_bytes(pixel);
+  }
+  if (variant_->has_curves) pixel = curves(pixel);
+  if (variant_->has_stage) {
+    const Expr changed = stage_->function(Rgba(domain_->straight(pixel).value),
+                                          Rgba((*values_)(&Parameters::stage_arguments)));
+    const bool deep = variant_->destination.number == Number::floating;
+    const Expr colour = domain_->colour_of(changed);
+    pixel = {domain_->pack(deep ? colour : clamp(colour, 0, 1), clamp(changed[alpha], 0, 1)),
+             Alpha::straight};
+  }
+  return variant_->has_tint ? tinted(pixel) : pixel;
+}
+
+// A mild matrix is linear in the colour, so it applies to premultiplied pixels if alpha takes the place of 1.
+Pixel Stages::matrix_on_reals(const Pixel& pixel) const {
+  const bool mild = variant_->matrix == MatrixKind::mild;
+  const Pixel in = mild ? pixel : domain_->straight(pixel);
+  const Expr white = in.mode == Alpha::premultiplied ? domain_->alpha_of(in) : domain_->one();
+  const auto row = [&](Channel out) {
+    const auto factor = [&](int column) {
+      return (*values_)(&Parameters::matrix, matrix_columns * out + column);
+    };
+    Expr sum = factor(offset_column) * white;
+    for (const Channel each : {red, green, blue}) sum += factor(each) * in.value[each];
+    if (!mild) sum += factor(alpha) * domain_->alpha_of(in);
+    return clamp(sum, 0, white);
+  };
+  return {domain_->pack(row(red), row(green), row(blue), mild ? domain_->alpha_of(in) : row(alpha)),
+          mild ? in.mode : Alpha::straight};
+}
+
+Pixel Stages::matrix_on_bytes(const Pixel& pixel) const {
+  constexpr int full = 255 << fine_bits;
+  constexpr int sum_bits = fine_bits + factor_bits - 15;
+  const bool premultiplied = pixel.mode == Alpha::premultiplied;
+  const Expr a = domain_->alpha_of(pixel);
+  const auto word = [&](Channel each) {
+    if (pixel.fine) return clamp((*pixel.fine)[each], 0, full);
+    return cast<std::int16_t>(domain_->channel(pixel.value, each)) << fine_bits;
+  };
+  const auto row = [&](Channel out) {
+    const auto factor = [&](int column) {
+      return cast<std::int16_t>(
+          round((*values_)(&Parameters::matrix, matrix_columns * out + column) * (1 << factor_bits)));
+    };
+    const Expr white = premultiplied ? word(alpha) : constant(Lane::i16, full);
+    Expr sum = mul_round(white, factor(offset_column)) + (1 << (sum_bits - 1));
+    for (const Channel each : {red, green, blue}) sum += mul_round(word(each), factor(each));
+    return saturate<std::uint8_t>(sum >> sum_bits);
+  };
+  const Expr value = domain_->pack(row(red), row(green), row(blue), a);
+  return {premultiplied ? min(value, a) : value, pixel.mode};
+}
+
+Pixel Stages::curves(const Pixel& pixel) const {
+  const Pixel in = domain_->straight(pixel);
+  const auto apply = [&](Channel each) {
+    const auto& curve = *curves_[each];
+    const Expr value = each == alpha ? domain_->alpha_of(in) : domain_->channel(in.value, each);
+    if (!domain_->is_real()) return curve[value];
+    const Expr position = clamp(value, 0, 1) * 255;
+    const Expr below = cast<std::uint8_t>(min(position, 254));
+    const Expr low = cast<float>(curve[below]);
+    const Expr rise = cast<float>(curve[below + 1]) - low;
+    return (low + rise * (position - cast<float>(below))) * (1.0F / 255);
+  };
+  return {domain_->pack(apply(red), apply(green), apply(blue), apply(alpha)), Alpha::straight};
+}
+
+Pixel Stages::tinted(const Pixel& pixel) const {
+  const auto factor = [&](Channel each) { return (*values_)(&Parameters::tint, each); };
+  const Expr factors = domain_->pack(factor(red), factor(green), factor(blue), constant(Lane::f32, 1));
+  return {domain_->scale(pixel.value, domain_->weight(factors)), pixel.mode};
+}
+
+Pixel to_linear_light(const Domain& domain, const Pixel& pixel) {
+  return map_straight_colour(domain, pixel, [](Expr c) {
+    const Expr base = (max(c, 0.04F) + 0.055F) * (1 / 1.055F);
+    return select(c <= 0.04045F, c * (1 / 12.92F), exp(log(base) * 2.4F));
+  });
+}
+
+Pixel from_linear_light(const Domain& domain, const Pixel& pixel) {
+  return map_straight_colour(domain, pixel, [](Expr c) {
+    return select(c <= 0.0031308F, c * 12.92F, exp(log(max(c, 0.003F)) * (1 / 2.4F)) * 1.055F - 0.055F);
+  });
+}
+
+}  // namespace loopsmith::pixel::detail
