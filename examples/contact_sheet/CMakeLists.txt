@@ -1,0 +1,1 @@
+loopsmith_add_example(contact_sheet main.cpp LIBRARIES example_common)

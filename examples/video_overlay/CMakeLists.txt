@@ -1,0 +1,1 @@
+loopsmith_add_example(video_overlay main.cpp LIBRARIES example_common)
