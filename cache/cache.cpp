@@ -21,6 +21,11 @@ constexpr std::size_t insertion_patience = 64;
 
 constexpr std::size_t bytes_per_entry = node_footprint + Index::bytes_per_node + allocation_overhead;
 
+// A reader that tries the wrong node counts as a hit until it backs out, so the total can also go down.
+std::uint64_t hits_since_opening(const Node& node, std::uint64_t total) {
+  return total - std::min(total, node.hits_when_opened);
+}
+
 Node& node_of(const Lease& lease) { return static_cast<Node&>(*lease.get()->tenancy); }
 
 }  // namespace
@@ -108,7 +113,7 @@ Cache::Totals Cache::totals() noexcept {
   std::uint64_t hits = hits_of_removed_;
   for (std::size_t left = queue_.size(); left > 0; --left) {
     const Node& node = queue_.rotate();
-    hits += node.usage().hits - node.hits_when_opened;
+    hits += hits_since_opening(node, node.usage().hits);
   }
   return {hits, evictions_, queue_.size(), bytes_, budget_};
 }
@@ -152,7 +157,7 @@ void Cache::remove(Node& node, Transaction& transaction) noexcept {
   bytes_ -= node.bytes;
   node.open = false;
   closed.push(node);
-  hits_of_removed_ += transaction.examine(node) - node.hits_when_opened;
+  hits_of_removed_ += hits_since_opening(node, transaction.examine(node));
 }
 
 }  // namespace loopsmith::cache

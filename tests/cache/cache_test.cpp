@@ -193,6 +193,26 @@ TEST_F(CacheTest, AReaderNeverMissesAHeldItemWhileItsChainIsRewritten) {
   EXPECT_EQ(misses, 0);
 }
 
+// The reader is stopped at the first node of a chain, while that node is moved to another.
+TEST(Index, AReaderThatIsLedAstrayStartsOver) {
+  Index index;
+  index.reserve(1);
+  Node wanted;
+  Node moved;
+  index.insert(wanted);
+  index.insert(moved);
+  Item item;
+  const RawLease found = index.find(0, [&](Node& node) {
+    if (&node == &wanted) return RawLease{&item};
+    index.erase(moved);
+    moved.hash = 1;
+    index.insert(moved);
+    return RawLease{};
+  });
+  EXPECT_EQ(moved.hash, 1U);
+  EXPECT_EQ(found.item, &item);
+}
+
 TEST(KeyHash, SpreadsTheValuesThatCallersBake) {
   const auto longest_chain = [](auto words_for) {
     std::vector<int> buckets(4096);
