@@ -12,7 +12,7 @@ namespace {
 constinit ProcessLock lock;
 constinit NodePool pool;
 
-// Nodes that have left their cache, but had leases when last examined.
+// Nodes that have left their cache, but had leases when last examined. Pinned ones need no watching.
 constinit NodeQueue closed;
 
 // How many leased entries in a row an insertion passes over before it leaves the cache above its budget.
@@ -121,7 +121,9 @@ Cache::Totals Cache::totals() noexcept {
 void Cache::pin(const Lease& lease) noexcept {
   Node& node = node_of(lease);
   const Transaction transaction;
-  if (!std::exchange(node.pinned, true)) ++node.shares;
+  if (std::exchange(node.pinned, true)) return;
+  ++node.shares;
+  if (!node.open) closed.erase(node);
 }
 
 void Cache::grow(const Lease& lease, std::size_t bytes) noexcept {
@@ -156,7 +158,7 @@ void Cache::remove(Node& node, Transaction& transaction) noexcept {
   queue_.erase(node);
   bytes_ -= node.bytes;
   node.open = false;
-  closed.push(node);
+  if (!node.pinned) closed.push(node);
   hits_of_removed_ += hits_since_opening(node, transaction.examine(node));
 }
 

@@ -28,15 +28,14 @@ Key key_of(const std::uint64_t& number) { return {std::span(&number, 1)}; }
 class CacheTest : public ::testing::Test {
  protected:
   struct Number : Item {
-    Number(std::uint64_t number, std::atomic<int>& count) : value(number), alive(count) { ++alive; }
-    ~Number() override { --alive; }
+    Number(std::uint64_t number, std::shared_ptr<int> witness) : value(number), token(std::move(witness)) {}
 
     std::uint64_t value;
-    std::atomic<int>& alive;
+    std::shared_ptr<int> token;
   };
 
   Lease add(Cache& cache, std::uint64_t number) {
-    return cache.insert(key_of(number), hash_of(number), std::make_unique<Number>(number, alive), item_bytes);
+    return cache.insert(key_of(number), hash_of(number), std::make_unique<Number>(number, token), item_bytes);
   }
   static std::uint64_t value_of(const Lease& lease) { return static_cast<Number*>(lease.get())->value; }
   std::uint64_t hash_of(std::uint64_t number) const { return key_of(number).hash() & hash_mask; }
@@ -48,7 +47,9 @@ class CacheTest : public ::testing::Test {
     return lease && value_of(lease) == number;
   }
 
-  std::atomic<int> alive = 0;
+  long alive() const { return token.use_count() - 1; }
+
+  std::shared_ptr<int> token = std::make_shared<int>();  ///< Each item holds a copy.
   std::uint64_t hash_mask = ~std::uint64_t{0};
 };
 
@@ -60,18 +61,18 @@ TEST_F(CacheTest, FindsEveryItemAsTheTableGrows) {
     for (std::uint64_t i = 0; i < 1200; ++i) ASSERT_EQ(has(cache, i), i < 600) << i;
     EXPECT_EQ(cache.totals().hits, 600U);
   }
-  EXPECT_EQ(alive, 0);
+  EXPECT_EQ(alive(), 0);
 }
 
 TEST_F(CacheTest, EvictsOnlyWhatTheBudgetRequires) {
   Cache cache(room_for(10));
   for (std::uint64_t i = 0; i < 100; ++i) add(cache, i);
-  EXPECT_EQ(alive, 10);
+  EXPECT_EQ(alive(), 10);
   EXPECT_EQ(cache.totals().evictions, 90U);
   EXPECT_LE(cache.totals().bytes, room_for(10));
 
   cache.set_budget(room_for(3));
-  EXPECT_EQ(alive, 3);
+  EXPECT_EQ(alive(), 3);
   cache.set_budget(0);
   EXPECT_EQ(cache.totals().bytes, 0U);
 }
@@ -91,11 +92,11 @@ TEST_F(CacheTest, LeasedItemsAreNotEvictedAndDoNotShieldOthers) {
   for (std::uint64_t i = 0; i < 1000; ++i) held[i] = add(cache, i);
   for (std::uint64_t i = 1000; i < 5000; ++i) add(cache, i);
   for (std::uint64_t i = 0; i < 1000; ++i) ASSERT_TRUE(has(cache, i));
-  EXPECT_LT(alive, 1100);
+  EXPECT_LT(alive(), 1100);
 
   held.clear();
   add(cache, 5000);
-  EXPECT_EQ(alive, 1);
+  EXPECT_EQ(alive(), 1);
 }
 
 TEST_F(CacheTest, AClearedItemDiesWithItsLastLeaseOfEitherKind) {
@@ -108,10 +109,10 @@ TEST_F(CacheTest, AClearedItemDiesWithItsLastLeaseOfEitherKind) {
     cache.clear();
     EXPECT_FALSE(has(cache, 1));
     for (std::size_t i = 1; i <= leases.size(); ++i) {
-      ASSERT_EQ(alive, 1);
+      ASSERT_EQ(alive(), 1);
       EXPECT_EQ(value_of(std::exchange(leases[(last + i) % leases.size()], {})), 1U);
     }
-    EXPECT_EQ(alive, 0);
+    EXPECT_EQ(alive(), 0);
   }
   EXPECT_EQ(cache.totals().hits, 15U);
 }
@@ -122,9 +123,9 @@ TEST_F(CacheTest, AnItemWhoseLastLeaseWentUnnoticedIsSweptUp) {
   const RawLease lease = find(cache, 1).release();
   cache.clear();
   ++*lease.seat;  // What remains of ~Lease if it still saw the node open.
-  EXPECT_EQ(alive, 1);
+  EXPECT_EQ(alive(), 1);
   for (int i = 0; i < 10; ++i) cache.clear();
-  EXPECT_EQ(alive, 0);
+  EXPECT_EQ(alive(), 0);
 }
 
 TEST_F(CacheTest, AStalePointerToANodeLeasesNothingFromAnotherCache) {
@@ -145,9 +146,9 @@ TEST_F(CacheTest, ALeaseOutlivesItsCache) {
   cache.reset();
   Cache::grow(lease, 1);
   EXPECT_EQ(value_of(lease), 7U);
-  EXPECT_EQ(alive, 1);
+  EXPECT_EQ(alive(), 1);
   lease = {};
-  EXPECT_EQ(alive, 0);
+  EXPECT_EQ(alive(), 0);
 }
 
 TEST_F(CacheTest, PinnedItemsAreNeverDestroyed) {
@@ -162,7 +163,7 @@ TEST_F(CacheTest, PinnedItemsAreNeverDestroyed) {
     EXPECT_TRUE(has(cache, 1));
     EXPECT_EQ(cache.totals().entries, 1U);
   }
-  EXPECT_EQ(alive, 2);
+  EXPECT_EQ(alive(), 2);
 }
 
 TEST_F(CacheTest, HitsAreCountedWhenASeatWrapsAround) {
