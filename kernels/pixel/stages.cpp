@@ -42,7 +42,7 @@ Pixel Stages::operator()(Pixel pixel) const {
 
 // A mild matrix is linear in the colour, so it applies to premultiplied pixels if alpha takes the place of 1.
 Pixel Stages::matrix_on_reals(const Pixel& pixel) const {
-  const bool mild = variant_->matrix == MatrixKind::mild;
+  const bool mild = !variant_->changes_alpha();
   const Pixel in = mild ? pixel : domain_->straight(pixel);
   const Expr white = in.mode == Alpha::premultiplied ? domain_->alpha_of(in) : domain_->one();
   const auto row = [&](Channel out) {
