@@ -1,0 +1,7 @@
+#include "bench/arrays/best_forms.hpp"
+
+namespace bench::arrays {
+
+const Loops unvectorized = best_forms;
+
+}  // namespace bench::arrays
