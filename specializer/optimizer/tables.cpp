@@ -39,18 +39,28 @@ bool is_byte(const Node& node) {
 
 std::size_t entries_for(const Node& source) { return std::size_t{1} << source.significant_bits; }
 
+/// What a node has to do with functions of one byte.
+struct Use {
+  Ref source = no_source;        // The byte that it is a function of, which may be itself.
+  std::uint32_t inner_uses = 0;  // Uses by functions of the same source.
+  std::int64_t gain = 0;         // Of a source: what its functions cost, less their lookups.
+  bool has_lookups = false;
+};
+
+bool is_lanewise(const Node& node, const ir::Graph& graph) {
+  return info(node.op).kind == OpInfo::Kind::lanewise || node.op == Op::cast || node.op == Op::saturate ||
+         (node.op == Op::bit_cast && graph[node.operands[0]].type.channels == node.type.channels);
+}
+
 /// The byte that `node` is a function of, channel by channel, if there is only one.
-Ref sole_source(const Node& node, const ir::Graph& graph, std::span<const Ref> sources) {
-  const bool lanewise =
-      info(node.op).kind == OpInfo::Kind::lanewise || node.op == Op::cast || node.op == Op::saturate ||
-      (node.op == Op::bit_cast && graph[node.operands[0]].type.channels == node.type.channels);
-  if (!lanewise) return no_source;
+Ref sole_source(const Node& node, const ir::Graph& graph, std::span<const Use> facts) {
+  if (!is_lanewise(node, graph)) return no_source;
   Ref source = no_source;
   for (const Ref operand : node.inputs()) {
     if (graph[operand].op == Op::constant) continue;
-    if (sources[operand] == no_source || (source != no_source && source != sources[operand]))
+    if (facts[operand].source == no_source || (source != no_source && source != facts[operand].source))
       return no_source;
-    source = sources[operand];
+    source = facts[operand].source;
   }
   return source;
 }
@@ -71,36 +81,39 @@ Expr Tabulation::look_up(Lane lane, Expr input) const { return lookup(lane, entr
 
 std::unordered_map<Ref, Tabulation> tabulate(const ir::Graph& graph, std::span<const std::uint32_t> uses) {
   const auto count = static_cast<Ref>(uses.size());
-  std::vector<Ref> sources(count, no_source);
-  std::vector<std::int64_t> gain(count);         // By source: what its functions cost, less their lookups.
-  std::vector<std::uint32_t> inner_uses(count);  // Uses by functions of the same source.
+  std::vector<Use> facts(count);
   for (Ref ref = 0; ref < count; ++ref) {
     const Node& node = graph[ref];
     if (uses[ref] == 0 || !node.varying) continue;
-    sources[ref] = sole_source(node, graph, sources);
-    if (sources[ref] == no_source) {
-      if (is_byte(node)) sources[ref] = ref;
+    facts[ref].source = sole_source(node, graph, facts);
+    if (facts[ref].source == no_source) {
+      if (is_byte(node)) facts[ref].source = ref;
       continue;
     }
-    gain[sources[ref]] += cost_of(node, graph);
-    for (const Ref operand : node.inputs()) ++inner_uses[operand];
+    facts[facts[ref].source].gain += cost_of(node, graph);
+    for (const Ref operand : node.inputs()) ++facts[operand].inner_uses;
   }
-  const auto is_function = [&](Ref ref) { return sources[ref] != no_source && sources[ref] != ref; };
+  const auto is_function = [&](Ref ref) {
+    return facts[ref].source != no_source && facts[ref].source != ref;
+  };
   // A function that is one operation away from its source is never worth a table of its own.
   const auto is_outermost = [&](Ref ref) {
-    return is_function(ref) && inner_uses[ref] < uses[ref] &&
+    return is_function(ref) && facts[ref].inner_uses < uses[ref] &&
            std::ranges::any_of(graph[ref].inputs(), is_function);
   };
   for (Ref ref = 0; ref < count; ++ref) {
     if (!is_outermost(ref)) continue;
-    gain[sources[ref]] -= lookup_cost(graph[ref].type.lane, entries_for(graph[sources[ref]]), graph.target());
+    Use& source = facts[facts[ref].source];
+    source.has_lookups = true;
+    source.gain -= lookup_cost(graph[ref].type.lane, entries_for(graph[facts[ref].source]), graph.target());
   }
 
   std::unordered_map<Ref, Tabulation> tables;
   std::unordered_map<Ref, std::vector<std::byte>> columns;
   std::size_t room = (limits::baked_table_bytes - graph.program().data.size()) / 4;
   for (Ref ref = 0; ref < count; ++ref) {
-    if (!is_function(ref) || gain[sources[ref]] <= 0) continue;
+    if (!is_function(ref) || !facts[facts[ref].source].has_lookups || facts[facts[ref].source].gain <= 0)
+      continue;
     Node node = graph[ref];
     std::array<const void*, max_channels> operands{};
     for (int i = 0; i < node.arity(); ++i) {
@@ -114,9 +127,9 @@ std::unordered_map<Ref, Tabulation> tabulate(const ir::Graph& graph, std::span<c
     ir::evaluator_of(node, graph.program())(node, column.data(), operands.data(), byte_values);
     if (is_outermost(ref) && column.size() <= room) {
       room -= column.size();
-      const auto end =
-          column.begin() + static_cast<std::ptrdiff_t>(entries_for(graph[sources[ref]]) * node.type.size());
-      tables[ref] = {sources[ref], {column.begin(), end}};
+      const auto end = column.begin() +
+                       static_cast<std::ptrdiff_t>(entries_for(graph[facts[ref].source]) * node.type.size());
+      tables[ref] = {facts[ref].source, {column.begin(), end}};
     }
   }
   return tables;

@@ -118,7 +118,7 @@ class FunctionEmitter {
   }
 
   void prepare_streams() {
-    const std::vector<Stream>& streams = w_.loop.streams;
+    const Scratch<Stream>& streams = w_.loop.streams;
     w_.pointers.reserve(streams.size());
     gaps_.resize(streams.size());
     for (std::size_t i = 0; i < streams.size(); ++i) {
@@ -286,12 +286,13 @@ class FunctionEmitter {
   bool counts_rows_ = false;
   Variable width_;
   Variable height_;
-  std::vector<std::optional<Variable>> gaps_;  // By stream.
+  Scratch<std::optional<Variable>> gaps_;  // By stream.
 };
 
 }  // namespace
 
 Code compile(const ir::Program& program, Trace* trace, const Abi& abi) {
+  Arena arena;
   try {
     if (word_size == 4 && program.target.isa == Isa::avx512)
       throw Refusal{"the avx512 tier needs 64-bit mode"};

@@ -13,6 +13,25 @@ struct Route {
   int byte;
 };
 
+/// A map, with what every candidate asks about it. The masks have a bit for each byte.
+struct Wanted : LaneMap {
+  explicit Wanted(const LaneMap& map) : LaneMap(map), sources(map) {
+    for (int i = 0; i < std::ssize(map); ++i) {
+      bytes |= static_cast<unsigned>(map[i].is_byte()) << i;
+      zeros |= static_cast<unsigned>(map[i] == Pick::zero()) << i;
+      moved |= static_cast<unsigned>(map[i].byte() != i) << i;
+    }
+    moved &= bytes;
+  }
+
+  [[nodiscard]] int first() const { return std::countr_zero(bytes); }
+
+  SourceList sources;
+  unsigned bytes = 0;
+  unsigned zeros = 0;
+  unsigned moved = 0;
+};
+
 class LaneShuffler {
  public:
   explicit LaneShuffler(Selector& selector)
@@ -21,11 +40,11 @@ class LaneShuffler {
         has_pshufb_(has(Native::shuffle_bytes, 1)) {}
 
   /// The cheapest register within `budget` instructions, which is reduced by those spent.
-  std::optional<Reg> cheapest(const LaneMap& map, int& budget) {
+  std::optional<Reg> cheapest(const LaneMap& picks, int& budget) {
+    const Wanted map(picks);
     if (const std::optional<Reg> ready = as_it_is(map)) return ready;
-    const SourceList sources(map);
-    for (int cost = std::max(1, sources.count() - 1); cost <= budget; ++cost) {
-      if (const std::optional<Reg> found = with_cost(map, sources, cost)) {
+    for (int cost = std::max(1, map.sources.count() - 1); cost <= budget; ++cost) {
+      if (const std::optional<Reg> found = with_cost(map, cost)) {
         budget -= cost;
         return noted(*found, map);
       }
@@ -33,11 +52,11 @@ class LaneShuffler {
     return std::nullopt;
   }
 
-  Reg solve(const LaneMap& map) {
-    const SourceList sources(map);
-    int budget = sources.count() > 2 ? 0 : has_pshufb_ ? 2 : 3;
-    if (const std::optional<Reg> found = cheapest(map, budget)) return *found;
-    return noted(split(map, sources), map);
+  Reg solve(const LaneMap& picks) {
+    int budget = SourceList(picks).count() > 2 ? 0 : has_pshufb_ ? 2 : 3;
+    if (const std::optional<Reg> found = cheapest(picks, budget)) return *found;
+    const Wanted map(picks);
+    return noted(split(map), map);
   }
 
  private:
@@ -59,11 +78,6 @@ class LaneShuffler {
                : bits * (0x0001'0001'0001'0001U >> (widest_register - selector_->width()));
   }
 
-  [[nodiscard]] bool is_zero(Reg reg, int byte) const {
-    const std::uint64_t wanted = in_all_lanes(std::uint64_t{1} << byte);
-    return ((*selector_)[reg].zeros & wanted) == wanted;
-  }
-
   template <class Predicate>
   [[nodiscard]] unsigned where(const LaneMap& map, Predicate predicate) const {
     unsigned bits = 0;
@@ -71,37 +85,31 @@ class LaneShuffler {
     return bits;
   }
 
-  Reg noted(Reg reg, const LaneMap& map) {
-    selector_->note_zeros(reg, in_all_lanes(where(map, [](Pick pick, int) { return pick == Pick::zero(); })));
+  Reg noted(Reg reg, const Wanted& map) {
+    selector_->note_zeros(reg, in_all_lanes(map.zeros));
     return reg;
   }
 
   template <class Byte>
   Vec control(Byte byte_at) {
-    Bytes bytes;
+    Bytes bytes{};
     for (int i = 0; i < size_; ++i) bytes[i] = static_cast<std::uint8_t>(byte_at(i));
-    for (int i = size_; i < widest_register; ++i) bytes[i] = bytes[i - size_];
+    for (int at = 16; at < widest_register; at += 16) std::copy_n(bytes.begin(), 16, &bytes[at]);
     return vec(selector_->constant(bytes), 1);
   }
 
-  std::optional<Reg> as_it_is(const LaneMap& map) {
-    Reg reg = no_reg;
-    for (int i = 0; i < size_; ++i) {
-      if (!map[i].is_byte()) continue;
-      if (map[i].byte() != i || (reg != no_reg && reg != map[i].reg())) return std::nullopt;
-      reg = map[i].reg();
-    }
-    if (reg == no_reg) return selector_->splat(Lane::u8, 0).reg;
-    for (int i = 0; i < size_; ++i) {
-      if (map[i] == Pick::zero() && !is_zero(reg, i)) return std::nullopt;
-    }
-    return reg;
+  std::optional<Reg> as_it_is(const Wanted& map) {
+    if (map.bytes == 0) return selector_->splat(Lane::u8, 0).reg;
+    const Reg reg = map.sources[0];
+    const bool ready = map.moved == 0 && map.sources.count() == 1 &&
+                       (in_all_lanes(map.zeros) & ~(*selector_)[reg].zeros) == 0;
+    return ready ? std::optional(reg) : std::nullopt;
   }
 
   /// Finds operands that make `route` yield `map`, and passes them to `emit`. `demand` may ask more of them.
   template <class Routing, class Emit, class Demand = void (*)(Operands&)>
   std::optional<Reg> through(
-      const LaneMap& map, int budget, Routing route, Emit emit, Demand demand = [](Operands&) {}) {
+      const Wanted& map, int budget, Routing route, Emit emit, Demand demand = [](Operands&) {}) {
     // Most candidates fail here: an operand whose bytes are not in place in one register costs an
     // instruction.
     std::array<Reg, 2> regs{no_reg, no_reg};
@@ -127,7 +135,7 @@ class LaneShuffler {
         return std::nullopt;
     }
     if (budget == unlimited) {
-      const int sources = SourceList(map).count();
+      const int sources = map.sources.count();
       if (SourceList(operands[0]).count() == sources || SourceList(operands[1]).count() == sources)
         return std::nullopt;
     }
@@ -142,20 +150,16 @@ class LaneShuffler {
     return emit(needed[0] ? regs[0] : regs[1], needed[1] ? regs[1] : regs[0]).reg;
   }
 
-  std::optional<Reg> by_mask(const LaneMap& map, int budget) {
+  std::optional<Reg> by_mask(const Wanted& map, int budget) {
     const auto cleared = [&](int i) { return map[i] == Pick::zero(); };
-    if (where(map, [&](Pick, int i) { return cleared(i); }) == 0) return std::nullopt;
+    if (map.zeros == 0 || (budget == 0 && map.moved != 0)) return std::nullopt;
     return through(
         map, budget, [&](int i) { return Route{cleared(i) ? -1 : 0, i}; },
         [&](Reg x, Reg) { return vec(x, 1) & control([&](int i) { return cleared(i) ? 0 : 0xFF; }); });
   }
 
-  [[nodiscard]] int first_byte(const LaneMap& map) const {
-    return std::countr_zero(where(map, [](Pick pick, int) { return pick.is_byte(); }));
-  }
-
-  std::optional<Reg> by_shift(const LaneMap& map, int budget) {
-    const int first = first_byte(map);
+  std::optional<Reg> by_shift(const Wanted& map, int budget) {
+    const int first = map.first();
     const int distance = first - map[first].byte();
     for (int unit = 2; unit <= size_ && distance != 0; unit *= 2) {
       const Native opcode = unit == 16 ? (distance > 0 ? Native::shl_bytes : Native::shr_bytes)
@@ -174,15 +178,16 @@ class LaneShuffler {
     return std::nullopt;
   }
 
-  std::optional<Reg> by_unpack(const LaneMap& map, int budget) {
-    const bool high_first = map[first_byte(map)].byte() >= size_ / 2;
+  std::optional<Reg> by_unpack(const Wanted& map, int budget) {
+    const int first = map.first();
+    const bool high_first = map[first].byte() >= size_ / 2;
     for (int unit = size_ / 2; unit >= 1; unit /= 2) {
       for (const bool high : {high_first, !high_first}) {
         const Native opcode = high ? Native::unpack_high : Native::unpack_low;
-        if (!has(opcode, unit)) continue;
         const auto route = [&](int i) {
           return Route{(i & unit) != 0 ? 1 : 0, (high ? size_ / 2 : 0) + (i >> 1 & -unit) + (i & (unit - 1))};
         };
+        if ((budget == 0 && route(first).byte != map[first].byte()) || !has(opcode, unit)) continue;
         const auto emit = [&](Reg x, Reg y) { return native(opcode, vec(x, unit), vec(y, unit)); };
         if (const std::optional<Reg> found = through(map, budget, route, emit)) return found;
       }
@@ -190,7 +195,7 @@ class LaneShuffler {
     return std::nullopt;
   }
 
-  std::optional<Reg> by_pack(const LaneMap& map, int budget) {
+  std::optional<Reg> by_pack(const Wanted& map, int budget) {
     for (const int unit : {1, 2}) {
       // Without the unsigned pack, a word that sits at the top is brought down with its sign.
       const bool by_sign = !has(Native::pack, unit);
@@ -220,8 +225,11 @@ class LaneShuffler {
 
   /// Four units from `begin`, each chosen by two bits of an immediate; the second two may come from another
   /// operand.
-  std::optional<Reg> by_selection(const LaneMap& map, int budget, Native opcode, int unit, int begin) {
-    if (begin + 4 * unit > size_ || !has(opcode, unit)) return std::nullopt;
+  std::optional<Reg> by_selection(const Wanted& map, int budget, Native opcode, int unit, int begin) {
+    // These move whole units, so a byte keeps its place within one.
+    if (begin + 4 * unit > size_ || (budget == 0 && (map[map.first()].byte() ^ map.first()) % unit != 0) ||
+        !has(opcode, unit))
+      return std::nullopt;
     const bool paired = opcode == Native::shuffle_pair;
     std::array<int, 4> chosen{0, 1, 2, 3};
     for (int i = 4 * unit - 1; i >= 0; --i) {
@@ -242,7 +250,7 @@ class LaneShuffler {
   }
 
   /// With two sources, the operand is both of them merged in place, or else their dwords side by side.
-  std::optional<Reg> by_byte_shuffle(const LaneMap& map, const SourceList& sources, int budget) {
+  std::optional<Reg> by_byte_shuffle(const Wanted& map, int budget) {
     if (!has_pshufb_) return std::nullopt;
     const auto attempt = [&](auto position) {
       const auto route = [&](int i) { return map[i].is_byte() ? Route{0, position(map[i])} : Route{-1, 0}; };
@@ -252,14 +260,14 @@ class LaneShuffler {
       });
     };
     if (const std::optional<Reg> found = attempt([](Pick pick) { return pick.byte(); })) return found;
-    if (sources.count() != 2 || budget == 0) return std::nullopt;
+    if (map.sources.count() != 2 || budget == 0) return std::nullopt;
     std::array<unsigned, 2> dwords{};
     for (const Pick pick : map) {
-      if (pick.is_byte()) dwords[sources.position(pick.reg())] |= 1U << (pick.byte() / 4);
+      if (pick.is_byte()) dwords[map.sources.position(pick.reg())] |= 1U << (pick.byte() / 4);
     }
     if (std::popcount(dwords[0]) > 2 || std::popcount(dwords[1]) > 2) return std::nullopt;
     return attempt([&](Pick pick) {
-      const int source = sources.position(pick.reg());
+      const int source = map.sources.position(pick.reg());
       return 8 * source + 4 * std::popcount(dwords[source] & ((1U << (pick.byte() / 4)) - 1)) +
              pick.byte() % 4;
     });
@@ -267,16 +275,17 @@ class LaneShuffler {
 
   /// The bytes that go to the second operand when `map` is merged from two: half the sources, or, if there is
   /// only one, the bytes that do not move as far as the first does.
-  [[nodiscard]] unsigned second_part(const LaneMap& map, const SourceList& sources) const {
-    const int first = first_byte(map);
+  [[nodiscard]] unsigned second_part(const Wanted& map) const {
+    const int first = map.first();
     return where(map, [&](Pick pick, int i) {
-      return pick.is_byte() && (sources.count() > 1 ? sources.position(pick.reg()) >= sources.count() / 2
-                                                    : i - pick.byte() != first - map[first].byte());
+      return pick.is_byte() &&
+             (map.sources.count() > 1 ? map.sources.position(pick.reg()) >= map.sources.count() / 2
+                                      : i - pick.byte() != first - map[first].byte());
     });
   }
 
-  std::optional<Reg> by_blend(const LaneMap& map, unsigned second, int budget) {
-    const unsigned first = where(map, [](Pick pick, int) { return pick.is_byte(); }) & ~second;
+  std::optional<Reg> by_blend(const Wanted& map, unsigned second, int budget) {
+    const unsigned first = map.bytes & ~second;
     if (selector_->has_mask_registers()) {
       return through(
           map, budget, [&](int i) { return Route{static_cast<int>(second >> i & 1U), i}; },
@@ -306,7 +315,7 @@ class LaneShuffler {
   }
 
   /// Each part with zeros where the other has its bytes.
-  [[nodiscard]] Operands parts_of(const LaneMap& map, unsigned second) const {
+  [[nodiscard]] Operands parts_of(const Wanted& map, unsigned second) const {
     Operands parts{map, map};
     for (int i = 0; i < size_; ++i) {
       if (map[i].is_byte()) parts[(second >> i & 1U) ^ 1U][i] = Pick::zero();
@@ -314,7 +323,7 @@ class LaneShuffler {
     return parts;
   }
 
-  std::optional<Reg> by_or(const LaneMap& map, unsigned second, int budget) {
+  std::optional<Reg> by_or(const Wanted& map, unsigned second, int budget) {
     return through(
         map, budget, [&](int i) { return Route{static_cast<int>(second >> i & 1U), i}; },
         [&](Reg x, Reg y) { return vec(x, 1) | vec(y, 1); },
@@ -322,10 +331,10 @@ class LaneShuffler {
   }
 
   /// AVX-512 shuffles one source into the other under a mask.
-  std::optional<Reg> by_merging_shuffle(const LaneMap& map, const SourceList& sources, int budget) {
-    for (int moved = 0; moved < sources.count() && selector_->has_mask_registers(); ++moved) {
-      const unsigned written =
-          where(map, [&](Pick pick, int) { return pick == Pick::zero() || pick.reg() == sources[moved]; });
+  std::optional<Reg> by_merging_shuffle(const Wanted& map, int budget) {
+    for (int moved = 0; moved < map.sources.count() && selector_->has_mask_registers(); ++moved) {
+      const unsigned written = where(
+          map, [&](Pick pick, int) { return pick == Pick::zero() || pick.reg() == map.sources[moved]; });
       LaneMap rest = map;
       for (int i = 0; i < size_; ++i) {
         if ((written >> i & 1U) != 0) rest[i] = Pick::any();
@@ -334,11 +343,11 @@ class LaneShuffler {
       const std::optional<Reg> kept = cheapest(rest, left);
       if (!kept) continue;
       const Vec indices =
-          control([&](int i) { return map[i].reg() == sources[moved] ? map[i].byte() : 0x80; });
+          control([&](int i) { return map[i].reg() == map.sources[moved] ? map[i].byte() : 0x80; });
       return selector_
           ->native(Native::shuffle_bytes, Lane::u8,
                    {.tied = *kept,
-                    .a = sources[moved],
+                    .a = map.sources[moved],
                     .b = indices.reg,
                     .mask = selector_->mask_constant(in_all_lanes(written))})
           .reg;
@@ -347,32 +356,32 @@ class LaneShuffler {
   }
 
   /// Cheaper instructions, and those that need no constant, come first.
-  std::optional<Reg> with_cost(const LaneMap& map, const SourceList& sources, int cost) {
+  std::optional<Reg> with_cost(const Wanted& map, int cost) {
     const int rest = cost - 1;
-    const unsigned second = second_part(map, sources);
-    const bool several = sources.count() > 1;
+    const bool several = map.sources.count() > 1;
+    const unsigned second = (several || !has_pshufb_) && (rest > 0 || map.moved == 0) ? second_part(map) : 0;
     const bool unary = !several || rest > 0;
     std::optional<Reg> found;
     const auto by = [&](std::optional<Reg> attempt) { return (found = attempt).has_value(); };
-    (void)(((several || !has_pshufb_) && second != 0 && by(by_or(map, second, rest))) ||
+    (void)((second != 0 && by(by_or(map, second, rest))) ||
            (unary && (by(by_mask(map, rest)) || by(by_shift(map, rest)) ||
                       by(by_selection(map, rest, Native::shuffle_dwords, 4, 0)))) ||
-           (several && by(by_blend(map, second, rest))) || by(by_unpack(map, rest)) ||
-           (unary && by(by_byte_shuffle(map, sources, rest))) || by(by_pack(map, rest)) ||
+           (several && second != 0 && by(by_blend(map, second, rest))) || by(by_unpack(map, rest)) ||
+           (unary && by(by_byte_shuffle(map, rest))) || by(by_pack(map, rest)) ||
            by(by_selection(map, rest, Native::shuffle_pair, 4, 0)) ||
            (!has_pshufb_ && unary &&
             (by(by_selection(map, rest, Native::shuffle_low_words, 2, 0)) ||
              by(by_selection(map, rest, Native::shuffle_high_words, 2, 8)))) ||
-           by(by_merging_shuffle(map, sources, rest)));
+           by(by_merging_shuffle(map, rest)));
     return found;
   }
 
-  Reg split(const LaneMap& map, const SourceList& sources) {
-    const unsigned second = second_part(map, sources);
+  Reg split(const Wanted& map) {
+    const unsigned second = second_part(map);
     std::optional<Reg> found;
-    if (sources.count() > 1) {
+    if (map.sources.count() > 1) {
       // An unpack of two unpacks shares them with the register that takes their other halves.
-      if ((sources.count() == 2 && (found = by_unpack(map, 2))) ||
+      if ((map.sources.count() == 2 && (found = by_unpack(map, 2))) ||
           (has_pshufb_ && (found = by_unpack(map, unlimited))) || (found = by_pack(map, unlimited)) ||
           (found = by_unpack(map, unlimited)) || (found = by_blend(map, second, unlimited))) {
         return *found;

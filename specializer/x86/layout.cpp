@@ -103,18 +103,30 @@ Geometry choose_geometry(const ir::Program& program) {
   return {width, step, anchor};
 }
 
-Layouts::Layouts(const Geometry& geometry) : geometry_(geometry) {
+Layouts::Layouts(const Geometry& geometry)
+    : geometry_(geometry),
+      span_bits_((std::max(geometry.width / 16, 1) - 1) * (16 / std::min(geometry.anchor, 16))) {
+  periodic_.reserve(16);
+  periodic_.push_back(1);
   offsets_.reserve(8 * static_cast<std::size_t>(geometry.step));
   offsets_.resize(geometry.step);
 }
 
 Order Layouts::intern(std::span<const std::uint16_t> list) {
-  const auto count = static_cast<Order>(offsets_.size() / list.size());
+  const auto count = static_cast<Order>(periodic_.size());
   // Not from no_order: with one element in the step, an order of zeros may still vary.
   for (Order order = 1; order < count; ++order) {
     if (std::ranges::equal(list, std::span(offsets(order), list.size()))) return order;
   }
-  offsets_.insert(offsets_.end(), list.begin(), list.end());
+  offsets_.resize(offsets_.size() + list.size());
+  std::ranges::copy(list, offsets_.end() - std::ssize(list));
+  const int element_size = std::min(geometry_.anchor, 16);
+  bool periodic = true;
+  for (int e = 0; e < geometry_.step; ++e) {
+    const int first = list[e & ~span_bits_];
+    periodic &= (first & (geometry_.width - 1)) < 16 && list[e] == first + (e & span_bits_) * element_size;
+  }
+  periodic_.push_back(periodic ? 1 : 0);
   return count;
 }
 
@@ -123,19 +135,19 @@ Layout Layouts::canonical(int lane_size, int channels, bool varying) {
   const int span = std::min(width, 16);
   const int share = std::min(anchor, span);  // Of one element of the widest stream.
   const int padded = rounded_up(channels);
-  const int together = std::clamp(share / lane_size, 1, padded);
+  const int together = std::clamp(share >> log2_of(lane_size), 1, padded);
   const int footprint = together * lane_size;
-  const int per_span = step * span / width;
-  const int pitch = std::max(footprint, span / per_span);
+  const int per_span = step * span >> log2_of(width);
+  const int pitch = std::max(footprint, span >> log2_of(per_span));
 
   Layout layout{.lane_size = static_cast<std::uint8_t>(lane_size),
-                .groups = static_cast<std::uint8_t>(padded / together),
-                .per_group = static_cast<std::uint8_t>(varying ? per_span * pitch / span : 1),
+                .groups = static_cast<std::uint8_t>(padded >> log2_of(together)),
+                .per_group = static_cast<std::uint8_t>(varying ? per_span * pitch >> log2_of(span) : 1),
                 .repeats = static_cast<std::uint8_t>((varying ? pitch : width) - footprint),
                 .full = channels == padded || together == 1};
   for (int c = 0; c < channels; ++c) {
-    layout.channel[c] = static_cast<std::uint16_t>(c % layout.groups * layout.per_group * width +
-                                                   c / layout.groups * lane_size);
+    layout.channel[c] = static_cast<std::uint16_t>((c & (layout.groups - 1)) * layout.per_group * width +
+                                                   (c >> log2_of(layout.groups)) * lane_size);
   }
   if (!varying) return layout;
 

@@ -9,9 +9,9 @@
 #include <array>
 #include <cstdint>
 #include <span>
-#include <vector>
 
 #include "specializer/ir/program.hpp"
+#include "specializer/x86/arena.hpp"
 
 namespace loopsmith::x86 {
 
@@ -53,6 +53,12 @@ class Layouts {
   [[nodiscard]] const Geometry& geometry() const { return geometry_; }
   [[nodiscard]] const std::uint16_t* offsets(Order order) const { return &offsets_[order * geometry_.step]; }
 
+  /// Whether each 128 bits are arranged like the first, with the same elements as in the widest stream.
+  [[nodiscard]] bool is_periodic(Order order) const { return periodic_[order] != 0; }
+
+  /// The bits of an element's number that say which 128 bits of a register it is in.
+  [[nodiscard]] int span_bits() const { return span_bits_; }
+
   /// The order with `offset_of(e)` for each element e.
   template <class Offset>
   Order order_of(Offset offset_of) {
@@ -70,7 +76,9 @@ class Layouts {
   Order intern(std::span<const std::uint16_t> list);
 
   Geometry geometry_;
-  std::vector<std::uint16_t> offsets_;
+  Scratch<std::uint16_t> offsets_;
+  Scratch<std::uint8_t> periodic_;
+  int span_bits_;
   std::array<Order, 5> canonical_orders_ = {};  // By log2 of the bytes from one element to the next.
 };
 

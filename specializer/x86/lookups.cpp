@@ -101,7 +101,7 @@ View Lowering::gather(const Node& node) {
     plan.pitch = program_->signature.arguments[node.argument].type.size();
   }
   const int width = geometry_.width;
-  std::vector<Gather>& gathers = selector_.loop().gathers;
+  Scratch<Gather>& gathers = selector_.loop().gathers;
   View made = views_.define(layout, node.type.channels, [&](int i) {
     plan.lanes = 0;
     for (int e = 0; e < geometry_.step; ++e) {

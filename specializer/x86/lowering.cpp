@@ -62,12 +62,12 @@ Loop Lowering::run() {
 /// Neighbours in one row share a pointer, as long as the tail can afford to copy what lies between them.
 void Lowering::plan_streams() {
   constexpr int longest_reach = 256;
-  std::vector<std::tuple<std::uint32_t, int, int>> loads;
+  Scratch<std::tuple<std::uint32_t, int, int>> loads;
   for (const Node& node : program_->nodes) {
     if (node.op == Op::load) loads.emplace_back(node.argument, node.dy(), node.dx());
   }
   std::ranges::sort(loads);
-  std::vector<Stream>& streams = selector_.loop().streams;
+  Scratch<Stream>& streams = selector_.loop().streams;
   streams.reserve(program_->signature.arguments.size());
   for (const auto& [argument, dy, dx] : loads) {
     const int size = program_->signature.arguments[argument].type.size();
@@ -81,7 +81,7 @@ void Lowering::plan_streams() {
 
 std::uint32_t Lowering::stream_of(std::uint32_t argument, int dx, int dy) {
   constexpr std::size_t most_streams = 1024;
-  std::vector<Stream>& streams = selector_.loop().streams;
+  Scratch<Stream>& streams = selector_.loop().streams;
   if (streams.size() > most_streams)
     throw Refusal{"it reads from more than " + std::to_string(most_streams) + " separate places"};
   const auto found = std::ranges::find_if(streams, [&](const Stream& stream) {
@@ -195,7 +195,7 @@ View Lowering::column(const Node& node) {
   assignments_.push_back(add_assignment(first.reg, (first + first.like(geometry_.step)).reg, Level::step));
   // Each register numbers its lanes as the first does, from the element in its lowest lane.
   const std::uint16_t* offsets = views_.layouts().offsets(layout.order);
-  const std::vector<std::uint16_t> all(offsets, offsets + geometry_.step);
+  const Scratch<std::uint16_t> all(offsets, offsets + geometry_.step);
   return views_.define(layout, 1, [&](int i) {
     return (first + first.like(std::ranges::find(all, i * geometry_.width) - all.begin())).reg;
   });
@@ -412,7 +412,7 @@ std::optional<View> Lowering::scale_bytes(const Node& node) {
     return std::nullopt;
   }
   const Layout layout = canonical(2, node);
-  std::vector<Reg> products;
+  Scratch<Reg> products;
   for (int i = 0; i < layout.registers(); ++i) {
     for (int half = 0; half < 2 && std::ssize(products) == i; ++half) {
       const View placed = View::of(2, node.type.channels, [&](int c, int b) {

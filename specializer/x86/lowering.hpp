@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <vector>
 
 #include "specializer/x86/views.hpp"
 
@@ -69,9 +68,9 @@ class Lowering {
   Geometry geometry_;
   Selector selector_;
   Views views_;
-  std::vector<View> values_;
-  std::vector<Reg> assignments_;       // Of the body and
-  std::vector<Reg> tail_assignments_;  // of the tail.
+  Scratch<View> values_;
+  Scratch<Reg> assignments_;       // Of the body and
+  Scratch<Reg> tail_assignments_;  // of the tail.
 };
 
 template <class Function>

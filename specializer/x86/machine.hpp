@@ -5,9 +5,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
-#include <vector>
 
 #include "specializer/ir/program.hpp"
+#include "specializer/x86/arena.hpp"
 #include "specializer/x86/encodings.hpp"
 
 namespace loopsmith::x86 {
@@ -88,16 +88,16 @@ struct Gather {
 struct Loop {
   int width = 0;  ///< Bytes in a register.
   int step = 0;   ///< Elements in one pass of the body.
-  std::vector<Inst> insts;
-  std::vector<Bytes> constants;
-  std::vector<Stream> streams;
-  std::vector<Gather> gathers;
+  Scratch<Inst> insts;
+  Scratch<Bytes> constants;
+  Scratch<Stream> streams;
+  Scratch<Gather> gathers;
 
   // What is done for its effect. Stores come before assignments.
-  std::vector<Reg> setup;    ///< First values of carried ones, for each call or row.
-  std::vector<Reg> body;     ///< In a full step.
-  std::vector<Reg> tail;     ///< In the step for the last few elements.
-  std::vector<Reg> results;  ///< When the call ends.
+  Scratch<Reg> setup;    ///< First values of carried ones, for each call or row.
+  Scratch<Reg> body;     ///< In a full step.
+  Scratch<Reg> tail;     ///< In the step for the last few elements.
+  Scratch<Reg> results;  ///< When the call ends.
 
   [[nodiscard]] const Inst& operator[](Reg reg) const { return insts[reg]; }
 };

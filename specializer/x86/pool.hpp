@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <optional>
 #include <span>
-#include <vector>
 
 #include "specializer/x86/emitter.hpp"
 #include "specializer/x86/machine.hpp"
@@ -60,9 +59,9 @@ class Pool {
   Emitter* emitter_;
   Allocator* allocator_;
   const Loop* loop_;
-  std::vector<Place> places_;
+  Scratch<Place> places_;
   Place zeros_;
-  std::vector<std::uint8_t> bytes_;
+  Scratch<std::uint8_t> bytes_;
   int alignment_ = 1;
   Anchor start_;
   std::optional<Anchor> tables_;

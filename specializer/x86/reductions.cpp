@@ -172,7 +172,7 @@ class Lowering::Reduction {
       const Reg whole = selector_->in_bank(selector_->bank_for(Lane::u8), total.reg);
       ByteMap upper{};
       for (int i = 0; i < half; ++i) upper[i] = Pick(whole, half + i);
-      total = apply(effect_.op, total, Vec{selector_, shuffle(*selector_, upper), lane_});
+      total = apply(effect_.op, total, Vec{selector_, shuffle(*selector_, upper, selector_->width()), lane_});
     }
     const Lane result = node(effect_.value).type.lane;
     if (result == Lane::boolean) total = total & 1;

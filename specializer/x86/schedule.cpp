@@ -23,7 +23,7 @@ class Scheduler {
     result.tail = loop.tail == loop.body ? result.body : order(loop.tail, unused);
     result.results = in_source_order(loop.results);
 
-    std::vector<std::uint8_t> live(loop.insts.size());
+    Scratch<std::uint8_t> live(loop.insts.size());
     for (const Sequence* sequence : {&loop.setup, &std::as_const(result.body), &std::as_const(result.tail),
                                      &std::as_const(result.results)}) {
       for (const Reg reg : *sequence) live[reg] = 1;
@@ -76,7 +76,7 @@ class Scheduler {
 
   /// Each result is finished before the next is begun, its deepest operand first.
   Sequence depth_first(const Sequence& source_order, const Sequence& effects) {
-    std::vector<std::uint32_t> depth(marks_.size());
+    Scratch<std::uint32_t> depth(marks_.size());
     for (const Reg reg : source_order) {
       for (const Reg source : (*loop_)[reg].sources) {
         if (is_in_step(source)) depth[reg] = std::max(depth[reg], depth[source] + 1);
@@ -195,7 +195,7 @@ class Scheduler {
 
   const Loop* loop_;
   PerBank<int> registers_;
-  std::vector<std::uint32_t> marks_;
+  Scratch<std::uint32_t> marks_;
 };
 
 }  // namespace

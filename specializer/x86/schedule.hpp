@@ -2,13 +2,12 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
 
 #include "specializer/x86/machine.hpp"
 
 namespace loopsmith::x86 {
 
-using Sequence = std::vector<Reg>;
+using Sequence = Scratch<Reg>;
 
 struct Schedule {
   Sequence call;
@@ -16,8 +15,8 @@ struct Schedule {
   Sequence body;
   Sequence tail;
   Sequence results;
-  std::vector<std::uint8_t> outlives;  ///< By value: whether a later sequence needs it.
-  std::vector<Reg> pinned;             ///< Values that keep a register throughout the loop.
+  Scratch<std::uint8_t> outlives;  ///< By value: whether a later sequence needs it.
+  Scratch<Reg> pinned;             ///< Values that keep a register throughout the loop.
 };
 
 /// `registers` is how many each bank has.

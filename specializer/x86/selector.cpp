@@ -8,7 +8,7 @@
 namespace loopsmith::x86 {
 namespace {
 
-constexpr std::size_t typical_insts = 64;
+constexpr std::size_t typical_insts = 32;
 using Kind = Inst::Kind;
 
 bool is_bitwise(Op op) {
@@ -47,11 +47,11 @@ int combined_table(Opcode opcode, int a, int b) {
 Vec Vec::like(std::uint64_t bits) const { return selector->splat(lane, bits); }
 
 Selector::Selector(const Target& target, int width, int step)
-    : target_(target), table_(2 * typical_insts, no_reg) {
+    : target_(target), table_(4 * typical_insts, no_reg) {
   loop_.width = width;
   loop_.step = step;
   loop_.insts.reserve(typical_insts);
-  loop_.constants.reserve(typical_insts / 4);
+  loop_.constants.reserve(typical_insts / 2);
 }
 
 Bank Selector::bank_for(Lane lane) const {

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <vector>
 
 #include "specializer/x86/machine.hpp"
 
@@ -94,7 +93,7 @@ class Selector {
 
   Target target_;
   Loop loop_;
-  std::vector<Reg> table_;  // Open addressing over the instructions; at most half full.
+  Scratch<Reg> table_;  // Open addressing over the instructions; at most half full.
   ir::Ref origin_ = 0;
 };
 

@@ -4,7 +4,6 @@
 #include <array>
 #include <cstdint>
 #include <optional>
-#include <vector>
 
 #include "specializer/x86/schedule.hpp"
 #include "specializer/x86/tail.hpp"
@@ -57,8 +56,8 @@ class SequenceEmitter {
   Workspace* w_;
   const Schedule* schedule_;
   MaskedAccess* masked_ = nullptr;
-  std::vector<Value> values_;
-  std::vector<std::array<std::uint32_t, 5>>
+  Scratch<Value> values_;
+  Scratch<std::array<std::uint32_t, 5>>
       uses_;  // By position: the next use of each source, then of the result.
 };
 

@@ -17,11 +17,23 @@ class Shuffler {
   Reg solve(const ByteMap& map) {
     const bool within_lanes = stays_within_lanes(map);
     const std::optional<LaneMap> periodic = within_lanes ? common_to_lanes(map) : std::nullopt;
-    if (periodic && !selector_->has_mask_registers()) return *shuffle_within_lanes(*selector_, *periodic);
-    if (const std::optional<Reg> single =
-            periodic ? shuffle_within_lanes(*selector_, *periodic, 1) : std::nullopt)
-      return *single;
+    return periodic ? solve(*periodic) : solve_across(map, within_lanes, std::nullopt);
+  }
 
+  Reg solve(const LaneMap& lane) {
+    if (!selector_->has_mask_registers()) return *shuffle_within_lanes(*selector_, lane);
+    if (const std::optional<Reg> single = shuffle_within_lanes(*selector_, lane, 1)) return *single;
+    // AVX-512 may have one permute for what takes several shuffles.
+    ByteMap map;
+    for (int i = 0; i < width_; ++i) {
+      const Pick pick = lane[i % lane_size];
+      map[i] = pick.is_byte() ? Pick(pick.reg(), pick.byte() + (i & -lane_size)) : pick;
+    }
+    return solve_across(map, true, lane);
+  }
+
+ private:
+  Reg solve_across(const ByteMap& map, bool within_lanes, const std::optional<LaneMap>& periodic) {
     const SourceList sources({map.data(), static_cast<std::size_t>(width_)});
     std::optional<Reg> found = by_broadcast(map, sources);
     if (!found && (!within_lanes || sources.count() > 1)) found = by_permute(map, sources);
@@ -35,7 +47,6 @@ class Shuffler {
     return *found;
   }
 
- private:
   [[nodiscard]] Vec vec(Reg reg) const { return {selector_, reg, Lane::u8}; }
 
   template <class Predicate>
@@ -223,10 +234,14 @@ class Shuffler {
 
 }  // namespace
 
-Reg shuffle(Selector& selector, const ByteMap& map) {
+Reg shuffle(Selector& selector, const ByteMap& map, int size) {
   int in_place = 0;
-  while (in_place < selector.width() && map[in_place] == Pick(map[0].reg(), in_place)) ++in_place;
-  return in_place == selector.width() ? map[0].reg() : Shuffler(selector).solve(map);
+  while (in_place < size && map[in_place] == Pick(map[0].reg(), in_place)) ++in_place;
+  if (in_place == size) return map[0].reg();
+  if (size > lane_size) return Shuffler(selector).solve(map);
+  LaneMap lane;
+  std::copy_n(map.begin(), lane_size, lane.begin());
+  return Shuffler(selector).solve(lane);
 }
 
 }  // namespace loopsmith::x86

@@ -58,8 +58,9 @@ class SourceList {
   int count_ = 0;
 };
 
-/// A register whose bytes are as `map` says.
-[[nodiscard]] Reg shuffle(Selector& selector, const ByteMap& map);
+/// A register whose bytes are as the first `size` picks of `map` say. If those are not all of it, each 128
+/// bits are like the first.
+[[nodiscard]] Reg shuffle(Selector& selector, const ByteMap& map, int size);
 
 /// The same rearrangement in each 128 bits, or in the whole of an MMX register.
 using LaneMap = std::array<Pick, 16>;

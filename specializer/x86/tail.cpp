@@ -88,7 +88,7 @@ void copy_alike(Workspace& w, std::span<const std::uint32_t> streams, bool inwar
 }
 
 void copy_streams(Workspace& w, bool inwards) {
-  std::vector<std::uint32_t> streams;
+  Scratch<std::uint32_t> streams;
   for (std::uint32_t stream = 0; stream < w.copies.size(); ++stream) {
     if (w.copies[stream] >= 0 && (inwards ? w.loop.streams[stream].loads : w.loop.streams[stream].stores))
       streams.push_back(stream);

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
 
 #include "specializer/x86/workspace.hpp"
 
@@ -34,7 +33,7 @@ class MaskedAccess {
   Xbyak::Opmask mask_for(const Inst& inst);
 
   Workspace* w_;
-  std::vector<std::pair<Extent, Variable>> masks_;
+  Scratch<std::pair<Extent, Variable>> masks_;
 };
 
 /// Copies what is left of each input to the frame, and points the workspace at the copies.

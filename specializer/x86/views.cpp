@@ -4,8 +4,6 @@
 #include <bit>
 #include <climits>
 
-#include "specializer/x86/shuffles.hpp"
-
 namespace loopsmith::x86 {
 namespace {
 
@@ -14,14 +12,23 @@ int power_at_most(int size) { return static_cast<int>(std::bit_floor(static_cast
 
 constexpr int smallest_load = 4;
 
+/// Of the copies of a byte that `repeats` allows, the one closest to position `wanted`.
+Pick nearest(Reg from, int byte, int repeats, int wanted) {
+  return {from, (byte & ~repeats) | (wanted & repeats)};
+}
+
 }  // namespace
 
 Views::Views(Selector& selector, const Geometry& geometry) : selector_(&selector), layouts_(geometry) {
-  holders_.reserve(32);
-  registers_.reserve(128);
+  holders_.reserve(16);
+  registers_.reserve(64);
+  wanted_.reserve(4);
 }
 
-std::uint32_t Views::add(const Holder& holder) {
+std::uint32_t Views::add(Holder holder) {
+  const int across = (selector_->width() - 1) & -16;
+  holder.periodic =
+      holder.order == no_order ? (holder.repeats & across) == across : layouts_.is_periodic(holder.order);
   if (holders_.size() == Whence::literal_holder) throw Refusal{"it has too many values"};
   holders_.push_back(holder);
   return static_cast<std::uint32_t>(holders_.size() - 1);
@@ -50,25 +57,39 @@ Views::Address Views::address_of(Whence whence, int element) const {
   return {whence.holder, start + static_cast<int>(whence.offset)};
 }
 
-void Views::plan(const View& view, const Layout& layout) {
+int Views::period_of(const View& view, Order order) const {
+  const int width = selector_->width();
+  const bool periodic =
+      width > 16 && layouts_.is_periodic(order) &&
+      std::ranges::all_of(std::span(view.bytes).first(view.lane_size * view.channels), [&](Whence whence) {
+        return !whence.is_held() || holders_[whence.holder].periodic;
+      });
+  return periodic ? 16 : width;
+}
+
+void Views::plan(const View& view, const Layout& layout, int period) {
   const auto [width, step, anchor] = layouts_.geometry();
   const int shift = std::countr_zero(static_cast<unsigned>(width));
-  wanted_.assign(layout.registers(), {});
+  wanted_.clear();
+  for (int i = 0; i < layout.registers(); ++i) wanted_.emplace_back(period);
   const int elements = layout.order == no_order ? 1 : step;
+  const int skipped = period < width ? layouts_.span_bits() : 0;
+  const int repeats = layout.repeats & (period - 1);
   const std::uint16_t* to = layouts_.offsets(layout.order);
   for (int c = 0; c < view.channels; ++c) {
     for (int b = 0; b < view.lane_size; ++b) {
       const Whence whence = view.at(c, b);
       const std::uint16_t* from =
           layouts_.offsets(whence.is_held() ? holders_[whence.holder].order : no_order);
-      for (int e = 0; e < elements; ++e) {
+      // The outer count passes over the skipped bits; the inner goes through every subset of those that
+      // repeat.
+      for (int e = 0; e < elements; e = ((e | skipped) + 1) & ~skipped) {
         const int at = to[e] + layout.channel[c] + b;
-        // Counts down through every subset of the bits that repeat.
+        Address* first = &wanted_[at >> shift][at & (width - 1)];
         int copy = 0;
         do {
-          wanted_[at >> shift][(at & (width - 1)) | copy] = {whence.holder,
-                                                             from[e] + static_cast<int>(whence.offset)};
-          copy = (copy - 1) & layout.repeats;
+          first[copy] = {whence.holder, from[e] + static_cast<int>(whence.offset)};
+          copy = (copy - 1) & repeats;
         } while (copy != 0);
       }
     }
@@ -85,7 +106,7 @@ Registers Views::in_layout(View& view, const Layout& layout) {
     const Registers once = in_layout(view, layouts_.canonical(view.lane_size, view.channels, false));
     return collect(layout.registers(), [&](int i) { return reg(once, i / layout.per_group); });
   }
-  plan(view, layout);
+  plan(view, layout, period_of(view, layout.order));
   view.ready = collect(layout.registers(), [&](int i) { return assemble(wanted_[i]); });
   view.ready_layout = layout;
   return view.ready;
@@ -94,21 +115,23 @@ Registers Views::in_layout(View& view, const Layout& layout) {
 View Views::sign_extended(const View& view, const Layout& layout) {
   const int size = layout.lane_size;
   const int gap = size - view.lane_size;
-  plan(view.resized(size, {}), layout);
+  plan(view.resized(size, {}), layout, period_of(view, layout.order));
   return define(layout, view.channels, [&](int i) {
     if (const std::optional<Reg> loaded = load_whole(wanted_[i], true)) return *loaded;
-    Addresses raised{};
-    std::copy_n(wanted_[i].begin(), widest_register - gap, raised.begin() + gap);
+    Addresses raised(wanted_[i].size);
+    std::copy_n(wanted_[i].begin(), raised.size - gap, raised.begin() + gap);
     return (Vec{selector_, assemble(raised), integer_lane(size, true)} >> (8 * gap)).reg;
   });
 }
 
 Reg Views::in_sequence(const View& view, int offset, int size) {
   const int element_size = view.lane_size * view.channels;
-  Addresses wanted{};
+  const int width = selector_->width();
+  const bool is_widest = size == width && element_size == layouts_.geometry().anchor && element_size <= 16;
+  Addresses wanted(is_widest ? period_of(view, no_order) : width);
   int element = offset / element_size;
   int byte = offset % element_size;
-  for (int i = 0; i < size; ++i) {
+  for (int i = 0; i < std::min(size, wanted.size); ++i) {
     wanted[i] = address_of(view.bytes[byte], element);
     if (++byte < element_size) continue;
     byte = 0;
@@ -119,7 +142,7 @@ Reg Views::in_sequence(const View& view, int offset, int size) {
 
 Reg Views::table_register(const View& table, int offset, int period) {
   const std::uint32_t holder = table.bytes[0].holder;
-  Addresses wanted{};
+  Addresses wanted(selector_->width());
   for (int i = 0; i < selector_->width(); ++i) {
     if (const int at = offset + i % period; at < holders_[holder].extent) wanted[i] = {holder, at};
   }
@@ -127,10 +150,10 @@ Reg Views::table_register(const View& table, int offset, int period) {
 }
 
 std::optional<Reg> Views::find(const View& view, const Layout& layout, int index) {
-  plan(view, layout);
+  plan(view, layout, period_of(view, layout.order));
   const int width = selector_->width();
   std::optional<Address> start;
-  for (int i = 0; i < width; ++i) {
+  for (int i = 0; i < wanted_[index].size; ++i) {
     const auto [holder, offset] = wanted_[index][i];
     if (holder == Whence::no_holder) continue;
     if (!start) start = {holder, offset - i};
@@ -183,7 +206,8 @@ Reg Views::load(const Holder& holder, int offset, int size, bool broadcast) {
 std::optional<Reg> Views::load_whole(const Addresses& wanted, bool with_sign) {
   const int width = selector_->width();
   const Address first = wanted[0];
-  if (first.holder >= Whence::literal_holder || !holders_[first.holder].stream) return std::nullopt;
+  if (wanted.size < width || first.holder >= Whence::literal_holder || !holders_[first.holder].stream)
+    return std::nullopt;
   const Holder& holder = holders_[first.holder];
   const auto is = [&](int i, int offset) {
     return wanted[i].holder == first.holder && wanted[i].offset == first.offset + offset;
@@ -217,6 +241,40 @@ std::optional<Reg> Views::load_whole(const Addresses& wanted, bool with_sign) {
   return selector_->native(opcode, lane, {.b = load(holder, first.offset, width / to * from, false)}).reg;
 }
 
+/// Memory is loaded in windows that cover all that a register wants of it. A window of up to 128 bits is
+/// broadcast, for nothing, and then no shuffle of it has to cross lanes.
+void Views::load_windows(const Addresses& wanted, int first, ByteMap& map) {
+  const int width = selector_->width();
+  const std::uint32_t holder_index = wanted[first].holder;
+  const Holder& holder = holders_[holder_index];
+  int size = std::min(width, power_at_most(holder.extent));
+  int start = 0;
+  if (wanted.size == width) {
+    int low = INT_MAX;
+    int high = 0;
+    for (int i = first; i < width; ++i) {
+      if (wanted[i].holder != holder_index) continue;
+      low = std::min(low, wanted[i].offset);
+      high = std::max(high, wanted[i].offset);
+    }
+    if (width > 16 || holder.order == no_order)
+      size = std::clamp(power_at_least(high - low + 1), smallest_load, size);
+    start = (low & -size) + size > high || high - low >= size ? low & -size : low;
+  }
+  const bool broadcast = width > 16 && size <= 16;
+  int window = -1;
+  Reg loaded = no_reg;
+  for (int i = first; i < wanted.size; ++i) {
+    if (wanted[i].holder != holder_index) continue;
+    if (const int at = std::min(start + ((wanted[i].offset - start) & -size), holder.extent - size);
+        at != window) {
+      window = at;
+      loaded = load(holder, window, size, broadcast);
+    }
+    map[i] = nearest(loaded, wanted[i].offset - window, broadcast ? width - size : 0, i);
+  }
+}
+
 Reg Views::assemble(const Addresses& wanted) {
   if (const std::optional<Reg> loaded = load_whole(wanted, false)) return *loaded;
 
@@ -226,56 +284,29 @@ Reg Views::assemble(const Addresses& wanted) {
   Bytes literals{};
   bool has_literals = false;
   bool has_bytes = false;
-  const auto nearest = [&](Reg from, int byte, int repeats, int i) {
-    return Pick(from, (byte & ~repeats) | (i & repeats));
-  };
-  for (int i = 0; i < width; ++i) {
-    const auto [holder_index, offset] = wanted[i];
-    if (holder_index == Whence::no_holder || map[i] != Pick::any()) continue;
-    if (holder_index == Whence::literal_holder) {
+  for (int i = 0; i < wanted.size; ++i) {
+    const auto [holder, offset] = wanted[i];
+    if (holder == Whence::literal_holder) {
       literals[i] = static_cast<std::uint8_t>(offset);
       has_literals |= offset != 0;
       if (offset != 0xFF) map[i] = Pick::zero();
-      continue;
-    }
-    has_bytes = true;
-    const Holder& holder = holders_[holder_index];
-    if (!holder.stream) {
-      map[i] = nearest(reg(holder.registers, offset >> shift), offset & (width - 1), holder.repeats, i);
-      continue;
-    }
-
-    // Memory is loaded in windows that cover all that this register wants of it. A window of up to 128 bits
-    // is broadcast, for nothing, and then no shuffle of it has to cross lanes.
-    int low = INT_MAX;
-    int high = 0;
-    for (int j = i; j < width; ++j) {
-      if (wanted[j].holder != holder_index) continue;
-      low = std::min(low, wanted[j].offset);
-      high = std::max(high, wanted[j].offset);
-    }
-    const bool broadcasts = width > 16;
-    const int largest = std::min(width, power_at_most(holder.extent));
-    const int size = broadcasts || holder.order == no_order
-                         ? std::clamp(power_at_least(high - low + 1), smallest_load, largest)
-                         : largest;
-    const int start = (low & -size) + size > high || high - low >= size ? low & -size : low;
-    const bool broadcast = broadcasts && size <= 16;
-    int window = -1;
-    Reg loaded = no_reg;
-    for (int j = i; j < width; ++j) {
-      if (wanted[j].holder != holder_index) continue;
-      if (const int at = std::min(start + ((wanted[j].offset - start) & -size), holder.extent - size);
-          at != window) {
-        window = at;
-        loaded = load(holder, window, size, broadcast);
+    } else if (holder != Whence::no_holder && map[i] == Pick::any()) {
+      has_bytes = true;
+      const Holder& held = holders_[holder];
+      if (held.stream) {
+        load_windows(wanted, i, map);
+      } else {
+        map[i] = nearest(reg(held.registers, offset >> shift), offset & (width - 1), held.repeats, i);
       }
-      map[j] = nearest(loaded, wanted[j].offset - window, broadcast ? width - size : 0, j);
     }
   }
-  if (!has_bytes) return selector_->constant(literals);
-  const Vec moved{selector_, shuffle(*selector_, map), Lane::u8};
-  return has_literals ? (moved | Vec{selector_, selector_->constant(literals), Lane::u8}).reg : moved.reg;
+  const auto constant = [&] {
+    for (int at = wanted.size; at < width; at += 16) std::copy_n(literals.begin(), 16, &literals[at]);
+    return Vec{selector_, selector_->constant(literals), Lane::u8};
+  };
+  if (!has_bytes) return constant().reg;
+  const Vec moved{selector_, shuffle(*selector_, map, wanted.size), Lane::u8};
+  return has_literals ? (moved | constant()).reg : moved.reg;
 }
 
 }  // namespace loopsmith::x86

@@ -3,13 +3,13 @@
 // in some layout, and then all the moves so far are one shuffle.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
-#include <vector>
 
 #include "specializer/x86/layout.hpp"
-#include "specializer/x86/selector.hpp"
+#include "specializer/x86/shuffles.hpp"
 
 namespace loopsmith::x86 {
 
@@ -113,14 +113,22 @@ class Views {
     int offset = 0;
     int extent = 0;
     Level level = Level::step;
+    bool periodic = false;
   };
 
   /// A byte of a holder.
   struct Address {
-    std::uint32_t holder = Whence::no_holder;
-    int offset = 0;
+    std::uint32_t holder;
+    int offset;
   };
-  using Addresses = std::array<Address, widest_register>;
+
+  /// The bytes wanted in one register. If `size` is less than its width, each 128 bits are like the first.
+  struct Addresses : std::array<Address, widest_register> {
+    explicit Addresses(int bytes) : size(bytes) {
+      std::fill_n(begin(), bytes, Address{Whence::no_holder, 0});
+    }
+    int size;
+  };
 
   template <class Make>
   Registers collect(int count, Make make) {
@@ -133,20 +141,24 @@ class Views {
     return list;
   }
 
-  std::uint32_t add(const Holder& holder);
+  std::uint32_t add(Holder holder);
+  /// How many bytes of each register have to be worked out for `view` in `order`.
+  [[nodiscard]] int period_of(const View& view, Order order) const;
   View held_in(const Layout& layout, int channels, Registers list);
   [[nodiscard]] Address address_of(Whence whence, int element) const;
   /// Fills `wanted_` with the bytes of each register of `layout`.
-  void plan(const View& view, const Layout& layout);
+  void plan(const View& view, const Layout& layout, int period);
   Reg assemble(const Addresses& wanted);
+  /// Sets the picks of `map` that `wanted` takes from the memory that its byte `first` is in.
+  void load_windows(const Addresses& wanted, int first, ByteMap& map);
   std::optional<Reg> load_whole(const Addresses& wanted, bool with_sign);
   Reg load(const Holder& holder, int offset, int size, bool broadcast);
 
   Selector* selector_;
   Layouts layouts_;
-  std::vector<Holder> holders_;
-  std::vector<Reg> registers_;
-  std::vector<Addresses> wanted_;
+  Scratch<Holder> holders_;
+  Scratch<Reg> registers_;
+  Scratch<Addresses> wanted_;
 };
 
 }  // namespace loopsmith::x86

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
 
 #include "specializer/x86/allocator.hpp"
 #include "specializer/x86/compile.hpp"
@@ -80,9 +79,9 @@ class Workspace final : public Homes {
   Allocator allocator;
   Pool pool;
 
-  std::vector<Variable> pointers;  ///< By stream.
-  std::vector<int> copies;  ///< By stream, the slot of its copy. Empty outside a tail that uses copies.
-  Variable count = {};      ///< Elements left in the row.
+  Scratch<Variable> pointers;  ///< By stream.
+  Scratch<int> copies;         ///< By stream, the slot of its copy. Empty outside a tail that uses copies.
+  Variable count = {};         ///< Elements left in the row.
   Variable row = {};
   Variable tables = {};  ///< The address of the baked tables.
   int spills = 0;
@@ -98,8 +97,8 @@ class Workspace final : public Homes {
   Variable create(Bank bank, int size, Home home);
   void receive_parameters(const Abi& abi);
 
-  std::vector<Home> homes_;
-  std::vector<Variable> parameters_;
+  Scratch<Home> homes_;
+  Scratch<Variable> parameters_;
   Register packed_ = {};  // Points to the slots of a packed call throughout.
 };
 
