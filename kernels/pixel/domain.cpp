@@ -56,9 +56,8 @@ Pixel Domain::straight(const Pixel& pixel) const {
   return {pack(select(a > 0, colour_of(pixel.value) / a, 0), a), Alpha::straight};
 }
 
-// 32767 / 32768 is near enough to 1 that it leaves every difference of two bytes as it is.
-Expr Domain::weight(Expr fraction) const {
-  return real_ ? fraction : cast<std::int16_t>(round_to_word(fraction * 32767));
+Expr Domain::rounded_weight(Expr scaled) const {
+  return real_ ? scaled : cast<std::int16_t>(round_to_word(scaled));
 }
 
 Expr Domain::weight_of_byte(Expr byte, Operand factor) const {
@@ -74,8 +73,15 @@ Expr Domain::scale(Expr value, Expr weight) const {
 }
 
 Expr Domain::mix(Expr from, Expr to, Expr weight) const {
-  if (real_) return from * (1 - weight) + to * weight;
-  return from + cast<std::uint8_t>(mul_round(cast<std::int16_t>(to) - cast<std::int16_t>(from), weight));
+  return real_ ? from * (1 - weight) + to * weight : advance(from, difference(from, to), weight);
+}
+
+Expr Domain::difference(Expr from, Expr to) const {
+  return real_ ? to - from : cast<std::int16_t>(to) - cast<std::int16_t>(from);
+}
+
+Expr Domain::advance(Expr from, Expr difference, Expr weight) const {
+  return from + (real_ ? difference * weight : cast<std::uint8_t>(mul_round(difference, weight)));
 }
 
 // Floats from 2^23 on are whole numbers, so the sum rounds and leaves the integer in the low bits.

@@ -52,12 +52,19 @@ class Domain {
   [[nodiscard]] Pixel straight(const Pixel& pixel) const;
 
   /// A float from 0 to 1 as the weight that `scale` and `mix` take: itself, or a Q15 fraction for bytes.
-  [[nodiscard]] Expr weight(Expr fraction) const;
+  [[nodiscard]] Expr weight(Expr fraction) const { return rounded_weight(fraction * full_weight()); }
+  /// For bytes it is 32767 / 32768, which is near enough to 1 to leave every difference of two as it is.
+  [[nodiscard]] float full_weight() const { return real_ ? 1 : 32767; }
+  /// From a float between 0 and full_weight().
+  [[nodiscard]] Expr rounded_weight(Expr scaled) const;
   /// The weight of byte / 255, times a float from 0 to 1 if one is given.
   [[nodiscard]] Expr weight_of_byte(Expr byte, Operand factor = 1) const;
   [[nodiscard]] Expr scale(Expr value, Expr weight) const;
   /// Exactly `from` at weight 0, and exactly `to` at weight 1.
   [[nodiscard]] Expr mix(Expr from, Expr to, Expr weight) const;
+  /// The two halves of an interpolation: to - from, and from + weight * that.
+  [[nodiscard]] Expr difference(Expr from, Expr to) const;
+  [[nodiscard]] Expr advance(Expr from, Expr difference, Expr weight) const;
 
  private:
   Order order_ = rgba_order;

@@ -12,7 +12,8 @@ namespace {
 
 using detail::refuse;
 
-constexpr std::size_t most_stops = std::size_t{1} << 20U;
+constexpr std::size_t most_stops = std::size_t{1} << 15U;
+constexpr std::size_t few_segments = 4;
 
 /// The tables of a Ramp. Those of reals are four each, one for a channel.
 enum RampTable : std::uint8_t {
@@ -43,12 +44,12 @@ void check_stops(const std::vector<Stop>& stops) {
 Gradient::Ramp::Ramp(const std::vector<Stop>& stops) {
   check_stops(stops);
   const std::size_t last = stops.size() - 1;
-  const std::size_t count = std::bit_ceil(last);
-  segment_bits = static_cast<std::uint8_t>(std::countr_zero(count));
-  entries.resize(table_count * count);
-  for (std::size_t i = 0; i < count; ++i) {
+  segments =
+      static_cast<std::uint16_t>(last <= few_segments ? std::max<std::size_t>(last, 1) : std::bit_ceil(last));
+  entries.resize(table_count * segments);
+  for (std::size_t i = 0; i < segments; ++i) {
     const auto set = [&](std::size_t table, auto value) {
-      entries[table * count + i] = std::bit_cast<std::uint32_t>(value);
+      entries[table * segments + i] = std::bit_cast<std::uint32_t>(value);
     };
     // Padding repeats the last stop.
     const Stop& first = stops[std::min(i, last)];
@@ -124,7 +125,7 @@ GradientSource::GradientSource(Builder& builder, const Domain& domain, const Var
   tables_.reserve(Gradient::Ramp::table_count);
   for (std::size_t i = 0; i < Gradient::Ramp::table_count; ++i) {
     const bool bytes = i == first_bytes || i == second_bytes;
-    tables_.push_back(builder.table(bytes ? Lane::u32 : Lane::f32, std::size_t{1} << variant.segment_bits));
+    tables_.push_back(builder.table(bytes ? Lane::u32 : Lane::f32, variant.segments));
   }
 }
 
@@ -142,24 +143,37 @@ Expr GradientSource::progress(Corner corner) const {
 
 Pixel GradientSource::at(Corner corner) const {
   const Expr t = progress(corner);
-  // A binary search for the last segment that starts at or before t.
-  Expr segment = constant(Lane::u32, 0);
-  for (unsigned step = 1U << variant_->segment_bits >> 1U; step > 0; step >>= 1U) {
-    const Expr next = segment | step;
-    segment = select(tables_[start][next] <= t, next, segment);
-  }
-  const auto colour = [&](std::size_t bytes, std::size_t reals) {
+  const auto colour = [&](std::size_t bytes, std::size_t reals, Expr segment) {
     if (!domain_->is_real()) return domain_->arrange(bit_cast<std::uint8_t>(tables_[bytes][segment]));
     const auto channel = [&](Channel each) { return tables_[reals + each][segment]; };
     return domain_->pack(channel(red), channel(green), channel(blue), channel(alpha));
   };
+  const auto first = [&](Expr segment) { return colour(first_bytes, first_reals, segment); };
+  const auto rise = [&](Expr segment) {
+    return domain_->difference(first(segment), colour(second_bytes, second_reals, segment));
+  };
+  const auto begin = [&](Expr segment) { return tables_[start][segment]; };
+  const auto rate = [&](Expr segment) { return tables_[slope][segment] * domain_->full_weight(); };
+
+  // The segment at t is the last one that starts at or before it. Among a few, it is quickest to work out
+  // each outside the loop and choose; among more, to search for the index.
+  const unsigned count = variant_->segments;
+  Expr found = constant(Lane::u32, 0);
+  for (unsigned step = count > few_segments ? count / 2 : 0; step > 0; step /= 2) {
+    found = select(begin(found | step) <= t, found | step, found);
+  }
+  const auto of_segment = [&](const auto& property) {
+    Expr value = property(found);
+    for (unsigned i = 1; i < count && count <= few_segments; ++i) {
+      const Expr segment = constant(Lane::u32, i);
+      value = select(begin(segment) <= t, property(segment), value);
+    }
+    return value;
+  };
   // The clamp also pads the gradient beyond its first and last stops.
-  const Expr along = clamp((t - tables_[start][segment]) * tables_[slope][segment], 0, 1);
-  Expr value = domain_->mix(colour(first_bytes, first_reals), colour(second_bytes, second_reals),
-                            domain_->weight(along));
+  const Expr along = clamp((t - of_segment(begin)) * of_segment(rate), 0, domain_->full_weight());
+  Expr value = domain_->advance(of_segment(first), of_segment(rise), domain_->rounded_weight(along));
   if (variant_->edge == Edge::transparent) value = select(t >= 0 && t <= 1, value, 0);
-  if (domain_->is_real() && variant_->source_alpha == Alpha::opaque)
-    value = domain_->pack(value, domain_->one());
   return {value, variant_->source_alpha};
 }
 

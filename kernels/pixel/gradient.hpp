@@ -12,19 +12,17 @@
 
 namespace loopsmith::pixel {
 
-/// The segments between stops, padded to a power of two, as one table for each of their properties.
+/// The segments between stops, as one table for each of their properties.
 struct Gradient::Ramp {
   static constexpr std::size_t table_count = 12;
 
   explicit Ramp(const std::vector<Stop>& stops);
 
   /// In the order of declaration. Each has 32-bit entries.
-  [[nodiscard]] const std::uint32_t* table(std::size_t index) const {
-    return &entries[index << segment_bits];
-  }
+  [[nodiscard]] const std::uint32_t* table(std::size_t index) const { return &entries[index * segments]; }
 
   std::vector<std::uint32_t> entries;
-  std::uint8_t segment_bits = 0;
+  std::uint16_t segments = 0;  ///< Beyond a few, padded to a power of two.
   bool opaque = true;
 };
 

@@ -216,7 +216,7 @@ void Plan::add_gradient(const Gradient& source) {
   constexpr std::array kinds = {SourceKind::linear, SourceKind::radial, SourceKind::conic};
   variant.kind = kinds[static_cast<std::size_t>(source.shape())];
   variant.edge = source.edge();
-  variant.segment_bits = source.ramp()->segment_bits;
+  variant.segments = source.ramp()->segments;
   const bool opaque = source.ramp()->opaque && source.edge() != Edge::transparent;
   variant.source_alpha = opaque ? Alpha::opaque : Alpha::premultiplied;
   set_inverse(source.placement().inverse(), 0);

@@ -37,13 +37,13 @@ struct Variant {
   Format source = {};  ///< Of an image.
   Format backdrop = {};
 
+  std::uint16_t segments = 0;  ///< Of a gradient.
   SourceKind kind = SourceKind::solid;
   Alpha source_alpha = Alpha::opaque;  ///< As the source is delivered, before any stage.
   Edge edge = Edge::pad;
-  std::uint8_t segment_bits = 0;  ///< A gradient has 2^segment_bits segments.
-  bool axis_aligned = false;      ///< A sampled image is neither rotated nor sheared.
-  bool single_column = false;     ///< A sampled image is one pixel wide.
-  bool far_offsets = false;       ///< A plane of a sampled image spans 2 GiB or more.
+  bool axis_aligned = false;   ///< A sampled image is neither rotated nor sheared.
+  bool single_column = false;  ///< A sampled image is one pixel wide.
+  bool far_offsets = false;    ///< A plane of a sampled image spans 2 GiB or more.
 
   MatrixKind matrix = MatrixKind::none;
   bool has_curves = false;
@@ -61,7 +61,7 @@ struct Variant {
   /// pixels.
   std::uint8_t block_columns = 1;
   std::uint8_t block_rows = 1;
-  std::array<std::uint8_t, 2> unused = {};
+  std::uint8_t unused = 0;
 
   [[nodiscard]] bool is_image() const { return kind >= SourceKind::streamed && kind <= SourceKind::bilinear; }
   /// Whether a stage may give another alpha than the source had.
