@@ -1,0 +1,12 @@
+target_sources(loopsmith PRIVATE
+  bindings.cpp
+  expressions.cpp
+  fault.cpp
+  functions.cpp
+  lexer.cpp
+  scope.cpp
+  script.cpp
+  statements.cpp
+  term.cpp
+  text.cpp
+  translator.cpp)

@@ -1,0 +1,56 @@
+#include "specializer/text/fault.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <vector>
+
+#include <loopsmith/text.hpp>
+
+namespace loopsmith::text {
+namespace {
+
+constexpr char ascii_lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
+
+/// Insertions, deletions, changes and swaps of neighbours, with letter case ignored.
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> older(b.size() + 1);
+  std::vector<std::size_t> old(b.size() + 1);
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (std::size_t i = 1; i <= a.size(); ++i) {
+    older.swap(old);
+    old.swap(row);
+    row[0] = i;
+    for (std::size_t j = 1; j <= b.size(); ++j) {
+      const bool same = ascii_lower(a[i - 1]) == ascii_lower(b[j - 1]);
+      row[j] = std::min({old[j] + 1, row[j - 1] + 1, old[j - 1] + (same ? 0 : 1)});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
+        row[j] = std::min(row[j], older[j - 2] + 1);
+      }
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::string quote(std::string_view text) {
+  std::string shown(text.substr(0, limits::text_name));
+  std::ranges::replace_if(shown, [](unsigned char c) { return c < ' ' || c == 0x7F; }, '?');
+  return "'" + shown + (text.size() > shown.size() ? "...'" : "'");
+}
+
+std::string suggestion(std::string_view misspelled, std::span<const std::string_view> candidates) {
+  misspelled = misspelled.substr(0, limits::text_name);
+  std::string_view best;
+  std::size_t least = misspelled.size() / 3 + 1;
+  for (const std::string_view candidate : candidates) {
+    if (const std::size_t distance = edit_distance(misspelled, candidate); distance < least) {
+      least = distance;
+      best = candidate;
+    }
+  }
+  return best.empty() ? "" : "; did you mean " + quote(best) + "?";
+}
+
+}  // namespace loopsmith::text

@@ -1,0 +1,107 @@
+// A parsed text. Every name is resolved, so blocks have no scope left and nothing refers to the source.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include <loopsmith/text.hpp>
+
+#include "specializer/text/fault.hpp"
+#include "specializer/text/functions.hpp"
+
+namespace loopsmith::text {
+
+/// A position in Script::symbols.
+using SymbolId = std::size_t;
+
+struct Symbol {
+  enum class Kind : std::uint8_t { in, out, in_out, uniform, table, result, constant, array, local };
+
+  std::string name;
+  Kind kind = Kind::local;
+  std::optional<Type> type;  ///< Absent after `let`.
+  Position at;
+
+  [[nodiscard]] bool is_argument() const { return kind <= Kind::result; }
+};
+
+struct Expression {
+  enum class Kind : std::uint8_t {
+    number,
+    name,         ///< symbol
+    call,         ///< function<type>(operands...)
+    chain,        ///< The first operand, then calls that each take the result so far as their first operand.
+                  ///< Being flat, a sum of any length costs no depth of recursion.
+    conditional,  ///< operands[0] ? operands[1] : operands[2]
+    entry,        ///< symbol[operands[0]], or symbol.read<type>(operands[0])
+    neighbour,    ///< symbol.at(operands...)
+    length,       ///< len(symbol)
+  };
+
+  Kind kind = Kind::number;
+  Position at;
+  std::vector<Expression> operands = {};
+  const Function* function = nullptr;
+  std::optional<Type> type = {};
+  SymbolId symbol = 0;
+  Constant number = {};
+};
+
+struct Statement;
+using Block = std::vector<Statement>;
+
+/// Of an argument or a constant.
+struct Declaration {
+  SymbolId symbol = 0;
+  std::optional<Expression> entries = {};
+  std::vector<Expression> defaults = {};
+  std::vector<Expression> margins = {};
+  std::vector<Expression> subsampling = {};
+};
+
+struct Assignment {
+  SymbolId symbol = 0;
+  Expression value;
+  bool defines = false;       ///< It starts a local's life, as it may again on the next trip of a loop.
+  Reducer reducer = nullptr;  ///< Of a result.
+};
+
+/// The block of the first condition that holds. A last block without a condition is the `else`.
+struct Choice {
+  std::vector<Expression> conditions;
+  std::vector<Block> blocks;
+};
+
+struct Loop {
+  Expression condition;
+  Block body;
+};
+
+struct Annotation {
+  Expression value;
+  std::string text;
+};
+
+struct Statement {
+  Position at;
+  std::variant<Declaration, Assignment, Choice, Loop, Annotation> form;
+};
+
+struct Script {
+  std::string origin;
+  std::string name;
+  std::vector<Symbol> symbols;
+  Block body;
+  std::vector<TextConstant> constants;
+  std::vector<std::string> argument_names;
+};
+
+/// The message of an error from the kernel language, in the text's own terms: without the kernel's name in
+/// front, and with an argument's name for its number.
+[[nodiscard]] std::string cause_of(const Error& error, const Script& script);
+
+}  // namespace loopsmith::text

@@ -1,0 +1,269 @@
+#include "specializer/text/translator.hpp"
+
+#include <algorithm>
+#include <array>
+#include <string>
+#include <utility>
+
+#include "specializer/text/bindings.hpp"
+
+namespace loopsmith::text {
+namespace {
+
+// What is dearer than one step, so that the limit on steps is also one on time and memory.
+constexpr std::size_t steps_per_composite = 100;
+constexpr std::size_t table_bytes_per_step = 1024;
+
+/// What a symbol stands for at this point of the script.
+struct Cell {
+  std::optional<Term> value;
+  std::variant<std::monostate, Numbers, In<Any>, Out<Any>, InOut<Any>, Table<Any>, Result<Any>> handle;
+};
+
+class Translator {
+ public:
+  Translator(const Script& script, std::size_t steps)
+      : script_(script), builder_(script.name), cells_(script.symbols.size()), most_steps_(steps) {}
+
+  DynamicKernel run(std::span<const Binding> bindings) {
+    given_ = match(script_, bindings);
+    try {
+      run(script_.body);
+      check_outputs();
+      return builder_.finish();
+    } catch (const Error& error) {
+      throw Fault(here_, cause_of(error, script_));
+    }
+  }
+
+ private:
+  void spend(std::size_t steps) {
+    steps_ += steps;
+    if (steps_ <= most_steps_) return;
+    throw Error("the kernel takes more than " + std::to_string(most_steps_) +
+                " steps to unroll; does every for loop end?");
+  }
+
+  [[nodiscard]] std::string name(SymbolId id) const { return quote(script_.symbols[id].name); }
+
+  void run(const Block& block) {
+    for (const Statement& statement : block) {
+      here_ = statement.at;
+      spend(1);
+      std::visit([this](const auto& form) { run(form); }, statement.form);
+    }
+  }
+
+  void run(const Declaration& declared) {
+    const Symbol& symbol = script_.symbols[declared.symbol];
+    const Type type = *symbol.type;
+    Cell& cell = cells_[declared.symbol];
+    using enum Symbol::Kind;
+    switch (symbol.kind) {
+      case in: cell.value = Expr(cell.handle.emplace<In<Any>>(input(declared))); break;
+      case out: cell.handle.emplace<Out<Any>>(builder_.out(type)); break;
+      case in_out: cell.value = Expr(cell.handle.emplace<InOut<Any>>(builder_.in_out(type))); break;
+      case uniform: cell.value = Expr(builder_.uniform(type)); break;
+      case table:
+        cell.handle.emplace<Table<Any>>(builder_.table(type, entries(declared).value_or(dynamic_size)));
+        break;
+      case result: cell.handle.emplace<Result<Any>>(builder_.result(type.lane)); break;
+      case array: cell.handle.emplace<Numbers>(numbers(declared)); break;
+      default: cell.value = numbers(declared)[0];
+    }
+  }
+
+  In<Any> input(const Declaration& declared) {
+    const auto [left, right, top, bottom] = integers(declared.margins, 0, "a margin");
+    const std::array factors = integers(declared.subsampling, 1, "a factor of subsampling");
+    const In<Any> array = builder_.in(*script_.symbols[declared.symbol].type);
+    array.declare_margins({left, right, top, bottom});
+    array.declare_subsampling(factors[0], factors[1]);
+    return array;
+  }
+
+  std::optional<std::size_t> entries(const Declaration& declared) {
+    if (!declared.entries) return std::nullopt;
+    const int count = integer_of(evaluate(*declared.entries), "the number of entries");
+    if (count < 1) throw Error(name(declared.symbol) + " needs at least one entry");
+    return count;
+  }
+
+  Numbers numbers(const Declaration& declared) {
+    const Symbol& symbol = script_.symbols[declared.symbol];
+    const std::optional<std::size_t> count = entries(declared);
+    std::optional<Numbers>& values = given_[declared.symbol];
+    if (!values) {
+      values.emplace(symbol.type->lane);
+      for (const Expression& each : declared.defaults) {
+        values->append(constant_of(conform(evaluate(each), *symbol.type), "the default of a const"));
+      }
+    }
+    here_ = symbol.at;
+    if (values->size() == 0)
+      throw Error("no value is given for " + name(declared.symbol) + ", which has no default");
+    if (count && *count != values->size()) {
+      throw Error(name(declared.symbol) + " has " + std::to_string(*count) + " entries, but " +
+                  std::to_string(values->size()) + " are given");
+    }
+    return *std::move(values);
+  }
+
+  void run(const Assignment& assigned) {
+    const Position at = here_;
+    Cell& cell = cells_[assigned.symbol];
+    if (assigned.reducer) {
+      const Expr value = value_of(evaluate(assigned.value));
+      here_ = at;
+      std::get<Result<Any>>(cell.handle) = assigned.reducer(value);
+      cell.value = value;
+      return;
+    }
+
+    std::optional<Type> type = script_.symbols[assigned.symbol].type;
+    if (!type && !assigned.defines && !is_plain(*cell.value)) type = type_of(*cell.value);
+    const Term term = evaluate(assigned.value, type);
+    here_ = at;
+    cell.value = type ? conform(term, *type) : term;
+    const auto store = [&cell](auto& output) { cell.value = Expr(output = value_of(*cell.value)); };
+    if (auto* output = std::get_if<Out<Any>>(&cell.handle)) store(*output);
+    if (auto* output = std::get_if<InOut<Any>>(&cell.handle)) store(*output);
+  }
+
+  void run(const Choice& choice) {
+    std::size_t taken = 0;
+    while (taken < choice.conditions.size() && !holds(choice.conditions[taken])) ++taken;
+    if (taken < choice.blocks.size()) run(choice.blocks[taken]);
+  }
+
+  void run(const Loop& loop) {
+    while (holds(loop.condition)) run(loop.body);
+  }
+
+  void run(const Annotation& note) {
+    spend(note.text.size());
+    annotate(value_of(evaluate(note.value)), note.text);
+  }
+
+  bool holds(const Expression& condition) {
+    const Term term = evaluate(condition);
+    require_mask(term);
+    if (const auto* known = std::get_if<Constant>(&term)) return known->bits != 0;
+    throw Error("'if' and 'for' decide on constants, and this is not one; choose between values with ?:");
+  }
+
+  void check_outputs() {
+    for (SymbolId id = 0; id < cells_.size(); ++id) {
+      const Symbol& symbol = script_.symbols[id];
+      if (cells_[id].value || (symbol.kind != Symbol::Kind::out && symbol.kind != Symbol::Kind::result))
+        continue;
+      here_ = symbol.at;
+      throw Error("the output " + name(id) + " is never assigned");
+    }
+    here_ = {};
+  }
+
+  /// Leaves `here_` at the expression. `wanted` is the type that it is about to be assigned to.
+  Term evaluate(const Expression& expression, std::optional<Type> wanted = {}) {
+    here_ = expression.at;
+    spend(1);
+    const Term term = dispatch(expression, wanted);
+    here_ = expression.at;
+    return term;
+  }
+
+  Term dispatch(const Expression& expression, std::optional<Type> wanted) {
+    const SymbolId id = expression.symbol;
+    using enum Expression::Kind;
+    switch (expression.kind) {
+      case name:
+        if (!cells_[id].value) throw Error(this->name(id) + " is read before it is assigned");
+        return *cells_[id].value;
+      case call: return apply(expression, {});
+      case chain: return fold(expression);
+      case conditional: return choose(expression, wanted);
+      case entry: return look_up(expression);
+      case neighbour: {
+        const std::array offsets = integers(expression.operands, 0, "the offset of a neighbour");
+        return std::get<In<Any>>(cells_[id].handle).at(offsets[0], offsets[1]);
+      }
+      case length: return Constant::natural(std::get<Numbers>(cells_[id].handle).size());
+      default: return expression.number;
+    }
+  }
+
+  std::array<int, 4> integers(std::span<const Expression> expressions, int absent, std::string_view role) {
+    const Position at = here_;
+    std::array values{absent, absent, absent, absent};
+    for (std::size_t i = 0; i < expressions.size(); ++i)
+      values.at(i) = integer_of(evaluate(expressions[i]), role);
+    here_ = at;
+    return values;
+  }
+
+  /// The call's own operands follow `terms`.
+  Term apply(const Expression& call, std::vector<Term> terms) {
+    for (const Expression& operand : call.operands) terms.push_back(evaluate(operand));
+    here_ = call.at;
+    const Function& function = *call.function;
+    if (info(function.op).kind == OpInfo::Kind::composite) spend(steps_per_composite);
+    return function.apply({terms, call.type, function.op});
+  }
+
+  Term fold(const Expression& chain) {
+    Term left = evaluate(chain.operands.front());
+    for (const Expression& link : std::span(chain.operands).subspan(1)) {
+      spend(1);
+      const auto* known = std::get_if<Constant>(&left);
+      const bool decided =
+          known && known->lane == Lane::boolean && link.function->name == (known->bits != 0 ? "||" : "&&");
+      if (!decided) left = apply(link, {left});
+    }
+    return left;
+  }
+
+  Term choose(const Expression& conditional, std::optional<Type> wanted) {
+    std::array<Term, 3> terms{evaluate(conditional.operands[0])};
+    require_mask(terms[0]);
+    if (const auto* known = std::get_if<Constant>(terms.data())) {
+      return evaluate(conditional.operands[known->bits != 0 ? 1 : 2], wanted);
+    }
+    for (const int i : {1, 2}) terms[i] = evaluate(conditional.operands[i], wanted);
+    here_ = conditional.at;
+    if (wanted && is_plain(terms[1]) && is_plain(terms[2])) terms[1] = conform(terms[1], wanted->lane);
+    return conditional.function->apply({terms, {}, Op::select});
+  }
+
+  Term look_up(const Expression& entry) {
+    const Term index = evaluate(entry.operands[0]);
+    const Cell& cell = cells_[entry.symbol];
+    if (const auto* table = std::get_if<Table<Any>>(&cell.handle)) {
+      return table->read(entry.type.value_or(*script_.symbols[entry.symbol].type), value_of(index));
+    }
+    const auto& array = std::get<Numbers>(cell.handle);
+    if (const auto* varying = std::get_if<Expr>(&index)) {
+      spend(array.bytes().size() / table_bytes_per_step);
+      return lookup(array.lane(), array.bytes(), *varying);
+    }
+    const int position = integer_of(index, "an index");
+    if (position >= 0 && std::cmp_less(position, array.size())) return array[position];
+    throw Error(name(entry.symbol) + " has no entry " + std::to_string(position) + "; its last is " +
+                std::to_string(array.size() - 1));
+  }
+
+  const Script& script_;
+  Builder builder_;
+  std::vector<std::optional<Numbers>> given_;
+  std::vector<Cell> cells_;
+  Position here_;  // Where an Error that is thrown now belongs.
+  std::size_t steps_ = 0;
+  std::size_t most_steps_;
+};
+
+}  // namespace
+
+DynamicKernel translate(const Script& script, std::span<const Binding> bindings, std::size_t steps) {
+  return Translator(script, steps).run(bindings);
+}
+
+}  // namespace loopsmith::text
