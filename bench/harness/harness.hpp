@@ -82,6 +82,13 @@ struct Case {
 /// anything, if a contender's output is not the first one's.
 [[nodiscard]] std::vector<double> measure(const Case& subject, double seconds_each);
 
+using Column = std::vector<std::string>;  ///< The heading, then a cell for each row.
+
+/// The first column is set flush left and the others flush right. A short column ends in empty cells.
+void print_markdown(std::vector<Column> columns);
+[[nodiscard]] std::string result_text(double value);
+[[nodiscard]] std::string ratio_text(double ratio);
+
 enum class Unit { millions_per_second, nanoseconds, microseconds };  // of elements; for each element
 
 /// Cases by contenders, then the ratios, above 1 where loopsmith is faster, and their geometric mean.

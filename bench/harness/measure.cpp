@@ -113,6 +113,7 @@ std::vector<double> measure(const Case& subject, double seconds_each) {
   std::vector<double> best(count, infinity);
   std::vector<double> spent(count, 0);
   std::vector<std::size_t> runs(count, 1);
+  const double sample_length = std::min(sample_seconds, seconds_each / least_rounds);
   for (int round = 0;; ++round) {
     const bool obligatory = round < (seconds_each > 0 ? least_rounds : 1);
     if (!obligatory && std::ranges::min(spent) >= seconds_each) return best;
@@ -121,7 +122,7 @@ std::vector<double> measure(const Case& subject, double seconds_each) {
       const double seconds = std::max(sample(subject, subject.contenders[i], runs[i]), 1e-10);
       spent[i] += seconds * static_cast<double>(runs[i]);
       best[i] = std::min(best[i], seconds);
-      runs[i] = static_cast<std::size_t>(std::ceil(sample_seconds / best[i]));
+      runs[i] = static_cast<std::size_t>(std::ceil(sample_length / best[i]));
     }
   }
 }

@@ -9,16 +9,12 @@ namespace bench {
 namespace {
 
 using Figure = std::pair<std::string, double>;
-using Column = std::vector<std::string>;  // The heading, then a cell for each row.
 
 std::string fixed(double value, int decimals) {
   std::array<char, 64> text{};
   std::snprintf(text.data(), text.size(), "%.*f", decimals, value);
   return text.data();
 }
-
-std::string result_text(double value) { return fixed(value, value < 100 ? 1 : 0); }
-std::string ratio_text(double ratio) { return fixed(ratio, ratio < 10 ? 2 : 1) + "x"; }
 
 double in_unit(Unit unit, double seconds_per_element) {
   if (unit == Unit::millions_per_second) return 1e-6 / seconds_per_element;
@@ -39,7 +35,11 @@ void add_columns(std::vector<Column>& columns, const std::vector<Row>& rows, Fig
   }
 }
 
-// The first column is set flush left and the others flush right. A short column ends in empty cells.
+}  // namespace
+
+std::string result_text(double value) { return fixed(value, value < 100 ? 1 : 0); }
+std::string ratio_text(double ratio) { return fixed(ratio, ratio < 10 ? 2 : 1) + "x"; }
+
 void print_markdown(std::vector<Column> columns) {
   std::vector<std::string> lines(columns.front().size() + 1, "|");
   for (Column& column : columns) {
@@ -56,8 +56,6 @@ void print_markdown(std::vector<Column> columns) {
   for (const std::string& line : lines) std::puts(line.c_str());
   std::puts("");
 }
-
-}  // namespace
 
 void Table::add(const Case& subject) {
   if (!settings_.wants(subject.name)) return;
