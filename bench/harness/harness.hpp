@@ -28,7 +28,7 @@ struct Settings {
   bool listing = false;   ///< Print generated code instead of timing it.
 
   [[nodiscard]] std::size_t elements() const { return width * height; }
-  /// Whether the filter, a list of substrings with commas between, lets this case through.
+  /// Whether the filter lets this case through.
   [[nodiscard]] bool wants(std::string_view name) const;
 };
 

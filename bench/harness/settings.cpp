@@ -13,7 +13,7 @@ constexpr const char* usage =
     "  --isa TIER      the tier for loopsmith and, where they can be held to it, its peers\n"
     "  --size W[xH]    elements in a row, and rows\n"
     "  --offset N      start every array N elements after a cache line\n"
-    "  --filter A,B    only cases whose name contains one of these\n"
+    "  --filter A,B    only cases whose name contains one of these; with !A,B only the others\n"
     "  --seconds S     time for each contender of each case; 0 takes a single sample\n"
     "  --listing       print the generated code and measure nothing\n";
 
@@ -50,10 +50,11 @@ void set_option(Settings& settings, std::string_view option, std::string_view va
 }  // namespace
 
 bool Settings::wants(std::string_view name) const {
-  for (std::string_view rest = filter;;) {
+  const bool inverted = filter.starts_with('!');
+  for (std::string_view rest = std::string_view(filter).substr(inverted ? 1 : 0);;) {
     const std::size_t comma = rest.find(',');
-    if (name.find(rest.substr(0, comma)) != std::string_view::npos) return true;
-    if (comma == std::string_view::npos) return false;
+    if (name.find(rest.substr(0, comma)) != std::string_view::npos) return !inverted;
+    if (comma == std::string_view::npos) return inverted;
     rest.remove_prefix(comma + 1);
   }
 }

@@ -24,10 +24,10 @@ class Canvas {
         buffer_(stride_ * (format.is_yuv() ? 2 * height + 2 : height)),
         view_(bytes().data(), width, height, stride_, format) {
     const auto any = [](auto& random) { return random(); };
-    if (format.layout == px::Layout::palette) {
+    if (format.layout != px::Layout::packed) {
       palette_.fill<std::uint8_t>(any);
       buffer_.fill<std::uint8_t>(any);
-      view_.palette = palette_.as<px::PaletteEntry>();
+      if (format.layout == px::Layout::palette) view_.palette = palette_.as<px::PaletteEntry>();
     } else {
       // Any bytes are valid with straight alpha.
       bench::Buffer straight(4 * width * height);
