@@ -78,7 +78,8 @@ std::string FunctionBase::listing() const {
   std::string heading = inspect::target_text(service::Entry::of(*this).target());
   if (loop.instructions > 0) {
     heading += "; loop of " + std::to_string(loop.instructions) + " instructions, " +
-               std::to_string(loop.bytes) + " bytes, " + std::to_string(loop.spills) + " spills";
+               std::to_string(loop.bytes) + " bytes, " + std::to_string(loop.spills) +
+               (loop.spills == 1 ? " spill" : " spills");
   }
   if (loop.elements > 0) heading += " for " + std::to_string(loop.elements) + " elements";
   return inspect::listing(code, name(), heading, notes);

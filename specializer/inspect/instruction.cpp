@@ -1,6 +1,7 @@
 #include "specializer/inspect/instruction.hpp"
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "specializer/inspect/text.hpp"
@@ -54,11 +55,23 @@ std::optional<Feature> feature_of(const Instruction& instruction) {
   }
 }
 
-std::string magnitude_text(std::uint64_t value) { return value <= 64 ? std::to_string(value) : hex(value); }
+/// Zydis knows one name for each condition, which is not always the one that people use.
+std::string usual_name(std::string_view name) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 4> conditions{
+      {{"nbe", "a"}, {"nb", "ae"}, {"nle", "g"}, {"nl", "ge"}}};
+  for (const std::string_view stem : {"j", "set", "cmov"}) {
+    for (const auto& [known, usual] : conditions) {
+      if (name.starts_with(stem) && name.substr(stem.size()) == known) return std::string(stem).append(usual);
+    }
+  }
+  return std::string(name);
+}
 
 std::string signed_text(std::int64_t value, std::string_view plus, std::string_view minus) {
   const auto bits = static_cast<std::uint64_t>(value);
-  return std::string(value < 0 ? minus : plus) + magnitude_text(value < 0 ? 0 - bits : bits);
+  const std::uint64_t magnitude = value < 0 ? 0 - bits : bits;
+  return std::string(value < 0 ? minus : plus) +
+         (magnitude < 0x10000 ? std::to_string(magnitude) : hex(magnitude));
 }
 
 std::string register_text(ZydisRegister reg) {
@@ -103,8 +116,9 @@ std::string operand_text(const ZydisDecodedInstruction& details, const ZydisDeco
   if (operand.type == ZYDIS_OPERAND_TYPE_REGISTER) return register_text(operand.reg.value);
   if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY) return memory_text(details, operand, label);
   if (operand.imm.is_relative == 0) {
-    return operand.imm.is_signed == 0 ? magnitude_text(operand.imm.value.u)
-                                      : signed_text(operand.imm.value.s, "", "-");
+    // An unsigned immediate too large for a shift count is a pattern of bits.
+    const bool is_pattern = operand.imm.is_signed == 0 && operand.imm.value.u >= 64;
+    return is_pattern ? hex(operand.imm.value.u) : signed_text(operand.imm.value.s, "", "-");
   }
   if (!label.empty()) return std::string(label);
   return signed_text(operand.imm.value.s + details.length, ". + ", ". - ");
@@ -164,7 +178,7 @@ std::string Instruction::text(std::string_view label) const {
   for (const Prefix& prefix : prefixes) {
     if ((details_.attributes & prefix.attribute) != 0) text.append(prefix.keyword).append(" ");
   }
-  text += spelling_of(mnemonic());
+  text += usual_name(spelling_of(mnemonic()));
 
   std::vector<std::string> parts;
   std::size_t before_immediates = 0;

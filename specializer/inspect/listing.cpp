@@ -17,7 +17,7 @@ namespace loopsmith::inspect {
 namespace {
 
 constexpr std::size_t code_alignment = 64;
-constexpr std::size_t comment_column = 60;
+constexpr std::size_t comment_column = 56;
 constexpr std::uint8_t int3 = 0xCC;
 
 /// An instruction, or one byte of data.
@@ -65,6 +65,27 @@ std::string float_remark(std::uint32_t bits) {
   const auto value = std::bit_cast<float>(bits);
   const bool repeats = bits >> 16U == (bits & 0xFFFFU);
   return !repeats && std::abs(value) > 1e-9F && std::abs(value) < 1e10F ? decimal(value) : "";
+}
+
+/// The text that `bytes` start with, if it looks like a C string.
+std::string_view string_at(std::span<const std::uint8_t> bytes) {
+  constexpr std::size_t shortest = 5;
+  constexpr std::size_t longest = 200;
+  const auto head = bytes.first(std::min(bytes.size(), longest));
+  const auto end =
+      std::ranges::find_if(head, [](std::uint8_t c) { return c != '\n' && (c < ' ' || c > '~'); });
+  const std::size_t length = end - head.begin();
+  if (end == head.end() || *end != 0 || length < shortest) return {};
+  return {reinterpret_cast<const char*>(bytes.data()), length};
+}
+
+std::string literal_of(std::string_view text) {
+  std::string literal = "\"";
+  for (const char c : text) {
+    if (c == '"' || c == '\\' || c == '\n') literal += '\\';
+    literal += c == '\n' ? 'n' : c;
+  }
+  return literal + '"';
 }
 
 class Lister {
@@ -183,6 +204,8 @@ class Lister {
     const std::size_t last = end_of_run(first, &Item::is_nop);
     const std::size_t end = items_[last - 1].end;
     const std::size_t size = end - items_[first].begin;
+    // The constants bring their own alignment.
+    if (end == code_->text_end && end < code_->bytes.size()) return last;
     const std::size_t boundary = std::max<std::size_t>(16, std::bit_ceil(size + 1));
     if (boundary <= code_alignment && end % boundary == 0) {
       line(".p2align " + std::to_string(std::countr_zero(boundary)));
@@ -201,6 +224,10 @@ class Lister {
 
   /// Writes one line of data, and returns how many bytes that was.
   std::size_t write_row(std::span<const std::uint8_t> bytes) {
+    if (const std::string_view text = string_at(bytes); !text.empty()) {
+      line(".string " + literal_of(text));
+      return text.size() + 1;
+    }
     const auto word = [&](std::size_t index) {
       std::uint32_t bits = 0;
       std::memcpy(&bits, &bytes[4 * index], sizeof bits);

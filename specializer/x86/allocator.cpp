@@ -8,6 +8,8 @@
 namespace loopsmith::x86 {
 namespace {
 
+constexpr std::array all_banks{Bank::general, Bank::mmx, Bank::vector, Bank::mask};
+
 constexpr RegisterSet bit(int number) { return RegisterSet{1} << static_cast<unsigned>(number); }
 
 }  // namespace
@@ -111,7 +113,7 @@ void Allocator::free(Variable variable) {
 }
 
 void Allocator::spill_all() {
-  for (const Bank bank : {Bank::general, Bank::mmx, Bank::vector, Bank::mask}) {
+  for (const Bank bank : all_banks) {
     for (RegisterSet rest = occupied_[bank] & ~pinned_[bank]; rest != 0; rest &= rest - 1) {
       spill(occupant_[bank][std::countr_zero(rest)]);
     }
@@ -121,6 +123,34 @@ void Allocator::spill_all() {
 void Allocator::pin(Variable variable) {
   const Register reg = read(variable);
   pinned_[reg.bank] |= bit(reg.number);
+}
+
+std::optional<Resident> Allocator::resident(Variable variable) const {
+  const State& found = variables_[static_cast<std::size_t>(variable)];
+  return found.resident ? std::optional(Resident{variable, found.reg, found.dirty}) : std::nullopt;
+}
+
+std::optional<Resident> Allocator::occupant(Register reg) const {
+  if ((occupied_[reg.bank] & bit(reg.number)) == 0) return std::nullopt;
+  return resident(occupant_[reg.bank][reg.number]);
+}
+
+Allocation Allocator::allocation() const {
+  Allocation residents;
+  for (const Bank bank : all_banks) {
+    for (RegisterSet rest = occupied_[bank]; rest != 0; rest &= rest - 1) {
+      residents.push_back(*resident(occupant_[bank][std::countr_zero(rest)]));
+    }
+  }
+  return residents;
+}
+
+void Allocator::assume(const Allocation& allocation) {
+  for (const Resident& old : this->allocation()) free(old.variable);
+  for (const auto& [variable, reg, dirty] : allocation) {
+    place(variable, reg.number);
+    set_dirty(variable, dirty);
+  }
 }
 
 int Allocator::unpinned(Bank bank) const { return std::popcount(available_[bank] & ~pinned_[bank]); }

@@ -20,6 +20,16 @@ struct Register {
 
 enum class Variable : std::uint32_t {};
 
+/// A variable that is in a register.
+struct Resident {
+  Variable variable;
+  Register reg;
+  bool dirty;  ///< The register is newer than the home.
+};
+
+/// The registers' contents at one point in the code. Every other variable is at home.
+using Allocation = std::vector<Resident>;
+
 /// Emits the moves that the allocator decides on. Only this knows where a variable's home is.
 class Homes {
  public:
@@ -70,6 +80,19 @@ class Allocator {
   void set_next_use(Variable variable, std::uint32_t position) { state(variable).next_use = position; }
   void next_instruction() { locked_ = {}; }
 
+  /// Confines later choices to these registers. Variables in the others stay where they are.
+  void set_available(Bank bank, RegisterSet registers) { available_[bank] = registers; }
+  void set_dirty(Variable variable, bool dirty) { state(variable).dirty = dirty; }
+
+  /// Unlike find(), these do not count as uses.
+  [[nodiscard]] std::optional<Resident> resident(Variable variable) const;
+  [[nodiscard]] std::optional<Resident> occupant(Register reg) const;
+  [[nodiscard]] Allocation allocation() const;
+  /// Takes up the allocation of another point in the code, without moving anything. Drops all pins.
+  void assume(const Allocation& allocation);
+
+  /// The registers handed out for this instruction.
+  [[nodiscard]] RegisterSet locked(Bank bank) const { return locked_[bank]; }
   /// Registers of the bank that are not pinned.
   [[nodiscard]] int unpinned(Bank bank) const;
   /// Every register handed out so far.

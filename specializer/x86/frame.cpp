@@ -51,11 +51,21 @@ int Frame::for_each_saved(const PerBank<RegisterSet>& used, Visit visit) const {
   return bytes;
 }
 
+int Frame::saved_bytes(const PerBank<RegisterSet>& used) const {
+  return for_each_saved(used, [](Register, const Xbyak::Address&) {});
+}
+
+Xbyak::RegExp Frame::take_anchored(int size) {
+  const int alignment = std::min(1 << rank_of(size), 16);
+  anchored_ = rounded_up(std::max(anchored_, saved_bytes(abi_->callee_saved)) + size, alignment);
+  return frame_pointer - anchored_;
+}
+
 void Frame::emit_prologue(Emitter& emitter, const PerBank<RegisterSet>& used) const {
   emitter.endbr();
   emitter.push(frame_pointer);
   emitter.mov(frame_pointer, stack_pointer);
-  int bytes = rounded_up(size_ + for_each_saved(used, [](Register, const Xbyak::Address&) {}), 16);
+  int bytes = rounded_up(size_ + std::max(anchored_, saved_bytes(used)), 16);
   // Touching each page in turn keeps a large frame from stepping over the stack's guard page.
   constexpr int probe_step = page_size - 2 * widest_slot;
   for (; bytes > probe_step; bytes -= probe_step) {

@@ -23,6 +23,10 @@ class Frame {
   /// Makes a slot of up to 64 bytes available again.
   void give_back(int offset, int size);
 
+  /// A slot that is addressed from the frame pointer, for code that moves the stack pointer. It is aligned
+  /// to its size or to 16 bytes, whichever is less.
+  [[nodiscard]] Xbyak::RegExp take_anchored(int size);
+
   [[nodiscard]] int size() const { return size_; }
   [[nodiscard]] static Xbyak::RegExp slot(int offset) { return stack_pointer + offset; }
   [[nodiscard]] Xbyak::RegExp argument(const ParameterPlace& place) const;
@@ -40,10 +44,12 @@ class Frame {
   /// Calls `visit(register, address)` for each one saved, and returns the bytes that they take.
   template <class Visit>
   int for_each_saved(const PerBank<RegisterSet>& used, Visit visit) const;
+  [[nodiscard]] int saved_bytes(const PerBank<RegisterSet>& used) const;
 
   const Abi* abi_;
   std::array<std::vector<int>, 7> spare_;  // By log2 of the size.
   int size_ = 0;
+  int anchored_ = 0;  // Bytes below the frame pointer, with room for every register that may be saved.
   int alignment_ = 16;
 };
 

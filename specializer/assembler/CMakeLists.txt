@@ -1,0 +1,13 @@
+target_sources(loopsmith PRIVATE
+  assembler.cpp
+  body.cpp
+  calls.cpp
+  encoder.cpp
+  flow.cpp
+  layout.cpp
+  operand_parser.cpp
+  peephole.cpp
+  scanner.cpp
+  source.cpp
+  text.cpp
+  variables.cpp)

@@ -1,0 +1,217 @@
+#include "specializer/assembler/calls.hpp"
+
+#include <string>
+#include <utility>
+
+namespace loopsmith::assembler {
+namespace {
+
+using detail::CallOperand;
+using detail::Scalar;
+using x86::as_general;
+using x86::Emitter;
+using Xbyak::util::rsp;
+
+constexpr Register accumulator{Bank::general, Xbyak::Operand::EAX};
+constexpr int stack_alignment = 16;
+
+Register register_for(Scalar type, int number) {
+  Register reg = shape_of(family_of(type));
+  reg.number = static_cast<std::uint8_t>(number);
+  return reg;
+}
+
+/// An integer of up to 32 bits as a Var32 would hold it.
+std::uint64_t extended(std::uint64_t bits, Scalar type) {
+  if (type.is_float || type.size > 4) return bits;
+  const int spare = 32 - 8 * type.size;
+  const auto high = static_cast<std::uint32_t>(bits << spare);
+  return type.is_signed ? static_cast<std::uint32_t>(static_cast<std::int32_t>(high) >> spare)
+                        : high >> spare;
+}
+
+void move_bits(Emitter& e, Register to, Register from) {
+  if (to.bank == Bank::vector) {
+    e.vex() ? e.vmovq(x86::as_vector(to), as_general(from)) : e.movq(x86::as_vector(to), as_general(from));
+  } else {
+    e.vex() ? e.vmovq(as_general(to), x86::as_vector(from)) : e.movq(as_general(to), x86::as_vector(from));
+  }
+}
+
+std::vector<x86::ParameterPlace> places_of(std::span<const CallOperand> arguments, x86::ParameterWalk& walk) {
+  std::vector<x86::ParameterPlace> places;
+  places.reserve(arguments.size());
+  for (const CallOperand& argument : arguments)
+    places.push_back(walk.next(argument.type.is_float, argument.type.size));
+  return places;
+}
+
+}  // namespace
+
+Family family_of(Scalar type) {
+  return type.is_float ? Family::xmm : type.size > 4 ? Family::pointer : Family::general32;
+}
+
+void Calls::extend(Register reg, Scalar type) {
+  if (type.is_float || type.size > 4) return;
+  const Xbyak::Reg32 whole = as_general(reg).cvt32();
+  const Xbyak::Reg part = whole.changeBit(8 * type.size);
+  output_->emit([&](Emitter& e) {
+    type.size == 4 ? e.mov(whole, whole) : type.is_signed ? e.movsx(whole, part) : e.movzx(whole, part);
+  });
+}
+
+std::vector<Variables::Id> Calls::receive(std::span<const Scalar> parameters) {
+  x86::ParameterWalk walk(*output_->abi);
+  std::vector<Variables::Id> ids;
+  std::vector<std::pair<std::size_t, x86::ParameterPlace>> on_stack;
+  for (const Scalar type : parameters) {
+    const x86::ParameterPlace place = walk.next(type.is_float, type.size);
+    const std::string name = "parameter " + std::to_string(ids.size() + 1);
+    if (place.reg < 0) {
+      on_stack.emplace_back(ids.size(), place);
+      ids.push_back(variables_->declare(family_of(type), nullptr, name));
+    } else {
+      ids.push_back(variables_->declare_in(family_of(type), place.reg, name));
+      extend(register_for(type, place.reg), type);
+    }
+  }
+  for (const auto& [index, place] : on_stack) {
+    Register reg = variables_->overwrite(ids[index]);
+    reg.size = static_cast<std::uint8_t>(parameters[index].size);
+    const Xbyak::RegExp address = output_->frame.argument(place);
+    output_->emit([&](Emitter& e) { e.load(reg, address); });
+    if (reg.size < 4) extend(reg, parameters[index]);
+    variables_->end_instruction();
+  }
+  return ids;
+}
+
+void Calls::load(Register to, const CallOperand& operand) {
+  if (const auto* handle = std::get_if<detail::Handle>(&operand.value)) {
+    variables_->fetch(to, Variables::Id{handle->index});
+    if (operand.type.size < 4) extend(to, operand.type);
+  } else if (const auto* data = std::get_if<Data>(&operand.value)) {
+    output_->emit_with_constant(data->offset, [&](Emitter& e) { e.lea(as_general(to), e.ptr[*data]); });
+  } else {
+    output_->emit([&](Emitter& e) {
+      e.mov(as_general(to.bank == Bank::general ? to : scratch),
+            extended(std::get<std::uint64_t>(operand.value), operand.type));
+      if (to.bank != Bank::general) move_bits(e, to, scratch);
+    });
+  }
+}
+
+void Calls::leave(const CallOperand* result) {
+  const Allocation resumed = variables_->allocator().allocation();
+  for (const Resident& each : resumed) {
+    if (!variables_->lives_on_stack(each.variable)) variables_->save(each.variable);
+  }
+  if (result) load(register_for(result->type, 0), *result);
+  output_->layout.add_skip(epilogue_);
+  variables_->allocator().assume(resumed);
+}
+
+// Win64 preserves only the lowest 16 bytes of a vector register.
+bool Calls::survives(Register reg) const {
+  return reg.size <= 16 && (output_->abi->callee_saved[reg.bank] >> reg.number & 1U) != 0;
+}
+
+// Every register that an argument could go to is free by now, so the order of the loads does not matter.
+int Calls::pass(std::span<const CallOperand> arguments, bool variadic) {
+  x86::ParameterWalk walk(*output_->abi);
+  const std::vector<x86::ParameterPlace> places = places_of(arguments, walk);
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    if (places[i].reg >= 0) continue;
+    Register carrier = register_for(arguments[i].type, 0);
+    load(carrier, arguments[i]);
+    carrier.size = sizeof(void*);
+    output_->emit([&](Emitter& e) { e.store(e.ptr[rsp + places[i].stack_offset], carrier); });
+  }
+  int vectors = 0;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    if (places[i].reg < 0) continue;
+    const Register reg = register_for(arguments[i].type, places[i].reg);
+    load(reg, arguments[i]);
+    if (reg.bank != Bank::vector) continue;
+    ++vectors;
+    if (variadic && output_->abi->arguments_share_positions) {
+      output_->emit(
+          [&](Emitter& e) { move_bits(e, {Bank::general, output_->abi->integer_arguments[i]}, reg); });
+    }
+  }
+  return vectors;
+}
+
+void Calls::transfer(const CallOperand& function, std::span<const CallOperand> arguments, bool variadic) {
+  x86::ParameterWalk walk(*output_->abi);
+  places_of(arguments, walk);
+  const int stack_bytes = (walk.stack_bytes() + stack_alignment - 1) / stack_alignment * stack_alignment;
+
+  // Of two pushed copies of the stack pointer, one ends up 8 bytes above it whichever way it is aligned.
+  if_stack_moves_.push_back(output_->emit([](Emitter& e) {
+    e.push(rsp);
+    e.push(e.qword[rsp]);
+    e.and_(rsp, -stack_alignment);
+  }));
+  if (stack_bytes > 0) output_->emit([&](Emitter& e) { e.sub(rsp, stack_bytes); });
+  const int vectors = pass(arguments, variadic);
+  load(scratch, function);
+  if (variadic) output_->emit([&](Emitter& e) { e.mov(as_general(accumulator).cvt32(), vectors); });
+  if_mmx_.push_back(output_->emit([](Emitter& e) { e.emms(); }));
+  if (output_->emitter.vex()) if_vectors_.push_back(output_->emit([](Emitter& e) { e.vzeroupper(); }));
+  output_->emit([&](Emitter& e) {
+    e.call(as_general(scratch));
+    if (stack_bytes > 0) e.add(rsp, stack_bytes);
+  });
+  if_stack_moves_.push_back(output_->emit([](Emitter& e) { e.mov(rsp, e.qword[rsp + 8]); }));
+}
+
+std::optional<Variables::Id> Calls::call(const CallOperand& function, std::span<const CallOperand> arguments,
+                                         Scalar result, bool variadic) {
+  x86::Allocator& allocator = variables_->allocator();
+  Allocation evicted = allocator.allocation();
+  std::erase_if(evicted,
+                [&](const Resident& r) { return survives(r.reg) && !variables_->is_shared(r.variable); });
+  for (const Resident& each : evicted) variables_->save(each.variable);
+  for (const Resident& each : evicted) allocator.free(each.variable);
+
+  std::vector<std::pair<Register, Xbyak::RegExp>> parked;
+  for (const Variables::Hold& hold : variables_->holds()) {
+    if (hold.variable || survives(hold.reg)) continue;
+    const Xbyak::RegExp slot = parked.emplace_back(hold.reg, output_->take_stack(hold.reg.size)).second;
+    output_->emit([&](Emitter& e) { e.store(e.ptr[slot], hold.reg); });
+  }
+
+  transfer(function, arguments, variadic);
+
+  std::optional<Variables::Id> id;
+  if (result.size > 0) {
+    const Register reg = register_for(result, 0);
+    extend(reg, result);
+    id = variables_->declare_in(family_of(result), reg.number, "result");
+    if (variables_->may_use(reg)) allocator.spill(*id);  // Somebody holds that register.
+  }
+  for (const auto& each : parked) output_->emit([&](Emitter& e) { e.load(each.first, each.second); });
+  for (const Resident& each : evicted) {
+    if (variables_->is_pinned(each.variable)) variables_->move(each.variable, each.reg);
+  }
+  return id;
+}
+
+void Calls::finish(bool moves_stack_pointer) {
+  const x86::PerBank<x86::RegisterSet> used = variables_->used();
+  const auto keep_if = [&](bool needed, const std::vector<Layout::PieceId>& pieces) {
+    if (needed) return;
+    for (const Layout::PieceId piece : pieces) output_->layout.drop(piece);
+  };
+  keep_if(moves_stack_pointer, if_stack_moves_);
+  keep_if(used[Bank::mmx] != 0, if_mmx_);
+  keep_if(used[Bank::vector] != 0, if_vectors_);
+
+  output_->layout.switch_to(Layout::Section::epilogue);
+  output_->layout.place(epilogue_);
+  output_->emit([&](Emitter& e) { output_->frame.emit_epilogue(e, used); });
+}
+
+}  // namespace loopsmith::assembler

@@ -1,0 +1,47 @@
+// The calling convention, as a routine meets it: its own parameters and result, and calls to C.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "specializer/assembler/variables.hpp"
+
+namespace loopsmith::assembler {
+
+[[nodiscard]] Family family_of(detail::Scalar type);
+
+/// Handles in operands must have been checked.
+class Calls {
+ public:
+  Calls(Output& output, Variables& variables) : output_(&output), variables_(&variables) {}
+
+  [[nodiscard]] std::vector<Variables::Id> receive(std::span<const detail::Scalar> parameters);
+  /// Brings every named home up to date, puts `result`, if any, in place, and goes to the epilogue.
+  void leave(const detail::CallOperand* result);
+  /// Returns the variable that holds the result, if there is one.
+  std::optional<Variables::Id> call(const detail::CallOperand& function,
+                                    std::span<const detail::CallOperand> arguments, detail::Scalar result,
+                                    bool variadic);
+
+  /// Emits the epilogue, and drops the precautions around calls that the routine turned out not to need.
+  void finish(bool moves_stack_pointer);
+
+ private:
+  [[nodiscard]] bool survives(Register reg) const;
+  void load(Register to, const detail::CallOperand& operand);
+  /// Gives an integer in a general register all the bits that its family promises.
+  void extend(Register reg, detail::Scalar type);
+  /// Returns the number of vector registers used.
+  int pass(std::span<const detail::CallOperand> arguments, bool variadic);
+  void transfer(const detail::CallOperand& function, std::span<const detail::CallOperand> arguments,
+                bool variadic);
+
+  Output* output_;
+  Variables* variables_;
+  Layout::Mark epilogue_ = output_->layout.new_mark();
+  std::vector<Layout::PieceId> if_stack_moves_;
+  std::vector<Layout::PieceId> if_mmx_;
+  std::vector<Layout::PieceId> if_vectors_;
+};
+
+}  // namespace loopsmith::assembler

@@ -1,0 +1,24 @@
+// One instruction, from text to bytes, by way of Zydis's encoder.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "specializer/assembler/operand_parser.hpp"
+#include "specializer/inspect/instruction.hpp"
+
+namespace loopsmith::assembler {
+
+struct Encoded {
+  std::vector<std::uint8_t> bytes;  ///< A jump to a label has its short form.
+  inspect::Instruction instruction;
+  std::string_view label = {};  ///< What its relative field is to reach, if anything,
+  std::int64_t addend = 0;      ///< and how far beyond.
+};
+
+/// Reads the rest of the line, prefixes included. Throws Error.
+[[nodiscard]] Encoded encode_instruction(Scanner& scanner, const Constants& constants);
+
+}  // namespace loopsmith::assembler

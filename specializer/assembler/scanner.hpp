@@ -1,0 +1,55 @@
+// The tokens of one line of assembly text.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace loopsmith::assembler {
+
+[[nodiscard]] std::string lower_case(std::string_view text);
+
+/// In quotes, shortened and made printable, for an error.
+[[nodiscard]] std::string quoted(std::string_view text);
+
+/// Blanks are skipped, and a comment counts as the end. Whatever is malformed throws Error.
+class Scanner {
+ public:
+  explicit Scanner(std::string_view line) : rest_(line) { skip_blanks(); }
+
+  [[nodiscard]] bool at_end() const { return rest_.empty(); }
+  /// Zero at the end.
+  [[nodiscard]] char peek() const { return at_end() ? '\0' : rest_.front(); }
+  /// The name that comes next, or nothing.
+  [[nodiscard]] std::string_view peek_name() const;
+
+  bool accept(char c);
+  /// In any letter case.
+  bool accept(std::string_view keyword);
+  void expect(char c);
+  void expect_end() const;
+
+  std::string_view name();
+  /// Decimal, 0x or trailing-h hexadecimal, or 0b binary.
+  std::uint64_t integer();
+  /// Whether a number with a point or an exponent comes next, after any sign.
+  [[nodiscard]] bool at_real() const;
+  /// The bits of a float or double of `size` bytes.
+  std::uint64_t real(int size);
+  /// Between single or double quotes, with C's escapes.
+  std::string string();
+  /// What is between the braces of `{...}`, in lower case, if that comes next.
+  std::optional<std::string> decorator();
+
+  [[noreturn]] void fail_expecting(std::string_view what) const;
+
+ private:
+  std::string_view take(std::size_t count);
+  void skip_blanks();
+  char escape();
+
+  std::string_view rest_;
+};
+
+}  // namespace loopsmith::assembler
