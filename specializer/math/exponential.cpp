@@ -54,6 +54,16 @@ Expr quick_exp2(Expr x) {
   return n.scale(f * polynomial(f, f32::quick_exp2) + 1);
 }
 
+/// A negation, as in exp(-x), moves into the constants.
+Expr quick_exp(Expr x) {
+  constexpr double low = -88;
+  constexpr double high = 89;
+  const ir::Graph& graph = ir::Graph::current();
+  const ir::Node node = graph[graph.ref_of(x)];
+  return quick_exp2(node.op == Op::neg ? limit(graph.expr(node.operands[0]), -high, -low) * -log2e
+                                       : limit(x, low, high) * log2e);
+}
+
 /// A positive finite number as (1 + fraction) * 2^exponent, with 1 + fraction between sqrt(1/2) and sqrt(2).
 struct Decomposed {
   Expr fraction;
@@ -171,7 +181,7 @@ Expr repeated_product(Expr x, int count) {
 }  // namespace
 
 Expr exponential(Expr x) {
-  if (is_quick(x)) return quick_exp2(limit(x, -88, 89) * log2e);
+  if (is_quick(x)) return quick_exp(x);
   const Format& format = format_of(x);
   const double normal = (format.bias - 2) * ln2;
   const bool wide = !known_within(x, -normal, normal);
