@@ -146,10 +146,13 @@ void latency_cases(Studio& studio, const Sink& sink) {
   const px::ImageView source = studio.image(formats::bgra8_premul);
   const Scene scene{studio.image(formats::bgra8_premul), source};
   const px::Pipeline pipeline = pipeline_on(studio.settings.isa, scene);
-  const auto one_call = [canvas = scene.destination, source, isa = studio.settings.isa](px::Rect tile) {
-    px::composite({row_of(canvas, tile.y), 1, 1, canvas.stride, formats::bgra8_premul},
-                  px::ConstImageView{row_of(source, tile.y), 1, 1, source.stride, formats::bgra8_premul},
-                  {.options = {.isa = isa}});
+  // The views are made beforehand, as pixman's images are.
+  std::vector<std::pair<px::ImageView, px::Source>> views;
+  views.reserve(studio.tiles);
+  for (int y = 0; y < studio.tiles; ++y)
+    views.emplace_back(scene.destination.crop({0, y, 1, 1}), source.crop({0, y, 1, 1}));
+  const auto one_call = [views, style = px::Style{.options = {.isa = studio.settings.isa}}](px::Rect tile) {
+    px::composite(views[tile.y].first, views[tile.y].second, style);
   };
   for (const bool is_prepared : {true, false}) {
     const char* name = is_prepared ? "One pixel, Pipeline" : "One pixel, composite";

@@ -25,7 +25,9 @@ std::span<std::byte> Studio::bytes_of(const px::ImageView& image) {
 }
 
 px::ImageView Studio::image(const px::Format& format, bool opaque) {
-  const std::size_t stride = (settings.width * format.bytes + 3) / 4 * 4;  // As pixman needs.
+  // pixman needs whole words. Images of one pixel do not share a cache line.
+  const std::size_t stride =
+      settings.elements() == 1 ? cache_line : (settings.width * format.bytes + 3) / 4 * 4;
   const std::size_t height = settings.height * tiles;
   const std::size_t offset = settings.offset * format.bytes;
   std::vector<std::byte>& memory = memory_.emplace_back(stride * (height * 3 / 2 + 1) + cache_line + offset);

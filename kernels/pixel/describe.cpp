@@ -229,7 +229,10 @@ void describe(const Variant& variant, const Extras& extras, Builder& builder) {
 
 constexpr Stage no_stage;
 
-// Two kernels, so that most requests have the shorter key.
+// One description under three keys, so that a request pays only for the length that it needs.
+constexpr Kernel brief{"composite", [](const Blit& blit, Builder& builder) {
+                         describe(blit.variant(), {{}, &no_stage, nullptr}, builder);
+                       }};
 constexpr Kernel plain{"composite", [](const Variant& variant, Builder& builder) {
                          describe(variant, {{}, &no_stage, nullptr}, builder);
                        }};
@@ -237,16 +240,26 @@ constexpr Kernel extended{"composite", [](const Variant& variant, const Extras& 
                             describe(variant, extras, builder);
                           }};
 
+Specializer& cache_of(const Style& style) {
+  return style.specializer ? *style.specializer : Specializer::shared();
+}
+
 }  // namespace
 
+[[gnu::flatten]] DynamicFunction compile(const Blit& blit, const Style& style) {
+  return cache_of(style).specialize_2d(style.options, brief, blit);
+}
+
 DynamicFunction compile(const Variant& variant, const Style& style, const Parameters& parameters) {
-  Specializer& specializer = style.specializer ? *style.specializer : Specializer::shared();
-  if (!style.bake && !variant.has_stage && !variant.has_blend_function) {
-    return specializer.specialize_2d(style.options, plain, variant);
+  if (style.bake || variant.has_stage || variant.has_blend_function) {
+    const Extras extras{variant.has_blend_function ? style.blend : BlendMode(), &style.stage,
+                        style.bake ? &parameters : nullptr};
+    return cache_of(style).specialize_2d(style.options, extended, variant, extras);
   }
-  const Extras extras{variant.has_blend_function ? style.blend : BlendMode(), &style.stage,
-                      style.bake ? &parameters : nullptr};
-  return specializer.specialize_2d(style.options, extended, variant, extras);
+  const Blit blit{&variant.destination, &variant.source, variant.blend};
+  const bool is_blit = variant.kind == SourceKind::streamed && !variant.has_mask && !variant.has_opacity &&
+                       variant == blit.variant();
+  return is_blit ? compile(blit, style) : cache_of(style).specialize_2d(style.options, plain, variant);
 }
 
 }  // namespace loopsmith::pixel::detail

@@ -42,7 +42,7 @@ template <class Void>
 
 /// Throws Error unless the view can be read. An empty one always can.
 template <class Void>
-void check_image(const BasicImageView<Void>& image, std::string_view role) {
+[[gnu::always_inline]] inline void check_image(const BasicImageView<Void>& image, std::string_view role) {
   if (static_cast<std::uint64_t>(image.width | image.height) > std::numeric_limits<int>::max()) {
     refuse_size(image.width, image.height, role);
   }

@@ -20,6 +20,9 @@ struct Request {
 
 class Job {
  public:
+  /// The arguments that every loop starts with.
+  static constexpr std::size_t header_slots = 4;
+
   Job(const ImageView& destination, const Source& source, const Style& style);
   Job(const Job&) = delete;
   Job& operator=(const Job&) = delete;
@@ -54,7 +57,6 @@ class Job {
     std::uint8_t y_shift;
   };
 
-  static constexpr std::size_t header_slots = 4;
   static constexpr std::size_t max_table_slots = 4 + Gradient::Ramp::table_count;
   static constexpr std::size_t max_streams = 12;
 

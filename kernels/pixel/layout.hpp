@@ -39,7 +39,7 @@ inline constexpr std::size_t max_components = 3;
 
 /// Calls `visit` with each Component of the format, luma first.
 template <class Visit>
-void for_each_component(const Format& format, const Visit& visit) {
+[[gnu::always_inline]] inline void for_each_component(const Format& format, const Visit& visit) {
   if (!format.is_yuv()) return visit(Component{.size = format.bytes});
   for (const Component& component : yuv_components(format.layout)) visit(component);
 }

@@ -23,9 +23,53 @@ const Job& held(const std::shared_ptr<const Job>& job) {
   return *job;
 }
 
+bool is_blend_alone(const Style& style) {
+  return style.opacity == 1 && !style.mask && style.tint == Color{1, 1, 1, 1} && !style.matrix &&
+         !style.curves && !style.blend.function && !style.stage.function && !style.linear_light &&
+         !style.dither && !style.backdrop && !style.coverage_per_span && !style.bake;
+}
+
+/// Draws a Blit between packed images that lie apart, which needs no Job. Returns false for anything else.
+bool try_blit(const ImageView& destination, const Placed& source, const Style& style) {
+  const ConstImageView& image = source.image;
+  if (!is_blend_alone(style) || destination.format.layout != Layout::packed ||
+      image.format.layout != Layout::packed)
+    return false;
+  detail::check_image(destination, "the destination");
+  detail::check_image(image, "the source");
+  const Box box = Box::at(0, 0, destination.width, destination.height) &
+                  Box::at(source.x, source.y, image.width, image.height);
+  const detail::Rows to = detail::rows_of(destination, {.size = destination.format.bytes});
+  const detail::Rows from = detail::rows_of(image, {.size = image.format.bytes});
+  if (box.empty() || may_overlap(from, to)) return false;
+
+  const DynamicFunction function =
+      compile(detail::Blit{&destination.format, &image.format,
+                           detail::simplified(style.blend.built_in, image.format.alpha_mode)},
+              style);
+  const auto address = [](const detail::Rows& rows, std::int64_t bytes, std::int64_t y) {
+    return static_cast<std::uintptr_t>(rows.first + y * rows.stride + bytes);
+  };
+  const std::array<Slot, Job::header_slots + 6> slots = {
+      0,
+      0,
+      0,
+      0,
+      address(from, (box.left - source.x) * image.format.bytes, box.top - source.y),
+      image.stride,
+      address(to, box.left * destination.format.bytes, box.top),
+      destination.stride,
+      static_cast<std::size_t>(box.right - box.left),
+      static_cast<std::size_t>(box.bottom - box.top)};
+  function.pointer()(slots.data(), function.context());
+  return true;
+}
+
 }  // namespace
 
 void composite(const ImageView& destination, const Source& source, const Style& style) {
+  const auto* placed = std::get_if<Placed>(&source);
+  if (placed && try_blit(destination, *placed, style)) return;
   const Job job(destination, source, style);
   without_coverage(job).run(job.area());
 }

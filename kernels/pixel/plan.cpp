@@ -79,9 +79,8 @@ Plan::Plan(const ImageView& destination, const Source& source, const Style& styl
     add_gradient(std::get<Gradient>(source));
   }
 
-  if (variant.blend == Blend::src_over && variant.source_alpha == Alpha::opaque && !variant.changes_alpha() &&
-      !variant.has_blend_function && !variant.has_opacity) {
-    variant.blend = Blend::src;
+  if (!variant.changes_alpha() && !variant.has_blend_function && !variant.has_opacity) {
+    variant.blend = simplified(variant.blend, variant.source_alpha);
   }
   if (style.opacity > 0) return;
   if (variant.has_backdrop) {

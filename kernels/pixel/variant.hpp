@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <tuple>
 
@@ -72,9 +73,48 @@ struct Variant {
   [[nodiscard]] bool copies() const { return blend == Blend::src && !has_opacity && !has_mask; }
 
   [[nodiscard]] auto key() const { return std::bit_cast<std::array<std::uint64_t, 8>>(*this); }
+  friend bool operator==(const Variant&, const Variant&) = default;
 };
 
 static_assert(std::has_unique_object_representations_v<Variant>, "the bytes of a Variant are its key");
+
+/// The 14 bytes of a format. They are read in the pieces that they are copied in, as a read that spans two
+/// recent writes has to wait for both.
+[[nodiscard]] inline std::array<std::uint64_t, 2> words_of(const Format& format) {
+  static_assert(sizeof(Format) == 14);
+  const auto piece = [&]<class Word>(Word word, std::size_t offset) -> std::uint64_t {
+    std::memcpy(&word, reinterpret_cast<const std::byte*>(&format) + offset, sizeof word);
+    return word;
+  };
+  return {piece(std::uint64_t{}, 0), piece(std::uint32_t{}, 8) | piece(std::uint16_t{}, 12) << 32U};
+}
+
+/// The commonest request: an image, a blend mode and nothing else. It stands for a Variant in half the bytes,
+/// which shows when few pixels are drawn.
+struct Blit {
+  const Format* destination;
+  const Format* source;
+  Blend blend;
+
+  [[nodiscard]] Variant variant() const {
+    return {.destination = *destination,
+            .source = *source,
+            .kind = SourceKind::streamed,
+            .source_alpha = source->alpha_mode,
+            .blend = blend};
+  }
+
+  [[nodiscard]] auto key() const {
+    const auto [first, second] = words_of(*destination);
+    const auto [third, fourth] = words_of(*source);
+    return std::tuple(first, second, third, fourth | std::uint64_t{static_cast<std::uint8_t>(blend)} << 48U);
+  }
+};
+
+/// An opaque source hides the backdrop, so src_over need not read it.
+[[nodiscard]] constexpr Blend simplified(Blend blend, Alpha source) {
+  return blend == Blend::src_over && source == Alpha::opaque ? Blend::src : blend;
+}
 
 /// The values that can change without new code. Only those that the Variant needs are set.
 struct Parameters {
@@ -108,5 +148,6 @@ struct Extras {
 ///   the rows of the source, backdrop, mask and destination, each as Streams declares them
 [[nodiscard]] DynamicFunction compile(const Variant& variant, const Style& style,
                                       const Parameters& parameters);
+[[nodiscard]] DynamicFunction compile(const Blit& blit, const Style& style);
 
 }  // namespace loopsmith::pixel::detail

@@ -16,11 +16,14 @@ namespace loopsmith::pixel {
 
 namespace detail {
 class Job;
-}
+/// As a default argument, unlike `{}`, it is not built anew for each call.
+inline constexpr Style default_style;
+}  // namespace detail
 
 /// Draws `source`, clipped to the destination. An input that overlaps the destination behaves as if it were
 /// copied first. Bad input throws Error before any pixel is written.
-void composite(const ImageView& destination, const Source& source, const Style& style = {});
+void composite(const ImageView& destination, const Source& source,
+               const Style& style = detail::default_style);
 
 struct Conversion {
   bool dither = false;

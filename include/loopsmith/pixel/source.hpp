@@ -121,7 +121,7 @@ struct Source : std::variant<Color, Placed, Transformed, Gradient> {
   using variant::variant;
 
   template <class Void>
-  Source(const BasicImageView<Void>& image) : variant(Placed{image}) {}
+  Source(const BasicImageView<Void>& image) : variant(Placed{image, 0, 0}) {}
 };
 
 }  // namespace loopsmith::pixel
