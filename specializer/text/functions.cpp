@@ -66,19 +66,17 @@ void require_typed(const Term& term) {
 }
 
 Term wide_products(const Call& call) {
-  return compute(call.terms, [&call](Operands operands) {
-    const auto model = std::ranges::find_if_not(call.terms, is_plain);
-    require_typed(model == call.terms.end() ? call.terms[0] : *model);
-    const Lane lane = type_of(*model).lane;
-    if (!is_integer(lane) || size_of(lane) == 8) throw Error(name_of(lane) + " has no wider integer type");
-    const auto value = [&](int i) {
-      const bool plain = is_plain(call.terms[i]);
-      return plain ? constant(lane, operands[i])
-                   : std::get<Expr>(conform(operands[i].value(), type_of(call.terms[i]).with(lane)));
-    };
-    return std::apply([](auto... values) { return mul_add_wide(values...); },
-                      std::array{value(0), value(1), value(2), value(3)});
+  const auto model = std::ranges::find_if_not(call.terms, is_plain);
+  require_typed(model == call.terms.end() ? call.terms[0] : *model);
+  const Lane lane = type_of(*model).lane;
+  if (!is_integer(lane) || size_of(lane) == 8) throw Error(name_of(lane) + " has no wider integer type");
+  const Lane wider = integer_lane(2 * size_of(lane), is_signed(lane));
+  std::array<Term, 4> wide;
+  std::ranges::transform(call.terms, wide.begin(), [&](const Term& term) {
+    return convert(conform(term, type_of(term).with(lane)), [wider](Expr value) { return cast(wider, value); });
   });
+  const Term first = of(Op::mul, wide[0], wide[1]);
+  return of(Op::add, first, of(Op::mul, wide[2], wide[3]));
 }
 
 /// `f32(v)` converts every channel. `f32x4(...)` converts its parts, and repeats or combines them.
