@@ -73,7 +73,8 @@ Term wide_products(const Call& call) {
   const Lane wider = integer_lane(2 * size_of(lane), is_signed(lane));
   std::array<Term, 4> wide;
   std::ranges::transform(call.terms, wide.begin(), [&](const Term& term) {
-    return convert(conform(term, type_of(term).with(lane)), [wider](Expr value) { return cast(wider, value); });
+    return convert(conform(term, type_of(term).with(lane)),
+                   [wider](Expr value) { return cast(wider, value); });
   });
   const Term first = of(Op::mul, wide[0], wide[1]);
   return of(Op::add, first, of(Op::mul, wide[2], wide[3]));

@@ -15,3 +15,4 @@ function(add_fuzzer name)
 endfunction()
 
 add_fuzzer(text_fuzzer text_fuzzer.cpp ../text/exercise.cpp ../support/guarded.cpp ../support/values.cpp)
+add_fuzzer(assembly_fuzzer assembly_fuzzer.cpp)

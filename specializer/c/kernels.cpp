@@ -1,0 +1,224 @@
+// The C interface to kernels as text.
+#include <cstring>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include <loopsmith/direct.hpp>
+#include <loopsmith/specializer.hpp>
+#include <loopsmith/text.hpp>
+
+#include "specializer/c/boundary.hpp"
+
+using namespace loopsmith;
+using namespace loopsmith::c;
+
+static_assert(twins(LS_BOOL, Lane::boolean) && twins(LS_F64, Lane::f64) && twins(LS_RESULT, Role::result));
+static_assert(sizeof(ls_slot) == sizeof(Slot) && alignof(ls_slot) == alignof(Slot));
+
+struct ls_kernel {
+  TextKernel text;
+};
+
+struct ls_function {
+  TextKernel text;
+  DynamicKernel kernel;
+  Options options;
+  DynamicFunction packed;
+  std::string isa;
+  std::string fallback_reason;
+
+  // Made when first asked for.
+  mutable std::mutex lock = {};
+  mutable DirectFunction direct = {};
+  mutable std::string listing = {};
+};
+
+namespace {
+
+/// Gives the caller what `make` allocates, or else null.
+template <class Object, class Make>
+ls_status create(Object** result, const Make& make) noexcept {
+  return guarded([&] {
+    required(result, "the pointer for the result") = nullptr;
+    *result = make();
+  });
+}
+
+Binding binding_of(const ls_binding& given) {
+  const std::string_view name = &required(given.name, "the name of a binding");
+  if (given.text != nullptr) return {name, std::string_view(given.text)};
+  const Lane lane = enumerator(given.type, Lane::f64, "type");
+  if (given.count > limits::baked_table_bytes)
+    throw Error("'" + std::string(name) + "' has too many numbers");
+  const auto* bytes = static_cast<const std::byte*>(given.numbers);
+  return {name, lane, items(bytes, given.count * size_of(lane), "the value of a binding")};
+}
+
+template <Shape S>
+ls_status specialize_as(const ls_kernel* kernel, const ls_binding* bindings, size_t binding_count,
+                        const ls_options* options, ls_function** function) noexcept {
+  return create(function, [&] {
+    const TextKernel& text = required(kernel, "the kernel").text;
+    std::vector<Binding> values;
+    for (const ls_binding& binding : items(bindings, binding_count, "the array of bindings")) {
+      values.push_back(binding_of(binding));
+    }
+    const DynamicKernel bound = text.bind(values);
+    const Options wanted = options_of(options);
+    const DynamicFunction packed = Specializer::shared().specialize<S>(wanted, bound);
+    return new ls_function{
+        text, bound, wanted, packed, std::string(name_of(packed.isa())), packed.fallback_reason()};
+  });
+}
+
+CallArgument operand_of(const ls_buffer& buffer, const Argument& argument, const std::string& name) {
+  if (buffer.data == nullptr && buffer.size > 0) refuse_null("the buffer of '" + name + "'");
+  // ls_buffer has one pointer for all roles; only outputs are written through it.
+  const std::span bytes(static_cast<std::byte*>(const_cast<void*>(buffer.data)), buffer.size);
+  if (argument.role != Role::uniform) return {bytes, buffer.stride};
+  if (std::ssize(bytes) != argument.type.size()) {
+    throw Error("the uniform '" + name + "' is " + name_of(argument.type) + ", but its buffer has " +
+                std::to_string(bytes.size()) + " bytes");
+  }
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, bytes.data(), bytes.size());
+  CallArgument uniform(bits);
+  uniform.lane = argument.type.lane;
+  return uniform;
+}
+
+template <class... Extent>
+ls_status call(const ls_function* function, const ls_buffer* buffers, size_t buffer_count,
+               Extent... extent) noexcept {
+  return guarded([&] {
+    const ls_function& callee = required(function, "the function");
+    const std::span arguments = callee.kernel.arguments();
+    if (buffer_count != arguments.size()) {
+      throw Error("the kernel has " + std::to_string(arguments.size()) + " arguments, but " +
+                  std::to_string(buffer_count) + " buffers are given");
+    }
+    std::vector<CallArgument> operands;
+    operands.reserve(buffer_count);
+    for (std::size_t i = 0; const ls_buffer& buffer : items(buffers, buffer_count, "the array of buffers")) {
+      operands.push_back(operand_of(buffer, arguments[i], callee.text.argument_names()[i]));
+      ++i;
+    }
+    callee.packed.call(operands, extent...);
+  });
+}
+
+void require_code(const FunctionBase& function) {
+  if (function.isa() != Isa::scalar) return;
+  const std::string reason = function.fallback_reason();
+  throw NoCode("there is no machine code: " + (reason.empty() ? "the scalar path was asked for" : reason));
+}
+
+}  // namespace
+
+ls_status ls_kernel_parse(const char* text, size_t size, const char* origin, ls_kernel** kernel) {
+  return create(kernel, [&] {
+    const std::span source = items(text, size, "the text");
+    return new ls_kernel{TextKernel::parse({source.data(), source.size()}, origin ? origin : "kernel")};
+  });
+}
+
+ls_status ls_kernel_read(const char* path, ls_kernel** kernel) {
+  return create(kernel, [path] { return new ls_kernel{TextKernel::read(&required(path, "the path"))}; });
+}
+
+void ls_kernel_free(ls_kernel* kernel) { delete kernel; }
+
+size_t ls_kernel_constant_count(const ls_kernel* kernel) {
+  return kernel ? kernel->text.constants().size() : 0;
+}
+
+ls_status ls_kernel_constant(const ls_kernel* kernel, size_t index, ls_constant_info* info) {
+  return guarded([&] {
+    const std::span constants = required(kernel, "the kernel").text.constants();
+    if (index >= constants.size()) refuse_number("constant", static_cast<std::int64_t>(index));
+    const TextConstant& found = constants[index];
+    required(info, "the pointer for the result") = {found.name.c_str(), static_cast<int32_t>(found.lane),
+                                                    found.is_array, found.has_default};
+  });
+}
+
+ls_status ls_specialize(const ls_kernel* kernel, const ls_binding* bindings, size_t binding_count,
+                        const ls_options* options, ls_function** function) {
+  return specialize_as<Shape::line>(kernel, bindings, binding_count, options, function);
+}
+
+ls_status ls_specialize_2d(const ls_kernel* kernel, const ls_binding* bindings, size_t binding_count,
+                           const ls_options* options, ls_function** function) {
+  return specialize_as<Shape::plane>(kernel, bindings, binding_count, options, function);
+}
+
+void ls_function_free(ls_function* function) { delete function; }
+
+const char* ls_function_isa(const ls_function* function) { return function ? function->isa.c_str() : ""; }
+
+const char* ls_function_fallback_reason(const ls_function* function) {
+  return function ? function->fallback_reason.c_str() : "";
+}
+
+ls_status ls_function_listing(const ls_function* function, const char** listing) {
+  return create(listing, [function] {
+    const ls_function& listed = required(function, "the function");
+    require_code(listed.packed);
+    const std::scoped_lock held(listed.lock);
+    if (listed.listing.empty()) listed.listing = listed.packed.listing();
+    return listed.listing.c_str();
+  });
+}
+
+size_t ls_function_argument_count(const ls_function* function) {
+  return function ? function->kernel.arguments().size() : 0;
+}
+
+ls_status ls_function_argument(const ls_function* function, size_t index, ls_argument_info* info) {
+  return guarded([&] {
+    const std::span arguments = required(function, "the function").kernel.arguments();
+    if (index >= arguments.size()) refuse_number("argument", static_cast<std::int64_t>(index));
+    const Argument& found = arguments[index];
+    const Margins& margins = found.margins;
+    required(info, "the pointer for the result") = {
+        .name = function->text.argument_names()[index].c_str(),
+        .role = static_cast<int32_t>(found.role),
+        .type = static_cast<int32_t>(found.type.lane),
+        .channels = found.type.channels,
+        .entries = static_cast<int32_t>(found.entries),
+        .margins = {margins.left, margins.right, margins.top, margins.bottom},
+        .subsampling = {1 << found.x_shift, 1 << found.y_shift}};
+  });
+}
+
+ls_status ls_call(const ls_function* function, const ls_buffer* buffers, size_t buffer_count, size_t count) {
+  return call(function, buffers, buffer_count, count);
+}
+
+ls_status ls_call_2d(const ls_function* function, const ls_buffer* buffers, size_t buffer_count, size_t width,
+                     size_t height) {
+  return call(function, buffers, buffer_count, width, height);
+}
+
+ls_entry ls_function_pointer(const ls_function* function) {
+  return function ? reinterpret_cast<ls_entry>(function->packed.pointer()) : nullptr;
+}
+
+void* ls_function_context(const ls_function* function) {
+  return function ? function->packed.context() : nullptr;
+}
+
+ls_status ls_function_native(const ls_function* function, ls_native* native) {
+  return create(native, [function] {
+    const ls_function& source = required(function, "the function");
+    const std::scoped_lock held(source.lock);
+    if (!source.direct) {
+      const Direct direct{source.kernel};
+      source.direct = source.packed.signature().shape == Shape::line ? specialize(source.options, direct)
+                                                                     : specialize_2d(source.options, direct);
+    }
+    require_code(source.direct);
+    return source.direct.native();
+  });
+}

@@ -1,0 +1,1 @@
+target_sources(loopsmith PRIVATE report.cpp)

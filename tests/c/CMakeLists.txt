@@ -1,0 +1,21 @@
+enable_language(C)
+
+foreach(part kernels pixels)
+  loopsmith_add_c_program(c_${part}_tests ${part}_test.c)
+  add_test(NAME c_${part}_tests COMMAND c_${part}_tests)
+endforeach()
+target_compile_definitions(c_kernels_tests PRIVATE SAMPLES="${PROJECT_SOURCE_DIR}/tests/text/version1")
+
+# Each block of C in the manual's page is a whole program.
+set(page "${PROJECT_SOURCE_DIR}/docs/c-interface.md")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${page}")
+file(READ "${page}" rest)
+set(number 0)
+while(rest MATCHES "```c\n([^`]*)```(.*)")
+  set(code "${CMAKE_MATCH_1}")
+  set(rest "${CMAKE_MATCH_2}")
+  math(EXPR number "${number} + 1")
+  file(CONFIGURE OUTPUT c_manual_${number}.c CONTENT "@code@" @ONLY)
+  loopsmith_add_c_program(c_manual_${number} "${CMAKE_CURRENT_BINARY_DIR}/c_manual_${number}.c")
+  add_test(NAME c_manual_${number} COMMAND c_manual_${number})
+endwhile()
