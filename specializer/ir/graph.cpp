@@ -47,6 +47,18 @@ std::uint8_t significant_bits(Lane lane, const Range& range) {
   return static_cast<std::uint8_t>(std::bit_width(static_cast<std::uint64_t>(range.high)));
 }
 
+/// Masks of different sizes meet at the widest that varies.
+std::uint8_t mask_bits(const Node& node, const Program& program) {
+  int bits = 8;
+  for (const Ref ref : node.inputs()) {
+    const Node& operand = program[ref];
+    if (operand.varying != node.varying) continue;
+    bits = std::max(
+        bits, operand.type.lane == Lane::boolean ? operand.significant_bits : width_of(operand.type.lane));
+  }
+  return static_cast<std::uint8_t>(bits);
+}
+
 }  // namespace
 
 Graph::Graph(std::string_view name, const Target& target, Shape shape, Convention convention, Mode mode)
@@ -94,7 +106,8 @@ Ref Graph::append(Node node, const Range& range) {
   if (ref >= (mode_ == Mode::optimize ? 8 : 1) * limits::nodes) {
     fail("it has more than " + std::to_string(limits::nodes) + " operations");
   }
-  node.significant_bits = significant_bits(node.type.lane, range);
+  node.significant_bits =
+      node.type.lane == Lane::boolean ? mask_bits(node, program_) : significant_bits(node.type.lane, range);
   ranges_.push_back(range);
   program_.nodes.push_back(node);
   *find(node) = ref;

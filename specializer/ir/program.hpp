@@ -37,7 +37,7 @@ struct Node {
 
   // Derived by the graph.
   bool varying = false;                // False if the same for every element of a row.
-  std::uint8_t significant_bits = 64;  // All higher bits of an integer lane are zero.
+  std::uint8_t significant_bits = 64;  // All higher bits of an integer lane are zero. See also mask_size.
 
   std::uint64_t payload = 0;
 
@@ -47,6 +47,9 @@ struct Node {
   [[nodiscard]] bool may_be_negative() const {
     return is_signed(type.lane) && significant_bits >= 8 * size_of(type.lane);
   }
+
+  /// The bytes in the lanes whose comparison a mask comes from.
+  [[nodiscard]] int mask_size() const { return significant_bits / 8; }
 
   [[nodiscard]] int dx() const { return static_cast<std::int32_t>(payload); }
   [[nodiscard]] int dy() const { return static_cast<std::int32_t>(payload >> 32U); }

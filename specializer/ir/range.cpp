@@ -36,6 +36,11 @@ Range corners(Range a, Range b, Function function) {
 
 Range product(Range a, Range b) { return corners(a, b, std::multiplies{}); }
 
+/// A square is never negative.
+Range product_of(const Node& node, Range a, Range b) {
+  return node.operands[0] == node.operands[1] ? product(magnitude(a), magnitude(a)) : product(a, b);
+}
+
 /// floor(a / 2^shift).
 Range scaled_down(Range a, int shift) {
   return {std::floor(a.low * power_of_two(-shift)), std::floor(a.high * power_of_two(-shift))};
@@ -121,7 +126,7 @@ Range integer_range(const Node& node, Lane from, Range a, Range b, Range c) {
   switch (node.op) {
     case Op::add: return wrapped_to(lane, sum(a, b));
     case Op::sub: return wrapped_to(lane, sum(a, negated(b)));
-    case Op::mul: return wrapped_to(lane, product(a, b));
+    case Op::mul: return wrapped_to(lane, product_of(node, a, b));
     case Op::neg: return wrapped_to(lane, negated(a));
     case Op::abs: return wrapped_to(lane, magnitude(a));
     case Op::div:
@@ -200,9 +205,7 @@ Range float_range(const Node& node, Lane from, Range a, Range b, Range c) {
   switch (node.op) {
     case Op::add: return rounded_to(lane, float_sum(a, b));
     case Op::sub: return rounded_to(lane, float_sum(a, negated(b)));
-    case Op::mul:
-      return rounded_to(
-          lane, node.operands[0] == node.operands[1] ? product(magnitude(a), magnitude(a)) : product(a, b));
+    case Op::mul: return rounded_to(lane, product_of(node, a, b));
     case Op::fma: {
       const Range scaled = rounded_to(lane, product(a, b));
       return extent(scaled) < infinity ? rounded_to(lane, float_sum(scaled, c)) : range_of(lane);

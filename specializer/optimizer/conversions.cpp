@@ -26,6 +26,13 @@ Rewrite cast_integer(Lane lane, const Term& x) {
     return cast(lane, x.a());
   }
   if (size_of(lane) >= x.size() || !x.node.varying) return std::nullopt;
+  if (x.is(Op::column)) return x.with(lane, {});
+  // Of a quadword shifted right by 32 or more, only the upper half is needed.
+  if (x.is(Op::shr) && x.size() == 8 && x.channel_count() == 1 && x.b().is(Op::constant) &&
+      x.b().node.payload >= 32) {
+    return cast(lane,
+                bit_cast({integer_lane(4, is_signed(x.lane())), 2}, x.a())[1] >> (x.b().node.payload - 32));
+  }
   if (is_clamp(x) && x.fits(lane)) return clamp_after_saturating(lane, x);
   if (packs_with_sign(lane, x)) return saturate(lane, x);
   return truncate(lane, x);

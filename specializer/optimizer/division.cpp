@@ -81,8 +81,10 @@ Rewrite float_quotient(const Term& t, const Term& x, const Term& divisor) {
     return x.range.within(-bound, bound) && divisor.range.within(-bound, bound);
   };
   if (!within(0x1p32)) return std::nullopt;
-  const Lane real = within(0x1p22) ? Lane::f32 : Lane::f64;
-  const Expr quotient = cast(real, x) / cast(real, divisor);
+  const Lane real = within(0x1p21) ? Lane::f32 : Lane::f64;
+  // Half way between two dividends, there is room for the error of a reciprocal, which quotients can share.
+  const Expr quotient = x.range.low >= 0 ? (cast(real, x) + 0.5) * (1 / cast(real, divisor))
+                                         : cast(real, x) / cast(real, divisor);
   // An infinity, and the one quotient too large for i32, convert to the lowest value.
   const bool small = t.lane() == Lane::i32 || within(0x1p31 - 1);
   const Expr whole = cast(t.lane(), small ? make(Op::to_int, quotient) : cast(t.lane(), quotient));

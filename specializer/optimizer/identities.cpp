@@ -37,6 +37,18 @@ Rewrite simplify_sub(const Term& a, const Term& b) {
   return std::nullopt;
 }
 
+/// low < x && x < high is one unsigned comparison of the distance from the first value in between.
+Rewrite merge_bounds(const Term& lower, const Term& upper) {
+  if (!lower.is(Op::lt) || !upper.is(Op::lt) || !lower.b().same_as(upper.a()) ||
+      !is_integer(lower.b().lane()) || !lower.a().integer() || !upper.b().integer() ||
+      *lower.a().integer() >= *upper.b().integer()) {
+    return std::nullopt;
+  }
+  const Lane lane = ir::unsigned_of(lower.b().lane());
+  const Expr first = cast(lane, lower.a()) + 1;
+  return cast(lane, lower.b()) - first < cast(lane, upper.b()) - first;
+}
+
 Rewrite simplify_bitwise(Op op, const Term& a, const Term& b) {
   switch (op) {
     case Op::bit_and:
@@ -46,6 +58,8 @@ Rewrite simplify_bitwise(Op op, const Term& a, const Term& b) {
           a.node.significant_bits <= std::countr_one(b.node.payload))
         return a;
       if (b.node.is_constant()) break;
+      if (const Rewrite merged = merge_bounds(a, b)) return merged;
+      if (const Rewrite merged = merge_bounds(b, a)) return merged;
       if (is_complement(a)) return make(Op::and_not, a.a(), b);
       if (is_complement(b)) return make(Op::and_not, b.a(), a);
       break;
@@ -82,14 +96,15 @@ Rewrite simplify_shift(const Term& t, const Term& a, const Term& b) {
 
 bool has_value(const Term& t, double value) { return t.has_bits(ir::float_bits(t.lane(), value)); }
 
+bool is_from_integer(const Term& t) { return t.is(Op::cast) && is_integer(t.a().lane()); }
+
 bool is_whole(const Term& t) {
-  return t.is(Op::floor) || t.is(Op::ceil) || t.is(Op::round) || t.is(Op::trunc) ||
-         (t.is(Op::cast) && is_integer(t.a().lane()));
+  return t.is(Op::floor) || t.is(Op::ceil) || t.is(Op::round) || t.is(Op::trunc) || is_from_integer(t);
 }
 
 /// Whether `t` is certainly not -0, the one value that adding +0 changes.
 bool is_never_negative_zero(const Term& t) {
-  return t.range.low > 0 || t.range.high < 0 || t.is(Op::abs) || (t.is(Op::cast) && is_integer(t.a().lane()));
+  return t.range.low > 0 || t.range.high < 0 || t.is(Op::abs) || is_from_integer(t);
 }
 
 /// The sum in doubles is rounded to odd, after which rounding it to a float rounds the exact result once.
@@ -171,8 +186,14 @@ Rewrite simplify_float(const Term& t) {
       int exponent = 0;
       const double divisor = ir::number_of(b.lane(), b.node.payload);
       const bool exact = std::abs(std::frexp(divisor, &exponent)) == 0.5;
-      return (exact || fast) && std::isnormal(divisor) && std::abs(exponent) < 120 ? Rewrite(a * (1 / b))
-                                                                                   : std::nullopt;
+      if (!std::isnormal(divisor) || std::abs(exponent) >= 120) return std::nullopt;
+      if (exact || fast) return a * (1 / b);
+      if (!t.target().has(Feature::fma) || !t.node.varying || !is_from_integer(a) || std::abs(exponent) > 40)
+        return std::nullopt;
+      // Markstein's correction of the product by its exact remainder rounds as the division does, given that
+      // nothing overflows or underflows.
+      const Expr guess = a * (1 / b);
+      return fma(fma(guess, -b, a), 1 / b, guess);
     }
     case Op::neg: return a.is(Op::neg) ? Rewrite(a.a()) : std::nullopt;
     case Op::abs: return a.is(Op::neg) || a.is(Op::abs) ? Rewrite(abs(a.a())) : std::nullopt;
@@ -240,6 +261,22 @@ Rewrite simplify_select(const Term& t) {
   if (t.lane() == Lane::boolean) {
     if (then.has_bits(1)) return mask | otherwise;
     return otherwise.has_bits(1) ? ~mask | then : (mask & then) | (~mask & otherwise);
+  }
+  // A whole element is selected at once if the mask is as wide as that.
+  const int size = t.node.type.size();
+  if (mask.is(Op::swizzle) && mask.a().channel_count() == 1 && mask.node.varying &&
+      mask.a().node.mask_size() == size) {
+    const Lane whole = integer_lane(size, false);
+    return bit_cast(t.node.type, select(mask.a(), bit_cast(whole, then), bit_cast(whole, otherwise)));
+  }
+  // Zeroing a narrow factor is less work than zeroing the product.
+  if (is_integer(t.lane()) && otherwise.has_bits(0) && then.is(Op::mul) && mask.node.varying &&
+      mask.node.mask_size() < t.size()) {
+    for (const int i : {1, 0}) {
+      const Term factor = then.operand(i);
+      if (factor.node.varying && factor.is_free_in(mask.node.mask_size()))
+        return then.operand(1 - i) * select(mask, factor, 0);
+    }
   }
   if (mask.is(Op::lt)) {
     const auto same = [](const Term& x, const Term& y) {

@@ -87,7 +87,13 @@ Rewrite lift_any(const Term& t) {
   switch (t.node.op) {
     case Op::shr:
       return t.b().is(Op::constant) ? lift_shift(t, static_cast<int>(t.b().node.payload)) : std::nullopt;
-    case Op::abs: return lift_difference(t.a().unwrapped());
+    case Op::abs: {
+      const Term x = t.a().unwrapped();
+      if (const Rewrite difference = lift_difference(x)) return difference;
+      // The one magnitude that wraps is right again when read as unsigned.
+      return x.size() < t.size() && is_signed(x.lane()) ? Rewrite(cast(ir::unsigned_of(x.lane()), abs(x)))
+                                                        : std::nullopt;
+    }
     case Op::bit_or:
       if (const Rewrite rotation = lift_rotation(t.a(), t.b())) return rotation;
       return lift_rotation(t.b(), t.a());

@@ -44,25 +44,43 @@ Expr in_lane(Lane lane, const Term& t, Convert convert) {
   return t.with(t.node.type.with(info(t.node.op).result(lane)), std::span(operands).first(t.node.arity()));
 }
 
-/// The bytes that `t`'s low `bytes` can be computed in, or 0. `budget` bounds the nodes visited.
-int truncated_size(const Term& t, int bytes, int& budget) {
-  if (t.is_free_in(bytes)) return bytes;
-  if (t.is_extension()) return truncated_size(t.a(), bytes, budget);
-  if (!is_modular(t.node.op) || --budget < 0) return 0;
-  int size = std::max(bytes, least_size(t.node.op));
-  for (int i = first_value(t); i < t.node.arity(); ++i) {
-    const int needed = truncated_size(t.operand(i), bytes, budget);
-    if (needed == 0) return 0;
-    size = std::max(size, needed);
-  }
-  return size;
-}
+/// Works out whether an expression can be computed in its low `size` bytes with no more packing than its
+/// result takes.
+class Truncation {
+ public:
+  explicit Truncation(Lane lane) : lane_(lane), size_(size_of(lane)) {}
 
-Expr truncated(Lane lane, const Term& t) {
-  if (t.is_free_in(size_of(lane))) return cast(lane, t);
-  if (t.is_extension()) return truncated(lane, t.a());
-  return in_lane(lane, t, [&](const Term& operand) { return truncated(lane, operand); });
-}
+  bool pays(const Term& t) {
+    if (t.is_free_in(size_)) return true;
+    if (t.is_extension()) return pays(t.a());
+    if (!goes_through(t)) return !packed_ ? (packed_ = t.ref(), true) : *packed_ == t.ref();
+    if (--budget_ < 0) return false;
+    for (int i = first_value(t); i < t.node.arity(); ++i) {
+      if (!pays(t.operand(i))) return false;
+    }
+    return true;
+  }
+
+  [[nodiscard]] bool goes_through(const Term& t) const {
+    return is_modular(t.node.op) && size_ >= least_size(t.node.op) &&
+           (!t.is(Op::select) || t.a().is_free_in(size_));
+  }
+
+  /// Whether one operand has to be packed in place of the result. That is worth it for selects.
+  [[nodiscard]] bool packs_an_operand() const { return packed_.has_value(); }
+
+  [[nodiscard]] Expr apply(const Term& t) const {
+    if (t.is_extension() && !t.is_free_in(size_)) return apply(t.a());
+    if (t.is_free_in(size_) || !goes_through(t)) return cast(lane_, t);
+    return in_lane(lane_, t, [&](const Term& operand) { return apply(operand); });
+  }
+
+ private:
+  Lane lane_;
+  int size_;
+  int budget_ = 24;
+  std::optional<ir::Ref> packed_;
+};
 
 }  // namespace
 
@@ -76,7 +94,7 @@ Rewrite narrow(const Term& t) {
   const bool compares = t.lane() == Lane::boolean;
   ir::Range needed = compares ? first.range : t.range;
   int least = least_size(op);
-  for (int i = first_value(t); i < t.node.arity(); ++i) {
+  for (int i = 0; i < t.node.arity(); ++i) {
     const Term operand = t.operand(i);
     while (!operand.is_free_in(least)) least *= 2;
     if (!modular)
@@ -113,11 +131,12 @@ Rewrite narrow_field(const Term& t) {
 }
 
 Rewrite truncate(Lane lane, const Term& t) {
-  constexpr int most_nodes = 24;
   for (int size = size_of(lane); size < t.size(); size *= 2) {
-    int budget = most_nodes;
-    if (!is_modular(t.node.op) || truncated_size(t, size, budget) != size) continue;
-    return cast(lane, truncated(integer_lane(size, is_signed(lane)), t));
+    Truncation truncation(integer_lane(size, is_signed(lane)));
+    if (!truncation.goes_through(t) || !truncation.pays(t) ||
+        (truncation.packs_an_operand() && !t.is(Op::select)))
+      continue;
+    return cast(lane, truncation.apply(t));
   }
   return std::nullopt;
 }

@@ -1,6 +1,7 @@
 #include "specializer/optimizer/tables.hpp"
 
 #include <algorithm>
+#include <climits>
 #include <cstring>
 
 #include "specializer/ir/evaluate.hpp"
@@ -23,14 +24,23 @@ int cost_of(const Node& node, const ir::Graph& graph) {
   return node.op == Op::div || node.op == Op::sqrt ? 8 * size : size;
 }
 
-int lookup_cost(Lane lane, std::size_t entries, const Target& target) {
-  if (entries <= 16 && target.has(Feature::ssse3)) return 3 * size_of(lane);
-  if (target.has(Feature::vbmi)) return 8 * size_of(lane);
-  // One load at a time: about as long as three vector instructions for each lane.
-  return 3 * (target.isa == Isa::avx512 ? 64
+/// One load at a time: about as long as four vector instructions for each lane.
+int gather_cost(const Target& target) {
+  return 4 * (target.isa == Isa::avx512 ? 64
               : target.isa == Isa::avx2 ? 32
               : target.isa >= Isa::sse2 ? 16
-                                        : 8);
+                                        : 6);
+}
+
+/// Each byte of the entries is looked up in registers: with VBMI in all of them at once, else 16 at a time.
+int bytewise_cost(Lane lane, std::size_t entries, const Target& target) {
+  if (entries > byte_values || !target.has(Feature::ssse3)) return INT_MAX;
+  const int shuffles = 3 * static_cast<int>((entries + 15) / 16);
+  return size_of(lane) * (target.has(Feature::vbmi) ? std::min(shuffles, 8) : shuffles);
+}
+
+int lookup_cost(Lane lane, std::size_t entries, const Target& target) {
+  return std::min(bytewise_cost(lane, entries, target), gather_cost(target));
 }
 
 bool is_byte(const Node& node) {
@@ -141,11 +151,9 @@ Rewrite split_table(const Term& t) {
   const std::size_t permuted_whole = target.has(Feature::avx512)                  ? 128
                                      : target.has(Feature::avx2) && t.size() == 4 ? 32
                                                                                   : 0;
-  const std::size_t permuted_bytes = target.has(Feature::vbmi)    ? byte_values
-                                     : target.has(Feature::ssse3) ? 16
-                                                                  : 0;
   const std::size_t size = t.size();
-  if (!t.node.varying || size == 1 || entries * size <= permuted_whole || entries > permuted_bytes)
+  if (!t.node.varying || size == 1 || entries * size <= permuted_whole ||
+      bytewise_cost(t.lane(), entries, target) >= gather_cost(target))
     return std::nullopt;
 
   const std::size_t half = size / 2;

@@ -66,7 +66,8 @@ class Term : public Expr {
 
   /// Whether getting the low `bytes` of each lane costs the loop nothing.
   [[nodiscard]] bool is_free_in(int bytes) const {
-    return !node.varying || size() <= bytes || (is_extension() && a().is_free_in(bytes));
+    if (lane() == Lane::boolean) return !node.varying || node.mask_size() <= bytes;
+    return !node.varying || size() <= bytes || is(Op::column) || (is_extension() && a().is_free_in(bytes));
   }
 
   /// A constant of this type; `bits` wrap.

@@ -7,10 +7,12 @@ target_sources(loopsmith PRIVATE
   expansions.cpp
   frame.cpp
   gather.cpp
+  geometry.cpp
   lane_shuffles.cpp
   layout.cpp
   lookups.cpp
   lowering.cpp
+  masks.cpp
   pool.cpp
   reductions.cpp
   schedule.cpp

@@ -106,7 +106,7 @@ class FunctionEmitter {
     const Variable gap = derive(w_.parameter_of(stream.argument, 1), last && argument.y_shift == 0);
     const Word stride = as_general(w_.allocator.modify(gap));
     const Word scratch = w_.copy_of(width_);
-    e_.shr(scratch, std::countr_zero(static_cast<unsigned>(w_.loop.step)));
+    e_.shr(scratch, log2_of(w_.loop.step));
     e_.imul(scratch, scratch, bytes_per_step(stream));
     if (stream.dy != 0) {
       const Word rows = w_.temporary();

@@ -41,7 +41,7 @@ Xbyak::Ymm vector(const Xbyak::Operand& reg) {
 #define VEX_IMM(name) EMIT(e.name(o.to, o.a, o.b, o.immediate))
 #define VEX_UNARY(name) EMIT(e.name(o.to, o.b))
 #define VEX_UNARY_IMM(name) EMIT(e.name(o.to, o.b, o.immediate))
-#define COMPARE(name, predicate) EMIT(e.name(k(o.to), o.a, o.b, predicate))
+#define COMPARE(name, predicate) EMIT(e.name(k(o.to) | Opmask(o.to.getOpmaskIdx()), o.a, o.b, predicate))
 #define MASKS(name) EMIT(e.name(k(o.to), k(o.a), k(o.b)))
 #define AMD(suffix) EMIT(e.amd3dnow(suffix, o.to, o.b))
 #define FUSED(name, type)                                                                          \

@@ -179,11 +179,25 @@ Vec bit_count(Vec a) {
   return ((fours + down(fours, 4)) & 0x0F).as(a.lane);
 }
 
+/// Maps the unsigned order onto the signed one. A constant that was just subtracted takes the change.
+Vec with_top_bit_flipped(Vec x) {
+  Selector& selector = *x.selector;
+  if (const std::optional<std::uint64_t> bits = selector.splat_bits(x))
+    return x.as_signed().like(*bits ^ top_bit(x.lane));
+  const Inst inst = selector[x.reg];
+  if (inst.is(Op::sub) && is_integer(inst.lane) && size_of(inst.lane) == x.size()) {
+    if (const std::optional<std::uint64_t> bits =
+            selector.splat_bits({&selector, inst.sources[Inst::b], x.lane})) {
+      return (Vec{&selector, inst.sources[Inst::a], x.lane} - x.like(*bits ^ top_bit(x.lane))).as_signed();
+    }
+  }
+  return (x ^ top_bit(x.lane)).as_signed();
+}
+
 Vec less(Vec a, Vec b) {
   if (a.selector->has(Native::gt, a.lane)) return native(Native::gt, b.as(a.lane), a);
   if (is_float(a.lane)) a.selector->refuse("comparison", a.lane);
-  if (!is_signed(a.lane))
-    return ((a ^ top_bit(a.lane)).as_signed() < (b ^ top_bit(a.lane)).as_signed()).as(a.lane);
+  if (!is_signed(a.lane)) return (with_top_bit_flipped(a) < with_top_bit_flipped(b.as(a.lane))).as(a.lane);
   const Vec difference = a - b;
   return sign_of(difference ^ ((a ^ b) & (difference ^ a)));
 }

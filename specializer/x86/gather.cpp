@@ -18,7 +18,7 @@ class GatherEmitter {
         indices_(indices),
         table_(as_general(
             w.allocator.read(plan_.stream == Gather::baked ? w.tables : w.pointers[plan_.stream]))),
-        index_(w.allocator.temporary(Bank::general, inst.size)) {}
+        index_(w.allocator.temporary(Bank::general, plan_.index_size)) {}
 
   /// The lanes in `size` bytes from `offset`, at the bottom of `to`.
   void fill(Register to, int offset, int size) {
@@ -28,7 +28,7 @@ class GatherEmitter {
     if (lanes_in(offset + half, half) == 0) return;
 
     // A temporary for each size, as the halves of a half need one too.
-    std::optional<Register>& upper = uppers_[std::countr_zero(static_cast<unsigned>(half)) % 2];
+    std::optional<Register>& upper = uppers_[log2_of(half) % 2];
     if (!upper) upper = w_->allocator.temporary(to.bank, to.size);
     const Register other = *upper;
     fill(other, offset + half, half);
@@ -53,7 +53,7 @@ class GatherEmitter {
   }
 
   Xbyak::RegExp entry(int offset) {
-    e_->load(index_, Frame::slot(indices_ + offset));
+    e_->load(index_, Frame::slot(indices_ + plan_.indices[offset / lane_size_]));
     const Word index = as_general(index_);
     const bool scales = plan_.pitch <= 8 && std::has_single_bit(static_cast<unsigned>(plan_.pitch));
     if (!scales) e_->imul(index, index, plan_.pitch);

@@ -1,107 +1,8 @@
 #include "specializer/x86/layout.hpp"
 
 #include <algorithm>
-#include <bit>
 
 namespace loopsmith::x86 {
-namespace {
-
-using ir::Node;
-
-int rounded_up(int size) { return static_cast<int>(std::bit_ceil(static_cast<unsigned>(size))); }
-int log2_of(int power) { return std::countr_zero(static_cast<unsigned>(power)); }
-
-/// SSE has 128-bit floats but only MMX integers, so a kernel with both runs at the width of the integers.
-bool is_all_single_floats(const ir::Program& program) {
-  const auto fits = [&](const Node& node) {
-    if (node.op == Op::gather) return node.type == Lane::f32 && program[node.operands[0]].op == Op::constant;
-    if (node.op == Op::load && program.signature.arguments[node.argument].x_shift > 0) return false;
-    return node.type == Lane::f32 || node.type == Lane::boolean ||
-           (node.op == Op::constant && node.type.channels == 1);
-  };
-  return std::ranges::all_of(program.nodes, fits) &&
-         std::ranges::all_of(program.effects, [&](const ir::Effect& effect) {
-           return !program.is_reduction(effect) && program[effect.value].type == Lane::f32;
-         });
-}
-
-int register_width(const ir::Program& program) {
-  switch (program.target.isa) {
-    case Isa::avx512: return 64;
-    case Isa::avx2: return 32;
-    case Isa::sse: return is_all_single_floats(program) ? 16 : 8;
-    case Isa::mmx:
-    case Isa::amd3dnow: return 8;
-    default: return 16;
-  }
-}
-
-/// The bytes that one element of `node` is computed in, or 0 if it only renames bytes.
-int working_size(const Node& node, const ir::Program& program) {
-  if (node.op == Op::swizzle || node.op == Op::combine || node.op == Op::bit_cast) return 0;
-  const Type type = node.type.lane == Lane::boolean ? program[node.operands[0]].type : node.type;
-  return type.lane == Lane::boolean ? 0 : rounded_up(type.size());
-}
-
-}  // namespace
-
-Geometry choose_geometry(const ir::Program& program) {
-  const int width = register_width(program);
-  int anchor = 1;
-  int shortest = 1;
-  int narrowest = 8;
-  std::array<int, 6> work{};  // Instructions for each register, by log2 of the bytes in an element.
-  const auto add_stream = [&](Type type, int shift) {
-    anchor = std::max(anchor, rounded_up(type.size()));
-    // The smallest load or store of a vector register is 4 bytes.
-    shortest = std::max(shortest, 4 << shift >> std::min(log2_of(type.size()), 2));
-    // Three channels are loaded in whole registers that overlap.
-    if (type.channels == 3) shortest = std::max(shortest, rounded_up(width / type.size() + 1) << shift);
-  };
-  for (const Node& node : program.nodes) {
-    if (node.op == Op::load) add_stream(node.type, program.signature.arguments[node.argument].x_shift);
-    if (node.varying && node.type.lane != Lane::boolean)
-      narrowest = std::min(narrowest, size_of(node.type.lane));
-    if (const int size = node.varying ? working_size(node, program) : 0; size > 0) {
-      work[log2_of(size)] += node.op == Op::gather || node.op == Op::lookup ? 2 : 1;
-    }
-  }
-  int overhead = 2;
-  for (const ir::Effect& effect : program.effects) {
-    const Type type = program[effect.value].type;
-    ++work[log2_of(rounded_up(type.size()))];
-    if (program.is_reduction(effect)) {
-      // Every lane is added up, so none may be idle. More accumulators hide the latency of each.
-      shortest =
-          std::max(shortest, width / std::min(narrowest, type.lane == Lane::boolean ? 1 : type.size()));
-      overhead = std::max(overhead, is_float(type.lane) ? 6 : 4);
-    } else {
-      add_stream(type, 0);
-    }
-  }
-
-  // One channel of an element can be worked on in place, for as long as the step is the shortest.
-  int step = std::max({shortest, width / std::min(anchor, 16), 1});
-  const auto crossings = std::ranges::count_if(program.nodes, [&](const Node& node) {
-    return node.varying && node.op == Op::swizzle && size_of(node.type.lane) < anchor &&
-           (node.type.channels == 1) != (program[node.operands[0]].type.channels == 1);
-  });
-  const auto cost = [&](int length) {
-    double total = overhead;
-    for (std::size_t rank = 0; rank < work.size(); ++rank)
-      total += work[rank] * std::max(1, (length << rank) / width);
-    if (length * anchor > width) total += 0.5 * static_cast<double>(crossings) * length * anchor / width;
-    return total / length;
-  };
-  int widest = anchor;
-  for (std::size_t rank = 0; rank < work.size(); ++rank)
-    widest = std::max(widest, work[rank] > 0 ? 1 << rank : 0);
-  const int most_registers = width == 8 ? 4 : 8;
-  while (step < longest_step && 2 * step * widest <= most_registers * width &&
-         cost(2 * step) < 0.9 * cost(step))
-    step *= 2;
-  return {width, step, anchor};
-}
 
 Layouts::Layouts(const Geometry& geometry)
     : geometry_(geometry),
@@ -134,7 +35,7 @@ Layout Layouts::canonical(int lane_size, int channels, bool varying) {
   const auto [width, step, anchor] = geometry_;
   const int span = std::min(width, 16);
   const int share = std::min(anchor, span);  // Of one element of the widest stream.
-  const int padded = rounded_up(channels);
+  const int padded = power_at_least(channels);
   const int together = std::clamp(share >> log2_of(lane_size), 1, padded);
   const int footprint = together * lane_size;
   const int per_span = step * span >> log2_of(width);

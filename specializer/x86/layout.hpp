@@ -10,21 +10,10 @@
 #include <cstdint>
 #include <span>
 
-#include "specializer/ir/program.hpp"
-#include "specializer/x86/arena.hpp"
+#include "specializer/x86/geometry.hpp"
+#include "specializer/x86/machine.hpp"
 
 namespace loopsmith::x86 {
-
-inline constexpr int longest_step = 128;
-
-struct Geometry {
-  int width = 0;   ///< Bytes in a register.
-  int step = 0;    ///< Elements in one pass of the loop.
-  int anchor = 0;  ///< Bytes in an element of the widest stream, rounded up to a power of two.
-};
-
-/// The step is lengthened for as long as that fills registers or pays for the loop's own instructions.
-[[nodiscard]] Geometry choose_geometry(const ir::Program& program);
 
 /// Names a list of byte offsets, one for each element of the step. Equal lists have equal names.
 using Order = std::uint16_t;

@@ -2,10 +2,44 @@
 // lane. The gather instructions are no quicker on AMD or on patched Intel processors, and read whole dwords.
 #include <algorithm>
 #include <cstring>
+#include <span>
 
 #include "specializer/x86/lowering.hpp"
 
 namespace loopsmith::x86 {
+namespace {
+
+/// From a table of up to four whole registers.
+Vec permuted(std::span<const Vec> table, Vec index) {
+  Selector& selector = *index.selector;
+  const Lane lane = index.lane;
+  if (table.size() == 1) return native(Native::permute, index, table[0]);
+  if (table.size() == 2 && selector.has(Native::permute_pair_by_tied, lane)) {
+    return selector.native(Native::permute_pair_by_tied, lane,
+                           {.tied = index.reg, .a = table[0].reg, .b = table[1].reg});
+  }
+  const std::size_t half = (table.size() + 1) / 2;
+  const Vec last_of_half = index.like(half * selector.width() / index.size() - 1);
+  const Vec is_upper = index.size() == 1 ? last_of_half < index : last_of_half.as_signed() < index;
+  const Vec lower = permuted(table.first(half), index);
+  return select(is_upper, permuted(table.subspan(half), index), lower);
+}
+
+/// From a table of bytes in parts of 16. pshufb gives zero for a negative index, so counting the index down
+/// by 16 at each part picks up the differences between parts as far as its own.
+Vec shuffled(std::span<const Vec> table, Vec index) {
+  constexpr std::size_t positive_parts = 8;
+  Vec found = native(Native::shuffle_bytes, table[0], index);
+  Vec rest = index.as_signed();
+  for (std::size_t part = 1; part < std::min(table.size(), positive_parts); ++part) {
+    rest = apply(Op::sub_sat, rest, rest.like(16));
+    found = found ^ native(Native::shuffle_bytes, table[part - 1] ^ table[part], rest);
+  }
+  return table.size() > positive_parts ? found ^ shuffled(table.subspan(positive_parts), index ^ 0x80)
+                                       : found;
+}
+
+}  // namespace
 
 View Lowering::look_up(const Node& node) {
   if (const std::optional<View> entry = read_fixed_entry(node)) return *entry;
@@ -41,48 +75,41 @@ std::optional<View> Lowering::look_up_in_registers(const Node& node) {
   if (!node.varying || total < (node.op == Op::gather ? 4 : 1) || total > 4 * widest_register)
     return std::nullopt;
 
-  const bool within_lanes = size == 1 && total <= 16 && selector_.has(Native::shuffle_bytes, lane);
-  const int parts = within_lanes ? 1 : (static_cast<int>(total) + width - 1) / width;
+  const int parts = (static_cast<int>(total) + width - 1) / width;
   const bool in_pairs = selector_.has(Native::permute_pair_by_tied, lane);
-  if (!within_lanes && !(selector_.has(Native::permute, lane) && parts <= (in_pairs ? 4 : 2)))
-    return std::nullopt;
+  const bool permutes =
+      selector_.has(Native::permute, lane) && parts <= (in_pairs ? 4 : 2) && (size > 1 || total > 16);
+  if (!permutes && (size > 1 || !selector_.has(Native::shuffle_bytes, lane))) return std::nullopt;
 
-  const int period = within_lanes ? 16 : width;
-  std::array<Reg, 4> table{};
-  for (int part = 0; part < 4; ++part) {
-    if (part >= parts) {
-      table[part] = table[0];
-    } else if (node.op == Op::gather) {
-      const View all = views_.in_memory(Lane::u8, no_order, stream_of(node.argument), 0,
-                                        static_cast<int>(total), Level::call);
-      table[part] = views_.table_register(all, part * width, period);
-    } else {
-      Bytes bytes{};
-      const std::size_t offset = static_cast<std::size_t>(part) * width;
-      for (int at = 0; at < width; at += period) {
-        std::memcpy(&bytes[at], &program_->data[node.data_offset() + offset],
-                    std::min<std::size_t>(period, total - offset));
-      }
-      table[part] = selector_.constant(bytes);
-    }
-  }
+  const int period = permutes ? width : 16;
+  const int count = (static_cast<int>(total) + period - 1) / period;
+  std::array<Vec, 16> table{};
+  for (int part = 0; part < count; ++part)
+    table[part] = {&selector_, table_part(node, total, part * period, period), lane};
 
   const Layout layout = canonical(size, node);
   const Registers indices = in_layout(view(node, 0).resized(size), layout);
   return views_.define(layout, node.type.channels, [&](int i) {
     const Vec index = vec(indices, i, lane);
-    if (within_lanes) return native(Native::shuffle_bytes, Vec{&selector_, table[0], lane}, index).reg;
-    const int reach = in_pairs && parts > 1 ? 2 : 1;
-    const auto from = [&](int part) {
-      return reach == 2 ? selector_.native(Native::permute_pair_by_tied, lane,
-                                           {.tied = index.reg, .a = table[part], .b = table[part + 1]})
-                        : selector_.native(Native::permute, lane, {.a = index.reg, .b = table[part]});
-    };
-    if (parts <= reach) return from(0).reg;
-    return select(index.like(reach * width / size - 1).as(size == 1 ? lane : ir::signed_of(lane)) < index,
-                  from(reach), from(0))
+    return (permutes ? permuted(std::span(table).first(count), index)
+                     : shuffled(std::span(table).first(count), index))
         .reg;
   });
+}
+
+/// A register of the `period` bytes at `offset` in a table of `size` bytes, again and again.
+Reg Lowering::table_part(const Node& node, std::size_t size, int offset, int period) {
+  if (node.op == Op::gather) {
+    const View all = views_.in_memory(Lane::u8, no_order, stream_of(node.argument), 0, static_cast<int>(size),
+                                      Level::call);
+    return views_.table_register(all, offset, period);
+  }
+  Bytes bytes{};
+  for (int at = 0; at < geometry_.width; at += period) {
+    std::memcpy(&bytes[at], &program_->data[node.data_offset() + offset],
+                std::min<std::size_t>(period, size - offset));
+  }
+  return selector_.constant(bytes);
 }
 
 View Lowering::gather(const Node& node) {
@@ -93,9 +120,14 @@ View Lowering::gather(const Node& node) {
   Layout layout = canonical(size, node);
   layout.repeats = 0;
   layout.full = false;
-  const Registers indices = in_layout(view(node, 0).resized(size), canonical(size, node));
+  // Narrower indices stay as they are: each register of the result finds all of its own in one of theirs.
+  const Layout index_layout = canonical(view(node, 0).lane_size, node);
+  const Registers indices = views_.in_layout(view(node, 0), index_layout);
 
-  Gather plan{.offset = node.data_offset(), .pitch = entry_size, .entry_size = entry_size};
+  Gather plan{.offset = node.data_offset(),
+              .pitch = entry_size,
+              .entry_size = entry_size,
+              .index_size = index_layout.lane_size};
   if (node.op == Op::gather) {
     plan.stream = stream_of(node.argument);
     plan.pitch = program_->signature.arguments[node.argument].type.size();
@@ -104,17 +136,22 @@ View Lowering::gather(const Node& node) {
   Scratch<Gather>& gathers = selector_.loop().gathers;
   View made = views_.define(layout, node.type.channels, [&](int i) {
     plan.lanes = 0;
+    int source = 0;
     for (int e = 0; e < geometry_.step; ++e) {
       for (int c = 0; c < node.type.channels; ++c) {
         const int at = views_.layouts().offsets(layout.order)[e] + layout.channel[c];
-        if (at / width == i) plan.lanes |= std::uint64_t{1} << (at % width / size);
+        if (at / width != i) continue;
+        const int index = views_.layouts().offsets(index_layout.order)[e] + index_layout.channel[c];
+        plan.lanes |= std::uint64_t{1} << (at % width / size);
+        plan.indices[at % width / size] = static_cast<std::uint8_t>(index % width);
+        source = index / width;
       }
     }
     gathers.push_back(plan);
     return selector_.add({.kind = Inst::Kind::gather,
                           .bank = selector_.bank_for(Lane::u8),
                           .size = static_cast<std::uint8_t>(size),
-                          .sources = {no_reg, no_reg, views_.reg(indices, i), no_reg},
+                          .sources = {no_reg, no_reg, views_.reg(indices, source), no_reg},
                           .id = static_cast<std::uint32_t>(gathers.size() - 1)});
   });
   return made.resized(entry_size);

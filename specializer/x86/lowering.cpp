@@ -54,7 +54,12 @@ Loop Lowering::run() {
   }
   Loop& loop = selector_.loop();
   loop.tail = loop.body;
-  loop.body.insert(loop.body.end(), assignments_.rbegin(), assignments_.rend());
+  // Last of all, so that it can be counted up in place.
+  for (const Vec column : columns_) {
+    assignments_.push_back(
+        add_assignment(column.reg, (column + column.like(geometry_.step)).reg, Level::step));
+  }
+  loop.body.insert(loop.body.end(), assignments_.begin(), assignments_.end());
   loop.tail.insert(loop.tail.end(), tail_assignments_.begin(), tail_assignments_.end());
   return std::move(loop);
 }
@@ -161,13 +166,15 @@ View Lowering::lower_node(const Node& node) {
       return View::of(size, channels,
                       [&](int c, int b) { return view(node, 2 * b / size).at(c, b % (size / 2)); });
     case Op::cast:
-      return is_integer(node.type.lane) && is_integer(operand(node, 0).type.lane) ? cast_integer(node)
-                                                                                  : convert(node);
+      return is_integer(node.type.lane) && is_integer(operand(node, 0).type.lane)
+                 ? extended(node.operands[0], size)
+                 : convert(node);
     case Op::to_int:
     case Op::round_int: return convert(node);
     case Op::saturate: return saturate(node);
     default: break;
   }
+  if (const std::optional<View> pattern = column_pattern(node)) return *pattern;
   if (const std::optional<View> moved = move_bytes(node)) return *moved;
   if (const std::optional<View> shifted = shift_by_scalar(node)) return *shifted;
   if (const std::optional<View> product = multiply_halves(node)) return *product;
@@ -192,7 +199,7 @@ View Lowering::column(const Node& node) {
   const Vec first{&selector_, add_carried(selector_.bank_for(lane)), lane};
   selector_.loop().setup.push_back(
       add_assignment(first.reg, numbered(layout, 0, [](int e) { return e; }), Level::row));
-  assignments_.push_back(add_assignment(first.reg, (first + first.like(geometry_.step)).reg, Level::step));
+  columns_.push_back(first);
   // Each register numbers its lanes as the first does, from the element in its lowest lane.
   const std::uint16_t* offsets = views_.layouts().offsets(layout.order);
   const Scratch<std::uint16_t> all(offsets, offsets + geometry_.step);
@@ -201,10 +208,21 @@ View Lowering::column(const Node& node) {
   });
 }
 
-View Lowering::cast_integer(const Node& node) {
-  const int size = size_of(node.type.lane);
-  View source = view(node, 0);
-  if (size <= source.lane_size || !operand(node, 0).may_be_negative()) return source.resized(size);
+/// The low bits of the column are the same in every step.
+std::optional<View> Lowering::column_pattern(const Node& node) {
+  if (node.op != Op::bit_and || operand(node, 0).op != Op::column || operand(node, 1).op != Op::constant)
+    return std::nullopt;
+  const std::uint64_t bits = operand(node, 1).payload;
+  if (bits >= static_cast<std::uint64_t>(geometry_.step)) return std::nullopt;
+  const Layout layout = canonical(size_of(node.type.lane), node);
+  return views_.define(layout, 1,
+                       [&](int i) { return numbered(layout, i, [&](std::uint64_t e) { return e & bits; }); });
+}
+
+View Lowering::extended(ir::Ref ref, int size) {
+  const Node& node = (*program_)[ref];
+  View source = values_[ref];
+  if (size <= source.lane_size || !node.may_be_negative()) return source.resized(size);
   if (size < 8 || selector_.has(Native::shr_by_immediate, Lane::i64))
     return views_.sign_extended(source, canonical(size, node));
 
@@ -250,7 +268,7 @@ View Lowering::saturate(const Node& node) {
   if (const Layout planar = layouts.canonical(size_of(from), 1, node.varying);
       source.op == Op::combine && node.varying && planar.repeats == 0) {
     layout = planar;
-    layout.groups = static_cast<std::uint8_t>(std::bit_ceil(static_cast<unsigned>(channels)));
+    layout.groups = static_cast<std::uint8_t>(power_at_least(channels));
     for (int c = 0; c < channels; ++c)
       layout.channel[c] = static_cast<std::uint16_t>(c * layout.per_group * width);
   }
@@ -466,19 +484,13 @@ View Lowering::lanewise(const Node& node) {
   const int arity = node.arity();
   Lane lane = choose_lane(node);
   if (lane == Lane::f16) lane = Lane::u16;
-  if (lane == Lane::boolean) {
-    // Masks of different sizes meet at the smallest that varies.
-    const auto rank = [&](int i) {
-      return std::tuple(operand(node, i).is_constant(), !operand(node, i).varying, view(node, i).lane_size);
-    };
-    lane = integer_lane(std::get<2>(std::min(rank(0), rank(1))), false);
-  }
+  if (lane == Lane::boolean) lane = integer_lane(node.mask_size(), false);
   const Layout layout = choose_layout(node, size_of(lane));
   std::array<Registers, 3> in{};
   for (int i = 0; i < arity; ++i) {
     View& own = view(node, i);
     in[i] = own.lane_size == size_of(lane) ? views_.in_layout(own, layout)
-                                           : in_layout(own.as_mask_of(size_of(lane)), layout);
+                                           : in_layout(mask_view(node.operands[i], size_of(lane)), layout);
   }
   const View made = views_.define(layout, node.type.channels, [&](int i) {
     const auto source = [&](int n) { return n < arity ? vec(in[n], i, lane) : Vec{}; };

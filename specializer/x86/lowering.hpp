@@ -11,7 +11,7 @@ namespace loopsmith::x86 {
 /// Throws Refusal if the program's tier cannot express it.
 [[nodiscard]] Loop lower(const ir::Program& program);
 
-/// The state of `lower`, whose parts are in lowering.cpp, lookups.cpp and reductions.cpp.
+/// The state of `lower`, whose parts are in lowering.cpp, lookups.cpp, masks.cpp and reductions.cpp.
 class Lowering {
  public:
   Lowering(const ir::Program& program, const Geometry& geometry);
@@ -41,7 +41,9 @@ class Lowering {
   View lower_node(const Node& node);
   View scalar(Inst::Kind kind, int size, Level level, std::uint32_t id = 0, int immediate = 0);
   View column(const Node& node);
-  View cast_integer(const Node& node);
+  /// An integer in lanes of another size.
+  View extended(ir::Ref ref, int size);
+  std::optional<View> column_pattern(const Node& node);
   View convert(const Node& node);
   View saturate(const Node& node);
   std::optional<View> move_bytes(const Node& node);
@@ -58,7 +60,11 @@ class Lowering {
   View look_up(const Node& node);
   std::optional<View> read_fixed_entry(const Node& node);
   std::optional<View> look_up_in_registers(const Node& node);
+  Reg table_part(const Node& node, std::size_t size, int offset, int period);
   View gather(const Node& node);
+
+  // masks.cpp
+  View mask_view(ir::Ref ref, int size, int depth = 0);
 
   // reductions.cpp
   class Reduction;
@@ -69,6 +75,7 @@ class Lowering {
   Selector selector_;
   Views views_;
   Scratch<View> values_;
+  Scratch<Vec> columns_;
   Scratch<Reg> assignments_;       // Of the body and
   Scratch<Reg> tail_assignments_;  // of the tail.
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -23,6 +24,24 @@ inline constexpr Reg no_reg = (1U << 26U) - 1;
 
 inline constexpr int widest_register = 64;
 using Bytes = std::array<std::uint8_t, widest_register>;
+
+[[nodiscard]] constexpr int power_at_least(int size) {
+  return static_cast<int>(std::bit_ceil(static_cast<unsigned>(size)));
+}
+[[nodiscard]] constexpr int power_at_most(int size) {
+  return static_cast<int>(std::bit_floor(static_cast<unsigned>(size)));
+}
+/// Of the largest power of two that divides `size`.
+[[nodiscard]] constexpr int log2_of(int size) { return std::countr_zero(static_cast<unsigned>(size)); }
+
+/// Roughly the cycles until the result of an operation is ready, on any recent processor.
+[[nodiscard]] constexpr int latency_of(Opcode opcode, Lane lane) {
+  if (opcode == Op::div || opcode == Op::sqrt) return 13;
+  if (opcode == Op::gather || opcode == Op::lookup) return 8;
+  const bool multiplies =
+      opcode == Op::mul || opcode == Op::mul_high || opcode == Op::mul_round || opcode == Op::dot_words;
+  return opcode == Op::fma ? 4 : multiplies || is_float(lane) ? 3 : 2;
+}
 
 /// How often a value changes.
 enum class Level : std::uint8_t { call, row, step };
@@ -74,7 +93,7 @@ struct Stream {
   bool stores = false;
 };
 
-/// One scalar load for each of some lanes, which are as wide as the indices.
+/// One scalar load for each of some lanes.
 struct Gather {
   static constexpr std::uint32_t baked = ~0U;
 
@@ -82,7 +101,9 @@ struct Gather {
   std::size_t offset = 0;
   int pitch = 0;
   int entry_size = 0;
+  int index_size = 0;
   std::uint64_t lanes = 0;
+  Bytes indices = {};  ///< By lane, the byte of the operand that its index starts at.
 };
 
 struct Loop {

@@ -31,17 +31,19 @@ class Lowering::Reduction {
     const Layout layout = lowering_->views_.layouts().canonical(input_size_, 1, true);
     std::array<Registers, 2> in{};
     for (std::size_t i = 0; i < 2; ++i) {
-      if (inputs_[i] != none) in[i] = lowering_->in_layout(input_view(inputs_[i], layout), layout);
+      if (inputs_[i] != none) in[i] = lowering_->in_layout(input_view(inputs_[i]), layout);
     }
     constexpr int most_accumulators = 8;
-    const int count = std::min(layout.registers(), selector_->width() == 8 ? 2 : most_accumulators);
+    const int count = method_ == Method::count
+                          ? 1
+                          : std::min(layout.registers(), selector_->width() == 8 ? 2 : most_accumulators);
     const Vec identity = selector_->splat(lane_, ir::identity_of(effect_.op, lane_));
     std::optional<Vec> total;
     for (int first = 0; first < count; ++first) {
       const Vec carried{selector_, lowering_->add_carried(selector_->bank_for(lane_)), lane_};
       selector_->loop().setup.push_back(lowering_->add_assignment(carried.reg, identity.reg, Level::call));
       for (const bool in_tail : {false, true}) {
-        Vec next = carried;
+        Vec next = method_ == Method::count ? identity.as(Lane::u8) : carried;
         for (int i = first; i < layout.registers(); i += count) {
           const auto input = [&](std::size_t n) {
             if (inputs_[n] == none) return identity;
@@ -52,6 +54,7 @@ class Lowering::Reduction {
           const Vec x = input(0);
           next = accumulate(next, x, input(1));
         }
+        if (method_ == Method::count) next = carried + native(Native::sum_abs_diff, next, identity).as(lane_);
         (in_tail ? lowering_->tail_assignments_ : lowering_->assignments_)
             .push_back(lowering_->add_assignment(carried.reg, next.reg, Level::step));
       }
@@ -61,7 +64,7 @@ class Lowering::Reduction {
   }
 
  private:
-  enum class Method : std::uint8_t { plain, fused, bytes, words, word_products, byte_products };
+  enum class Method : std::uint8_t { plain, fused, count, bytes, words, word_products, byte_products };
   static constexpr ir::Ref none = ~ir::Ref{0};
 
   [[nodiscard]] const Node& node(ir::Ref ref) const { return (*lowering_->program_)[ref]; }
@@ -99,6 +102,11 @@ class Lowering::Reduction {
     if (!x.varying) return;
     if (size == 1 && size_of(lane_) > 1 && !x.may_be_negative() &&
         selector_->has(Native::sum_abs_diff, Lane::u8)) {
+      const auto is_number = [&](int i, std::uint64_t bits) {
+        return node(x.operands[i]).op == Op::constant && node(x.operands[i]).payload == bits;
+      };
+      if (x.op == Op::select && is_number(1, 1) && is_number(2, 0))
+        return use(Method::count, 1, x.operands[0]);
       const bool is_difference = x.op == Op::abs_diff && node(x.operands[0]).type.lane == Lane::u8;
       return is_difference ? use(Method::bytes, 1, x.operands[0], x.operands[1])
                            : use(Method::bytes, 1, source);
@@ -126,11 +134,10 @@ class Lowering::Reduction {
     return magnitude_bits(ref) < 16 && (size_of(node(ref).type.lane) <= 2 || !node(ref).varying);
   }
 
-  View input_view(ir::Ref ref, const Layout& layout) {
-    const View& view = lowering_->values_[ref];
-    return view.lane_size < input_size_ && node(ref).may_be_negative()
-               ? lowering_->views_.sign_extended(view, layout)
-               : view.resized(input_size_);
+  View input_view(ir::Ref ref) {
+    const Lane lane = node(ref).type.lane;
+    if (lane == Lane::boolean) return lowering_->values_[ref].as_mask_of(input_size_);
+    return is_integer(lane) ? lowering_->extended(ref, input_size_) : lowering_->values_[ref];
   }
 
   /// A mask of the lanes of register `index` that hold elements of the tail.
@@ -149,6 +156,8 @@ class Lowering::Reduction {
     switch (method_) {
       case Method::plain: return apply(effect_.op, x, total);  // In this order min and max pass over NaN.
       case Method::fused: return selector_->apply(Op::fma, x, y, total);
+      case Method::count:  // A set mask is -1. The few of one step are added up as bytes.
+        return selector_->has_mask_registers() ? select(x, total - total.like(0xFF), total) : total - x;
       case Method::bytes: return total + native(Native::sum_abs_diff, x, y).as(lane_);
       case Method::byte_products:
         return selector_->native(Native::accumulate_bytes, lane_,

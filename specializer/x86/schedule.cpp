@@ -1,6 +1,9 @@
 #include "specializer/x86/schedule.hpp"
 
 #include <algorithm>
+#include <climits>
+#include <iterator>
+#include <tuple>
 #include <utility>
 
 namespace loopsmith::x86 {
@@ -51,6 +54,10 @@ class Scheduler {
   }
   [[nodiscard]] bool is_in_step(Reg reg) const {
     return reg != no_reg && (*loop_)[reg].level == Level::step && is_computed(reg);
+  }
+
+  [[nodiscard]] bool is_effect(Reg reg) const {
+    return (*loop_)[reg].kind == Kind::store || (*loop_)[reg].kind == Kind::assign;
   }
 
   void clear_marks() { std::ranges::fill(marks_, 0); }
@@ -137,22 +144,110 @@ class Scheduler {
     return most;
   }
 
+  [[nodiscard]] int latency(Reg reg) const {
+    const Inst& inst = (*loop_)[reg];
+    if (inst.kind == Kind::gather) return 30;
+    return inst.encoding == nullptr ? 0 : latency_of(inst.encoding->opcode, inst.lane);
+  }
+
+  /// List scheduling: of the next instructions whose operands are ready, the one that the longest chain waits
+  /// for goes first, while there are registers to spare. Effects stay last.
+  Sequence hiding_latency(const Sequence& base, std::size_t effects) {
+    struct State {
+      int height = 0;
+      int ready_at = -1;  // In slots, of which there are several to a cycle.
+      int uses = 0;
+    };
+    constexpr int slots_per_cycle = 3;
+    constexpr std::size_t window = 128;
+    Scratch<State> states(marks_.size());
+    for (std::size_t i = base.size(); i-- > 0;) {
+      State& state = states[base[i]];
+      state.height += latency(base[i]);
+      for (const Reg source : (*loop_)[base[i]].sources) {
+        if (!is_in_step(source)) continue;
+        states[source].height = std::max(states[source].height, state.height);
+        ++states[source].uses;
+      }
+    }
+    // A load is made by its first user, so it holds no register before then.
+    const auto is_load = [&](Reg reg) { return (*loop_)[reg].kind == Kind::load; };
+    Sequence sequence = base;
+    const auto first = std::ranges::stable_partition(sequence, is_load).begin();
+    const auto last = sequence.end() - static_cast<std::ptrdiff_t>(effects);
+    PerBank<int> live{};
+    int now = 0;
+    for (auto next = first; next != last; ++next) {
+      auto best = next;
+      std::pair best_rank(INT_MAX, 0);
+      for (auto candidate = next; candidate != next + std::min<std::ptrdiff_t>(window, last - next);
+           ++candidate) {
+        const Inst& inst = (*loop_)[*candidate];
+        int start = now;
+        bool frees = false;
+        for (const Reg source : inst.sources) {
+          if (!is_in_step(source) || is_load(source)) continue;
+          start = states[source].ready_at < 0 ? INT_MAX : std::max(start, states[source].ready_at);
+          frees |= states[source].uses == 1 && (*loop_)[source].bank == inst.bank;
+        }
+        const bool has_room = candidate == next || frees || live[inst.bank] < registers_[inst.bank] / 2;
+        const std::pair rank(start, -states[*candidate].height);
+        if (has_room && start != INT_MAX && rank < best_rank)
+          std::tie(best, best_rank) = std::tie(candidate, rank);
+      }
+      std::rotate(next, best, best + 1);
+      now = best_rank.first + 1;
+      states[*next].ready_at = best_rank.first + slots_per_cycle * latency(*next);
+      ++live[(*loop_)[*next].bank];
+      for (const Reg source : (*loop_)[*next].sources) {
+        if (is_in_step(source) && --states[source].uses == 0 && !is_load(source))
+          --live[(*loop_)[source].bank];
+      }
+    }
+    return with_loads_at_first_use(sequence);
+  }
+
+  Sequence with_loads_at_first_use(const Sequence& order) {
+    clear_marks();
+    Sequence sequence;
+    sequence.reserve(order.size());
+    for (const bool effects : {false, true}) {
+      for (const Reg reg : order) {
+        for (const Reg source : (*loop_)[reg].sources) {
+          const bool is_due =
+              is_effect(reg) == effects && is_in_step(source) && (*loop_)[source].kind == Kind::load;
+          if (is_due && std::exchange(marks_[source], 1) == 0) sequence.push_back(source);
+        }
+        if (!effects && !is_effect(reg) && (*loop_)[reg].kind != Kind::load) sequence.push_back(reg);
+      }
+    }
+    std::ranges::copy_if(order, std::back_inserter(sequence), [&](Reg reg) { return is_effect(reg); });
+    return sequence;
+  }
+
   /// Source order interleaves the registers of a value, which keeps the processor busiest if they all fit.
   Sequence order(const Sequence& effects, PerBank<int>& needed) {
     const auto excess = [&](const PerBank<int>& counts) {
       int total = 0;
-      for (const Bank bank : {Bank::mmx, Bank::vector, Bank::mask})
-        total += std::max(0, counts[bank] - registers_[bank] * 3 / 4);
+      for (const Bank bank : {Bank::mmx, Bank::vector, Bank::mask}) {
+        total +=
+            std::max(0, counts[bank] - (bank == Bank::mask ? registers_[bank] + 2 : registers_[bank] - 2));
+      }
       return total;
     };
-    Sequence plain = in_source_order(effects);
-    needed = pressure(plain);
-    if (excess(needed) == 0) return plain;
-    Sequence deep = depth_first(plain, effects);
-    const PerBank<int> deep_needs = pressure(deep);
-    if (excess(deep_needs) >= excess(needed)) return plain;
-    needed = deep_needs;
-    return deep;
+    Sequence best = in_source_order(effects);
+    needed = pressure(best);
+    const auto consider = [&](Sequence other, int handicap) {
+      const PerBank<int> needs = pressure(other);
+      if (excess(needs) + handicap > excess(needed)) return;
+      best = std::move(other);
+      needed = needs;
+    };
+    if (excess(needed) > 0) consider(depth_first(best, effects), 1);
+    // The processor's own queues see across a short body.
+    constexpr std::size_t short_body = 64;
+    if (best.size() > short_body && loop_->width > 16) consider(hiding_latency(best, effects.size()), 0);
+    return best;
   }
 
   /// Spare registers go to carried values, then to the invariants that are used most or cannot be memory

@@ -198,7 +198,7 @@ Vec Selector::from_mask(Reg mask, Lane lane) {
   return native(Native::from_mask, ir::unsigned_of(lane), {.b = mask}).as(lane);
 }
 
-/// Logic on comparisons stays in mask registers, and a comparison that masks a value becomes its write mask.
+/// Logic on comparisons stays in mask registers, and one that another is and-ed with becomes its write mask.
 std::optional<Vec> Selector::on_mask_registers(Op op, Vec a, Vec b) {
   const auto is_mask = [&](Vec x) {
     return loop_[x.reg].is(Native::from_mask) && size_of(loop_[x.reg].lane) == x.size();
@@ -208,6 +208,14 @@ std::optional<Vec> Selector::on_mask_registers(Op op, Vec a, Vec b) {
     return from_mask(native(Native::mask_not, Lane::u8, {.b = to_mask(a)}).reg, a.lane);
   }
   if (!is_mask(b)) return std::nullopt;
+  for (const auto& [first, second] : {std::pair(to_mask(a), to_mask(b)), std::pair(to_mask(b), to_mask(a))}) {
+    const Inst test = loop_[second];
+    if (op == Op::bit_and && test.level == Level::step && test.sources[Inst::a] != no_reg &&
+        !test.encoding->is(traits::mask_sources) && test.sources[Inst::mask] == no_reg) {
+      const Sources sources{.a = test.sources[Inst::a], .b = test.sources[Inst::b], .mask = first};
+      return from_mask(encoded(*test.encoding, Bank::vector, test.lane, sources, 0).reg, a.lane);
+    }
+  }
   const Native opcode = op == Op::bit_and   ? Native::mask_and
                         : op == Op::bit_or  ? Native::mask_or
                         : op == Op::bit_xor ? Native::mask_xor
@@ -308,6 +316,15 @@ Vec Selector::select(Vec mask, Vec then, Vec otherwise) {
   if (splat_bits(otherwise) == 0) return mask & then;
   if (splat_bits(then) == 0) return apply(Op::and_not, mask, otherwise);
   if (splat_bits(then) == ir::all_ones(then.lane)) return mask | otherwise;
+  // x + y or x is x + (y or 0).
+  if (const Inst sum = loop_[then.reg]; is_integer(then.lane) && size_of(sum.lane) == then.size() &&
+                                        is_integer(sum.lane) && (sum.is(Op::add) || sum.is(Op::sub))) {
+    const Op op = sum.is(Op::add) ? Op::add : Op::sub;
+    for (const auto& [kept, added] : {std::pair(Inst::a, Inst::b), std::pair(Inst::b, Inst::a)}) {
+      if (sum.sources[kept] != otherwise.reg || (op == Op::sub && kept == Inst::b)) continue;
+      return apply(op, otherwise, mask & Vec{this, sum.sources[added], then.lane});
+    }
+  }
   if (has(Native::blend_by_vector, then.lane)) {
     return native(Native::blend_by_vector, then.lane, {.a = otherwise.reg, .b = then.reg, .mask = mask.reg});
   }

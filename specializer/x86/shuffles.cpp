@@ -37,11 +37,15 @@ class Shuffler {
     const SourceList sources({map.data(), static_cast<std::size_t>(width_)});
     std::optional<Reg> found = by_broadcast(map, sources);
     if (!found && (!within_lanes || sources.count() > 1)) found = by_permute(map, sources);
-    if (!found && sources.count() > 2 && selector_->has(Native::permute_pair, Lane::u8))
+    if (!found && sources.count() > 2 &&
+        (permutes_in(map, 4) || permutes_in(map, 2) || permutes_in(map, 1))) {
       found = by_halving(map, sources);
+    }
+    if (!found && !within_lanes && sources.count() > 1) found = by_blending_first(map, sources);
     if (!found && periodic) found = shuffle_within_lanes(*selector_, *periodic);
+    if (!found && within_lanes) found = by_blending_in_place(map, sources);
     if (!found && within_lanes) found = by_byte_shuffles(map, sources);
-    if (!found) found = by_permuting_last(map);
+    if (!found && !(sources.count() > 2 && in_units(map, 4))) found = by_permuting_last(map);
     if (!found) found = by_permuting_first(map, sources);
     selector_->note_zeros(*found, where(map, [](Pick pick) { return pick == Pick::zero(); }));
     return *found;
@@ -95,7 +99,48 @@ class Shuffler {
     return std::nullopt;
   }
 
-  std::optional<Reg> by_permute(const ByteMap& map, const SourceList& sources) {
+  [[nodiscard]] bool permutes_in(const ByteMap& map, int unit) const {
+    return selector_->has(Native::permute_pair, integer_lane(unit, false)) && in_units(map, unit).has_value();
+  }
+
+  /// Dwords that have different places in their sources, as the channels of packed triples do, are blended
+  /// where they are and then permuted once.
+  std::optional<Reg> by_blending_first(const ByteMap& map, const SourceList& sources) {
+    const std::optional<ByteMap> units = width_ == 32 ? in_units(map, 4) : std::nullopt;
+    if (!units) return std::nullopt;
+    std::array<int, lane_size> dwords{};
+    ByteMap places{};
+    for (int i = 0; i < width_ / 4; ++i) {
+      const Pick pick = (*units)[i];
+      dwords[i] = pick.is_byte() ? pick.byte() / 4 : -1;
+      if (pick == Pick::zero() || (pick.is_byte() && !places[dwords[i]].merge(pick))) return std::nullopt;
+    }
+    return permute_dwords(blend_dwords(places, sources), dwords);
+  }
+
+  std::optional<Reg> by_blending_in_place(const ByteMap& map, const SourceList& sources) {
+    const std::optional<ByteMap> units = width_ == 32 ? in_units(map, 4) : std::nullopt;
+    for (int i = 0; units && i < width_ / 4; ++i) {
+      if ((*units)[i] != Pick::any() && (!(*units)[i].is_byte() || (*units)[i].byte() != 4 * i))
+        return std::nullopt;
+    }
+    return units ? std::optional(blend_dwords(*units, sources)) : std::nullopt;
+  }
+
+  /// Dword i from the same place in the register of `units[i]`.
+  Reg blend_dwords(const ByteMap& units, const SourceList& sources) {
+    Vec merged = vec(sources[0]).as(Lane::u32);
+    for (int source = 1; source < sources.count(); ++source) {
+      const auto chosen =
+          static_cast<int>(where(units, [&](Pick pick) { return pick.reg() == sources[source]; }));
+      merged = native(Native::blend_by_immediate, merged, vec(sources[source]), chosen);
+    }
+    return merged.reg;
+  }
+
+  /// With `onto`, only the bytes that `map` asks for are written over it.
+  std::optional<Reg> by_permute(const ByteMap& map, const SourceList& sources, Reg onto = no_reg,
+                                int largest_unit = 4) {
     if (sources.count() > 2) return std::nullopt;
     const Reg last = sources[sources.count() - 1];
     if (const std::optional<ByteMap> halves = width_ == 32 ? in_units(map, lane_size) : std::nullopt) {
@@ -112,7 +157,8 @@ class Shuffler {
     const Native opcode = sources.count() == 1 ? Native::permute : Native::permute_pair;
     for (int unit = 4; unit >= 1; unit /= 2) {
       const Lane lane = integer_lane(unit, false);
-      const std::optional<ByteMap> units = selector_->has(opcode, lane) ? in_units(map, unit) : std::nullopt;
+      const std::optional<ByteMap> units =
+          selector_->has(opcode, lane) && unit <= largest_unit ? in_units(map, unit) : std::nullopt;
       if (!units) continue;
       Bytes indices{};
       std::uint64_t kept = ~std::uint64_t{0};
@@ -121,13 +167,14 @@ class Shuffler {
         if (pick.is_byte())
           indices[i * unit] =
               static_cast<std::uint8_t>((sources.position(pick.reg()) * width_ + pick.byte()) / unit);
+        if (onto != no_reg && !pick.is_byte()) kept &= ~(std::uint64_t{1} << i);
         if (pick == Pick::zero()) kept &= ~(std::uint64_t{1} << i);
       }
       if (~kept != 0 && !selector_->has_mask_registers()) continue;
       const Reg control = selector_->constant(indices);
       return selector_
           ->native(opcode, lane,
-                   {.tied = sources.count() == 2 ? sources[0] : no_reg,
+                   {.tied = sources.count() == 2 ? sources[0] : onto,
                     .a = control,
                     .b = last,
                     .mask = ~kept != 0 ? selector_->mask_constant(kept) : no_reg})
@@ -143,6 +190,10 @@ class Shuffler {
     std::array<ByteMap, 2> parts{};
     for (int i = 0; i < width_; ++i) parts[is_second(map[i]) ? 1 : 0][i] = map[i];
     const Reg first = solve(parts[0]);
+    if (sources.count() == 3) {
+      const int unit = permutes_in(map, 4) ? 4 : permutes_in(map, 2) ? 2 : 1;
+      return *by_permute(parts[1], SourceList(parts[1]), first, unit);
+    }
     return selector_
         ->native(Native::blend_by_mask, Lane::u8,
                  {.a = first, .b = solve(parts[1]), .mask = selector_->mask_constant(where(map, is_second))})
@@ -203,6 +254,7 @@ class Shuffler {
 
   /// Brings each dword to the lanes that want bytes of it, four to a lane at a time.
   Reg by_permuting_first(const ByteMap& map, const SourceList& sources) {
+    const bool moves_dwords = in_units(map, 4).has_value();
     ByteMap local = map;
     for (int source = 0; source < sources.count(); ++source) {
       std::array<unsigned, 4> wanted{};  // By lane, a bit for each dword of the source.
@@ -211,10 +263,19 @@ class Shuffler {
       }
       while (wanted != std::array<unsigned, 4>{}) {
         std::array<int, lane_size> dwords{};
-        for (int slot = 0; slot < width_ / 4; ++slot) {
-          unsigned& rest = wanted[slot / 4];
-          dwords[slot] = rest == 0 ? -1 : std::countr_zero(rest);
-          rest &= rest - 1;
+        dwords.fill(-1);
+        // A dword goes straight to where it is wanted, if it can, which leaves only a blend to do.
+        for (const bool is_direct : {true, false}) {
+          for (int slot = 0; slot < width_ / 4; ++slot) {
+            unsigned& rest = wanted[slot / 4];
+            const Pick pick = map[4 * slot];
+            const int dword = !is_direct                                      ? std::countr_zero(rest)
+                              : pick.reg() == sources[source] && moves_dwords ? pick.byte() / 4
+                                                                              : 32;
+            if (dwords[slot] >= 0 || dword == 32 || (rest >> dword & 1U) == 0) continue;
+            dwords[slot] = dword;
+            rest &= ~(1U << dword);
+          }
         }
         const Reg near = permute_dwords(sources[source], dwords);
         for (int i = 0; i < width_; ++i) {

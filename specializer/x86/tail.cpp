@@ -53,7 +53,7 @@ void copy_alike(Workspace& w, std::span<const std::uint32_t> streams, bool inwar
   }
 
   Xbyak::Label done;
-  for (int chunk = static_cast<int>(std::bit_floor(static_cast<unsigned>(most)));; chunk /= 2) {
+  for (int chunk = power_at_most(most);; chunk /= 2) {
     const bool last = chunk <= fewest;
     Xbyak::Label smaller;
     if (!last) {

@@ -7,9 +7,6 @@
 namespace loopsmith::x86 {
 namespace {
 
-int power_at_least(int size) { return static_cast<int>(std::bit_ceil(static_cast<unsigned>(size))); }
-int power_at_most(int size) { return static_cast<int>(std::bit_floor(static_cast<unsigned>(size))); }
-
 constexpr int smallest_load = 4;
 
 /// Of the copies of a byte that `repeats` allows, the one closest to position `wanted`.
@@ -69,7 +66,7 @@ int Views::period_of(const View& view, Order order) const {
 
 void Views::plan(const View& view, const Layout& layout, int period) {
   const auto [width, step, anchor] = layouts_.geometry();
-  const int shift = std::countr_zero(static_cast<unsigned>(width));
+  const int shift = log2_of(width);
   wanted_.clear();
   for (int i = 0; i < layout.registers(); ++i) wanted_.emplace_back(period);
   const int elements = layout.order == no_order ? 1 : step;
@@ -279,7 +276,7 @@ Reg Views::assemble(const Addresses& wanted) {
   if (const std::optional<Reg> loaded = load_whole(wanted, false)) return *loaded;
 
   const int width = selector_->width();
-  const int shift = std::countr_zero(static_cast<unsigned>(width));
+  const int shift = log2_of(width);
   ByteMap map{};
   Bytes literals{};
   bool has_literals = false;

@@ -1,0 +1,20 @@
+// How many elements one pass of the loop takes.
+#pragma once
+
+#include "specializer/ir/program.hpp"
+
+namespace loopsmith::x86 {
+
+inline constexpr int longest_step = 128;
+
+struct Geometry {
+  int width = 0;   ///< Bytes in a register.
+  int step = 0;    ///< Elements in one pass of the loop.
+  int anchor = 0;  ///< Bytes in an element of the widest stream, rounded up to a power of two.
+};
+
+/// The step starts at one register of the widest stream. It is doubled for as long as that fills registers,
+/// pays for the loop's own instructions, or gives a long chain of dependent operations company.
+[[nodiscard]] Geometry choose_geometry(const ir::Program& program);
+
+}  // namespace loopsmith::x86

@@ -1,0 +1,31 @@
+// A mask has lanes as wide as what was compared, and has to match the lanes that it selects between.
+#include "specializer/x86/lowering.hpp"
+
+namespace loopsmith::x86 {
+
+View Lowering::mask_view(ir::Ref ref, int size, int depth) {
+  const View& own = values_[ref];
+  const Node& node = (*program_)[ref];
+  // Widening a mask register takes a detour through a vector, so comparing again in wider lanes is cheaper.
+  constexpr int deepest = 3;
+  if (own.lane_size >= size || !selector_.has_mask_registers() || !node.varying || depth > deepest ||
+      info(node.op).kind != OpInfo::Kind::lanewise || is_float(operand(node, 0).type.lane)) {
+    return own.as_mask_of(size);
+  }
+  const Lane from = operand(node, 0).type.lane;
+  if (from != Lane::boolean && operand(node, 0).varying && operand(node, 1).varying)
+    return own.as_mask_of(size);
+  const Layout layout = canonical(size, node);
+  const auto widened = [&](int i) {
+    return in_layout(from == Lane::boolean ? mask_view(node.operands[i], size, depth + 1)
+                                           : extended(node.operands[i], size),
+                     layout);
+  };
+  const Registers a = widened(0);
+  const Registers b = widened(1);
+  const Lane lane = integer_lane(size, true);
+  return views_.define(layout, node.type.channels,
+                       [&](int i) { return apply(node.op, vec(a, i, lane), vec(b, i, lane)).reg; });
+}
+
+}  // namespace loopsmith::x86
