@@ -125,6 +125,30 @@ void throughput_cases(Studio& studio, const Sink& sink) {
       {.libyuv = 8});
 }
 
+void fast_cases(Studio& studio, const Sink& sink) {
+  if (!studio.settings.wants("SrcOver, fast")) return;
+  const Scene scene{studio.image(formats::bgra8_premul),
+                    studio.image(formats::bgra8_premul),
+                    {.options = {.precision = ls::Precision::fast}}};
+  const px::Pipeline pipeline = pipeline_on(studio.settings.isa, scene);
+  Case subject = case_of(studio, "SrcOver, fast", scene, pipeline, 1.8);
+  std::ranges::move(src_over_loops(studio, scene), std::back_inserter(subject.contenders));
+  for (Contender& peer : subject.contenders) peer.tolerance = 1;
+  sink(subject, pipeline);
+}
+
+void compile_cases(Studio& studio, const Sink& sink) {
+  if (!studio.settings.wants("Compile SrcOver")) return;
+  const Scene scene{studio.image(formats::bgra8_premul), studio.image(formats::bgra8_premul)};
+  const auto compile = [scene, isa = studio.settings.isa, cache = std::make_shared<ls::Specializer>()] {
+    cache->clear();
+    const px::Pipeline pipeline(scene.destination, scene.source,
+                                {.options = {.isa = isa}, .specializer = cache.get()});
+  };
+  sink({.name = "Compile SrcOver", .contenders = {{"loopsmith", compile}, orc_compiler()}, .target = 5},
+       pipeline_on(studio.settings.isa, scene));
+}
+
 void scalar_cases(Studio& studio, const Sink& sink) {
   const px::ImageView source = studio.image(formats::bgra8_premul);
   const px::ImageView canvas = studio.image(formats::bgra8_premul);

@@ -30,8 +30,10 @@ void print_table(const Settings& settings, void (*cases)(Studio&, const Sink&),
 
 void print_tables(const Settings& settings) {
   print_table(settings, throughput_cases);
+  print_table(settings, fast_cases);
   if (settings.listing) return;
   print_table(settings, scalar_cases);
+  print_table(one_pixel(settings), compile_cases, Unit::microseconds);
   print_table(one_pixel(settings), latency_cases, Unit::nanoseconds);
 }
 
@@ -41,7 +43,7 @@ void register_case(const Case& subject, const px::Pipeline&) {
     const auto body = [contender, restore = subject.restore,
                        pixels = subject.elements](benchmark::State& state) {
       for ([[maybe_unused]] auto _ : state) {
-        restore();
+        if (restore) restore();
         const auto start = std::chrono::steady_clock::now();
         contender.repeat(1);
         state.SetIterationTime(
@@ -59,7 +61,9 @@ void run_google_benchmark(const Settings& settings) {
   Studio studio(settings);
   Studio tiny(one_pixel(settings));
   throughput_cases(studio, register_case);
+  fast_cases(studio, register_case);
   scalar_cases(studio, register_case);
+  compile_cases(tiny, register_case);
   latency_cases(tiny, register_case);
   benchmark::RunSpecifiedBenchmarks();
 }

@@ -73,5 +73,7 @@ template <class Void>
 [[nodiscard]] Contender libyuv(const Studio& studio, const Scene& scene, double tolerance);
 /// Generic C++, the best C++ from each compiler, and Orc.
 [[nodiscard]] std::vector<Contender> src_over_loops(const Studio& studio, const Scene& scene);
+/// Builds and compiles that loop of Orc's.
+[[nodiscard]] Contender orc_compiler();
 
 }  // namespace bench

@@ -30,4 +30,8 @@ std::vector<Contender> src_over_loops(const Studio& studio, const Scene& scene) 
   return all;
 }
 
+Contender orc_compiler() {
+  return {"Orc", [] { const latency::OrcSrcOver compiled; }};
+}
+
 }  // namespace bench

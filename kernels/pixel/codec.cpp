@@ -84,7 +84,7 @@ Expr assemble_word(const Format& format, const std::array<Expr, 4>& channels) {
 }  // namespace
 
 bool fits_bytes(const Format& format) {
-  if (format.layout != Layout::packed) return format.layout != Layout::p010;
+  if (format.layout != Layout::packed) return true;
   return std::ranges::all_of(fields_of(format),
                              [](Field field) { return field.bits <= 6 || field.bits == 8; });
 }
@@ -130,6 +130,7 @@ Expr dither_threshold(Position position) {
 }
 
 Expr quantize(Lane lane, Expr value, const Threshold& threshold) {
+  if (is_integer(value.type().lane)) return saturate(lane, value);
   return cast(lane, threshold ? value + *threshold : round(value));
 }
 
@@ -146,8 +147,9 @@ Expr encode(const Domain& domain, const Format& format, Pixel pixel, const Thres
   std::array<Expr, 4> channels;
   for (const Channel each : {red, green, blue, alpha}) {
     if (fields[each].bits == 0) continue;
-    const Expr value = each != alpha && format.is_grey() ? luma(format.matrix, domain.colour_of(pixel.value))
-                                                         : domain.channel(pixel.value, each);
+    const Expr value = each != alpha && format.is_grey()
+                           ? grey_of(format.matrix, domain.colour_of(pixel.value))
+                           : domain.channel(pixel.value, each);
     channels[each] = reduce(domain, format, fields[each], value, threshold);
   }
   return lane_bits(format) != 0 ? assemble_lanes(format, channels) : assemble_word(format, channels);

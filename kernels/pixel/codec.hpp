@@ -35,7 +35,7 @@ using Threshold = std::optional<Expr>;
 /// That of an 8 x 8 Bayer matrix.
 [[nodiscard]] Expr dither_threshold(Position position);
 
-/// A float as an unsigned lane, saturating.
+/// A number as an unsigned lane, saturating.
 [[nodiscard]] Expr quantize(Lane lane, Expr value, const Threshold& threshold);
 
 /// Writes a packed format. Bytes can be written with straight alpha only if they are not premultiplied.

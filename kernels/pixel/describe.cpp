@@ -23,15 +23,17 @@ bool fades_like_coverage(Blend blend) { return is_bounded(blend) && blend != Ble
 bool can_use_bytes(const Variant& v) {
   const Format& out = v.destination;
   if (v.linear_light || v.dither || v.has_stage || v.has_blend_function || !is_polynomial(v.blend) ||
-      v.matrix == MatrixKind::general || out.is_yuv() || out.is_grey() || !fits_bytes(out) ||
-      (v.is_image() && !fits_bytes(v.source)) || (v.has_backdrop && !fits_bytes(v.backdrop))) {
+      v.matrix == MatrixKind::general || !fits_bytes(out) || (v.is_image() && !fits_bytes(v.source)) ||
+      (v.has_backdrop && !fits_bytes(v.backdrop))) {
     return false;
   }
+  const bool from_yuv = v.is_image() && v.source.is_yuv();
+  // Bytes would clamp the colours that YUV has and RGB lacks.
+  if (out.is_yuv() && (from_yuv || !v.copies())) return false;
   const bool premultiplied = v.source_alpha == Alpha::premultiplied;
   const bool stays_straight = out.alpha_mode == Alpha::straight;
   if (stays_straight && (premultiplied || !v.copies())) return false;
 
-  const bool from_yuv = v.is_image() && v.source.is_yuv();
   const bool has_matrix = v.matrix != MatrixKind::none;
   // A curve can be steep enough to turn any rounding before it into a large error.
   if (v.has_curves && (premultiplied || from_yuv || has_matrix || v.kind != SourceKind::streamed))
@@ -46,8 +48,17 @@ bool can_use_bytes(const Variant& v) {
                                 v.has_backdrop && v.backdrop.alpha_mode == Alpha::straight,
                                 early_opacity,
                                 v.blend != Blend::src,
-                                v.has_mask || late_opacity};
+                                v.has_mask || late_opacity,
+                                out.is_grey() || out.is_yuv()};
   return std::ranges::count(roundings, true) <= 3;
+}
+
+/// Whether the samples of a YUV source can go into whole blocks of a YUV destination as they are.
+bool only_repacks(const Variant& v) {
+  return v.copies() && v.kind == SourceKind::streamed && v.source.is_yuv() &&
+         v.source.layout != Layout::p010 && v.source.matrix == v.destination.matrix &&
+         v.source.range == v.destination.range && v.matrix == MatrixKind::none && !v.changes_alpha() &&
+         !v.has_tint && v.block_columns * v.block_rows == 4;
 }
 
 class Description {
@@ -112,8 +123,8 @@ Pixel Description::compose(Pixel source, Pixel backdrop, Corner corner) const {
   const Variant& v = *variant_;
   if (v.copies()) return source;
   if (v.linear_light) {
-    source = to_linear_light(domain_, source);
-    backdrop = to_linear_light(domain_, backdrop);
+    source = to_linear_light(domain_, v, source);
+    backdrop = to_linear_light(domain_, v, backdrop);
   }
   source = domain_.premultiplied(source);
   backdrop = domain_.premultiplied(backdrop);
@@ -138,7 +149,7 @@ Pixel Description::compose(Pixel source, Pixel backdrop, Corner corner) const {
   } else {
     result.value = domain_.mix(backdrop.value, blend(domain_, mode_, source, backdrop), *coverage);
   }
-  return v.linear_light ? from_linear_light(domain_, result) : result;
+  return v.linear_light ? from_linear_light(domain_, v, result) : result;
 }
 
 void Description::draw_pixel(Builder& builder) const {
@@ -173,6 +184,20 @@ void Description::draw_block(Builder& builder) const {
   const Expr old_u = chroma[0];
   const Expr old_v = planar ? Expr(last) : chroma[1];
 
+  const auto store_chroma = [&](Expr new_u, Expr new_v) {
+    if (planar) {
+      chroma = new_u;
+      last = new_v;
+    } else {
+      chroma = combine(new_u, new_v);
+    }
+  };
+  if (only_repacks(v)) {
+    const auto at = [&](int column, int row) { return yuv_of(v.source, source_.at({column, row})); };
+    for (const int row : {0, 1}) lumas[row] = combine(at(0, row).y, at(1, row).y);
+    return store_chroma(average(at(0, 0).u, at(0, 1).u), average(at(0, 0).v, at(0, 1).v));
+  }
+
   std::optional<Expr> sum;
   for (int row = 0; row < v.block_rows; ++row) {
     std::array<Operand, 2> line{0, 0};
@@ -182,8 +207,9 @@ void Description::draw_block(Builder& builder) const {
                                  ? other_backdrop(corner)
                                  : decode_yuv(domain_, format, {lumas[row][column], old_u, old_v}, false);
       Pixel drawn = source(corner);
-      if (v.is_image() && v.source.number == Number::floating) drawn.value = clamp(drawn.value, 0, 1);
-      const Expr colour = domain_.colour_of(domain_.premultiplied(compose(drawn, backdrop, corner)).value);
+      if (v.source.number == Number::floating) drawn.value = clamp(drawn.value, 0, 1);
+      const Expr result = domain_.premultiplied(compose(drawn, backdrop, corner)).value;
+      const Expr colour = domain_.is_real() ? result : cast<std::int16_t>(result);
       line[column] = quantize(Lane::u8, encode_yuv(format, colour).y, threshold(values_.position(corner)));
       sum = sum ? *sum + colour : colour;
     }
@@ -191,20 +217,16 @@ void Description::draw_block(Builder& builder) const {
   }
 
   const int drawn_pixels = v.block_columns * v.block_rows;
-  const Yuv mean = encode_yuv(format, *sum * (1.0F / drawn_pixels));
+  const Yuv mean = encode_yuv(format, *sum, drawn_pixels);
   const Position first = values_.position({});
   const auto sample = [&](Expr old, Expr drawn) {
     // The block's other pixels, if the image has any, keep their part of the old chroma.
-    const Expr value =
-        drawn_pixels == 4 ? drawn : domain_.mix(cast<float>(old), drawn, values_.share() * drawn_pixels);
-    return quantize(Lane::u8, value, threshold({first.x >> 1, first.y >> 1}));
+    if (drawn_pixels < 4)
+      drawn = Domain::reals().mix(cast<float>(old), cast<float>(drawn), values_.share() * drawn_pixels);
+    return quantize(Lane::u8, drawn, threshold({first.x >> 1, first.y >> 1}));
   };
-  if (planar) {
-    chroma = sample(old_u, mean.u);
-    last = sample(old_v, mean.v);
-  } else {
-    chroma = combine(sample(old_u, mean.u), sample(old_v, mean.v));
-  }
+  const Expr new_u = sample(old_u, mean.u);
+  store_chroma(new_u, sample(old_v, mean.v));
 }
 
 void describe(const Variant& variant, const Extras& extras, Builder& builder) {

@@ -4,13 +4,15 @@
 
 namespace loopsmith::pixel::detail {
 
-Domain Domain::bytes_for(const Format& destination) {
+Domain Domain::bytes_for(const Format& format) {
+  // YUV is made from pixels in any order.
+  const Format& destination = format.is_yuv() ? formats::rgba8 : format;
   Domain domain;
   domain.real_ = false;
   if (destination.red.bits == 0) {
     domain.alpha_only_ = true;
     domain.order_ = {};
-  } else if (lane_bits(destination) == 8) {
+  } else if (lane_bits(destination) == 8 && !destination.is_grey()) {
     const int r = destination.red.offset / 8;
     const int g = destination.green.offset / 8;
     const int b = destination.blue.offset / 8;

@@ -41,12 +41,11 @@ bool try_blit(const ImageView& destination, const Placed& source, const Style& s
                   Box::at(source.x, source.y, image.width, image.height);
   const detail::Rows to = detail::rows_of(destination, {.size = destination.format.bytes});
   const detail::Rows from = detail::rows_of(image, {.size = image.format.bytes});
-  if (box.empty() || may_overlap(from, to)) return false;
+  const Blend blend =
+      detail::simplified(style.blend.built_in, image.format.alpha_mode, destination.format.alpha_mode);
+  if (box.empty() || blend == Blend::dst || may_overlap(from, to)) return false;
 
-  const DynamicFunction function =
-      compile(detail::Blit{&destination.format, &image.format,
-                           detail::simplified(style.blend.built_in, image.format.alpha_mode)},
-              style);
+  const DynamicFunction function = compile(detail::Blit{&destination.format, &image.format, blend}, style);
   const auto address = [](const detail::Rows& rows, std::int64_t bytes, std::int64_t y) {
     return static_cast<std::uintptr_t>(rows.first + y * rows.stride + bytes);
   };

@@ -79,16 +79,15 @@ Plan::Plan(const ImageView& destination, const Source& source, const Style& styl
     add_gradient(std::get<Gradient>(source));
   }
 
-  if (!variant.changes_alpha() && !variant.has_blend_function && !variant.has_opacity) {
-    variant.blend = simplified(variant.blend, variant.source_alpha);
-  }
-  if (style.opacity > 0) return;
-  if (variant.has_backdrop) {
+  if (style.opacity <= 0 && variant.has_backdrop) {
     variant.blend = Blend::dst;
     variant.has_blend_function = false;
-  } else {
-    area = {};
+  } else if (!variant.has_blend_function) {
+    const bool fades = variant.changes_alpha() || variant.has_opacity;
+    variant.blend = simplified(variant.blend, fades ? Alpha::premultiplied : variant.source_alpha,
+                               (variant.has_backdrop ? variant.backdrop : destination.format).alpha_mode);
   }
+  if ((variant.blend == Blend::dst || style.opacity <= 0) && !variant.has_backdrop) area = {};
 }
 
 void Plan::add_style(const Style& style) {

@@ -9,6 +9,27 @@ constexpr int offset_column = 4;
 /// A mild matrix has factors below 4, which makes them Q13 words.
 constexpr int factor_bits = 13;
 
+// Interpolants at Chebyshev nodes, highest power first, over what the curved part of sRGB needs up to 1. Both
+// are within 2.5e-6, a sixth of a 16-bit step.
+using Coefficients = std::array<float, 7>;
+/// x^(4/5)
+constexpr Coefficients power_4_5 = {-0.103842522F, 0.498618242F, -1.03022121F, 1.2231011F,
+                                    -0.998902081F, 1.37926013F,  0.0319863424F};
+/// 1.055 x^(5/3) - 0.055
+constexpr Coefficients scaled_power_5_3 = {0.0628991903F, -0.299593939F, 0.630678855F, -0.834129365F,
+                                           1.35887969F,   0.140903314F,  -0.059637745F};
+
+Expr polynomial(const Coefficients& coefficients, Expr x) {
+  Expr sum = constant(x.type(), coefficients[0]);
+  for (const float coefficient : std::span(coefficients).subspan(1)) sum = sum * x + coefficient;
+  return sum;
+}
+
+bool may_exceed_one(const Variant& v) {
+  return v.destination.is_yuv() || v.destination.number == Number::floating ||
+         v.source.number == Number::floating || v.backdrop.number == Number::floating;
+}
+
 template <class Function>
 Pixel map_straight_colour(const Domain& domain, const Pixel& pixel, const Function& function) {
   const Pixel straight = domain.straight(pixel);
@@ -102,16 +123,22 @@ Pixel Stages::tinted(const Pixel& pixel) const {
   return {domain_->scale(pixel.value, domain_->weight(factors)), pixel.mode};
 }
 
-Pixel to_linear_light(const Domain& domain, const Pixel& pixel) {
-  return map_straight_colour(domain, pixel, [](Expr c) {
-    const Expr base = (max(c, 0.04F) + 0.055F) * (1 / 1.055F);
-    return select(c <= 0.04045F, c * (1 / 12.92F), exp(log(base) * 2.4F));
+Pixel to_linear_light(const Domain& domain, const Variant& variant, const Pixel& pixel) {
+  return map_straight_colour(domain, pixel, [&](Expr c) {
+    const Expr base = max(c, 0.04F) * (1 / 1.055F) + 0.055F / 1.055F;
+    const Expr within = min(base, 1);
+    const Expr power = may_exceed_one(variant) ? exp(log(base) * 2.4F)
+                                               : within * within * polynomial(power_4_5, sqrt(within));
+    return select(c <= 0.04045F, c * (1 / 12.92F), power);
   });
 }
 
-Pixel from_linear_light(const Domain& domain, const Pixel& pixel) {
-  return map_straight_colour(domain, pixel, [](Expr c) {
-    return select(c <= 0.0031308F, c * 12.92F, exp(log(max(c, 0.003F)) * (1 / 2.4F)) * 1.055F - 0.055F);
+Pixel from_linear_light(const Domain& domain, const Variant& variant, const Pixel& pixel) {
+  return map_straight_colour(domain, pixel, [&](Expr c) {
+    const Expr base = max(c, 0.003F);
+    const Expr curved = may_exceed_one(variant) ? exp(log(base) * (1 / 2.4F)) * 1.055F - 0.055F
+                                                : polynomial(scaled_power_5_3, sqrt(sqrt(min(base, 1))));
+    return select(c <= 0.0031308F, c * 12.92F, curved);
   });
 }
 

@@ -31,7 +31,7 @@ class Stages {
 };
 
 /// The sRGB curve of IEC 61966-2-1, undone and applied. Both need reals.
-[[nodiscard]] Pixel to_linear_light(const Domain& domain, const Pixel& pixel);
-[[nodiscard]] Pixel from_linear_light(const Domain& domain, const Pixel& pixel);
+[[nodiscard]] Pixel to_linear_light(const Domain& domain, const Variant& variant, const Pixel& pixel);
+[[nodiscard]] Pixel from_linear_light(const Domain& domain, const Variant& variant, const Pixel& pixel);
 
 }  // namespace loopsmith::pixel::detail

@@ -111,9 +111,13 @@ struct Blit {
   }
 };
 
-/// An opaque source hides the backdrop, so src_over need not read it.
-[[nodiscard]] constexpr Blend simplified(Blend blend, Alpha source) {
-  return blend == Blend::src_over && source == Alpha::opaque ? Blend::src : blend;
+/// Finds the operators that an opaque image turns into a copy, or into nothing at all.
+[[nodiscard]] constexpr Blend simplified(Blend blend, Alpha source, Alpha backdrop) {
+  if (source == Alpha::opaque && blend == Blend::src_over) return Blend::src;
+  const bool idle = (source == Alpha::opaque && blend == Blend::dst_in) ||
+                    (backdrop == Alpha::opaque &&
+                     (blend == Blend::dst_over || (source == Alpha::opaque && blend == Blend::dst_atop)));
+  return idle ? Blend::dst : blend;
 }
 
 /// The values that can change without new code. Only those that the Variant needs are set.

@@ -5,6 +5,8 @@
 namespace loopsmith::pixel::detail {
 namespace {
 
+constexpr double neutral = 128;
+
 /// Y = red * R + green * G + blue * B; U and V are B - Y and R - Y, scaled to -1/2 to 1/2.
 struct Weights {
   double red;
@@ -25,18 +27,36 @@ Weights weights_of(YuvMatrix matrix) {
   }
 }
 
-/// Where the stored numbers start, and how far they reach.
+/// Where the stored numbers start, and how far they reach, in steps of 8 bits.
 struct Levels {
   double black;
   double luma_span;
-  double neutral;
+
   double chroma_span;
 };
 
 Levels levels_of(const Format& format) {
-  const double unit = format.layout == Layout::p010 ? 4 : 1;
-  if (format.range == YuvRange::full) return {0, 256 * unit - 1, 128 * unit, 256 * unit - 1};
-  return {16 * unit, 219 * unit, 128 * unit, 224 * unit};
+  const double top = format.layout == Layout::p010 ? 1023.0 / 4 : 255;
+  return format.range == YuvRange::full ? Levels{0, top, top} : Levels{16, 219, 224};
+}
+
+Expr as_high_byte(Expr sample) {
+  return sample.type().lane == Lane::u8 ? cast<std::uint16_t>(sample) << 8 : sample;
+}
+
+/// offset + the channels of `colour` times `factors`, which are small enough for Q15 if the channels are
+/// integers.
+Expr weighted_sum(Expr colour, const std::array<double, 3>& factors, double offset) {
+  if (is_float(colour.type().lane)) {
+    return colour[0] * factors[0] + colour[2] * factors[2] + (colour[1] * factors[1] + offset);
+  }
+  const auto fixed = [](double value) { return std::lround(value * (1 << 15)); };
+  // Green makes up for the rounding of the others, so that greys come out exactly.
+  const long r = fixed(factors[0]);
+  const long b = fixed(factors[2]);
+  const long g = fixed(factors[0] + factors[1] + factors[2]) - r - b;
+  const Expr wide = cast<std::int32_t>(colour);
+  return (wide[0] * r + wide[2] * b + wide[1] * g + fixed(offset + 0.5)) >> 15;
 }
 
 Pixel decode_to_bytes(const Domain& domain, const Weights& w, const Levels& levels, const Yuv& yuv) {
@@ -44,10 +64,10 @@ Pixel decode_to_bytes(const Domain& domain, const Weights& w, const Levels& leve
   constexpr double full = 255 << fine_bits;
   constexpr long half = 1 << (fine_bits - 1);
   const double luma_gain = full / levels.luma_span;
-  const Expr y = cast<std::int16_t>(mul_high(cast<std::uint16_t>(yuv.y) << 8, std::lround(luma_gain * 256))) +
+  const Expr y = cast<std::int16_t>(mul_high(as_high_byte(yuv.y), std::lround(luma_gain * 256))) +
                  (half - std::lround(levels.black * luma_gain));
   const auto part = [&](Expr chroma, double weight) {
-    const Expr centred = cast<std::int16_t>((cast<std::uint16_t>(chroma) << 8) ^ 0x8000);
+    const Expr centred = cast<std::int16_t>(as_high_byte(chroma) ^ 0x8000);
     return mul_round(centred, std::lround(weight * full / levels.chroma_span * 128));
   };
   const Expr r = add_sat(y, part(yuv.v, w.v_to_red()));
@@ -66,7 +86,7 @@ Yuv yuv_of(const Format& format, const Samples& samples) {
     case Layout::i420: return {first, second, third};
     case Layout::nv12: return {first, second[0], second[1]};
     case Layout::yuy2: return {first[0], second[1], second[3]};
-    default: return {first >> 6, second[0] >> 6, second[1] >> 6};
+    default: return {first & 0xFFC0, second[0] & 0xFFC0, second[1] & 0xFFC0};
   }
 }
 
@@ -75,9 +95,10 @@ Pixel decode_yuv(const Domain& domain, const Format& format, const Yuv& yuv, boo
   const Levels levels = levels_of(format);
   if (!domain.is_real()) return decode_to_bytes(domain, w, levels, yuv);
 
-  const Expr y = (cast<float>(yuv.y) - levels.black) * (1 / levels.luma_span);
+  const double step = format.layout == Layout::p010 ? 256 : 1;
+  const Expr y = (cast<float>(yuv.y) - levels.black * step) * (1 / (levels.luma_span * step));
   const auto part = [&](Expr chroma, double weight) {
-    return (cast<float>(chroma) - levels.neutral) * (weight / levels.chroma_span);
+    return (cast<float>(chroma) - neutral * step) * (weight / (levels.chroma_span * step));
   };
   const Expr colour =
       combine(y + part(yuv.v, w.v_to_red()), y + (part(yuv.u, w.u_to_green()) + part(yuv.v, w.v_to_green())),
@@ -85,19 +106,24 @@ Pixel decode_yuv(const Domain& domain, const Format& format, const Yuv& yuv, boo
   return {domain.pack(clamped ? clamp(colour, 0, 1) : colour, domain.one()), Alpha::opaque};
 }
 
-Expr luma(YuvMatrix matrix, Expr colour) {
+Expr grey_of(YuvMatrix matrix, Expr colour) {
   const Weights w = weights_of(matrix);
-  // In this form, grey is its own luma to the last bit.
+  if (!is_float(colour.type().lane))
+    return cast<std::uint8_t>(weighted_sum(colour, {w.red, w.green(), w.blue}, 0));
+  // In this form, a grey stays as it is to the last bit.
   return colour[1] + ((colour[0] - colour[1]) * w.red + (colour[2] - colour[1]) * w.blue);
 }
 
-Yuv encode_yuv(const Format& format, Expr colour) {
+Yuv encode_yuv(const Format& format, Expr sum, int count) {
   const Weights w = weights_of(format.matrix);
   const Levels levels = levels_of(format);
-  const Expr y = luma(format.matrix, colour);
-  return {y * levels.luma_span + levels.black,
-          (colour[2] - y) * (levels.chroma_span / w.u_to_blue()) + levels.neutral,
-          (colour[0] - y) * (levels.chroma_span / w.v_to_red()) + levels.neutral};
+  const double white = is_float(sum.type().lane) ? count : 255 * count;
+  const double y = levels.luma_span / white;
+  const double u = levels.chroma_span / white / w.u_to_blue();
+  const double v = levels.chroma_span / white / w.v_to_red();
+  return {weighted_sum(sum, {y * w.red, y * w.green(), y * w.blue}, levels.black),
+          weighted_sum(sum, {-u * w.red, -u * w.green(), u * (1 - w.blue)}, neutral),
+          weighted_sum(sum, {v * (1 - w.red), -v * w.green(), -v * w.blue}, neutral)};
 }
 
 }  // namespace loopsmith::pixel::detail

@@ -6,7 +6,7 @@
 
 namespace loopsmith::pixel::detail {
 
-/// In the units of the format: 0 to 255, or 0 to 1023.
+/// As stored: bytes, or words with their 10 bits at the top.
 struct Yuv {
   Expr y;
   Expr u;
@@ -18,10 +18,13 @@ struct Yuv {
 /// Reals may leave 0 to 1 unless `clamped`.
 [[nodiscard]] Pixel decode_yuv(const Domain& domain, const Format& format, const Yuv& yuv, bool clamped);
 
-/// Of red, green and blue as reals.
-[[nodiscard]] Expr luma(YuvMatrix matrix, Expr colour);
+// These take red, green and blue as their first channels. From reals they give unrounded floats, and from
+// integers rounded integers.
 
-/// Unrounded floats, from red, green and blue as reals.
-[[nodiscard]] Yuv encode_yuv(const Format& format, Expr colour);
+/// In the units of `colour`.
+[[nodiscard]] Expr grey_of(YuvMatrix matrix, Expr colour);
+
+/// The samples for the sum of `count` colours, which is 1, 2 or 4.
+[[nodiscard]] Yuv encode_yuv(const Format& format, Expr sum, int count = 1);
 
 }  // namespace loopsmith::pixel::detail

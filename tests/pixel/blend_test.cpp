@@ -21,6 +21,14 @@ TEST_P(EveryMode, FollowsTheSpecification) {
   EXPECT_TRUE(draws(canvas_, source_, {.blend = GetParam()}, is_exact(GetParam()) ? 0 : 1));
 }
 
+TEST_P(EveryMode, HoldsWhenEitherImageIsOpaque) {
+  const Picture opaque = Picture::random(256, 8, formats::rgb8, 3);
+  const int steps = is_exact(GetParam()) ? 0 : 1;
+  EXPECT_TRUE(draws(Picture::random(256, 8, formats::bgra8_premul, 2), opaque, {.blend = GetParam()}, steps));
+  EXPECT_TRUE(draws(opaque, source_, {.blend = GetParam()}, steps));
+  EXPECT_TRUE(draws(opaque, Picture::random(256, 8, formats::bgrx8, 4), {.blend = GetParam()}, steps));
+}
+
 TEST_P(EveryMode, StaysWithinOneUnderOpacityAndMask) {
   const Picture mask = Picture::random(256, 96, formats::a8, 3);
   const px::Placed placed{mask.view()};

@@ -21,7 +21,7 @@ TEST(Format, AnyConvertsToAny) {
     const Picture source = Picture::random(37, 3, from, 1);
     for (const auto& [to_name, to] : packed_formats()) {
       // A pixel that goes by way of 8 bits is rounded twice.
-      const bool twice = from.is_yuv() ||
+      const bool twice = from.is_yuv() || to.is_grey() ||
                          (to.green.bits < 8 && (from.green.bits < 8 || from.alpha_mode == Alpha::straight)) ||
                          (from.green.bits < 8 && from.alpha_mode == Alpha::straight);
       EXPECT_TRUE(matches(

@@ -59,6 +59,13 @@ TEST(Stage, LinearLightBlendsWithoutTheCurve) {
   EXPECT_EQ(half.bytes[0], 188);
 }
 
+TEST(Stage, LinearLightReturnsEverySixteenBitValue) {
+  Picture levels(65536, 1, formats::grey16);
+  for (std::size_t i = 0; i < levels.bytes.size(); ++i)
+    levels.bytes[i] = static_cast<std::uint8_t>(i / 2 >> i % 2 * 8);
+  EXPECT_TRUE(levels.with(px::Color{0, 0, 0, 0}, {.linear_light = true}).bytes == levels.bytes);
+}
+
 TEST(Stage, ACallersStageGetsItsArguments) {
   const Picture source = Picture::random(64, 8, formats::rgba8, 1);
   const auto swap_and_scale = [](px::Rgba color, px::Rgba gain) { return swizzle<2, 1, 0, 3>(color) * gain; };

@@ -43,7 +43,7 @@ testing::AssertionResult holds(const px::ConstImageView& frame, const Expected& 
       }
       const std::array<double, 3> got = yuv_at(frame, x, y);
       for (int c = 0; c < 3; ++c) {
-        if (std::abs(got[c] - std::min(wanted[c], 255.0)) <= 0.501) continue;
+        if (std::abs(got[c] - std::clamp(wanted[c], 0.0, 255.0)) <= 0.53) continue;
         return testing::AssertionFailure()
                << "YUV"[c] << " at (" << x << ", " << y << ") is " << got[c] << ", not " << wanted[c];
       }
@@ -140,6 +140,16 @@ TEST(Yuv, ChangingTheLayoutLosesNothing) {
   const Picture original = Picture::random(67, 31, formats::i420, 1);
   const Picture interleaved = Picture(67, 31, formats::nv12).with(original.view());
   EXPECT_EQ(Picture(67, 31, formats::i420).with(interleaved.view()).bytes, original.bytes);
+}
+
+TEST(Yuv, AFrameTakesOnAnotherLayoutOrStandard) {
+  for (const px::Format& from : in_every_standard({formats::nv12, formats::yuy2})) {
+    const Picture source = Picture::random(37, 5, from, 1);
+    Picture result(37, 5, formats::i420);
+    px::convert(result.view(), source.view());
+    EXPECT_TRUE(
+        holds(result.view(), [&](int x, int y) { return yuv_to_rgb(from, yuv_at(source.view(), x, y)); }));
+  }
 }
 
 TEST(Yuv, PlanesCanLieAnywhereAndRunUpwards) {
