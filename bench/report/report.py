@@ -1,0 +1,99 @@
+"""Runs built benchmarks and writes their results into docs/benchmarks.md and its chart. scripts/bench calls it."""
+
+import argparse
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import chart
+from suites import SUITES, TIER_NAMES, Runner
+from tables import MEAN, Page, Table
+
+DOCS = Path(__file__).resolve().parents[2] / "docs"
+HEADLINES = {"pixels": "Pixels", "arrays": "Arrays", "breadth": "Breadth"}
+
+
+def first_line(*command):
+    try:
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout.partition("\n")[0]
+    except (OSError, subprocess.CalledProcessError):
+        return ""
+
+
+def machine(runner):
+    cpu = dict(re.findall(r"^(.+?)\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE))
+    caches = [f"{int(size) // 1024} KiB {level}"
+              for level, name in (("L1", "LEVEL1_DCACHE_SIZE"), ("L2", "LEVEL2_CACHE_SIZE"))
+              if (size := first_line("getconf", name)).isdigit()]
+    versions = {"g++": first_line("g++", "-dumpfullversion"),
+                "clang": first_line("clang++-19", "-dumpversion"),
+                "pixman": first_line("pkg-config", "--modversion", "pixman-1"),
+                "Orc": first_line("pkg-config", "--modversion", "orc-0.4")}
+    for peer, package in (("libyuv", "libyuv-dev"), ("Halide", "libhalide14-0-dev")):
+        versions[peer] = first_line("dpkg-query", "--show", "--showformat=${source:Upstream-Version}", package)
+    facts = [f"{cpu['model name']} (family {cpu['cpu family']}, model {cpu['model']})",
+             f"best tier {TIER_NAMES[runner.tiers[0]]}", f"{first_line('nproc')} logical cores", *caches]
+    if "hypervisor" in cpu["flags"].split():
+        facts.append("in a virtual machine")
+    software = [f"{name} {version}" for name, version in versions.items() if version]
+    return f"- Hardware: {', '.join(facts)}.\n- Software: {', '.join(software)}."
+
+
+def write_overview(page, tiers, chart_file):
+    """The summary and the chart come from the page, so they also cover the suites that were not run."""
+    legend = [TIER_NAMES[tiers[0]], "AVX2"]
+    rows, panels, most_series = [], {}, 0
+    for section, title in HEADLINES.items():
+        tables = page.tables(section) + page.tables(section + "-avx2")
+        most_series = max(most_series, len(tables))
+        for tier, table in zip(legend, tables):
+            ratios = table.ratios()
+            worst = min(ratios, key=ratios.get)
+            behind = sum(ratio < 1 for ratio in ratios.values())
+            rows.append([f"{title}, {tier}", table.column("Ratio")[MEAN], f"{behind} of {len(ratios)}",
+                         f"{ratios[worst]:.2f}x", worst])
+        panels[section] = [(title, [table.ratios() for table in tables])] if tables else []
+    page.replace("summary", Table(["Suite", MEAN, "Cases below 1x", "Least ratio", "In"], rows))
+    chart_file.write_text(chart.draw(legend[:most_series], [panels["pixels"] + panels["arrays"], panels["breadth"]]))
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="bench", description=__doc__)
+    parser.add_argument("build", type=Path, help="the build folder")
+    parser.add_argument("suites", nargs="*", help=", ".join(SUITES))
+    parser.add_argument("--quick", action="store_true", help="take rough samples, and write to the build folder")
+    parser.add_argument("--programs", action="store_true", help="only list the programs to build")
+    arguments = parser.parse_intermixed_args()
+    if unknown := set(arguments.suites) - set(SUITES):
+        parser.error(f"no suite is named {unknown.pop()}; there are {', '.join(SUITES)}")
+    chosen = [SUITES[name] for name in arguments.suites or SUITES]
+    programs = [program for _, needed in chosen for program in needed]
+    if arguments.programs:
+        print(*programs, sep="\n")
+        return
+
+    runner = Runner(arguments.build / "bin", arguments.quick, programs[0])
+    if "sse2" not in runner.tiers:
+        sys.exit("bench: the comparisons need the sse2 tier or a later one")
+    sections = {"machine": machine(runner)}
+    for suite, _ in chosen:
+        for name, table in suite(runner):
+            sections[name] = table or "Not measured on this processor."
+            print(f"\n{name}\n\n{sections[name]}\n", flush=True)
+
+    # Nothing is written unless every suite succeeded.
+    page = Page((DOCS / "benchmarks.md").read_text())
+    for name, content in sections.items():
+        page.replace(name, content)
+    folder = arguments.build if arguments.quick else DOCS
+    write_overview(page, runner.tiers, folder / "benchmarks.svg")
+    (folder / "benchmarks.md").write_text(page.text)
+    print(f"bench: wrote {folder / 'benchmarks.md'} and its chart", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except subprocess.CalledProcessError as error:
+        sys.exit(f"bench: {Path(error.cmd[0]).name} failed, so the page is unchanged")

@@ -1,0 +1,67 @@
+"""Markdown tables, as the benchmarks print them and as the page holds them between markers."""
+
+import re
+from dataclasses import dataclass
+
+MEAN = "Geometric mean"
+
+
+@dataclass
+class Table:
+    headings: list
+    rows: list
+
+    def column(self, heading):
+        """Its cells, by the name of their row."""
+        index = self.headings.index(heading)
+        return {row[0]: row[index] for row in self.rows}
+
+    def ratios(self):
+        """The ratio to the fastest peer, by case."""
+        return {name: float(cell[:-1]) for name, cell in self.column("Ratio").items() if cell and name != MEAN}
+
+    def __str__(self):
+        widths = [max(3, *map(len, cells)) for cells in zip(self.headings, *self.rows)]
+        rule = ["-" * widths[0]] + ["-" * (width - 1) + ":" for width in widths[1:]]
+
+        def line(cells):
+            padded = [cells[0].ljust(widths[0])] + [c.rjust(w) for c, w in zip(cells[1:], widths[1:])]
+            return "| " + " | ".join(padded) + " |"
+
+        return "\n".join(map(line, [self.headings, rule, *self.rows]))
+
+
+def parse(text):
+    """Every table in the text."""
+    tables = []
+    for block in re.findall(r"(?:^\|.*\|\n)+", text, re.MULTILINE):
+        headings, _, *rows = ([cell.strip() for cell in line[1:-1].split("|")] for line in block.splitlines())
+        tables.append(Table(headings, rows))
+    return tables
+
+
+def side_by_side(tables):
+    """The ratios of several runs of one suite, given by heading."""
+    columns = [table.column("Ratio") for table in tables.values()]
+    return Table(["Case", *tables], [[name] + [column.get(name, "") for column in columns] for name in columns[0]])
+
+
+class Page:
+    """A document with sections between <!-- begin NAME --> and <!-- end NAME -->."""
+
+    def __init__(self, text):
+        self.text = text
+
+    def _bounds(self, name):
+        found = re.search(rf"<!-- begin {name} -->\n(.*?)<!-- end {name} -->", self.text, re.DOTALL)
+        if not found:
+            raise LookupError(f"the page has no markers for the section '{name}'")
+        return found.span(1)
+
+    def tables(self, name):
+        start, end = self._bounds(name)
+        return parse(self.text[start:end])
+
+    def replace(self, name, content):
+        start, end = self._bounds(name)
+        self.text = f"{self.text[:start]}\n{content}\n\n{self.text[end:]}"
