@@ -21,7 +21,17 @@ def first_line(*command):
         return ""
 
 
-def machine(runner):
+def blend2d_version(build):
+    """From the headers beside the package that CMake found; empty if it found none."""
+    found = re.search(r"^blend2d_DIR:\w+=(/.*)$", (build / "CMakeCache.txt").read_text(), re.MULTILINE)
+    for prefix in Path(found[1]).parents if found else ():
+        for header in prefix.glob("include/blend2d/**/api.h"):
+            if version := re.search(r"BL_VERSION BL_MAKE_VERSION\((.*)\)", header.read_text()):
+                return version[1].replace(", ", ".")
+    return ""
+
+
+def machine(runner, build):
     cpu = dict(re.findall(r"^(.+?)\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE))
     caches = [f"{int(size) // 1024} KiB {level}"
               for level, name in (("L1", "LEVEL1_DCACHE_SIZE"), ("L2", "LEVEL2_CACHE_SIZE"))
@@ -29,7 +39,8 @@ def machine(runner):
     versions = {"g++": first_line("g++", "-dumpfullversion"),
                 "clang": first_line("clang++-19", "-dumpversion"),
                 "pixman": first_line("pkg-config", "--modversion", "pixman-1"),
-                "Orc": first_line("pkg-config", "--modversion", "orc-0.4")}
+                "Orc": first_line("pkg-config", "--modversion", "orc-0.4"),
+                "Blend2D": blend2d_version(build)}
     for peer, package in (("libyuv", "libyuv-dev"), ("Halide", "libhalide14-0-dev")):
         versions[peer] = first_line("dpkg-query", "--show", "--showformat=${source:Upstream-Version}", package)
     facts = [f"{cpu['model name']} (family {cpu['cpu family']}, model {cpu['model']})",
@@ -76,7 +87,7 @@ def main():
     runner = Runner(arguments.build / "bin", arguments.quick, programs[0])
     if "sse2" not in runner.tiers:
         sys.exit("bench: the comparisons need the sse2 tier or a later one")
-    sections = {"machine": machine(runner)}
+    sections = {"machine": machine(runner, arguments.build)}
     for suite, _ in chosen:
         for name, table in suite(runner):
             sections[name] = table or "Not measured on this processor."

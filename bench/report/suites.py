@@ -25,8 +25,10 @@ class Runner:
         return parse(self.output(program, *options, "--seconds", str(seconds / 50 if self.quick else seconds)))
 
     def on_avx2(self, program, *options, **timing):
-        """The first table on the avx2 tier, where that is not the best one."""
-        return self.tables(program, *options, "--isa", "avx2", **timing)[0] if "avx2" in self.tiers[1:] else None
+        """The first table on the avx2 tier, where that is not the best one, which the targets are for."""
+        if "avx2" not in self.tiers[1:]:
+            return None
+        return self.tables(program, *options, "--isa", "avx2", **timing)[0].without("Target")
 
     def by_size(self, program, sizes, *options):
         """Ratios at each size. An odd width also starts one element past a cache line."""

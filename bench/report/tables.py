@@ -20,6 +20,10 @@ class Table:
         """The ratio to the fastest peer, by case."""
         return {name: float(cell[:-1]) for name, cell in self.column("Ratio").items() if cell and name != MEAN}
 
+    def without(self, heading):
+        kept = [index for index, each in enumerate(self.headings) if each != heading]
+        return Table([self.headings[i] for i in kept], [[row[i] for i in kept] for row in self.rows])
+
     def __str__(self):
         widths = [max(3, *map(len, cells)) for cells in zip(self.headings, *self.rows)]
         rule = ["-" * widths[0]] + ["-" * (width - 1) + ":" for width in widths[1:]]
