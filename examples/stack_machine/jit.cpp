@@ -1,8 +1,10 @@
 // The stack exists only while compiling: it is a list of the variables that hold its values, so a push
 // costs nothing. Which variables get registers is left to the assembler.
+#include <algorithm>
 #include <bit>
 #include <map>
 #include <optional>
+#include <utility>
 
 #include <loopsmith/assembler.hpp>
 
@@ -30,6 +32,11 @@ class Compiler {
       if (labels_.contains(position_)) arrive();
       translate(program_.code()[position_]);
     }
+    for (const auto& [check, target, resume] : equalities_) {
+      a.L(check);
+      a.jp(resume);
+      a.jmp(target);
+    }
     for (const auto& [status, label] : exits_) {
       a.L(label);
       a.ret(static_cast<int>(status));
@@ -39,6 +46,12 @@ class Compiler {
  private:
   /// An index into values_: the registers, then a slot for each place on the stack, then the constants.
   using Value = std::size_t;
+
+  struct Equality {
+    ls::Label check;
+    ls::Label target;
+    ls::Label resume;
+  };
 
   static Value slot(std::size_t depth) { return register_count + depth; }
 
@@ -59,16 +72,19 @@ class Compiler {
     for (const ls::VarPtr cursor : {input_, input_end_, output_, output_end_}) a.pin(cursor);
     for (Value value = 0; value < slot(deepest_stack); ++value) values_.push_back(a.var128());
     for (Value value = 0; value < register_count; ++value) a.xorps(x(value), x(value));
-    for (const auto& [op, operand, number] : program_.code()) {
+    for (std::size_t position = 0; position < program_.code().size(); ++position) {
+      const auto [op, operand, number] = program_.code()[position];
       if (op == Op::constant) add_constant(number);
       if (op == Op::div) add_constant(0);
       if (op >= Op::jl && op <= Op::call) labels_.try_emplace(operand, a.label());
-      if (op == Op::call) has_calls_ = true;
+      if (op == Op::call)
+        bytes_per_call_ = std::max(bytes_per_call_, 8 * std::max(program_.depth_at(position), 1));
     }
-    if (!has_calls_) return;
+    if (bytes_per_call_ == 0) return;
+    save_area_ = a.local(bytes_per_call_ * deepest_calls);
     // The program itself is called, so that a return too many has somewhere to go.
     const ls::Label program = a.label("program");
-    a.mov(a.x32(calls_left_), deepest_calls);
+    a.mov(a.xptr(room_), bytes_per_call_ * deepest_calls);
     a.call_local(program);
     a.jmp(exit(Status::stray_return));
     a.L(program);
@@ -133,11 +149,11 @@ class Compiler {
     if (op == Op::div) a.divsd(r(result), m(right));
   }
 
+  /// A NaN sets the zero flag too. That is rare, so it is sorted out elsewhere.
   void jump_if_equal(ls::Label target) {
-    const ls::Label unordered = a.label();
-    a.jp(unordered);
-    a.je(target);
-    a.L(unordered);
+    const Equality& pending = equalities_.emplace_back(Equality{a.label(), target, a.label()});
+    a.je(pending.check);
+    a.L(pending.resume);
   }
 
   void conditional_jump(Op op, ls::Label target) {
@@ -152,21 +168,20 @@ class Compiler {
     if (op == Op::je) jump_if_equal(target);
   }
 
+  /// The subroutine reuses the slots, so their values wait in this call's part of the save area.
   void call(ls::Label subroutine) {
-    const int bytes = static_cast<int>(sizeof(double) * stack_.size());
-    a.sub(a.r32(calls_left_), 1);
+    const auto saved = [&](std::size_t depth) {
+      return a.ptr[save_area_ + a.rptr(room_) + depth * sizeof(double)];
+    };
+    a.sub(a.rptr(room_), bytes_per_call_);
     a.jb(exit(Status::calls_too_deep));
-    // The subroutine reuses the slots. With an empty stack, the assembler drops the changes of rsp.
-    a.lea(a.rsp, a.ptr[a.rsp - bytes]);
-    for (; !stack_.empty(); stack_.pop_back())
-      a.movsd(a.ptr[a.rsp + 8 * (stack_.size() - 1)], r(stack_.back()));
+    const std::vector<Value> waiting = std::exchange(stack_, {});
+    for (std::size_t depth = 0; depth < waiting.size(); ++depth) a.movsd(saved(depth), r(waiting[depth]));
     drop_spent_slots();
     a.call_local(subroutine);
-    for (int offset = 0; offset < bytes; offset += 8) {
-      a.movsd(x(stack_.emplace_back(slot(stack_.size()))), a.ptr[a.rsp + offset]);
-    }
-    a.lea(a.rsp, a.ptr[a.rsp + bytes]);
-    a.inc(a.r32(calls_left_));
+    for (std::size_t depth = 0; depth < waiting.size(); ++depth)
+      a.movsd(x(stack_.emplace_back(slot(depth))), saved(depth));
+    a.add(a.rptr(room_), bytes_per_call_);
   }
 
   /// The address of the stream's next number, having moved past it.
@@ -206,7 +221,7 @@ class Compiler {
         a.jmp(labels_.at(operand));
         break;
       case Op::call: call(labels_.at(operand)); break;
-      case Op::ret: has_calls_ ? a.ret_local() : a.jmp(exit(Status::stray_return)); break;
+      case Op::ret: bytes_per_call_ > 0 ? a.ret_local() : a.jmp(exit(Status::stray_return)); break;
       case Op::in: {
         const Xbyak::Address address = advance(input_, input_end_, Status::out_of_input);
         a.movsd(x(push_result()), address);
@@ -228,14 +243,16 @@ class Compiler {
   ls::VarPtr input_end_;
   ls::VarPtr output_;
   ls::VarPtr output_end_;
-  ls::Var32 calls_left_ = a.var32("calls_left");
+  Xbyak::RegExp save_area_;
+  ls::VarPtr room_ = a.varptr("room");  // What is left of the save area.
+  int bytes_per_call_ = 0;              // Zero if there are no calls.
+  std::vector<Equality> equalities_;
   std::vector<ls::Var128> values_;
   std::map<std::uint64_t, Value> constants_;  // By their bits.
   std::map<std::size_t, ls::Label> labels_;   // By position.
   std::map<Status, ls::Label> exits_;
   std::vector<Value> stack_;
   std::size_t position_ = 0;
-  bool has_calls_ = false;
 };
 
 const ls::Routine jit{"stack_machine",

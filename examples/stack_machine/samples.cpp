@@ -35,14 +35,17 @@ std::span<const Sample> samples() {
           push a  add  pop a
         done: ret)"},
       {"quadratic", R"(
+        in                                             # how many equations; the count waits on the stack
+        next: pop d  push d  push 0  jle end  push d  push 1  sub
         in  pop a  in  pop b  in  pop c                # the real roots of a x^2 + b x + c
         push b  push b  mul  push 4  push a  mul  push c  mul  sub  pop d
-        push d  push 0  jl done
+        push d  push 0  jl next
         push d  sqrt  pop d
         push 0  push b  sub  push d  sub  push 2  push a  mul  div  out
-        push d  push 0  je done
+        push d  push 0  je next
         push 0  push b  sub  push d  add  push 2  push a  mul  div  out
-        done:)"},
+        jmp next
+        end:)"},
   }};
   return all;
 }

@@ -3,10 +3,12 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include <loopsmith/builder.hpp>
 #include <loopsmith/function.hpp>
 
 namespace loopsmith {
@@ -22,5 +24,11 @@ struct ExportedKernel {
 /// The kernel's machine code under the name `symbol`, with the parameters of `kernel.native()`.
 /// Throws Error unless it is a kernel that has machine code, and `symbol` is a C and C++ identifier.
 [[nodiscard]] ExportedKernel export_kernel(const FunctionBase& kernel, std::string_view symbol);
+
+/// Likewise for a CPU that has everything that `options` allow, whatever this one has and LOOPSMITH_ISA says.
+/// The function takes its parameters one by one. Names, if given for each argument, go in the header.
+[[nodiscard]] ExportedKernel export_kernel(const DynamicKernel& kernel, const Options& options, Shape shape,
+                                           std::string_view symbol,
+                                           std::span<const std::string> argument_names = {});
 
 }  // namespace loopsmith

@@ -13,6 +13,7 @@ namespace loopsmith::assembler {
 namespace {
 
 using inspect::Instruction;
+using inspect::is_long_mode;
 using Request = ZydisEncoderRequest;
 
 struct Mnemonic {
@@ -41,21 +42,29 @@ void add_synonyms(MnemonicTable& table) {
   for (const std::string stem : {"j", "set", "cmov"}) {
     for (const auto& [synonym, known] : conditions) table.emplace(stem + synonym, table.at(stem + known));
   }
-  const std::array<Pair, 6> others{{{"sal", "shl"},
+  const std::array<Pair, 8> others{{{"pushf", is_long_mode ? "pushfq" : "pushfd"},
+                                    {"popf", is_long_mode ? "popfq" : "popfd"},
+                                    {"sal", "shl"},
                                     {"movabs", "mov"},
                                     {"loopz", "loope"},
                                     {"loopnz", "loopne"},
                                     {"wait", "fwait"},
                                     {"xlatb", "xlat"}}};
   for (const auto& [synonym, known] : others) table.emplace(synonym, table.at(known));
+}
 
-  for (const std::string stem : {"cmp", "vcmp"}) {
-    for (const char* type : {"ps", "pd", "ss", "sd"}) {
-      for (std::uint8_t predicate = 0;
-           const char* name : {"eq", "lt", "le", "unord", "neq", "nlt", "nle", "ord"}) {
-        table.emplace(stem + name + type, Mnemonic{table.at(stem + type).value, predicate++});
-      }
-    }
+void add_comparisons(MnemonicTable& table) {
+  constexpr std::array predicates{"eq",    "lt",  "le",  "unord", "neq",    "nlt", "nle", "ord",
+                                  "eq_uq", "nge", "ngt", "false", "neq_oq", "ge",  "gt",  "true"};
+  const auto add = [&](const std::string& stem, std::uint8_t predicate, const char* type) {
+    table.emplace(stem + predicates.at(predicate) + type, Mnemonic{table.at(stem + type).value, predicate});
+  };
+  for (const char* type : {"ps", "pd", "ss", "sd"}) {
+    for (std::uint8_t predicate = 0; predicate < 16; ++predicate) add("vcmp", predicate, type);
+    for (std::uint8_t predicate = 0; predicate < 8; ++predicate) add("cmp", predicate, type);
+  }
+  for (const char* type : {"b", "w", "d", "q", "ub", "uw", "ud", "uq"}) {
+    for (const std::uint8_t predicate : {0, 1, 2, 4, 5, 6}) add("vpcmp", predicate, type);
   }
 }
 
@@ -68,6 +77,7 @@ Mnemonic mnemonic_named(std::string_view name) {
       table->emplace(inspect::spelling_of(mnemonic), Mnemonic{mnemonic});
     }
     add_synonyms(*table);
+    add_comparisons(*table);
     return table;
   }();
   const auto found = mnemonics->find(lower_case(name));
@@ -164,6 +174,17 @@ bool is_relative_branch(Statement& statement) {
          first_of(statement.operands, ZYDIS_OPERAND_TYPE_IMMEDIATE);
 }
 
+bool is_general64(const Operand& operand) {
+  return ZydisRegisterGetClass(operand.value.reg.value) == ZYDIS_REGCLASS_GPR64;
+}
+
+Operand immediate_operand(std::uint64_t value) {
+  Operand operand;
+  operand.value.type = ZYDIS_OPERAND_TYPE_IMMEDIATE;
+  operand.value.imm.u = value;
+  return operand;
+}
+
 /// Rewrites the shorthands that assemblers accept into the forms that Zydis knows.
 void normalize(Statement& statement) {
   Request& request = statement.request;
@@ -180,31 +201,51 @@ void normalize(Statement& statement) {
        ZydisRegisterGetClass(operands[1].value.reg.value) == ZYDIS_REGCLASS_GPR32)) {
     request.mnemonic = ZYDIS_MNEMONIC_MOVSXD;
   }
+  if (name == "movd" && std::ranges::any_of(operands, is_general64)) request.mnemonic = ZYDIS_MNEMONIC_MOVQ;
+  if (is_one_of(name, {"shl", "shr", "sar", "rol", "ror", "rcl", "rcr"}) && operands.size() == 1) {
+    operands.push_back(immediate_operand(1));
+  }
+  if ((name.starts_with("cmps") || name.starts_with("scas")) && request.prefixes == ZYDIS_ATTRIB_HAS_REP) {
+    request.prefixes = ZYDIS_ATTRIB_HAS_REPE;
+  }
   const bool implies_xmm0 = name == "pblendvb" || name.starts_with("blendvp") || name == "sha256rnds2";
   if (implies_xmm0 && operands.size() == 3 && operands[2].value.reg.value == ZYDIS_REGISTER_XMM0)
     operands.pop_back();
-  if (name == "jmp" || name == "call" || name == "ret") request.branch_type = ZYDIS_BRANCH_TYPE_NEAR;
-  if (name == "push")
-    request.operand_size_hint = first_of(operands, ZYDIS_OPERAND_TYPE_IMMEDIATE)
-                                    ? ZYDIS_OPERAND_SIZE_HINT_64
-                                    : ZYDIS_OPERAND_SIZE_HINT_NONE;
+  if (is_one_of(name, {"jmp", "call", "ret"})) request.branch_type = ZYDIS_BRANCH_TYPE_NEAR;
+  if (name == "push" && first_of(operands, ZYDIS_OPERAND_TYPE_IMMEDIATE)) {
+    request.operand_size_hint = is_long_mode ? ZYDIS_OPERAND_SIZE_HINT_64 : ZYDIS_OPERAND_SIZE_HINT_32;
+  }
   // These came to AVX-512 first, and their VEX forms are a later extension.
   if (name.starts_with("vpdp") && statement.allows_evex) statement.needs_evex = true;
 
   Operand* memory = first_of(operands, ZYDIS_OPERAND_TYPE_MEMORY);
   if (!memory) return;
   if (name == "lea" || name.starts_with("prefetch") || name.starts_with("cl")) memory->value.mem.size = 0;
-  const bool pointer_sized = name == "push" || name == "pop" || name == "jmp" || name == "call";
-  if (pointer_sized && memory->value.mem.size == 0) memory->value.mem.size = 8;
+  const bool pointer_sized = is_one_of(name, {"push", "pop", "jmp", "call"});
+  if (pointer_sized && memory->value.mem.size == 0) memory->value.mem.size = sizeof(void*);
+}
+
+/// Zydis accepts the wrong size for some instructions, such as movq.
+bool has_memory_size(const Instruction& instruction, const Request& request) {
+  const ZydisDecodedOperand* memory = instruction.memory_operand();
+  return !memory || std::ranges::any_of(request.operands, [&](const ZydisEncoderOperand& operand) {
+    return 8 * operand.mem.size == memory->size;
+  });
 }
 
 std::optional<Encoded> encode_exactly(const Request& request) {
   std::array<std::uint8_t, ZYDIS_MAX_INSTRUCTION_LENGTH> buffer;
   ZyanUSize size = buffer.size();
   if (!ZYAN_SUCCESS(ZydisEncoderEncodeInstruction(&request, buffer.data(), &size))) return std::nullopt;
+  // Zydis takes `xchg eax, eax` for the one-byte no-op, which would leave the upper half of rax uncleared.
+  if (request.mnemonic == ZYDIS_MNEMONIC_XCHG && size == 1 && buffer[0] == 0x90) {
+    buffer = {0x87, 0xC0};
+    size = 2;
+  }
   const std::span bytes = std::span(buffer).first(size);
   const std::optional<Instruction> instruction = Instruction::decode(bytes);
-  if (!instruction || instruction->size() != size) return std::nullopt;
+  if (!instruction || instruction->size() != size || !has_memory_size(*instruction, request))
+    return std::nullopt;
   return Encoded{{bytes.begin(), bytes.end()}, *instruction};
 }
 
@@ -272,8 +313,8 @@ std::optional<Encoded> encode_with_implied_size(Statement statement) {
   Operand* memory = first_of(statement.operands, ZYDIS_OPERAND_TYPE_MEMORY);
   if (!memory || memory->value.mem.size != 0) return encode_with_either_sign(statement);
   std::optional<Encoded> found;
-  // The odd ones are those of the instructions that save and restore processor state.
-  for (const int size : {1, 2, 4, 8, 10, 16, 32, 64, 28, 108, 512, 576}) {
+  // The odd ones are those of far pointers, and of the instructions that save and restore processor state.
+  for (const int size : {1, 2, 4, 8, 10, 16, 32, 64, 6, 28, 108, 512, 576}) {
     memory->value.mem.size = static_cast<std::uint16_t>(size);
     std::optional<Encoded> encoded = encode_with_either_sign(statement);
     if (!encoded) continue;
@@ -315,9 +356,7 @@ Encoded encode_instruction(Scanner& scanner, const Constants& constants) {
   statement.request.mnemonic = mnemonic.value;
   parse_operands(scanner, constants, statement);
   if (mnemonic.predicate && statement.operands.size() < ZYDIS_ENCODER_MAX_OPERANDS) {
-    ZydisEncoderOperand& predicate = statement.operands.emplace_back().value;
-    predicate.type = ZYDIS_OPERAND_TYPE_IMMEDIATE;
-    predicate.imm.u = *mnemonic.predicate;
+    statement.operands.push_back(immediate_operand(*mnemonic.predicate));
   }
   normalize(statement);
 

@@ -33,6 +33,12 @@ void put_int32(std::span<std::uint8_t> field, std::int64_t value) {
 
 }  // namespace
 
+void fill_with_nops(std::span<std::uint8_t> bytes) {
+  // The longer no-ops are newer than some 32-bit processors.
+  std::ranges::fill(bytes, 0x90);
+  if (sizeof(void*) == 8) ZydisEncoderNopFill(bytes.data(), bytes.size());
+}
+
 Layout::Section Layout::split() { return std::exchange(section_, Section{++last_split_}); }
 
 Layout::Mark Layout::new_mark() {
@@ -119,7 +125,7 @@ bool Layout::widen_jumps(bool all) {
 
 void Layout::write(const Piece& piece, std::span<std::uint8_t> out) const {
   if (piece.kind == Kind::align) {
-    if (piece.section != Section::constants) ZydisEncoderNopFill(out.data(), out.size());
+    if (piece.section != Section::constants) fill_with_nops(out);
     return;
   }
   std::copy_n(&pool_[piece.index], piece.length, out.begin());

@@ -18,6 +18,8 @@ using ByteView = std::span<const std::uint8_t>;
 inline constexpr std::size_t most_code_bytes = std::size_t{64} << 20U;
 inline constexpr std::size_t widest_alignment = 64;
 
+void fill_with_nops(std::span<std::uint8_t> bytes);
+
 struct Assembled {
   x86::Code code;
   std::vector<inspect::Note> notes;

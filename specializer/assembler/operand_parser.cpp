@@ -177,6 +177,8 @@ bool can_be_base(const Term& term) {
 
 void set_address(Operand& operand, Sum address, int size) {
   std::vector<Term>& terms = address.terms;
+  if (!address.label.empty() && !inspect::is_long_mode)
+    throw Error("32-bit code has no way to address a label");
   if (!address.label.empty() && terms.empty()) terms.push_back({ZYDIS_REGISTER_RIP});
   if (!address.label.empty() && (terms.size() > 1 || terms[0].reg != ZYDIS_REGISTER_RIP)) {
     throw Error("label " + quoted(address.label) +

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <charconv>
+#include <utility>
 
 #include <loopsmith/error.hpp>
 
@@ -43,7 +44,7 @@ void Scanner::skip_blanks() {
     rest_.remove_prefix(end + 2);
   }
   if (rest_.starts_with('#') || rest_.starts_with("//")) rest_ = {};
-  if (rest_.starts_with(';')) rest_ = {};
+  if (rest_.starts_with(';')) after_semicolon_ = std::exchange(rest_, {}).substr(1);
 }
 
 std::string_view Scanner::take(std::size_t count) {

@@ -1,7 +1,9 @@
 // The tokens of one line of assembly text.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -9,6 +11,10 @@
 namespace loopsmith::assembler {
 
 [[nodiscard]] std::string lower_case(std::string_view text);
+
+[[nodiscard]] inline bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::ranges::find(words, word) != words.end();
+}
 
 /// In quotes, shortened and made printable, for an error.
 [[nodiscard]] std::string quoted(std::string_view text);
@@ -23,6 +29,9 @@ class Scanner {
   [[nodiscard]] char peek() const { return at_end() ? '\0' : rest_.front(); }
   /// The name that comes next, or nothing.
   [[nodiscard]] std::string_view peek_name() const;
+
+  /// The comment that ended the line, if a semicolon began it.
+  [[nodiscard]] std::string_view after_semicolon() const { return after_semicolon_; }
 
   bool accept(char c);
   /// In any letter case.
@@ -50,6 +59,7 @@ class Scanner {
   char escape();
 
   std::string_view rest_;
+  std::string_view after_semicolon_;
 };
 
 }  // namespace loopsmith::assembler

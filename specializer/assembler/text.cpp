@@ -46,8 +46,9 @@ constexpr std::array<DataDirective, 14> data_directives{{{".byte", 1},
                                                          {".single", 4, true},
                                                          {".double", 8, true}}};
 
-bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::find(words, word) != words.end();
+bool falls_through(const inspect::Instruction& instruction) {
+  return !is_one_of(inspect::spelling_of(instruction.mnemonic()),
+                    {"ret", "jmp", "call", "ud2", "int3", "hlt"});
 }
 
 const DataDirective* data_directive(std::string_view word) {
@@ -57,7 +58,7 @@ const DataDirective* data_directive(std::string_view word) {
 
 class TextAssembler {
  public:
-  /// With a target, an instruction that it lacks makes the result a refusal.
+  /// With a target, the text is to run: an instruction that the target lacks makes the result a refusal.
   explicit TextAssembler(const Target* target) : target_(target) { layout_.place(start_); }
 
   Assembled run(std::string_view text) && {
@@ -143,7 +144,24 @@ class TextAssembler {
       define_label(name);
       scanner = after;
     }
-    if (!scanner.at_end()) add_instruction(encode_instruction(scanner, constants_));
+    if (scanner.at_end()) return;
+    add_instruction(encode_instruction(scanner, constants_));
+    if (is_instruction(scanner.after_semicolon())) {
+      throw Error(
+          "a ';' before an instruction is a comment to NASM but not to GNU as: start a new line, or use '#'");
+    }
+  }
+
+  [[nodiscard]] bool is_instruction(std::string_view text) const {
+    try {
+      Scanner scanner(text);
+      if (scanner.at_end()) return false;
+      // "call helper" may well be prose, unless there is such a label.
+      const std::string_view label = encode_instruction(scanner, constants_).label;
+      return label.empty() || symbols_.contains(label);
+    } catch (const Error&) {
+      return false;
+    }
   }
 
   void add_instruction(const Encoded& encoded) {
@@ -158,6 +176,7 @@ class TextAssembler {
       if (!reason.empty()) refusal_ = "line " + std::to_string(line_) + ": " + reason;
     }
     set_in_data(false);
+    open_end_ = falls_through(instruction) ? line_ : 0;
 
     const auto& raw = instruction.details().raw;
     const ByteView bytes = encoded.bytes;
@@ -228,7 +247,7 @@ class TextAssembler {
     if (word != ".nops") {
       add_data(bytes);
     } else if (count > 0) {
-      ZydisEncoderNopFill(bytes.data(), bytes.size());
+      fill_with_nops(bytes);
       layout_.add(bytes);
     }
   }
@@ -283,7 +302,8 @@ class TextAssembler {
       scanner.expect(',');
       define_constant(name, scanner);
     } else if (word == "bits") {
-      if (constant(scanner) != 64) throw Error("only 64-bit code can be assembled");
+      if (constant(scanner) != 8 * sizeof(void*))
+        throw Error("code must have as many bits as the program that assembles it");
     } else if (word != "default" || !scanner.accept("rel")) {
       if (word.starts_with('.')) throw Error("unknown directive " + quoted(word));
       return false;
@@ -305,6 +325,7 @@ class TextAssembler {
     if (!entry_.empty() && symbol(entry_).is_constant_data) {
       fail_at(symbol(entry_).defined_on, "the entry point must be in the .text section");
     }
+    if (target_ && open_end_ != 0) fail_at(open_end_, "the code runs past its end: is a ret missing?");
     const Layout::Mark entry = entry_.empty() ? start_ : symbol(entry_).mark;
     Assembled assembled = std::move(layout_).link(entry);
     assembled.code.refusal = std::move(refusal_);
@@ -319,6 +340,7 @@ class TextAssembler {
   std::string_view entry_;
   std::string refusal_;
   std::size_t line_ = 0;
+  std::size_t open_end_ = 0;  // The line of the last instruction, if control can get past it.
   bool in_data_ = false;
 };
 

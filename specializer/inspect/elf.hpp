@@ -11,6 +11,12 @@
 
 namespace loopsmith::inspect {
 
+#if defined(__x86_64__) || defined(_M_X64)
+inline constexpr bool is_x86_64 = true;
+#else
+inline constexpr bool is_x86_64 = false;
+#endif
+
 struct ElfFunction {
   std::string_view symbol;
   std::span<const std::uint8_t> bytes;  ///< Laid out as in x86::Code.

@@ -14,13 +14,17 @@
 #include "specializer/inspect/elf.hpp"
 #include "specializer/inspect/function.hpp"
 #include "specializer/inspect/text.hpp"
+#include "specializer/ir/describe.hpp"
 #include "specializer/service/entry.hpp"
 #include "specializer/service/misuse.hpp"
+#include "specializer/target/tiers.hpp"
 
 namespace loopsmith {
 namespace {
 
 namespace fs = std::filesystem;
+
+using Names = std::span<const std::string>;
 
 bool is_usable_symbol(std::string_view symbol) {
   constexpr std::string_view reserved =
@@ -41,36 +45,49 @@ std::string c_type(Lane lane) {
   return (is_signed(lane) ? "int" : "uint") + std::to_string(8 * size_of(lane)) + "_t";
 }
 
-/// The C parameters, in the order that Signature gives.
-std::vector<std::string> parameters_of(const Signature& signature) {
+struct Parameter {
+  std::string type;
+  std::string name;
+};
+
+/// In the order that Signature gives.
+std::vector<Parameter> parameters_of(const Signature& signature, Names names) {
   constexpr std::array<std::string_view, 6> roles{"in", "out", "inout", "uniform", "table", "result"};
-  std::vector<std::string> parameters;
+  std::vector<Parameter> parameters;
+  const auto add = [&](std::string type, std::string name) {
+    parameters.push_back({std::move(type), std::move(name)});
+  };
   for (std::size_t position = 0; const Argument& argument : signature.arguments) {
-    const std::string name =
-        std::string(roles.at(static_cast<std::size_t>(argument.role))) + std::to_string(position++);
+    const std::string name = names.empty() ? std::string(roles.at(static_cast<std::size_t>(argument.role))) +
+                                                 std::to_string(position)
+                                           : inspect::identifier(names[position]);
+    ++position;
     const bool read_only = argument.role == Role::in || argument.role == Role::table;
-    parameters.push_back((read_only ? "const " : "") + c_type(argument.type.lane) +
-                         (argument.role == Role::uniform ? " " : " *") + name);
+    add((read_only ? "const " : "") + c_type(argument.type.lane) +
+            (argument.role == Role::uniform ? "" : " *"),
+        name);
     if (signature.parameters_of(argument) == 1) continue;
-    parameters.push_back(argument.is_array() ? "ptrdiff_t " + name + "_stride"
-                                             : "size_t " + name + "_entries");
+    argument.is_array() ? add("ptrdiff_t", name + "_stride") : add("size_t", name + "_entries");
   }
-  if (signature.shape == Shape::plane) parameters.emplace_back("size_t width");
-  parameters.emplace_back(signature.shape == Shape::plane ? "size_t height" : "size_t count");
+  if (signature.shape == Shape::plane) add("size_t", "width");
+  add("size_t", signature.shape == Shape::plane ? "height" : "count");
   return parameters;
 }
 
-std::string declaration_of(const Signature& signature, const std::string& symbol) {
+// Names stay in comments, where they cannot clash with a keyword or a macro.
+std::string declaration_of(const Signature& signature, const std::string& symbol, Names names) {
+  const bool direct = signature.convention == Convention::direct;
   std::string list;
-  for (const std::string& parameter : parameters_of(signature)) {
-    list.append(list.empty() ? "\n    " : ",\n    ").append(parameter);
+  for (const auto& [type, name] : parameters_of(signature, names)) {
+    list.append(list.empty() ? "\n    " : ",\n    ").append(type).append(direct ? " /* " : " ");
+    list.append(name).append(direct ? " */" : "");
   }
-  if (signature.convention == Convention::direct) return "void " + symbol + "(" + list + ");\n";
+  if (direct) return "void " + symbol + "(" + list + ");\n";
   return "/* Each slot starts with the bytes of one parameter, and is zero after them:" + list +
          " */\nvoid " + symbol + "(const uint64_t *slots);\n";
 }
 
-std::string header_of(const ir::Program& program, const std::string& symbol) {
+std::string header_of(const ir::Program& program, const std::string& symbol, Names names) {
   std::string features;
   for (std::uint32_t rest = program.target.features.bits(); rest != 0; rest &= rest - 1) {
     features.append(" ").append(name_of(static_cast<Feature>(std::countr_zero(rest))));
@@ -81,7 +98,7 @@ std::string header_of(const ir::Program& program, const std::string& symbol) {
          "\n#define " + guard +
          "\n\n#include <stdbool.h>\n#include <stddef.h>\n#include <stdint.h>\n\n"
          "#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n" +
-         declaration_of(program.signature, symbol) + "\n#ifdef __cplusplus\n}\n#endif\n\n#endif\n";
+         declaration_of(program.signature, symbol, names) + "\n#ifdef __cplusplus\n}\n#endif\n\n#endif\n";
 }
 
 /// A file written beside its destination, and removed unless it is committed.
@@ -123,6 +140,21 @@ class PendingFile {
   fs::path draft_;
 };
 
+ExportedKernel exported(const ir::Program& program, std::string_view symbol, Names names) {
+  if (!is_usable_symbol(symbol)) {
+    service::throw_misuse(program.name, "cannot export it as '" + inspect::one_line(symbol) +
+                                            "', which is not a name that C and C++ allow for a function");
+  }
+  if (!names.empty() && names.size() != program.signature.arguments.size()) {
+    service::throw_misuse(program.name, "there must be one name for each argument, or none");
+  }
+  if (!inspect::is_x86_64) service::throw_misuse(program.name, "only an x86-64 program can export it");
+  inspect::require_tier(program.name, program.target);
+  const x86::Code code = inspect::accepted(program.name, x86::compile(program, nullptr, x86::system_v));
+  return {inspect::elf_object({symbol, code.bytes, code.entry, code.text_end}),
+          header_of(program, std::string(symbol), names)};
+}
+
 }  // namespace
 
 void ExportedKernel::save(const fs::path& object_path, const fs::path& header_path) const {
@@ -143,13 +175,18 @@ ExportedKernel export_kernel(const FunctionBase& kernel, std::string_view symbol
     service::throw_misuse(kernel.name(),
                           "assembly cannot be exported, since it may hold addresses in this process");
   }
-  if (!is_usable_symbol(symbol)) {
-    service::throw_misuse(kernel.name(), "cannot export it as '" + inspect::one_line(symbol) +
-                                             "', which is not a name that C and C++ allow for a function");
-  }
-  const x86::Code code = inspect::code_of(kernel);
-  return {inspect::elf_object({symbol, code.bytes, code.entry, code.text_end}),
-          header_of(*program, std::string(symbol))};
+  return exported(*program, symbol, {});
+}
+
+ExportedKernel export_kernel(const DynamicKernel& kernel, const Options& options, Shape shape,
+                             std::string_view symbol, Names argument_names) {
+  Features everything;
+  for (const cpu::Tier& tier : cpu::tiers_best_first) everything = everything | tier.required | tier.optional;
+  const Target target = cpu::best_target(everything - options.without, options.isa, options.precision);
+  DynamicKernel described = kernel;
+  const auto body = [](void* context) { static_cast<DynamicKernel*>(context)->describe(); };
+  return exported(ir::describe(kernel.name(), target, shape, Convention::direct, body, &described), symbol,
+                  argument_names);
 }
 
 }  // namespace loopsmith

@@ -39,10 +39,13 @@ struct Explained {
   LoopStatistics loop;
 };
 
+/// Compiles the function again, so that nothing need be kept in case somebody asks.
 Explained explain(const FunctionBase& function) {
   const service::Source& source = Entry::of(function).source();
+  require_tier(source.name(), Entry::of(function).target());
   x86::Trace trace;
-  x86::Code code = code_of(function, &trace);
+  x86::Code code =
+      accepted(source.name(), source.program() ? x86::compile(*source.program(), &trace) : source.compile());
   if (const ir::Program* program = source.program()) {
     LoopStatistics loop = statistics_of({trace.loop_begin, trace.loop_end}, code, {});
     loop.spills = trace.loop_spills;
@@ -56,14 +59,13 @@ Explained explain(const FunctionBase& function) {
 
 }  // namespace
 
-x86::Code code_of(const FunctionBase& function, x86::Trace* trace) {
-  const Entry& entry = Entry::of(function);
-  const service::Source& source = entry.source();
-  if (entry.target().isa == Isa::scalar) {
-    service::throw_misuse(source.name(), "it has no machine code: its target is the scalar path");
-  }
-  x86::Code code = source.program() ? x86::compile(*source.program(), trace) : source.compile();
-  if (!code.refusal.empty()) service::throw_misuse(source.name(), "it has no machine code: " + code.refusal);
+void require_tier(std::string_view name, const Target& target) {
+  if (target.isa != Isa::scalar) return;
+  service::throw_misuse(name, "it has no machine code: its target is the scalar path");
+}
+
+x86::Code accepted(std::string_view name, x86::Code code) {
+  if (!code.refusal.empty()) service::throw_misuse(name, "it has no machine code: " + code.refusal);
   return code;
 }
 

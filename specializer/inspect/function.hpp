@@ -1,7 +1,8 @@
-// From a handle to the code behind it.
+// What listings and export have in common.
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include <loopsmith/function.hpp>
 
@@ -9,9 +10,9 @@
 
 namespace loopsmith::inspect {
 
-/// Compiles the function again, so that nothing need be kept in case somebody asks, and so that no
-/// executable memory is needed. Only kernels fill in `trace`. Throws Error if there is no machine code.
-[[nodiscard]] x86::Code code_of(const FunctionBase& function, x86::Trace* trace = nullptr);
+/// These throw Error, with the reason, if there is no machine code to look at.
+void require_tier(std::string_view name, const Target& target);
+[[nodiscard]] x86::Code accepted(std::string_view name, x86::Code code);
 
 /// As in "avx2, exact precision".
 [[nodiscard]] std::string target_text(const Target& target);

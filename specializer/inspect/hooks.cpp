@@ -86,6 +86,8 @@ void apply_debug_environment() {
 }  // namespace inspect
 
 void set_debugging(Debugging debugging) {
+  if ((debugging.gdb || debugging.perf) && !inspect::is_x86_64)
+    throw Error("the gdb and perf hooks need x86-64");
   if (debugging.perf) inspect::open_jitdump();
   inspect::hooks.gdb = debugging.gdb;
   inspect::hooks.perf = debugging.perf;

@@ -127,14 +127,16 @@ std::string operand_text(const ZydisDecodedInstruction& details, const ZydisDeco
 }  // namespace
 
 std::string_view spelling_of(ZydisMnemonic mnemonic) {
-  // Zydis 4.0 misspells two 3DNow! instructions.
   const std::string_view name = ZydisMnemonicGetString(mnemonic);
+  // To assemblers, a plain pushf or popf has the size of a pointer.
+  if (name == "pushf" || name == "popf") return name == "pushf" ? "pushfw" : "popfw";
+  // Zydis 4.0 misspells two 3DNow! instructions.
   return name == "pfsqrt" ? "pfrsqrt" : name == "pfcpit1" ? "pfrcpit1" : name;
 }
 
 std::optional<Instruction> Instruction::decode(std::span<const std::uint8_t> bytes) {
   ZydisDecoder decoder;
-  ZydisDecoderInit(&decoder, machine_mode, ZYDIS_STACK_WIDTH_64);
+  ZydisDecoderInit(&decoder, machine_mode, is_long_mode ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
   Instruction instruction;
   const ZyanStatus status = ZydisDecoderDecodeFull(&decoder, bytes.data(), bytes.size(),
                                                    &instruction.details_, instruction.operands_.data());

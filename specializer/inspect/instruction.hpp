@@ -15,7 +15,10 @@
 
 namespace loopsmith::inspect {
 
-inline constexpr ZydisMachineMode machine_mode = ZYDIS_MACHINE_MODE_LONG_64;
+/// Code is read and written for the mode of the program itself.
+inline constexpr bool is_long_mode = sizeof(void*) == 8;
+inline constexpr ZydisMachineMode machine_mode =
+    is_long_mode ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32;
 
 class Instruction {
  public:

@@ -1,0 +1,18 @@
+loopsmith_add_test(assembler_tests random_test.cpp routine_test.cpp text_test.cpp LIBRARIES test_support)
+
+if(TARGET stack_machine)
+  loopsmith_add_test(stack_machine_tests stack_machine_test.cpp LIBRARIES stack_machine_core)
+  target_compile_definitions(stack_machine_tests PRIVATE STACK_MACHINE="$<TARGET_FILE:stack_machine>")
+  add_dependencies(stack_machine_tests stack_machine)
+
+  add_test(NAME assembler_hello COMMAND assembler_hello)
+  set_tests_properties(assembler_hello PROPERTIES PASS_REGULAR_EXPRESSION "Hello, world! \\(0 to go\\)")
+  add_test(NAME assembler_blend COMMAND assembler_blend)
+endif()
+
+# This CPU is unlikely to have 3DNow!, and a Phenom lacks everything after SSE3.
+find_program(LOOPSMITH_QEMU qemu-x86_64)
+if(LOOPSMITH_QEMU AND NOT CMAKE_CXX_FLAGS MATCHES "sanitize")
+  add_test(NAME assembler_tests_on_phenom
+    COMMAND "${LOOPSMITH_QEMU}" -cpu phenom $<TARGET_FILE:assembler_tests> --gtest_filter=Routines.*)
+endif()
