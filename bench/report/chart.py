@@ -34,7 +34,8 @@ def panel(left, top, title, series):
             start, end = sorted((x_of(1), x_of(ratio)))
             shapes.append(f'<path d="M{start:.1f} {y}H{end:.1f}v{BAR}H{start:.1f}z" fill="{COLOURS[k]}"/>')
             colour = "#c01818" if ratio < 1 else "#444"
-            shapes.append(text(end + 3, y + BAR - 0.5, f"{ratio:.3g}", f'font-size="9" fill="{colour}"'))
+            label = f"{ratio:.{2 if ratio < 10 else 1}f}"
+            shapes.append(text(end + 3, y + BAR - 0.5, label, f'font-size="9" fill="{colour}"'))
     return shapes, bottom
 
 

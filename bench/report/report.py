@@ -2,6 +2,7 @@
 
 import argparse
 import re
+import statistics
 import subprocess
 import sys
 from pathlib import Path
@@ -62,10 +63,10 @@ def write_overview(page, tiers, chart_file):
             ratios = table.ratios()
             worst = min(ratios, key=ratios.get)
             behind = sum(ratio < 1 for ratio in ratios.values())
-            rows.append([f"{title}, {tier}", table.column("Ratio")[MEAN], f"{behind} of {len(ratios)}",
-                         f"{ratios[worst]:.2f}x", worst])
+            rows.append([f"{title}, {tier}", table.column("Ratio")[MEAN], f"{statistics.median(ratios.values()):.2f}x",
+                         f"{behind} of {len(ratios)}", f"{ratios[worst]:.2f}x", worst])
         panels[section] = [(title, [table.ratios() for table in tables])] if tables else []
-    page.replace("summary", Table(["Suite", MEAN, "Cases below 1x", "Least ratio", "In"], rows))
+    page.replace("summary", Table(["Suite", MEAN, "Median", "Cases below 1x", "Least ratio", "In"], rows))
     chart_file.write_text(chart.draw(legend[:most_series], [panels["pixels"] + panels["arrays"], panels["breadth"]]))
 
 
