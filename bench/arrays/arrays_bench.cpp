@@ -20,7 +20,7 @@ void suite(const Settings& settings) {
     for (const Build<Loops>* build : Build<Loops>::against(settings.isa)) {
       contenders.push_back(work.loop(build->compiler, build->loops.*loop, tolerance, "Ratio"));
     }
-    work.measure(table, name, std::move(contenders), target);
+    work.measure(table, name, contenders, target);
   };
 
   const ls::Options exact{.isa = settings.isa};

@@ -55,8 +55,8 @@ namespace bench::arrays {
     const float t = (raised < 88 ? raised : 88) * -std::numbers::log2e_v<float>;
     const float n = t + rounder;
     const float f = t - (n - rounder);
-    const float p = (((0.009582853F * f + 0.05590642F) * f + 0.24024099F) * f + 0.6931242F) * f +
-                    1;  // NOLINT(modernize-use-std-numbers)
+    const float p =
+        (((0x1.3a02b4p-7F * f + 0x1.c9fc5p-5F) * f + 0x1.ec0378p-3F) * f + 0x1.62e12cp-1F) * f + 1;
     out[i] = 1 / (p * std::bit_cast<float>(std::bit_cast<std::uint32_t>(n) << 23U) + 1);
   }
 }

@@ -34,18 +34,21 @@ int main(int argc, char** argv) {
     });
   };
 
-  add_map("clamped_sum", Float(32), [&](Expr x, Expr y) { return clamp(p.a * x + p.b * y, p.low, p.high); });
-  add_map("polynomial", Float(32), [&](Expr x, Expr) {
+  add_map("clamped_sum", Float(32),
+          [&](const Expr& x, const Expr& y) { return clamp(p.a * x + p.b * y, p.low, p.high); });
+  add_map("polynomial", Float(32), [&](const Expr& x, const Expr&) {
     Expr value = p.coefficients[p.degree];
     for (std::size_t k = p.degree; k-- > 0;) value = value * x + p.coefficients[k];
     return value;
   });
-  add_map("sigmoid", Float(32), [](Expr x, Expr) { return 1 / (1 + fast_exp(-x)); });
-  add_map("mix", Int(16), [&](Expr x, Expr y) {
-    const auto scaled = [](Expr sample, int gain) { return i16_sat((i32(sample) * gain + 0x4000) >> 15); };
+  add_map("sigmoid", Float(32), [](const Expr& x, const Expr&) { return 1 / (1 + fast_exp(-x)); });
+  add_map("mix", Int(16), [&](const Expr& x, const Expr& y) {
+    const auto scaled = [](const Expr& sample, int gain) {
+      return i16_sat((i32(sample) * gain + 0x4000) >> 15);
+    };
     return i16_sat(i32(scaled(x, p.gain_x)) + i32(scaled(y, p.gain_y)));
   });
-  add_map("divide", UInt(32), [&](Expr x, Expr) { return x / Expr(p.divisor); });
+  add_map("divide", UInt(32), [&](const Expr& x, const Expr&) { return x / Expr(p.divisor); });
   add("absolute_differences", UInt(8), [&](Func& out, ImageParam& x, ImageParam& y, int lanes) {
     const RDom r(0, x.dim(0).extent());
     const RVar outer;

@@ -83,12 +83,12 @@ class Workload {
             tolerance, ratio};
   }
 
-  void measure(Table& table, const std::string& name, std::vector<Contender> contenders,
+  void measure(Table& table, const std::string& name, const std::vector<Contender>& contenders,
                double target) const {
     if (listing_) return;
     table.add({.name = name,
                .elements = static_cast<double>(count_),
-               .contenders = std::move(contenders),
+               .contenders = contenders,
                .outputs = {out},
                .target = target});
   }

@@ -7,6 +7,7 @@
 #include <exception>
 #include <numbers>
 #include <span>
+#include <string>
 
 #include <loopsmith/audio.hpp>
 
@@ -39,7 +40,7 @@ void play() {
   const auto to_16_bits = audio::convert(audio::Format::s16, audio::Format::f32);
   const auto quieter = audio::gain<std::int16_t>(0.5F);
   const audio::Interleaver<std::int16_t> stereo(2);
-  std::printf("running on %s\n", ls::name_of(mix.isa()).data());
+  std::printf("running on %s\n", std::string(ls::name_of(mix.isa())).c_str());
 
   std::array<float, history + block> mixed{};
   std::array<float, block> filtered{};

@@ -3,7 +3,6 @@
 
 #include <array>
 
-// NOLINTBEGIN(modernize-use-std-numbers)
 namespace loopsmith::math::f32 {
 
 /// e^x = 1 + x + x^2 P(x) on [-0.35, 0.35], to a relative 2^-28.2.
@@ -81,5 +80,3 @@ inline constexpr std::array quarter_pi{0x1.921fb54442d18p-1, 0x1.1a62633145c07p-
 inline constexpr std::array pow_scale{0x1.ec709ep-1, -0x1.e2fe0145b01f5p-28};
 
 }  // namespace loopsmith::math::f64
-
-// NOLINTEND(modernize-use-std-numbers)

@@ -64,7 +64,7 @@ CONSTANTS = [
 ]
 
 print("// Written by coefficients.py. Polynomials start with their constant term.")
-print("#pragma once\n\n#include <array>\n\n// NOLINTBEGIN(modernize-use-std-numbers)")
+print("#pragma once\n\n#include <array>\n")
 for namespace, bits, column in ("f32", 24, 0), ("f64", 53, 1):
     print(f"namespace loopsmith::math::{namespace} {{\n")
     for name, formula, function, known, scale, variable, (low, high), *terms in POLYNOMIALS:
@@ -76,4 +76,3 @@ for namespace, bits, column in ("f32", 24, 0), ("f64", 53, 1):
         print(f"/// {text} as a sum. All terms but the last are short, so that their products are exact.")
         array(name, pieces(value, grids[column]), bits)
     print(f"\n}}  // namespace loopsmith::math::{namespace}\n")
-print("// NOLINTEND(modernize-use-std-numbers)")

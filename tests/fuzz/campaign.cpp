@@ -87,7 +87,7 @@ std::string check_from(const std::function<Sketch(std::size_t)>& sketch_at, std:
     say("kernel " + std::to_string(i));
     const Sketch sketch = sketch_at(i);
     const Checker checker(sketch);
-    for (int position = 0; const Variant& variant : variants_for(sketch.seed)) {
+    for (int position = 0; const Variant& variant : variants_for(sketch)) {
       say("variant " + std::to_string(position++));
       const Verdict verdict = checker.check(variant);
       if (!verdict.fault.empty()) return verdict.fault;
@@ -127,7 +127,7 @@ Outcome run_campaign(const std::function<Sketch(std::size_t)>& sketch_at, std::s
     if (fault.empty()) continue;
     const Sketch sketch = sketch_at(outcome.kernels - 1);
     const Failure& failure =
-        outcome.failures.emplace_back(Failure{sketch, variants_for(sketch.seed).at(variant), fault});
+        outcome.failures.emplace_back(Failure{sketch, variants_for(sketch).at(variant), fault});
     std::cout << "seed " << sketch.seed << " fails on " << failure.variant.name() << ": " << kind_of(fault)
               << '\n';
   }
@@ -137,11 +137,11 @@ Outcome run_campaign(const std::function<Sketch(std::size_t)>& sketch_at, std::s
 std::string report_failures(const Outcome& outcome) {
   const auto size_of = [](const Failure& failure) { return failure.sketch.statements.size(); };
   std::vector<Failure> failures = outcome.failures;
-  std::ranges::stable_sort(failures, {}, size_of);
+  std::ranges::sort(failures, {}, size_of);
   failures.resize(
       std::min<std::size_t>(failures.size(), test::from_environment("LOOPSMITH_FUZZ_SHRINK", 16)));
   std::ranges::transform(failures, failures.begin(), shrunk);
-  std::ranges::stable_sort(failures, {}, size_of);
+  std::ranges::sort(failures, {}, size_of);
 
   std::string report;
   std::set<std::string> seen;

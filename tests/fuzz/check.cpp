@@ -14,11 +14,6 @@ bool is_selected(const test::Tier& tier) {
   return list == nullptr || ("," + std::string(list) + ",").find("," + tier.name + ",") != std::string::npos;
 }
 
-/// Whether `fast` may change the result. An unsigned division by 255 may have been lifted to mul_norm.
-bool has_leeway(const Statement& statement) {
-  return statement.type.lane >= Lane::f16 || statement.word == "mul_norm" || statement.word == "div";
-}
-
 }  // namespace
 
 std::string Variant::name() const {
@@ -27,13 +22,16 @@ std::string Variant::name() const {
          (system == test::System::win64 ? " win64" : "");
 }
 
-std::vector<Variant> variants_for(std::uint64_t seed) {
-  test::Random random(~seed);
+std::vector<Variant> variants_for(const Sketch& sketch) {
+  test::Random random(~sketch.seed);
+  const bool has_floats =
+      std::ranges::any_of(sketch.statements, [](const Statement& s) { return is_float(s.type.lane); });
+  const int fast_percent = has_floats && is_exact_under_fast(sketch) ? 100 : 15;
   std::vector<Variant> variants;
   for (const test::Tier& tier : test::all_tiers()) {
     Variant variant{tier, random.one_of({Convention::direct, Convention::packed}),
                     random.percent(25) ? test::System::win64 : test::System::system_v};
-    const bool also_fast = random.percent(15) || tier.options.isa == Isa::amd3dnow;
+    const bool also_fast = random.percent(fast_percent) || tier.options.isa == Isa::amd3dnow;
     if (!is_selected(tier)) continue;
     variants.push_back(variant);
     variant.tier.options.precision = Precision::fast;
@@ -42,8 +40,7 @@ std::vector<Variant> variants_for(std::uint64_t seed) {
   return variants;
 }
 
-Checker::Checker(const Sketch& sketch)
-    : sketch_(&sketch), fast_is_exact_(std::ranges::none_of(sketch.statements, has_leeway)) {
+Checker::Checker(const Sketch& sketch) : sketch_(&sketch), fast_is_exact_(is_exact_under_fast(sketch)) {
   const ir::Program program = describe(sketch, Target{}, Convention::packed, ir::Mode::verbatim);
   const scalar::Interpreter reference(program);
   test::Random random(sketch.seed);

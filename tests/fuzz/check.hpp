@@ -23,7 +23,7 @@ struct Variant {
 
 /// Every tier, or those listed in LOOPSMITH_FUZZ_TIERS, and some again under `fast`. The seed picks the
 /// calling conventions.
-[[nodiscard]] std::vector<Variant> variants_for(std::uint64_t seed);
+[[nodiscard]] std::vector<Variant> variants_for(const Sketch& sketch);
 
 struct Verdict {
   std::string fault;    ///< Its kind, then a colon and the details.

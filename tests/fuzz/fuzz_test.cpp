@@ -16,8 +16,10 @@ namespace {
 
 TEST(Fuzz, RandomKernelsAgreeOnEveryTier) {
   const std::uint64_t first = test::from_environment("LOOPSMITH_FUZZ_SEED", 1);
-  const Outcome outcome = run_campaign([&](std::size_t i) { return generate(first + i); },
-                                       test::from_environment("LOOPSMITH_FUZZ_COUNT", 2000),
+  const auto sketch_at = [&](std::size_t i) {
+    return ((first + i) % 12 == 0 ? generate_whole : generate)(first + i);
+  };
+  const Outcome outcome = run_campaign(sketch_at, test::from_environment("LOOPSMITH_FUZZ_COUNT", 2000),
                                        test::from_environment("LOOPSMITH_FUZZ_FAILURES", 40));
   std::cout << report_refusals(outcome) << outcome.failures.size() << " of " << outcome.kernels
             << " kernels failed\n";
@@ -50,6 +52,14 @@ TEST(Fuzzer, UsesEveryOperationOnEveryLaneThatItTakes) {
           << row.name << ' ' << name_of(lane);
     }
   }
+}
+
+TEST(Fuzzer, ComparesFastFloatsWhereTheyAreWhole) {
+  int comparable = 0;
+  for (std::uint64_t seed = 1; seed <= 100; ++seed)
+    comparable += is_exact_under_fast(generate_whole(seed)) ? 1 : 0;
+  EXPECT_GT(comparable, 80);
+  EXPECT_FALSE(is_exact_under_fast(parse("line 1\nv0 = f32 in\nv1 = i32 cast v0\nv2 = i32 out v1").at(0)));
 }
 
 TEST(Fuzzer, ReadsBackWhatItPrints) {

@@ -154,23 +154,30 @@ class Generator {
   // Single operations
 
   void step() {
-    const int kind = random_.below(100);
-    if (kind < 48) return lanewise();
-    if (kind < 58) {
-      const Id value = pick(some_type());
-      narrow(value, some_lane());
-      return;
-    }
-    if (kind < 66) return rearrange();
-    if (kind < 70) return reinterpret();
-    if (kind < 73) return neighbour();
-    if (kind < 75) return coordinate();
-    if (kind < 83) return uses_tables_ ? look_up() : lanewise();
-    if (kind < 89) return fixed_point();
-    if (kind < 92) return sum_of_products();
-    if (kind < 95) return divide_by_constant();
-    if (kind < 98) return spell_out();
-    return random_.percent(50) ? function_of_byte() : quantize();
+    static constexpr std::array<std::pair<int, void (Generator::*)()>, 13> percentages{{
+        {48, &Generator::lanewise},
+        {10, &Generator::conversion},
+        {8, &Generator::rearrange},
+        {4, &Generator::reinterpret},
+        {3, &Generator::neighbour},
+        {2, &Generator::coordinate},
+        {8, &Generator::look_up},
+        {6, &Generator::fixed_point},
+        {3, &Generator::sum_of_products},
+        {3, &Generator::divide_by_constant},
+        {3, &Generator::spell_out},
+        {1, &Generator::function_of_byte},
+        {1, &Generator::quantize},
+    }};
+    int kind = random_.below(100);
+    const auto* chosen = percentages.begin();
+    while ((kind -= chosen->first) >= 0) ++chosen;
+    (this->*chosen->second)();
+  }
+
+  void conversion() {
+    const Id value = pick(some_type());
+    narrow(value, some_lane());
   }
 
   /// One that descriptions can use, on `lane`.
@@ -226,7 +233,7 @@ class Generator {
   }
 
   void neighbour() {
-    if (inputs_.empty()) return lanewise();
+    if (inputs_.empty()) return;
     const Id input = random_.one_of(inputs_);
     const int reach = random_.percent(90) ? 3 : 70;
     emit(type_of(input), "at", {input},
@@ -240,6 +247,7 @@ class Generator {
   }
 
   void look_up() {
+    if (!uses_tables_) return;
     const Type entry = some_type();
     const int entries = random_.one_of({1, 2, 4, 8, 15, 16, 17, 32, 64, 100, 128, 256, 256, 300});
     const bool baked = random_.percent(50) || arguments_ >= most_arguments;

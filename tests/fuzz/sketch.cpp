@@ -70,6 +70,7 @@ class Describer {
     if (s.word == "swizzle") return swizzle(operand(s), numbers);
 
     std::vector<Operand> operands;
+    operands.reserve(s.operands.size());
     for (const int each : s.operands) operands.emplace_back(values_.at(each));
     if (s.word == "combine") return combine(std::span<const Operand>(operands));
     const auto* row = std::ranges::find(operations, s.word, &OpInfo::name);

@@ -50,4 +50,10 @@ struct Sketch {
 
 [[nodiscard]] Sketch generate(std::uint64_t seed);
 
+/// A kernel whose floats are mostly small whole numbers, on which the liberties of `fast` change nothing.
+[[nodiscard]] Sketch generate_whole(std::uint64_t seed);
+
+/// Whether the result is provably the same under Precision::fast.
+[[nodiscard]] bool is_exact_under_fast(const Sketch& sketch);
+
 }  // namespace loopsmith::fuzz

@@ -150,6 +150,17 @@ TEST(Limits, AreErrorsWhenPassed) {
   });
 }
 
+TEST(Limits, TooManyValuesAtOnceAreRefused) {
+  Builder builder("crowded");
+  std::vector<Expr> values{builder.in({f64, 4})};
+  while (values.size() < 40'000) values.push_back(sqrt(values.back()));
+  Expr total = values.back();
+  for (; !values.empty(); values.pop_back()) total /= values.back();
+  builder.out({f64, 4}) = total;
+  EXPECT_THAT(error_of([&] { std::ignore = specialize({.isa = Isa::scalar}, builder.finish()); }),
+              HasSubstr("needed at the same time"));
+}
+
 LOOPSMITH_TIER_SUITE(Limit);
 
 TEST_P(Limit, ThirtyThousandOperationsCompile) {
@@ -180,6 +191,7 @@ TEST_P(Limit, SixtyFourArraysOnAPlane) {
 
   std::vector<std::vector<std::uint16_t>> arrays;
   std::vector<CallArgument> operands;
+  operands.reserve(limits::arguments);
   for (std::size_t i = 0; i < limits::arguments; ++i)
     operands.emplace_back(arrays.emplace_back(2 * width, i), 2 * width);
   const DynamicFunction function = specialize_2d(options(), builder.finish());

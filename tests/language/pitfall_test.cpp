@@ -33,7 +33,7 @@ constexpr std::size_t longest = 130;
 /// Calls `run(out, in, count)` at every length and byte offset beside the guard pages. The output must be
 /// `expected`, and the bytes around it must stay as they were.
 template <class Out, class In, class Run>
-void expect_exact_extent(const std::vector<Out>& expected, const std::vector<In>& input, Run run) {
+void expect_exact_extent(const std::vector<Out>& expected, const std::vector<In>& input, const Run& run) {
   constexpr std::size_t window = 2048;
   const ls::test::GuardedBuffer sources(window);
   const ls::test::GuardedBuffer targets(window);

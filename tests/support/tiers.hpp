@@ -44,8 +44,10 @@ class TierTest : public testing::TestWithParam<Tier> {
 
 }  // namespace loopsmith::test
 
+// NOLINTBEGIN(bugprone-macro-parentheses): Suite is a class name.
 /// Declares a suite for TEST_P that runs on every tier.
 #define LOOPSMITH_TIER_SUITE(Suite)                                                    \
   class Suite : public loopsmith::test::TierTest {};                                   \
   INSTANTIATE_TEST_SUITE_P(On, Suite, testing::ValuesIn(loopsmith::test::all_tiers()), \
                            testing::PrintToStringParamName())
+// NOLINTEND(bugprone-macro-parentheses)
