@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include <loopsmith/export.h>
 #include <loopsmith/operations.hpp>
 #include <loopsmith/signature.hpp>
 
@@ -18,17 +19,17 @@ struct Declared {
   std::uint32_t graph;
 };
 
-[[nodiscard]] Declared declare(const Argument& argument);
-void declare_margins(Declared input, Margins margins);
-void declare_subsampling(Declared input, int horizontal, int vertical);
+[[nodiscard]] LOOPSMITH_API Declared declare(const Argument& argument);
+LOOPSMITH_API void declare_margins(Declared input, Margins margins);
+LOOPSMITH_API void declare_subsampling(Declared input, int horizontal, int vertical);
 
-[[nodiscard]] Type type_of(Declared argument);
+[[nodiscard]] LOOPSMITH_API Type type_of(Declared argument);
 /// The element of an array at an offset, or the value of a uniform.
-[[nodiscard]] Expr read(Declared argument, int dx = 0, int dy = 0);
-[[nodiscard]] Expr read_table(Declared table, Type type, Operand index);
+[[nodiscard]] LOOPSMITH_API Expr read(Declared argument, int dx = 0, int dy = 0);
+[[nodiscard]] LOOPSMITH_API Expr read_table(Declared table, Type type, Operand index);
 /// Returns the value as the output's type.
-Expr write(Declared output, Operand value);
-void reduce(Declared result, Op op, Expr value);
+LOOPSMITH_API Expr write(Declared output, Operand value);
+LOOPSMITH_API void reduce(Declared result, Op op, Expr value);
 
 template <class T, int Channels>
 constexpr Argument declaration(Role role, std::size_t entries = 0) {
@@ -114,9 +115,8 @@ using InOut = Writable<T, Channels, Role::in_out>;
 template <class T, int Channels = 1>
 class Uniform : public ValueOf<T, Channels> {
  public:
-  static constexpr Argument declaration =
-      Channels == 1 ? detail::declaration<T, 1>(Role::uniform)
-                    : detail::declaration<T, Channels>(Role::table, 1);
+  static constexpr Argument declaration = Channels == 1 ? detail::declaration<T, 1>(Role::uniform)
+                                                        : detail::declaration<T, Channels>(Role::table, 1);
 
   explicit Uniform(detail::Declared argument) : ValueOf<T, Channels>(detail::read(argument)) {}
 };
@@ -149,7 +149,9 @@ class Table {
     return detail::typed<U, Count, X>(read(Type(lane_of<U>, Count), index));
   }
 
-  [[nodiscard]] Expr read(Type type, Operand index) const { return detail::read_table(argument_, type, index); }
+  [[nodiscard]] Expr read(Type type, Operand index) const {
+    return detail::read_table(argument_, type, index);
+  }
 
  private:
   detail::Declared argument_;

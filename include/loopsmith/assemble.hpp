@@ -8,6 +8,7 @@
 #include <tuple>
 #include <vector>
 
+#include <loopsmith/export.h>
 #include <loopsmith/specializer.hpp>
 
 namespace loopsmith {
@@ -19,7 +20,7 @@ struct MachineCode {
 };
 
 /// The bytes for `text`, whatever this CPU can run. Throws Error, which gives the line and the cause.
-[[nodiscard]] MachineCode encode(std::string_view text);
+[[nodiscard]] LOOPSMITH_API MachineCode encode(std::string_view text);
 
 /// A whole function as text, to be requested from a Specializer. It is keyed by its content.
 template <class Prototype>
@@ -45,8 +46,8 @@ struct BoundFallback {
   std::size_t bytes = 0;  ///< That the context holds.
 };
 
-void order_assembly(service::Order& order, std::string_view name, std::string_view text,
-                    BoundFallback fallback);
+LOOPSMITH_API void order_assembly(service::Order& order, std::string_view name, std::string_view text,
+                                  BoundFallback fallback);
 
 template <class R, class... Parameters>
 struct Recipe<Assembly<R(Parameters...)>, Shape::line> {

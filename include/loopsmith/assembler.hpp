@@ -14,6 +14,7 @@
 
 #include <xbyak/xbyak.h>
 
+#include <loopsmith/export.h>
 #include <loopsmith/assemble.hpp>
 #include <loopsmith/assembler/operands.hpp>
 #include <loopsmith/assembler/routine.hpp>
@@ -30,7 +31,7 @@ class Body;
 ///
 /// An instruction may use only registers that were asked for on its behalf, or that are pinned or reserved.
 /// rbp and r11 belong to the assembler. Misuse throws Error. The moves that it adds leave the flags alone.
-class Assembler : public Xbyak::CodeGenerator {
+class LOOPSMITH_API Assembler : public Xbyak::CodeGenerator {
  public:
   explicit Assembler(assembler::Body& body);
 

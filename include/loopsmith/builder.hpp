@@ -6,6 +6,7 @@
 #include <span>
 #include <string_view>
 
+#include <loopsmith/export.h>
 #include <loopsmith/arguments.hpp>
 
 namespace loopsmith {
@@ -16,7 +17,7 @@ inline constexpr CurrentKernel current_kernel;
 }  // namespace detail
 
 /// A finished Builder: immutable, cheap to copy, and the same kernel as any other of equal content.
-class DynamicKernel {
+class LOOPSMITH_API DynamicKernel {
  public:
   [[nodiscard]] std::string_view name() const;
   [[nodiscard]] std::span<const Argument> arguments() const;
@@ -37,7 +38,7 @@ class DynamicKernel {
 /// Declares arguments one by one; they become parameters in that order. Operations on the calling thread
 /// belong to its newest unfinished Builder. A description may also take `ls::Builder&` after its baked
 /// parameters, and is then keyed by those and run only on a cache miss.
-class Builder {
+class LOOPSMITH_API Builder {
  public:
   explicit Builder(std::string_view name);
   explicit Builder(detail::CurrentKernel);

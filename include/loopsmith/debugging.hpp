@@ -3,6 +3,8 @@
 
 #include <cstddef>
 
+#include <loopsmith/export.h>
+
 namespace loopsmith {
 
 /// One trip through a kernel's main loop, or through the longest innermost loop of an assembler routine.
@@ -22,6 +24,6 @@ struct Debugging {
 
 /// Applies to code compiled from now on, and overrides LOOPSMITH_DEBUG, a list such as "gdb,perf".
 /// Throws Error if the file for perf cannot be created.
-void set_debugging(Debugging debugging);
+LOOPSMITH_API void set_debugging(Debugging debugging);
 
 }  // namespace loopsmith

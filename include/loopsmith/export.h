@@ -1,11 +1,16 @@
-/* LOOPSMITH_API marks what a shared build of the library exports. This header is C as well as C++. */
+/* LOOPSMITH_API marks what a shared build of the library exports: each public function that is not defined in
+   its header, or the class that has such members. All else is hidden. This header is C as well as C++. */
 #ifndef LOOPSMITH_EXPORT_H
 #define LOOPSMITH_EXPORT_H
 
-#if defined(__GNUC__) && !defined(_WIN32)
-#define LOOPSMITH_API __attribute__((visibility("default")))
-#else
+#if !defined(LOOPSMITH_SHARED)
 #define LOOPSMITH_API
+#elif !defined(_WIN32)
+#define LOOPSMITH_API __attribute__((visibility("default")))
+#elif defined(LOOPSMITH_BUILDING)
+#define LOOPSMITH_API __declspec(dllexport)
+#else
+#define LOOPSMITH_API __declspec(dllimport)
 #endif
 
 #endif

@@ -8,12 +8,13 @@
 #include <string_view>
 #include <vector>
 
+#include <loopsmith/export.h>
 #include <loopsmith/builder.hpp>
 #include <loopsmith/function.hpp>
 
 namespace loopsmith {
 
-struct ExportedKernel {
+struct LOOPSMITH_API ExportedKernel {
   std::vector<std::uint8_t> object;  ///< Relocatable x86-64 ELF, which needs no library.
   std::string header;                ///< Declares the function for C and C++.
 
@@ -23,12 +24,12 @@ struct ExportedKernel {
 
 /// The kernel's machine code under the name `symbol`, with the parameters of `kernel.native()`.
 /// Throws Error unless it is a kernel that has machine code, and `symbol` is a C and C++ identifier.
-[[nodiscard]] ExportedKernel export_kernel(const FunctionBase& kernel, std::string_view symbol);
+[[nodiscard]] LOOPSMITH_API ExportedKernel export_kernel(const FunctionBase& kernel, std::string_view symbol);
 
 /// Likewise for a CPU that has everything that `options` allow, whatever this one has and LOOPSMITH_ISA says.
 /// The function takes its parameters one by one. Names, if given for each argument, go in the header.
-[[nodiscard]] ExportedKernel export_kernel(const DynamicKernel& kernel, const Options& options, Shape shape,
-                                           std::string_view symbol,
-                                           std::span<const std::string> argument_names = {});
+[[nodiscard]] LOOPSMITH_API ExportedKernel export_kernel(const DynamicKernel& kernel, const Options& options,
+                                                         Shape shape, std::string_view symbol,
+                                                         std::span<const std::string> argument_names = {});
 
 }  // namespace loopsmith

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <type_traits>
 
+#include <loopsmith/export.h>
 #include <loopsmith/op.hpp>
 #include <loopsmith/options.hpp>
 #include <loopsmith/types.hpp>
@@ -27,7 +28,7 @@ inline constexpr int margin = 32'767;
 }  // namespace limits
 
 /// One value per element of the loop. It is meaningful only while its kernel is being described.
-class Expr {
+class LOOPSMITH_API Expr {
  public:
   using Element = Any;
   static constexpr int channels = 1;
@@ -90,45 +91,45 @@ class Operand {
 };
 
 /// Any lanewise or composite operation of the table. One-channel operands are repeated across channels.
-[[nodiscard]] Expr operate(Op op, std::span<const Operand> operands);
+[[nodiscard]] LOOPSMITH_API Expr operate(Op op, std::span<const Operand> operands);
 
 /// `number` in every channel. It must fit an integer lane, and is rounded to a float lane.
-[[nodiscard]] Expr constant(Type type, Operand number);
+[[nodiscard]] LOOPSMITH_API Expr constant(Type type, Operand number);
 
 /// Integers wrap. Floats become integers by truncating and saturating, with NaN giving 0.
-[[nodiscard]] Expr cast(Lane lane, Expr value);
+[[nodiscard]] LOOPSMITH_API Expr cast(Lane lane, Expr value);
 
 /// As `cast`, but an integer that does not fit is clamped.
-[[nodiscard]] Expr saturate(Lane lane, Expr value);
+[[nodiscard]] LOOPSMITH_API Expr saturate(Lane lane, Expr value);
 
 /// The same bytes as another type of equal size; channel 0 is the least significant.
-[[nodiscard]] Expr bit_cast(Type type, Expr value);
+[[nodiscard]] LOOPSMITH_API Expr bit_cast(Type type, Expr value);
 
 /// The listed channels of `value`, in that order.
-[[nodiscard]] Expr swizzle(Expr value, std::span<const int> channels);
+[[nodiscard]] LOOPSMITH_API Expr swizzle(Expr value, std::span<const int> channels);
 
 /// The channels of all `parts`, one after another.
-[[nodiscard]] Expr combine(std::span<const Operand> parts);
+[[nodiscard]] LOOPSMITH_API Expr combine(std::span<const Operand> parts);
 
 /// A one-channel value repeated.
-[[nodiscard]] Expr splat(Expr value, int channels);
+[[nodiscard]] LOOPSMITH_API Expr splat(Expr value, int channels);
 
 /// The position of the element in its line or row, as a 32 or 64-bit integer.
-[[nodiscard]] Expr index(Lane lane);
+[[nodiscard]] LOOPSMITH_API Expr index(Lane lane);
 
 /// `entries[index]` for each channel of `index`, which is clamped. The entries are baked into the code.
-[[nodiscard]] Expr lookup(Lane lane, std::span<const std::byte> entries, Expr index);
+[[nodiscard]] LOOPSMITH_API Expr lookup(Lane lane, std::span<const std::byte> entries, Expr index);
 
 /// Shows `text` beside the value's instructions in listings.
-void annotate(Expr value, std::string_view text);
+LOOPSMITH_API void annotate(Expr value, std::string_view text);
 
 /// What the kernel being described is compiled for.
-[[nodiscard]] Target target();
+[[nodiscard]] LOOPSMITH_API Target target();
 
 namespace detail {
-[[nodiscard]] Expr row();
-[[nodiscard]] Expr complement(Expr value);
-[[nodiscard]] Expr checked(Type type, Expr value);
+[[nodiscard]] LOOPSMITH_API Expr row();
+[[nodiscard]] LOOPSMITH_API Expr complement(Expr value);
+[[nodiscard]] LOOPSMITH_API Expr checked(Type type, Expr value);
 }  // namespace detail
 
 }  // namespace loopsmith

@@ -10,6 +10,7 @@
 #include <tuple>
 #include <utility>
 
+#include <loopsmith/export.h>
 #include <loopsmith/buffers.hpp>
 #include <loopsmith/debugging.hpp>
 #include <loopsmith/detail/parameters.hpp>
@@ -21,7 +22,7 @@ namespace loopsmith {
 
 /// What every handle offers. A handle keeps its code alive, even beyond its Specializer. It may be copied,
 /// and used by any number of threads. An empty one must not be called; its queries throw Error.
-class FunctionBase {
+class LOOPSMITH_API FunctionBase {
  public:
   constexpr FunctionBase() = default;
   explicit FunctionBase(cache::Lease lease) noexcept : lease_(std::move(lease)) {}
@@ -95,8 +96,8 @@ namespace detail {
 
 /// Checks the operands of a call against the function's signature and writes its parameters. Throws Error.
 /// `extent` is the count, or the width and height; if it is empty, the lengths of the arrays give the count.
-void bind(const FunctionBase& function, std::span<const CallArgument> operands,
-          std::initializer_list<std::size_t> extent, Slot* parameters);
+LOOPSMITH_API void bind(const FunctionBase& function, std::span<const CallArgument> operands,
+                        std::initializer_list<std::size_t> extent, Slot* parameters);
 
 template <Shape S, class Arguments, class Flat, class Unchecked>
 class KernelFunction;
@@ -165,7 +166,7 @@ template <class... Arguments>
 using Function2d = detail::FunctionOf<Shape::plane, Arguments...>;
 
 /// The handle to a kernel whose arguments were declared at run time, with a Builder.
-class DynamicFunction : public BasicFunction<void(const Slot*)> {
+class LOOPSMITH_API DynamicFunction : public BasicFunction<void(const Slot*)> {
  public:
   using BasicFunction::BasicFunction;
 

@@ -10,6 +10,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <loopsmith/export.h>
 #include <loopsmith/arguments.hpp>
 #include <loopsmith/builder.hpp>
 #include <loopsmith/detail/baked.hpp>
@@ -22,10 +23,10 @@ namespace loopsmith {
 
 namespace detail {
 
-[[nodiscard]] std::uint64_t assign_identity(std::atomic<std::uint64_t>& identity) noexcept;
+[[nodiscard]] LOOPSMITH_API std::uint64_t assign_identity(std::atomic<std::uint64_t>& identity) noexcept;
 
 /// A name that needs no destructor, so that its kernel can be used while static objects are destroyed.
-class Name {
+class LOOPSMITH_API Name {
  public:
   static constexpr std::size_t longest = 127;
 

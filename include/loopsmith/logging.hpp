@@ -3,6 +3,8 @@
 
 #include <memory>
 
+#include <loopsmith/export.h>
+
 namespace spdlog {
 class logger;
 }
@@ -11,6 +13,6 @@ namespace loopsmith {
 
 /// Sends compiles (level info) and fallbacks (level warn) to `logger`, which must be thread-safe. Null
 /// silences the library. Either overrides LOOPSMITH_LOG, the level from which messages go to stderr.
-void set_logger(std::shared_ptr<spdlog::logger> logger);
+LOOPSMITH_API void set_logger(std::shared_ptr<spdlog::logger> logger);
 
 }  // namespace loopsmith

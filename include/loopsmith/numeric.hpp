@@ -7,6 +7,7 @@
 #include <span>
 #include <type_traits>
 
+#include <loopsmith/export.h>
 #include <loopsmith/loopsmith.hpp>
 
 namespace loopsmith::numeric {
@@ -20,16 +21,16 @@ concept Quantized =
 
 /// y = a * x + y, called with y, x and a.
 template <Real T>
-[[nodiscard]] Function<InOut<T>, In<T>, Uniform<T>> axpy(const Options& options = {});
+[[nodiscard]] LOOPSMITH_API Function<InOut<T>, In<T>, Uniform<T>> axpy(const Options& options = {});
 
 /// out = coefficients[0] + coefficients[1] * x + ..., by Horner's rule.
 template <Real T>
-[[nodiscard]] Function<Out<T>, In<T>> polynomial(std::span<const T> coefficients,
-                                                 const Options& options = {});
+[[nodiscard]] LOOPSMITH_API Function<Out<T>, In<T>> polynomial(std::span<const T> coefficients,
+                                                               const Options& options = {});
 
 /// out = 1 / (1 + exp(-x))
 template <Real T>
-[[nodiscard]] Function<Out<T>, In<T>> sigmoid(const Options& options = {});
+[[nodiscard]] LOOPSMITH_API Function<Out<T>, In<T>> sigmoid(const Options& options = {});
 
 template <class T>
 using DotResult = std::conditional_t<Real<T>, T, std::int64_t>;
@@ -37,20 +38,21 @@ using DotResult = std::conditional_t<Real<T>, T, std::int64_t>;
 /// The sum of a[i] * b[i]: exact for integers, and in no particular order for floats.
 template <class T>
   requires Real<T> || Quantized<T>
-[[nodiscard]] Function<Result<DotResult<T>>, In<T>, In<T>> dot(const Options& options = {});
+[[nodiscard]] LOOPSMITH_API Function<Result<DotResult<T>>, In<T>, In<T>> dot(const Options& options = {});
 
 /// The sum of |a[i] - b[i]|.
 template <Quantized T>
-[[nodiscard]] Function<Result<std::uint64_t>, In<T>, In<T>> sum_of_absolute_differences(
+[[nodiscard]] LOOPSMITH_API Function<Result<std::uint64_t>, In<T>, In<T>> sum_of_absolute_differences(
     const Options& options = {});
 
 /// out = round(x / scale) + zero_point, saturated. `scale` must be positive, and `zero_point` fit `T`.
 template <Quantized T>
-[[nodiscard]] Function<Out<T>, In<float>> quantize(float scale, int zero_point, const Options& options = {});
+[[nodiscard]] LOOPSMITH_API Function<Out<T>, In<float>> quantize(float scale, int zero_point,
+                                                                 const Options& options = {});
 
 /// out = (q - zero_point) * scale
 template <Quantized T>
-[[nodiscard]] Function<Out<float>, In<T>> dequantize(float scale, int zero_point,
-                                                     const Options& options = {});
+[[nodiscard]] LOOPSMITH_API Function<Out<float>, In<T>> dequantize(float scale, int zero_point,
+                                                                   const Options& options = {});
 
 }  // namespace loopsmith::numeric

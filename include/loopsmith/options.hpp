@@ -5,6 +5,8 @@
 #include <initializer_list>
 #include <string_view>
 
+#include <loopsmith/export.h>
+
 namespace loopsmith {
 
 /// Code generation tiers, oldest first.
@@ -80,12 +82,12 @@ struct Target {
 };
 
 /// The target that `options` get on this CPU under LOOPSMITH_ISA. Throws Error if that names no tier.
-[[nodiscard]] Target resolve(const Options& options = {});
+[[nodiscard]] LOOPSMITH_API Target resolve(const Options& options = {});
 
-[[nodiscard]] std::string_view name_of(Isa isa);
-[[nodiscard]] std::string_view name_of(Feature feature);
+[[nodiscard]] LOOPSMITH_API std::string_view name_of(Isa isa);
+[[nodiscard]] LOOPSMITH_API std::string_view name_of(Feature feature);
 
 /// The tier with this name, in any letter case. Throws Error, listing the names, if there is none.
-[[nodiscard]] Isa parse_isa(std::string_view name);
+[[nodiscard]] LOOPSMITH_API Isa parse_isa(std::string_view name);
 
 }  // namespace loopsmith

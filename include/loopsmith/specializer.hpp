@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include <loopsmith/export.h>
 #include <loopsmith/detail/baked.hpp>
 #include <loopsmith/detail/request.hpp>
 #include <loopsmith/function.hpp>
@@ -70,7 +71,7 @@ using Variants = std::initializer_list<decltype(variant_of(typename Recipe<K, Sh
 ///
 /// A request that hits takes no lock and allocates nothing. Misuse throws Error, and an exception from the
 /// description passes through; either way nothing is cached. The shape `S` makes a request two-dimensional.
-class Specializer {
+class LOOPSMITH_API Specializer {
  public:
   explicit Specializer(Settings settings = {});
   Specializer(const Specializer&) = delete;

@@ -14,6 +14,7 @@
 #include <variant>
 #include <vector>
 
+#include <loopsmith/export.h>
 #include <loopsmith/builder.hpp>
 #include <loopsmith/error.hpp>
 
@@ -35,7 +36,7 @@ inline constexpr std::size_t text_steps = 2'000'000;  ///< Terms and statements,
 }  // namespace limits
 
 /// A fault in a text, or in the values given for its constants. It reads "origin:line:column: cause".
-class TextError : public Error {
+class LOOPSMITH_API TextError : public Error {
  public:
   TextError(std::string_view origin, int line, int column, std::string_view cause);
 
@@ -90,7 +91,7 @@ struct TextConstant {
 };
 
 /// A parsed text: immutable, cheap to copy, and usable from any number of threads.
-class TextKernel {
+class LOOPSMITH_API TextKernel {
  public:
   /// Checks the syntax and every name. `origin` starts each message. Throws TextError.
   [[nodiscard]] static TextKernel parse(std::string_view source, std::string_view origin = "kernel");

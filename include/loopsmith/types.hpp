@@ -6,6 +6,8 @@
 #include <string>
 #include <type_traits>
 
+#include <loopsmith/export.h>
+
 namespace loopsmith {
 
 /// An IEEE binary16 number. It is a storage type: cast it to float to compute.
@@ -68,6 +70,6 @@ struct Type {
 };
 
 /// "f32", or "u8x4" with several channels.
-[[nodiscard]] std::string name_of(Type type);
+[[nodiscard]] LOOPSMITH_API std::string name_of(Type type);
 
 }  // namespace loopsmith

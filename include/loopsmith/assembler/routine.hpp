@@ -14,6 +14,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <loopsmith/export.h>
 #include <loopsmith/assemble.hpp>
 #include <loopsmith/assembler/operands.hpp>
 #include <loopsmith/specializer.hpp>
@@ -89,9 +90,9 @@ struct Kept<std::span<T, N>> {
 };
 
 /// Runs the generator, unless the target is the scalar path, and fills the order with what it wrote.
-void order_routine(service::Order& order, std::string_view name, Scalar result,
-                   std::span<const Scalar> parameters, Callback<Assembler&, const Handle*> generate,
-                   BoundFallback fallback);
+LOOPSMITH_API void order_routine(service::Order& order, std::string_view name, Scalar result,
+                                 std::span<const Scalar> parameters,
+                                 Callback<Assembler&, const Handle*> generate, BoundFallback fallback);
 
 }  // namespace detail
 

@@ -5,11 +5,13 @@
 #include <cstdint>
 #include <span>
 
+#include <loopsmith/export.h>
+
 namespace loopsmith::cache {
 
 using Run = std::span<const std::byte>;
 
-[[nodiscard]] std::uint64_t hash_of(std::span<const Run> runs) noexcept;
+[[nodiscard]] LOOPSMITH_API std::uint64_t hash_of(std::span<const Run> runs) noexcept;
 
 /// A key, in the requester's memory: small values packed into words, and long runs of bytes where they lie.
 /// The words must determine the number and lengths of the runs.

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <utility>
 
+#include <loopsmith/export.h>
+
 namespace loopsmith::cache {
 
 /// The part of a cache's Node that a lease needs. Nodes are used again but never freed.
@@ -31,7 +33,7 @@ struct Item {
 };
 
 /// Destroys the node's item if that has left its cache and has no leases.
-void reclaim_if_idle(Tenancy& tenancy) noexcept;
+LOOPSMITH_API void reclaim_if_idle(Tenancy& tenancy) noexcept;
 
 /// A lease with no destructor, which a function can return in registers. Null `item` means none.
 struct RawLease {

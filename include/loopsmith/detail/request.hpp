@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include <loopsmith/export.h>
 #include <loopsmith/detail/key.hpp>
 #include <loopsmith/detail/lease.hpp>
 #include <loopsmith/options.hpp>
@@ -56,11 +57,12 @@ struct Request {
 };
 
 /// A lease on the key's Callable, if that is cached. Sets the key's tag to what `options` come to.
-[[nodiscard]] cache::RawLease probe(const service::Service& service, Options options, cache::Key& key,
-                                    std::uint64_t hash);
+[[nodiscard]] LOOPSMITH_API cache::RawLease probe(const service::Service& service, Options options,
+                                                  cache::Key& key, std::uint64_t hash);
 
 /// The rest of a request whose probe found nothing, or nothing settled.
-[[nodiscard]] cache::RawLease submit(service::Service& service, Options options, const Request& request);
+[[nodiscard]] LOOPSMITH_API cache::RawLease submit(service::Service& service, Options options,
+                                                   const Request& request);
 
 /// Makes a type requestable from a Specializer. K has a name(), and the specialization provides
 ///   Baked                          a List of the types that a request supplies
@@ -72,9 +74,9 @@ struct Recipe;
 
 /// Fills an order with the kernel that `describe` describes. `scalar_entry` has the kernel's signature and
 /// passes its parameters on to interpret().
-void order_kernel(service::Order& order, std::string_view name, Convention convention, Callback<> describe,
-                  AnyFunction scalar_entry);
+LOOPSMITH_API void order_kernel(service::Order& order, std::string_view name, Convention convention,
+                                Callback<> describe, AnyFunction scalar_entry);
 
-void interpret(const Slot* parameters, void* context) noexcept;
+LOOPSMITH_API void interpret(const Slot* parameters, void* context) noexcept;
 
 }  // namespace loopsmith::detail

@@ -8,6 +8,7 @@
 #include <span>
 #include <type_traits>
 
+#include <loopsmith/export.h>
 #include <loopsmith/pixel/format.hpp>
 
 namespace loopsmith::pixel {
@@ -33,7 +34,7 @@ struct Plane {
 
 /// Nothing is checked until the view is used, and nothing needs to be aligned.
 template <class Void>
-struct BasicImageView {
+struct LOOPSMITH_API BasicImageView {
   Void* data = nullptr;
   std::int64_t width = 0;
   std::int64_t height = 0;

@@ -7,6 +7,7 @@
 #include <memory>
 #include <span>
 
+#include <loopsmith/export.h>
 #include <loopsmith/function.hpp>
 #include <loopsmith/pixel/image.hpp>
 #include <loopsmith/pixel/source.hpp>
@@ -22,8 +23,8 @@ inline constexpr Style default_style;
 
 /// Draws `source`, clipped to the destination. An input that overlaps the destination behaves as if it were
 /// copied first. Bad input throws Error before any pixel is written.
-void composite(const ImageView& destination, const Source& source,
-               const Style& style = detail::default_style);
+LOOPSMITH_API void composite(const ImageView& destination, const Source& source,
+                             const Style& style = detail::default_style);
 
 struct Conversion {
   bool dither = false;
@@ -31,14 +32,15 @@ struct Conversion {
 };
 
 /// Composites with Blend::src. A format without alpha receives the source as it looks over black.
-void convert(const ImageView& destination, const ConstImageView& source, const Conversion& conversion = {});
+LOOPSMITH_API void convert(const ImageView& destination, const ConstImageView& source,
+                           const Conversion& conversion = {});
 
 /// A composite that has been checked and compiled, and is drawn piece by piece. Its images and curves must
 /// outlive it, and may change between runs. It is immutable and cheap to copy.
 ///
 /// Threads may draw at once wherever they share no byte of the destination; in YUV, that takes even bounds.
 /// A run neither locks nor allocates, unless an input overlaps the destination and has to be copied.
-class Pipeline {
+class LOOPSMITH_API Pipeline {
  public:
   /// Must call `band(i)` once for each i below `count`, on any threads, and return when all have finished.
   using ForEach = std::function<void(std::size_t count, const std::function<void(std::size_t)>& band)>;

@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include <loopsmith/export.h>
 #include <loopsmith/pixel/image.hpp>
 
 namespace loopsmith::pixel {
@@ -32,7 +33,7 @@ struct Point {
 };
 
 /// Takes (x, y) to (xx * x + xy * y + dx, yx * x + yy * y + dy).
-struct Transform {
+struct LOOPSMITH_API Transform {
   double xx = 1, xy = 0, dx = 0;
   double yx = 0, yy = 1, dy = 0;
 
@@ -86,7 +87,7 @@ struct Stop {
 ///
 /// There must be at least one stop, and positions must not decrease or leave 0 to 1; two stops at one
 /// position make a hard edge. Such faults, and a shape without extent, throw Error.
-class Gradient {
+class LOOPSMITH_API Gradient {
  public:
   enum class Shape : std::uint8_t { linear, radial, conic };
   struct Ramp;

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <type_traits>
 
+#include <loopsmith/export.h>
 #include <loopsmith/kernel.hpp>
 #include <loopsmith/options.hpp>
 #include <loopsmith/pixel/source.hpp>
@@ -29,10 +30,10 @@ enum class Blend : std::uint8_t {
 inline constexpr int blend_count = static_cast<int>(Blend::luminosity) + 1;
 
 /// "src_over", "xor" and so on.
-[[nodiscard]] std::string_view name_of(Blend blend);
+[[nodiscard]] LOOPSMITH_API std::string_view name_of(Blend blend);
 
 /// The mode with this name, in any letter case and with - or _. Throws Error, listing the names, otherwise.
-[[nodiscard]] Blend parse_blend(std::string_view name);
+[[nodiscard]] LOOPSMITH_API Blend parse_blend(std::string_view name);
 
 /// Colours in the kernel language, from 0 to 1 and with straight alpha.
 using Rgb = Value<float, 3>;
@@ -78,7 +79,7 @@ struct Stage {
 
 /// Each row gives one of red, green, blue and alpha from (red, green, blue, alpha, 1), as in SVG's
 /// feColorMatrix: colours are straight, and results are clamped.
-struct ColorMatrix {
+struct LOOPSMITH_API ColorMatrix {
   std::array<std::array<float, 5>, 4> rows = {
       {{1, 0, 0, 0, 0}, {0, 1, 0, 0, 0}, {0, 0, 1, 0, 0}, {0, 0, 0, 1, 0}}};
 
