@@ -1,6 +1,8 @@
 // The C interface to kernels as text.
+#include <array>
 #include <cstring>
 #include <mutex>
+#include <new>
 #include <string>
 #include <vector>
 
@@ -57,7 +59,7 @@ Binding binding_of(const ls_binding& given) {
 
 template <Shape S>
 ls_status specialize_as(const ls_kernel* kernel, const ls_binding* bindings, size_t binding_count,
-                        const ls_options* options, ls_function** function) noexcept {
+                        const ls_options* options, ls_function** function) {
   return create(function, [&] {
     const TextKernel& text = required(kernel, "the kernel").text;
     std::vector<Binding> values;
@@ -94,17 +96,19 @@ ls_status call(const ls_function* function, const ls_buffer* buffers, size_t buf
   return guarded([&] {
     const ls_function& callee = required(function, "the function");
     const std::span arguments = callee.kernel.arguments();
+    const std::span names = callee.text.argument_names();
     if (buffer_count != arguments.size()) {
       throw Error("the kernel has " + std::to_string(arguments.size()) + " arguments, but " +
                   std::to_string(buffer_count) + " buffers are given");
     }
-    std::vector<CallArgument> operands;
-    operands.reserve(buffer_count);
+    // On the stack, so that a call allocates nothing.
+    alignas(CallArgument) std::array<std::byte, limits::arguments * sizeof(CallArgument)> room;
+    auto* const operands = reinterpret_cast<CallArgument*>(room.data());
     for (std::size_t i = 0; const ls_buffer& buffer : items(buffers, buffer_count, "the array of buffers")) {
-      operands.push_back(operand_of(buffer, arguments[i], callee.text.argument_names()[i]));
+      new (operands + i) CallArgument(operand_of(buffer, arguments[i], names[i]));
       ++i;
     }
-    callee.packed.call(operands, extent...);
+    callee.packed.call(std::span<const CallArgument>(operands, buffer_count), extent...);
   });
 }
 

@@ -153,7 +153,7 @@ DynamicKernel every_function() {
   n = ((((((n + 1 - b) * 3 / 2 % 999) & 0xFFFE) | 4) ^ a) << 2) >> 1;
   bits = select(a == b, min(n, a), max(n, b));
   fraction = abs(mul_round(cast<int16_t>(a), cast<int16_t>(b)));
-  wide = mul_add_wide(a, 3, b, a);
+  wide = cast<uint32_t>(a) * 3 + cast<uint32_t>(b) * cast<uint32_t>(a);
   order = (a != b && a < n) || (((b <= n) != (a < b)) == (a <= n));
 
   const Expr g = floor(f) + ceil(f) * round(f) - trunc(f) + fma(f, 2.5F, reciprocal(f)) + rsqrt(sqrt(f));
