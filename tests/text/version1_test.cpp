@@ -10,10 +10,10 @@
 #include <gtest/gtest.h>
 
 #include <loopsmith/direct.hpp>
+#include <loopsmith/export.hpp>
 #include <loopsmith/loopsmith.hpp>
 #include <loopsmith/text.hpp>
 
-#include "specializer/inspect/function.hpp"
 #include "tests/support/tiers.hpp"
 #include "tests/text/exercise.hpp"
 
@@ -103,7 +103,7 @@ class SameCode : public TierTest {
       if (from_text.isa() == Isa::scalar) {
         EXPECT_EQ(from_text.native(), nullptr);
       } else {
-        EXPECT_TRUE(inspect::code_of(from_text).bytes == inspect::code_of(from_cpp).bytes)
+        EXPECT_TRUE(export_kernel(from_text, "k").object == export_kernel(from_cpp, "k").object)
             << from_text.listing() << from_cpp.listing();
       }
     }

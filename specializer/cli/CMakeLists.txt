@@ -1,0 +1,20 @@
+option(LOOPSMITH_BUILD_CLI "Build the loopsmith program, which loopsmith_export_kernel() needs" ${PROJECT_IS_TOP_LEVEL})
+include("${PROJECT_SOURCE_DIR}/cmake/loopsmith-export.cmake")
+if(NOT LOOPSMITH_BUILD_CLI)
+  return()
+endif()
+
+find_package(CLI11 CONFIG REQUIRED)
+loopsmith_add_program(loopsmith_cli bench.cpp explain.cpp main.cpp request.cpp LIBRARIES CLI11::CLI11)
+add_executable(loopsmith::cli ALIAS loopsmith_cli)
+set_target_properties(loopsmith_cli PROPERTIES OUTPUT_NAME loopsmith EXPORT_NAME cli)
+# Parsing the command line takes no time to run, and CLI11 a long time to optimize.
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU,Clang>:-O0>")
+
+if(LOOPSMITH_INSTALL)
+  if(BUILD_SHARED_LIBS AND UNIX AND NOT APPLE)
+    file(RELATIVE_PATH library_folder "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
+    set_target_properties(loopsmith_cli PROPERTIES INSTALL_RPATH "$ORIGIN/${library_folder}")
+  endif()
+  install(TARGETS loopsmith_cli EXPORT loopsmith-targets)
+endif()
