@@ -1,5 +1,7 @@
 #include "kernels/pixel/job.hpp"
 
+#include <algorithm>
+
 #include "kernels/pixel/streams.hpp"
 
 namespace loopsmith::pixel::detail {
@@ -71,6 +73,15 @@ Job::Job(const ImageView& destination, const Source& source, const Style& style)
     add_streams(ConstImageView(nullptr, 0, 0, 0, formats::a8), 0, 0);
   }
   add_streams(destination, 0, 0);
+
+  const std::int64_t width = plan_.area.right - plan_.area.left;
+  const auto has_no_gap = [width](const Stream& stream) {
+    return stream.stride == static_cast<std::uint64_t>(width * stream.size);
+  };
+  const bool ignores_position = (streamed || plan_.variant.kind == SourceKind::solid) && !style.dither;
+  if (plain_ && ignores_position &&
+      std::all_of(streams_.begin(), streams_.begin() + stream_count_, has_no_gap))
+    gapless_width_ = width;
 
   if (!destination.format.is_yuv()) return;
   edges_ = std::make_unique<Edges>(Edges{{}, destination.width, destination.height});

@@ -18,6 +18,12 @@ struct Request {
   Style style;
 };
 
+/// Sets a loop's last two parameters. Rows with no gap between them become one, which spares each its tail.
+inline void set_extent(Slot* slots, std::size_t width, std::size_t height, bool gapless) {
+  slots[0] = gapless ? width * height : width;
+  slots[1] = gapless ? 1 : height;
+}
+
 class Job {
  public:
   /// The arguments that every loop starts with.
@@ -89,8 +95,8 @@ class Job {
           static_cast<std::ptrdiff_t>(stream.y_shift != 0 ? stream.stride : stream.stride << block_shift);
     }
     if (coverage != nullptr) slots[coverage_slot_] = coverage;
-    *next++ = static_cast<std::size_t>((box.right - box.left + block_shift) >> block_shift);
-    *next = static_cast<std::size_t>((box.bottom - box.top + block_shift) >> block_shift);
+    const std::int64_t width = (box.right - box.left + block_shift) >> block_shift;
+    set_extent(next, width, (box.bottom - box.top + block_shift) >> block_shift, width == gapless_width_);
     function.pointer()(slots.data(), function.context());
   }
 
@@ -103,7 +109,8 @@ class Job {
   std::uint8_t x_phase_ = 0;
   std::uint8_t y_phase_ = 0;
   bool takes_coverage_;
-  bool plain_ = true;  // Nothing is subsampled and nothing overlaps.
+  bool plain_ = true;               // Nothing is subsampled and nothing overlaps.
+  std::int64_t gapless_width_ = 0;  // If not 0, rows this wide can be drawn as one.
   std::array<Stream, max_streams> streams_;
   std::array<Slot, max_table_slots> tables_;
 

@@ -49,17 +49,16 @@ bool try_blit(const ImageView& destination, const Placed& source, const Style& s
   const auto address = [](const detail::Rows& rows, std::int64_t bytes, std::int64_t y) {
     return static_cast<std::uintptr_t>(rows.first + y * rows.stride + bytes);
   };
-  const std::array<Slot, Job::header_slots + 6> slots = {
-      0,
-      0,
-      0,
-      0,
-      address(from, (box.left - source.x) * image.format.bytes, box.top - source.y),
-      image.stride,
-      address(to, box.left * destination.format.bytes, box.top),
-      destination.stride,
-      static_cast<std::size_t>(box.right - box.left),
-      static_cast<std::size_t>(box.bottom - box.top)};
+  std::array<Slot, Job::header_slots + 6> slots;  // A Blit does not read the header.
+  Slot* next = &slots[Job::header_slots];
+  *next++ = address(from, (box.left - source.x) * image.format.bytes, box.top - source.y);
+  *next++ = image.stride;
+  *next++ = address(to, box.left * destination.format.bytes, box.top);
+  *next++ = destination.stride;
+  const std::int64_t width = box.right - box.left;
+  detail::set_extent(
+      next, width, box.bottom - box.top,
+      image.stride == width * image.format.bytes && destination.stride == width * destination.format.bytes);
   function.pointer()(slots.data(), function.context());
   return true;
 }
