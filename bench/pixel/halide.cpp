@@ -4,7 +4,7 @@
 #include "bench/harness/builds.hpp"
 #include "bench/pixel/compiled.hpp"
 
-using Pipeline = int(halide_buffer_t* source, halide_buffer_t* destination);
+using Pipeline = int(halide_buffer_t* source, halide_buffer_t* backdrop, halide_buffer_t* destination);
 
 extern "C" Pipeline halide_src_over_avx512, halide_src_over_avx2;
 
@@ -21,7 +21,7 @@ void call(std::uint32_t* destination, const std::uint32_t* source, std::size_t c
   halide_buffer_t to = from;
   from.host = reinterpret_cast<std::uint8_t*>(const_cast<std::uint32_t*>(source));
   to.host = reinterpret_cast<std::uint8_t*>(destination);
-  pipeline(&from, &to);
+  pipeline(&from, &to, &to);
 }
 
 constexpr PixelLoops avx512{call<halide_src_over_avx512>};

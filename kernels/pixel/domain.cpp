@@ -58,8 +58,8 @@ Pixel Domain::straight(const Pixel& pixel) const {
   return {pack(select(a > 0, colour_of(pixel.value) / a, 0), a), Alpha::straight};
 }
 
-Expr Domain::rounded_weight(Expr scaled) const {
-  return real_ ? scaled : cast<std::int16_t>(round_to_word(scaled));
+Expr Domain::unbiased(Expr biased) const {
+  return real_ ? biased : cast<std::int16_t>(bit_cast<std::uint32_t>(biased));
 }
 
 Expr Domain::weight_of_byte(Expr byte, Operand factor) const {
@@ -86,7 +86,6 @@ Expr Domain::advance(Expr from, Expr difference, Expr weight) const {
   return from + (real_ ? difference * weight : cast<std::uint8_t>(mul_round(difference, weight)));
 }
 
-// Floats from 2^23 on are whole numbers, so the sum rounds and leaves the integer in the low bits.
-Expr round_to_word(Expr value) { return cast<std::uint16_t>(bit_cast<std::uint32_t>(value + 0x1p23F)); }
+Expr round_to_word(Expr value) { return cast<std::uint16_t>(bit_cast<std::uint32_t>(value + rounding_bias)); }
 
 }  // namespace loopsmith::pixel::detail

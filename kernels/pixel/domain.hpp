@@ -16,6 +16,9 @@ enum Channel : std::uint8_t { red, green, blue, alpha };
 using Order = std::array<int, 4>;
 inline constexpr Order rgba_order = {0, 1, 2, 3};
 
+/// Floats from here on are whole numbers, so adding it rounds and leaves the integer in the low bits.
+inline constexpr float rounding_bias = 0x1p23F;
+
 /// In Pixel::fine, 1 is 255 << fine_bits.
 inline constexpr int fine_bits = 6;
 
@@ -52,11 +55,15 @@ class Domain {
   [[nodiscard]] Pixel straight(const Pixel& pixel) const;
 
   /// A float from 0 to 1 as the weight that `scale` and `mix` take: itself, or a Q15 fraction for bytes.
-  [[nodiscard]] Expr weight(Expr fraction) const { return rounded_weight(fraction * full_weight()); }
+  [[nodiscard]] Expr weight(Expr fraction) const {
+    return unbiased(fraction * full_weight() + weight_bias());
+  }
   /// For bytes it is 32767 / 32768, which is near enough to 1 to leave every difference of two as it is.
   [[nodiscard]] float full_weight() const { return real_ ? 1 : 32767; }
-  /// From a float between 0 and full_weight().
-  [[nodiscard]] Expr rounded_weight(Expr scaled) const;
+  /// The two halves of rounding a float between 0 and full_weight(), for callers who can fold the addition
+  /// into one of their own.
+  [[nodiscard]] float weight_bias() const { return real_ ? -0.0F : rounding_bias; }
+  [[nodiscard]] Expr unbiased(Expr biased) const;
   /// The weight of byte / 255, times a float from 0 to 1 if one is given.
   [[nodiscard]] Expr weight_of_byte(Expr byte, Operand factor = 1) const;
   [[nodiscard]] Expr scale(Expr value, Expr weight) const;

@@ -14,6 +14,7 @@ using detail::refuse;
 
 constexpr std::size_t most_stops = std::size_t{1} << 15U;
 constexpr std::size_t few_segments = 4;
+constexpr float narrowest = 1e-12F;  // Stands for the width of a hard edge.
 
 /// The tables of a Ramp. Those of reals are four each, one for a channel.
 enum RampTable : std::uint8_t {
@@ -55,7 +56,7 @@ Gradient::Ramp::Ramp(const std::vector<Stop>& stops) {
     const Stop& first = stops[std::min(i, last)];
     const Stop& second = stops[std::min(i + 1, last)];
     set(start, first.position);
-    set(slope, 1 / std::max(second.position - first.position, 1e-30F));
+    set(slope, 1 / std::max(second.position - first.position, narrowest));
     const std::array<float, 4> from = detail::premultiplied(first.color);
     const std::array<float, 4> to = detail::premultiplied(second.color);
     set(first_bytes, detail::to_bytes(from));
@@ -129,51 +130,80 @@ GradientSource::GradientSource(Builder& builder, const Domain& domain, const Var
   }
 }
 
-Expr GradientSource::progress(Corner corner) const {
+/// The place on the gradient, which runs from 0 to 1, is `varying` * `scale` + `offset`. The last two are the
+/// same along a row.
+struct GradientSource::Progress {
+  Expr varying;
+  Expr scale = constant(Lane::f32, 1);
+  Expr offset = constant(Lane::f32, -0.0F);  // Unlike 0, adding it changes no bit and so costs nothing.
+
+  [[nodiscard]] Expr value() const { return varying * scale + offset; }
+};
+
+struct GradientSource::Segment {
+  Expr first;   ///< The colour at its start,
+  Expr rise;    ///< how much that changes,
+  Expr weight;  ///< and how far the pixel is along it, as a biased weight that is not yet clamped.
+};
+
+GradientSource::Progress GradientSource::progress(Corner corner) const {
+  const Edge edge = variant_->edge;
+  const bool linear = variant_->kind == SourceKind::linear;
+  if (linear && edge <= Edge::pad) {
+    const auto m = [this](std::size_t i) { return (*values_)(&Parameters::inverse, i); };
+    const Position index = values_->position(corner);
+    return {cast<float>(index.x), m(0), m(1) * cast<float>(index.y) + m(2)};
+  }
   const auto [u, v] = values_->source_position(corner);
-  const Expr t = variant_->kind == SourceKind::linear   ? u
+  const Expr t = linear                                 ? u
                  : variant_->kind == SourceKind::radial ? sqrt(u * u + v * v)
                                                         : atan2(v, u) * (std::numbers::inv_pi / 2);
-  switch (variant_->edge) {
-    case Edge::repeat: return t - floor(t);
-    case Edge::reflect: return abs(t - 2 * round(t * 0.5F));
-    default: return t;
+  return {edge == Edge::repeat ? t - floor(t) : edge == Edge::reflect ? abs(t - 2 * round(t * 0.5F)) : t};
+}
+
+GradientSource::Segment GradientSource::segment(Expr index, const Progress& t) const {
+  const auto colour = [&](std::size_t bytes, std::size_t reals) {
+    if (!domain_->is_real()) return domain_->arrange(bit_cast<std::uint8_t>(tables_[bytes][index]));
+    const auto channel = [&](Channel each) { return tables_[reals + each][index]; };
+    return domain_->pack(channel(red), channel(green), channel(blue), channel(alpha));
+  };
+  const Expr first = colour(first_bytes, first_reals);
+  const Expr rate = tables_[slope][index] * domain_->full_weight();
+  return {
+      first, domain_->difference(first, colour(second_bytes, second_reals)),
+      t.varying * (t.scale * rate) + ((t.offset - tables_[start][index]) * rate + domain_->weight_bias())};
+}
+
+// Among a few segments it is quickest to work out each outside the loop, and choose the last one that has
+// begun.
+GradientSource::Segment GradientSource::choose(const Progress& t) const {
+  Segment chosen = segment(constant(Lane::u32, 0), t);
+  for (unsigned i = 1; i < variant_->segments; ++i) {
+    const Segment next = segment(constant(Lane::u32, i), t);
+    const Expr begun = next.weight >= domain_->weight_bias();
+    chosen = {select(begun, next.first, chosen.first), select(begun, next.rise, chosen.rise),
+              select(begun, next.weight, chosen.weight)};
   }
+  return chosen;
+}
+
+GradientSource::Segment GradientSource::search(const Progress& t) const {
+  const Expr place = t.value();
+  Expr found = constant(Lane::u32, 0);
+  for (unsigned step = variant_->segments / 2; step > 0; step /= 2) {
+    found = select(tables_[start][found | step] <= place, found | step, found);
+  }
+  return segment(found, {place});
 }
 
 Pixel GradientSource::at(Corner corner) const {
-  const Expr t = progress(corner);
-  const auto colour = [&](std::size_t bytes, std::size_t reals, Expr segment) {
-    if (!domain_->is_real()) return domain_->arrange(bit_cast<std::uint8_t>(tables_[bytes][segment]));
-    const auto channel = [&](Channel each) { return tables_[reals + each][segment]; };
-    return domain_->pack(channel(red), channel(green), channel(blue), channel(alpha));
-  };
-  const auto first = [&](Expr segment) { return colour(first_bytes, first_reals, segment); };
-  const auto rise = [&](Expr segment) {
-    return domain_->difference(first(segment), colour(second_bytes, second_reals, segment));
-  };
-  const auto begin = [&](Expr segment) { return tables_[start][segment]; };
-  const auto rate = [&](Expr segment) { return tables_[slope][segment] * domain_->full_weight(); };
-
-  // The segment at t is the last one that starts at or before it. Among a few, it is quickest to work out
-  // each outside the loop and choose; among more, to search for the index.
-  const unsigned count = variant_->segments;
-  Expr found = constant(Lane::u32, 0);
-  for (unsigned step = count > few_segments ? count / 2 : 0; step > 0; step /= 2) {
-    found = select(begin(found | step) <= t, found | step, found);
-  }
-  const auto of_segment = [&](const auto& property) {
-    Expr value = property(found);
-    for (unsigned i = 1; i < count && count <= few_segments; ++i) {
-      const Expr segment = constant(Lane::u32, i);
-      value = select(begin(segment) <= t, property(segment), value);
-    }
-    return value;
-  };
+  const Progress t = progress(corner);
+  const auto [first, rise, weight] = variant_->segments <= few_segments ? choose(t) : search(t);
   // The clamp also pads the gradient beyond its first and last stops.
-  const Expr along = clamp((t - of_segment(begin)) * of_segment(rate), 0, domain_->full_weight());
-  Expr value = domain_->advance(of_segment(first), of_segment(rise), domain_->rounded_weight(along));
-  if (variant_->edge == Edge::transparent) value = select(t >= 0 && t <= 1, value, 0);
+  const float bias = domain_->weight_bias();
+  Expr value =
+      domain_->advance(first, rise, domain_->unbiased(clamp(weight, bias, bias + domain_->full_weight())));
+  if (variant_->edge == Edge::transparent) value = select(t.value() >= 0 && t.value() <= 1, value, 0);
   return {value, variant_->source_alpha};
 }
 

@@ -42,8 +42,13 @@ class GradientSource {
   [[nodiscard]] Pixel at(Corner corner) const;
 
  private:
-  /// The place on the gradient, which runs from 0 to 1.
-  [[nodiscard]] Expr progress(Corner corner) const;
+  struct Progress;
+  struct Segment;
+
+  [[nodiscard]] Progress progress(Corner corner) const;
+  [[nodiscard]] Segment segment(Expr index, const Progress& t) const;
+  [[nodiscard]] Segment choose(const Progress& t) const;
+  [[nodiscard]] Segment search(const Progress& t) const;
 
   const Domain* domain_;
   const Variant* variant_;

@@ -60,7 +60,6 @@ Job::Job(const ImageView& destination, const Source& source, const Style& style)
       return Placed{*plan_.image, static_cast<int>(plan_.image_x), static_cast<int>(plan_.image_y)};
     };
     overlapping_ = std::make_unique<Request>(Request{destination, streamed ? place() : source, style});
-    plain_ = false;
     return;
   }
 
@@ -74,14 +73,15 @@ Job::Job(const ImageView& destination, const Source& source, const Style& style)
   }
   add_streams(destination, 0, 0);
 
-  const std::int64_t width = plan_.area.right - plan_.area.left;
-  const auto has_no_gap = [width](const Stream& stream) {
-    return stream.stride == static_cast<std::uint64_t>(width * stream.size);
-  };
   const bool ignores_position = (streamed || plan_.variant.kind == SourceKind::solid) && !style.dither;
-  if (plain_ && ignores_position &&
-      std::all_of(streams_.begin(), streams_.begin() + stream_count_, has_no_gap))
-    gapless_width_ = width;
+  if (ignores_position && !subsampled_) {
+    if (table_count_ == 0 && !takes_coverage_) quick_streams_ = stream_count_;
+    const std::int64_t width = plan_.area.right - plan_.area.left;
+    const auto has_no_gap = [width](const Stream& stream) {
+      return stream.stride == static_cast<std::uint64_t>(width * stream.size);
+    };
+    if (std::all_of(streams_.begin(), streams_.begin() + stream_count_, has_no_gap)) gapless_width_ = width;
+  }
 
   if (!destination.format.is_yuv()) return;
   edges_ = std::make_unique<Edges>(Edges{{}, destination.width, destination.height});
@@ -99,7 +99,7 @@ void Job::add_streams(const BasicImageView<Void>& image, std::int64_t x, std::in
   for_each_component(image.format, [&](const Component& component) {
     const Rows rows = rows_of(image, component);
     if (component.x_shift != 0) {
-      plain_ = false;
+      subsampled_ = true;
       x_phase_ = x & 1;
       y_phase_ = y & component.y_shift;
     }
@@ -146,9 +146,13 @@ Request Job::copy_inputs(const Box& box, std::array<Snapshot, 3>& snapshots) con
   return request;
 }
 
-// A loop must start on a chroma sample, and one that writes chroma must end on one too.
-void Job::run_unusual(const Box& box, const std::uint8_t* coverage) const {
+void Job::run(const Box& box, const std::uint8_t* coverage) const {
+  if (box.empty()) return;
   if (overlapping_) return detached(box, [&](const Job& job) { job.run(box, coverage); });
+  const bool starts_whole = (((box.left + x_phase_) | (box.top + y_phase_)) & 1) == 0;
+  if (!subsampled_ || (starts_whole && !edges_)) return call(function_, box, coverage, 0);
+
+  // A loop must start on a chroma sample, and one that writes chroma must end on one too.
   const auto columns = split_into_pairs(box.left, box.right, x_phase_, edges_ != nullptr);
   const auto rows = split_into_pairs(box.top, box.bottom, y_phase_, edges_ != nullptr);
   for (std::size_t j = 0; j < 3; ++j) {
@@ -162,15 +166,36 @@ void Job::run_unusual(const Box& box, const std::uint8_t* coverage) const {
 void Job::run_piece(const Box& piece, const std::uint8_t* coverage) const {
   const bool wide = piece.right - piece.left > 1;
   const bool tall = piece.bottom - piece.top > 1;
-  if (!edges_ || (wide && tall)) return call<true>(function_, piece, coverage, 0);
+  if (!edges_ || (wide && tall)) return call(function_, piece, coverage, 0);
   // The last block of an image with an odd size has fewer pixels.
   const auto share = [](std::int64_t position, std::int64_t size) {
     return (position | 1) < size ? 0.5F : 1.0F;
   };
-  call<true>(edges_->functions[wide   ? 1
-                               : tall ? 2
-                                      : 0],
-             piece, coverage, share(piece.left, edges_->width) * share(piece.top, edges_->height));
+  call(edges_->functions[wide   ? 1
+                         : tall ? 2
+                                : 0],
+       piece, coverage, share(piece.left, edges_->width) * share(piece.top, edges_->height));
+}
+
+void Job::call(const DynamicFunction& function, const Box& box, const std::uint8_t* coverage,
+               float share) const {
+  std::array<Slot, header_slots + max_table_slots + 2 * max_streams + 2> slots;
+  Slot* next = slots.data();
+  *next++ = &plan_.parameters;
+  *next++ = static_cast<std::int32_t>(box.left);
+  *next++ = static_cast<std::int32_t>(box.top);
+  *next++ = share;
+  next = std::copy_n(tables_.begin(), table_count_, next);
+  const int block_shift = edges_ ? 1 : 0;
+  for (const Stream& stream : std::span(streams_).first(stream_count_)) {
+    *next++ = stream.at(stream.x_shift != 0 ? (box.left + x_phase_) >> 1 : box.left,
+                        stream.y_shift != 0 ? (box.top + y_phase_) >> 1 : box.top);
+    *next++ = static_cast<std::ptrdiff_t>(stream.y_shift != 0 ? stream.stride : stream.stride << block_shift);
+  }
+  if (coverage != nullptr) slots[coverage_slot_] = coverage;
+  const std::int64_t width = (box.right - box.left + block_shift) >> block_shift;
+  set_extent(next, width, (box.bottom - box.top + block_shift) >> block_shift, width == gapless_width_);
+  function.pointer()(slots.data(), function.context());
 }
 
 }  // namespace loopsmith::pixel::detail

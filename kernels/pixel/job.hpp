@@ -39,9 +39,12 @@ class Job {
   [[nodiscard]] bool takes_coverage() const { return takes_coverage_; }
 
   /// Draws a box inside area(). `coverage` starts at its left edge, if the job takes any.
-  void run(const Box& box, const std::uint8_t* coverage = nullptr) const {
-    if (box.empty()) return;
-    plain_ ? call<false>(function_, box, coverage, 0) : run_unusual(box, coverage);
+  void run(const Box& box, const std::uint8_t* coverage = nullptr) const;
+
+  /// Draws a box inside area() if the job is of the simplest and commonest kind, and says whether it is.
+  [[nodiscard]] bool try_quickly(const Box& box) const {
+    if (quick_streams_ == 2) return call_quickly<2>(box);
+    return quick_streams_ == 1 ? call_quickly<1>(box) : quick_streams_ == 3 && call_quickly<3>(box);
   }
 
   /// Calls `action` with a job that draws `box` as this one does, but whose inputs are safe from its writes.
@@ -61,6 +64,10 @@ class Job {
     std::uint8_t size;
     std::uint8_t x_shift;
     std::uint8_t y_shift;
+
+    [[nodiscard]] std::uintptr_t at(std::uint64_t column, std::uint64_t row) const {
+      return origin + row * stride + column * size;
+    }
   };
 
   static constexpr std::size_t max_table_slots = 4 + Gradient::Ramp::table_count;
@@ -71,33 +78,23 @@ class Job {
   void add_tables(const Style& style);
   [[nodiscard]] Request copy_inputs(const Box& box, std::array<Snapshot, 3>& snapshots) const;
 
-  void run_unusual(const Box& box, const std::uint8_t* coverage) const;
   void run_piece(const Box& piece, const std::uint8_t* coverage) const;
+  void call(const DynamicFunction& function, const Box& box, const std::uint8_t* coverage, float share) const;
 
-  /// Without `subsampled`, the shifts of the streams are taken to be 0.
-  template <bool subsampled>
-  void call(const DynamicFunction& function, const Box& box, const std::uint8_t* coverage,
-            float share) const {
-    std::array<Slot, header_slots + max_table_slots + 2 * max_streams + 2> slots;
-    Slot* next = slots.data();
-    *next++ = &plan_.parameters;
-    *next++ = static_cast<std::int32_t>(box.left);
-    *next++ = static_cast<std::int32_t>(box.top);
-    *next++ = share;
-    if (table_count_ != 0) next = std::copy_n(tables_.begin(), table_count_, next);
-    const int block_shift = subsampled && plan_.variant.destination.is_yuv() ? 1 : 0;
-    for (std::size_t i = 0; i < stream_count_; ++i) {
-      const Stream& stream = streams_[i];
-      const std::uint64_t column = stream.x_shift != 0 && subsampled ? (box.left + x_phase_) >> 1 : box.left;
-      const std::uint64_t row = stream.y_shift != 0 && subsampled ? (box.top + y_phase_) >> 1 : box.top;
-      *next++ = static_cast<std::uintptr_t>(stream.origin + row * stream.stride + column * stream.size);
-      *next++ =
-          static_cast<std::ptrdiff_t>(stream.y_shift != 0 ? stream.stride : stream.stride << block_shift);
+  template <std::size_t count>
+  [[gnu::always_inline]] bool call_quickly(const Box& box) const {
+    if (box.empty()) return true;
+    std::array<Slot, header_slots + 2 * count + 2> slots;  // The loop reads no more of the header than this.
+    slots[0] = &plan_.parameters;
+#pragma GCC unroll 3
+    for (std::size_t i = 0; i < count; ++i) {
+      slots[header_slots + 2 * i] = streams_[i].at(box.left, box.top);
+      slots[header_slots + 2 * i + 1] = static_cast<std::ptrdiff_t>(streams_[i].stride);
     }
-    if (coverage != nullptr) slots[coverage_slot_] = coverage;
-    const std::int64_t width = (box.right - box.left + block_shift) >> block_shift;
-    set_extent(next, width, (box.bottom - box.top + block_shift) >> block_shift, width == gapless_width_);
-    function.pointer()(slots.data(), function.context());
+    const std::int64_t width = box.right - box.left;
+    set_extent(&slots[header_slots + 2 * count], width, box.bottom - box.top, width == gapless_width_);
+    function_.pointer()(slots.data(), function_.context());
+    return true;
   }
 
   Plan plan_;
@@ -109,7 +106,9 @@ class Job {
   std::uint8_t x_phase_ = 0;
   std::uint8_t y_phase_ = 0;
   bool takes_coverage_;
-  bool plain_ = true;               // Nothing is subsampled and nothing overlaps.
+  bool subsampled_ = false;
+  std::uint8_t quick_streams_ =
+      0;  // stream_count_, if the loop needs nothing but whole streams and Parameters.
   std::int64_t gapless_width_ = 0;  // If not 0, rows this wide can be drawn as one.
   std::array<Stream, max_streams> streams_;
   std::array<Slot, max_table_slots> tables_;

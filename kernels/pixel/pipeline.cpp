@@ -23,6 +23,14 @@ const Job& held(const std::shared_ptr<const Job>& job) {
   return *job;
 }
 
+Box clip(const Job& job, Rect part) { return job.area() & Box::at(part.x, part.y, part.width, part.height); }
+
+/// Out of line, so that its frame is no burden on the quick way.
+[[gnu::noinline]] void run_in_general(const std::shared_ptr<const Job>& job, Rect part) {
+  if ((part.width | part.height) < 0) detail::refuse_size(part.width, part.height, "the part to draw");
+  without_coverage(held(job)).run(clip(*job, part));
+}
+
 bool is_blend_alone(const Style& style) {
   return style.opacity == 1 && !style.mask && style.tint == Color{1, 1, 1, 1} && !style.matrix &&
          !style.curves && !style.blend.function && !style.stage.function && !style.linear_light &&
@@ -80,15 +88,11 @@ void convert(const ImageView& destination, const ConstImageView& source, const C
 Pipeline::Pipeline(const ImageView& destination, const Source& source, const Style& style)
     : job_(std::make_shared<const Job>(destination, source, style)) {}
 
-void Pipeline::run() const {
-  const Job& job = without_coverage(held(job_));
-  job.run(job.area());
-}
+void Pipeline::run() const { run(area()); }
 
 void Pipeline::run(Rect part) const {
-  const Job& job = without_coverage(held(job_));
-  if ((part.width | part.height) < 0) detail::refuse_size(part.width, part.height, "the part to draw");
-  job.run(job.area() & Box::at(part.x, part.y, part.width, part.height));
+  if (job_ && (part.width | part.height) >= 0 && job_->try_quickly(clip(*job_, part))) return;
+  run_in_general(job_, part);
 }
 
 void Pipeline::run_span(int x, int y, std::span<const std::uint8_t> coverage) const {
