@@ -257,7 +257,11 @@ class Compiler {
 
 const ls::Routine jit{"stack_machine",
                       [](const Program& program, ls::Assembler& a, ls::VarPtr streams) {
-                        Compiler(program, a, streams).compile();
+                        if (sizeof(void*) == 4) {
+                          a.refuse("the JIT keeps more pointers in registers than 32-bit code has room for");
+                        } else {
+                          Compiler(program, a, streams).compile();
+                        }
                       },
                       interpret};
 

@@ -30,7 +30,8 @@ class Body;
 /// calls and returns with its own, which keep track of where variables are.
 ///
 /// An instruction may use only registers that were asked for on its behalf, or that are pinned or reserved.
-/// rbp and r11 belong to the assembler. Misuse throws Error. The moves that it adds leave the flags alone.
+/// rbp and r11 belong to the assembler, as do ebp, esi and edi in 32-bit code. The moves that it adds leave
+/// the flags alone. Misuse throws Error.
 class LOOPSMITH_API Assembler : public Xbyak::CodeGenerator {
  public:
   explicit Assembler(assembler::Body& body);

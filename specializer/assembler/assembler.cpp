@@ -215,11 +215,12 @@ assembler::Assembled assembler::write_routine(const Target& target, const x86::A
     Assembler assembler(body);
     generate(assembler, handles.data());
     assembler.keep_neutral(false);  // Any statement takes in the last instructions.
-    return body.finish();
   } catch (const Xbyak::Error& error) {
     if (!body.is_refused()) throw Error(std::string("xbyak rejects an instruction: ") + error.what());
-    return body.finish();
+  } catch (const Error&) {
+    if (!body.is_refused()) throw;
   }
+  return body.finish();  // Code that was written for another target need not be valid for this one.
 }
 
 void detail::order_routine(service::Order& order, std::string_view name, Scalar result,

@@ -71,6 +71,12 @@ Body::Body(const Target& compiled_for, const x86::Abi& abi, detail::Scalar resul
       output(target.features, abi),
       serial_(2 * routines_begun++ + 1) {
   output.layout.place(entry_);
+  if (is_long_mode) return;
+  // call next; next: pop esi; add esi, constants - next
+  constexpr std::array<std::uint8_t, 12> find_constants{0xE8, 0, 0, 0, 0, 0x5E, 0x81, 0xC6};
+  constexpr int after_next = 7;
+  finds_constants_ =
+      output.layout.add_relative(find_constants, find_constants.size() - 4, {output.constants, after_next});
 }
 
 std::uint32_t Body::index_of(detail::Handle handle, const std::string& kind) const {
@@ -84,8 +90,11 @@ void Body::refuse(std::string reason) {
 }
 
 void Body::require(Family family) {
-  if (family != Family::ymm && family != Family::zmm && family != Family::mask) return;
-  const Feature feature = family == Family::ymm ? Feature::avx2 : Feature::avx512;
+  if (family == Family::ymm) require(Feature::avx2);
+  if (family == Family::zmm || family == Family::mask) require(Feature::avx512);
+}
+
+void Body::require(Feature feature) {
   if (target.has(feature)) return;
   refuse(std::string("a variable needs ")
              .append(name_of(feature))
@@ -103,7 +112,9 @@ void Body::use_register(const Instruction& instruction, ZydisRegister name, bool
     if (written) fail(instruction, "changes the frame pointer");
   } else if (overlap(*reg, scratch)) {
     if (instruction.mnemonic() != ZYDIS_MNEMONIC_SYSCALL)
-      fail(instruction, "uses r11, which is the assembler's");
+      fail(instruction, "uses the assembler's scratch register");
+  } else if (!is_long_mode && overlap(*reg, constants_base)) {
+    if (written) fail(instruction, "changes the pointer to the routine's data");
   } else if (!variables.may_use(*reg)) {
     fail(instruction,
          std::string("uses ")
@@ -129,7 +140,7 @@ void Body::account_for(const Instruction& instruction) {
   }
   if (const ZydisDecodedOperand* memory = instruction.memory_operand();
       memory && inspect::is_written(*memory)) {
-    if (memory->mem.base == ZYDIS_REGISTER_RIP)
+    if (memory->mem.base == (is_long_mode ? ZYDIS_REGISTER_RIP : ZYDIS_REGISTER_ESI))
       fail(instruction, "writes to the routine's data, which is constant");
     variables.note_memory_written();
   }
@@ -162,7 +173,8 @@ void Body::accept(ByteView bytes) {
   while (!bytes.empty()) {
     const std::optional<Instruction> instruction = Instruction::decode(bytes);
     if (!instruction) throw Error("some bytes are not a valid instruction; constants belong in data()");
-    if (instruction->is_branch()) fail(*instruction, "bypasses the assembler's own jumps, calls and returns");
+    if (instruction->is_branch() || instruction->details().raw.imm[0].is_relative != 0)
+      fail(*instruction, "bypasses the assembler's own jumps, calls and returns");
     account_for(*instruction);
     const bool neutral = !keeps_neutral && is_neutral(*instruction, destination_holds_variable(*instruction));
     peephole.see(*instruction, add(*instruction, bytes.first(instruction->size())), neutral);
@@ -204,14 +216,17 @@ void Body::leave(const detail::CallOperand* value) {
 
 Assembled Body::finish() {
   Assembled assembled;
+  // The x86-64 conventions take SSE for granted, whatever the tier.
+  if (!is_long_mode && variables.used()[Bank::vector] != 0) require(Feature::sse);
   if (!refusal_.empty()) {
     assembled.code.refusal = std::move(refusal_);
     return assembled;
   }
+  if (finds_constants_ && output.constant_bytes == 0) output.layout.drop(*finds_constants_);
   flow.check_labels();
   variables.check_definitions();
   if (flow.is_reachable()) leave(nullptr);
-  calls.finish(moves_stack_pointer);
+  calls.finish(result, moves_stack_pointer);
 
   assembled = std::move(output.layout).link(entry_);
   const x86::Code body = std::move(assembled.code);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -58,12 +59,14 @@ class Body {
 
  private:
   [[nodiscard]] std::uint32_t index_of(detail::Handle handle, const std::string& kind) const;
+  void require(Feature feature);
   void use_register(const inspect::Instruction& instruction, ZydisRegister name, bool written);
   [[nodiscard]] bool destination_holds_variable(const inspect::Instruction& instruction);
   Layout::PieceId add(const inspect::Instruction& instruction, ByteView bytes);
 
   std::uint32_t serial_;
   Layout::Mark entry_ = output.layout.new_mark();
+  std::optional<Layout::PieceId> finds_constants_;
   std::string refusal_;
 };
 

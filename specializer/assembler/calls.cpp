@@ -1,5 +1,6 @@
 #include "specializer/assembler/calls.hpp"
 
+#include <algorithm>
 #include <string>
 #include <utility>
 
@@ -10,10 +11,12 @@ using detail::CallOperand;
 using detail::Scalar;
 using x86::as_general;
 using x86::Emitter;
-using Xbyak::util::rsp;
+using x86::stack_pointer;
 
 constexpr Register accumulator{Bank::general, Xbyak::Operand::EAX};
 constexpr int stack_alignment = 16;
+
+bool returns_on_x87(Scalar type) { return type.is_float && !is_long_mode; }
 
 Register register_for(Scalar type, int number) {
   Register reg = shape_of(family_of(type));
@@ -28,14 +31,6 @@ std::uint64_t extended(std::uint64_t bits, Scalar type) {
   const auto high = static_cast<std::uint32_t>(bits << spare);
   return type.is_signed ? static_cast<std::uint32_t>(static_cast<std::int32_t>(high) >> spare)
                         : high >> spare;
-}
-
-void move_bits(Emitter& e, Register to, Register from) {
-  if (to.bank == Bank::vector) {
-    e.vex() ? e.vmovq(x86::as_vector(to), as_general(from)) : e.movq(x86::as_vector(to), as_general(from));
-  } else {
-    e.vex() ? e.vmovq(as_general(to), x86::as_vector(from)) : e.movq(as_general(to), x86::as_vector(from));
-  }
 }
 
 std::vector<x86::ParameterPlace> places_of(std::span<const CallOperand> arguments, x86::ParameterWalk& walk) {
@@ -97,17 +92,44 @@ void Calls::load(Register to, const CallOperand& operand) {
     output_->emit([&](Emitter& e) {
       e.mov(as_general(to.bank == Bank::general ? to : scratch),
             extended(std::get<std::uint64_t>(operand.value), operand.type));
-      if (to.bank != Bank::general) move_bits(e, to, scratch);
+      if (to.bank != Bank::general) e.to_vector({to.bank, to.number, 8}, scratch);
     });
   }
 }
+
+// It goes by way of the register that a result of its type would come back in.
+void Calls::store(const Xbyak::RegExp& to, const CallOperand& operand) {
+  if (const auto* bits = std::get_if<std::uint64_t>(&operand.value)) {
+    const std::uint64_t value = extended(*bits, operand.type);
+    output_->emit([&](Emitter& e) {
+      e.mov(e.dword[to], static_cast<std::uint32_t>(value));
+      if (operand.type.size > 4) e.mov(e.dword[to + 4], value >> 32U);
+    });
+    return;
+  }
+  Register carrier = register_for(operand.type, 0);
+  load(carrier, operand);
+  carrier.size = static_cast<std::uint8_t>(std::max(operand.type.size, 4));
+  output_->emit([&](Emitter& e) { e.store(e.ptr[to], carrier); });
+}
+
+Xbyak::RegExp Calls::parking() {
+  if (!parking_) parking_ = output_->take_stack(sizeof(double));
+  return *parking_;
+}
+
+Xbyak::Address Calls::parked(Scalar type) { return Xbyak::AddressFrame(8 * type.size)[parking()]; }
 
 void Calls::leave(const CallOperand* result) {
   const Allocation resumed = variables_->allocator().allocation();
   for (const Resident& each : resumed) {
     if (!variables_->lives_on_stack(each.variable)) variables_->save(each.variable);
   }
-  if (result) load(register_for(result->type, 0), *result);
+  if (result && returns_on_x87(result->type)) {
+    store(parking(), *result);
+  } else if (result) {
+    load(register_for(result->type, 0), *result);
+  }
   output_->layout.add_skip(epilogue_);
   variables_->allocator().assume(resumed);
 }
@@ -122,11 +144,7 @@ int Calls::pass(std::span<const CallOperand> arguments, bool variadic) {
   x86::ParameterWalk walk(*output_->abi);
   const std::vector<x86::ParameterPlace> places = places_of(arguments, walk);
   for (std::size_t i = 0; i < arguments.size(); ++i) {
-    if (places[i].reg >= 0) continue;
-    Register carrier = register_for(arguments[i].type, 0);
-    load(carrier, arguments[i]);
-    carrier.size = sizeof(void*);
-    output_->emit([&](Emitter& e) { e.store(e.ptr[rsp + places[i].stack_offset], carrier); });
+    if (places[i].reg < 0) store(stack_pointer + places[i].stack_offset, arguments[i]);
   }
   int vectors = 0;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
@@ -136,8 +154,12 @@ int Calls::pass(std::span<const CallOperand> arguments, bool variadic) {
     if (reg.bank != Bank::vector) continue;
     ++vectors;
     if (variadic && output_->abi->arguments_share_positions) {
-      output_->emit(
-          [&](Emitter& e) { move_bits(e, {Bank::general, output_->abi->integer_arguments[i]}, reg); });
+      const Register twin{Bank::general, output_->abi->integer_arguments[i]};
+      const Xbyak::RegExp shadow = stack_pointer + i * sizeof(void*);
+      output_->emit([&](Emitter& e) {
+        e.store(e.ptr[shadow], {reg.bank, reg.number, 8});
+        e.load(twin, shadow);
+      });
     }
   }
   return vectors;
@@ -148,23 +170,22 @@ void Calls::transfer(const CallOperand& function, std::span<const CallOperand> a
   places_of(arguments, walk);
   const int stack_bytes = (walk.stack_bytes() + stack_alignment - 1) / stack_alignment * stack_alignment;
 
-  // Of two pushed copies of the stack pointer, one ends up 8 bytes above it whichever way it is aligned.
-  if_stack_moves_.push_back(output_->emit([](Emitter& e) {
-    e.push(rsp);
-    e.push(e.qword[rsp]);
-    e.and_(rsp, -stack_alignment);
+  if_stack_moves_.push_back(output_->emit([&](Emitter& e) {
+    e.mov(e.ptr[parking()], stack_pointer);
+    e.and_(stack_pointer, -stack_alignment);
   }));
-  if (stack_bytes > 0) output_->emit([&](Emitter& e) { e.sub(rsp, stack_bytes); });
+  if (stack_bytes > 0) output_->emit([&](Emitter& e) { e.sub(stack_pointer, stack_bytes); });
   const int vectors = pass(arguments, variadic);
   load(scratch, function);
-  if (variadic) output_->emit([&](Emitter& e) { e.mov(as_general(accumulator).cvt32(), vectors); });
+  if (variadic && is_long_mode)
+    output_->emit([&](Emitter& e) { e.mov(as_general(accumulator).cvt32(), vectors); });
   if_mmx_.push_back(output_->emit([](Emitter& e) { e.emms(); }));
   if (output_->emitter.vex()) if_vectors_.push_back(output_->emit([](Emitter& e) { e.vzeroupper(); }));
   output_->emit([&](Emitter& e) {
     e.call(as_general(scratch));
-    if (stack_bytes > 0) e.add(rsp, stack_bytes);
+    if (stack_bytes > 0) e.add(stack_pointer, stack_bytes);
   });
-  if_stack_moves_.push_back(output_->emit([](Emitter& e) { e.mov(rsp, e.qword[rsp + 8]); }));
+  if_stack_moves_.push_back(output_->emit([&](Emitter& e) { e.mov(stack_pointer, e.ptr[parking()]); }));
 }
 
 std::optional<Variables::Id> Calls::call(const CallOperand& function, std::span<const CallOperand> arguments,
@@ -176,10 +197,10 @@ std::optional<Variables::Id> Calls::call(const CallOperand& function, std::span<
   for (const Resident& each : evicted) variables_->save(each.variable);
   for (const Resident& each : evicted) allocator.free(each.variable);
 
-  std::vector<std::pair<Register, Xbyak::RegExp>> parked;
+  std::vector<std::pair<Register, Xbyak::RegExp>> temporaries;
   for (const Variables::Hold& hold : variables_->holds()) {
     if (hold.variable || survives(hold.reg)) continue;
-    const Xbyak::RegExp slot = parked.emplace_back(hold.reg, output_->take_stack(hold.reg.size)).second;
+    const Xbyak::RegExp slot = temporaries.emplace_back(hold.reg, output_->take_stack(hold.reg.size)).second;
     output_->emit([&](Emitter& e) { e.store(e.ptr[slot], hold.reg); });
   }
 
@@ -189,18 +210,25 @@ std::optional<Variables::Id> Calls::call(const CallOperand& function, std::span<
   if (result.size > 0) {
     const Register reg = register_for(result, 0);
     extend(reg, result);
+    if (returns_on_x87(result)) {
+      const Xbyak::Address slot = parked(result);
+      output_->emit([&](Emitter& e) {
+        e.fstp(slot);
+        e.load({reg.bank, reg.number, static_cast<std::uint8_t>(result.size)}, parking());
+      });
+    }
     id = variables_->declare_in(family_of(result), reg.number, "result");
     if (variables_->may_use(reg)) allocator.spill(*id);  // Somebody holds that register.
   }
-  for (const auto& each : parked) output_->emit([&](Emitter& e) { e.load(each.first, each.second); });
+  for (const auto& each : temporaries) output_->emit([&](Emitter& e) { e.load(each.first, each.second); });
   for (const Resident& each : evicted) {
     if (variables_->is_pinned(each.variable)) variables_->move(each.variable, each.reg);
   }
   return id;
 }
 
-void Calls::finish(bool moves_stack_pointer) {
-  const x86::PerBank<x86::RegisterSet> used = variables_->used();
+void Calls::finish(Scalar result, bool moves_stack_pointer) {
+  x86::PerBank<x86::RegisterSet> used = variables_->used();
   const auto keep_if = [&](bool needed, const std::vector<Layout::PieceId>& pieces) {
     if (needed) return;
     for (const Layout::PieceId piece : pieces) output_->layout.drop(piece);
@@ -211,6 +239,14 @@ void Calls::finish(bool moves_stack_pointer) {
 
   output_->layout.switch_to(Layout::Section::epilogue);
   output_->layout.place(epilogue_);
+  if (returns_on_x87(result)) {
+    const Xbyak::Address slot = parked(result);
+    output_->emit([&](Emitter& e) {
+      // Later, it would wipe out the result.
+      if (std::exchange(used[Bank::mmx], 0) != 0) e.emms();
+      e.fld(slot);
+    });
+  }
   output_->emit([&](Emitter& e) { output_->frame.emit_epilogue(e, used); });
 }
 

@@ -1,6 +1,7 @@
 // The calling convention, as a routine meets it: its own parameters and result, and calls to C.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -24,11 +25,15 @@ class Calls {
                                     bool variadic);
 
   /// Emits the epilogue, and drops the precautions around calls that the routine turned out not to need.
-  void finish(bool moves_stack_pointer);
+  void finish(detail::Scalar result, bool moves_stack_pointer);
 
  private:
   [[nodiscard]] bool survives(Register reg) const;
   void load(Register to, const detail::CallOperand& operand);
+  void store(const Xbyak::RegExp& to, const detail::CallOperand& operand);
+  /// A slot for the stack pointer during a call, and for floats on their way to or from the x87 unit.
+  Xbyak::RegExp parking();
+  Xbyak::Address parked(detail::Scalar type);
   /// Gives an integer in a general register all the bits that its family promises.
   void extend(Register reg, detail::Scalar type);
   /// Returns the number of vector registers used.
@@ -39,6 +44,7 @@ class Calls {
   Output* output_;
   Variables* variables_;
   Layout::Mark epilogue_ = output_->layout.new_mark();
+  std::optional<Xbyak::RegExp> parking_;
   std::vector<Layout::PieceId> if_stack_moves_;
   std::vector<Layout::PieceId> if_mmx_;
   std::vector<Layout::PieceId> if_vectors_;

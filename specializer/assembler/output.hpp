@@ -7,14 +7,19 @@
 #include <loopsmith/error.hpp>
 
 #include "specializer/assembler/layout.hpp"
+#include "specializer/inspect/instruction.hpp"
 #include "specializer/x86/emitter.hpp"
 #include "specializer/x86/frame.hpp"
 
 namespace loopsmith::assembler {
 
-/// Never allocated, so that any home can be reached without first making room. No convention preserves it
-/// or passes anything in it.
-inline constexpr x86::Register scratch{x86::Bank::general, Xbyak::Operand::R11};
+using inspect::is_long_mode;
+
+/// r11 or edi, in which no convention passes anything. It is never allocated, so that any home can be
+/// reached without first making room.
+inline constexpr x86::Register scratch{x86::Bank::general, is_long_mode ? 11 : Xbyak::Operand::EDI};
+/// Points to the constants in 32-bit code, which cannot address relative to itself.
+inline constexpr x86::Register constants_base{x86::Bank::general, Xbyak::Operand::ESI};
 
 inline constexpr std::size_t most_stack_bytes = std::size_t{1} << 20U;
 
@@ -36,11 +41,11 @@ struct Output {
     return {emitter.getCode(), emitter.getSize()};
   }
 
-  /// Adds one instruction that ends with a rip-relative address, which is to be `offset` into the constants.
+  /// Adds one instruction that ends with the address of the Data at `offset`.
   template <class Write>
   void emit_with_constant(int offset, const Write& write) {
     const ByteView bytes = encoded(write);
-    layout.add_relative(bytes, bytes.size() - 4, {constants, offset});
+    is_long_mode ? layout.add_relative(bytes, bytes.size() - 4, {constants, offset}) : layout.add(bytes);
   }
 
   [[nodiscard]] Xbyak::RegExp take_stack(std::size_t bytes) {

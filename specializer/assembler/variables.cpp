@@ -45,7 +45,9 @@ Variables::Variables(Output& output)
     : output_(&output),
       allocatable_(x86::allocatable_registers({Feature::avx512})),
       allocator_(*this, allocatable_, output.abi->callee_saved) {
-  allocatable_[Bank::general] &= ~bit_of(scratch);
+  const RegisterSet own = bit_of(scratch) | (is_long_mode ? 0 : bit_of(constants_base));
+  allocatable_[Bank::general] &= ~own;
+  reserved_ever_[Bank::general] = own;
 }
 
 Variables::Id Variables::declare(Family family, const Home* home, std::string_view name) {
@@ -216,8 +218,10 @@ std::optional<Xbyak::Address> Variables::in_memory(Id id) {
   const Register shape = shape_of(family_of(id));
   const Data* constant = place_of<Data>(info(id).home);
   const auto* indirect = place_of<Home::Indirect>(info(id).home);
-  // SSE faults on an operand that is not aligned, and the scratch register does not outlast a request.
-  const bool usable = lives_on_stack(id) || (constant && constant->offset % shape.size == 0) ||
+  // SSE faults on an operand that is not aligned, as named homes and 32-bit frames need not be. A far home
+  // needs the scratch register, which does not outlast a request.
+  const bool usable = (lives_on_stack(id) && (is_long_mode || shape.bank != Bank::vector)) ||
+                      (constant && constant->offset % shape.size == 0) ||
                       (indirect && shape.bank != Bank::vector);
   if (!usable || memory_operand_ || allocator_.resident(id)) return std::nullopt;
 

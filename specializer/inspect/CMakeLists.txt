@@ -2,6 +2,7 @@ target_sources(loopsmith PRIVATE
   elf.cpp
   export.cpp
   function.cpp
+  function_table.cpp
   gdb.cpp
   hooks.cpp
   instruction.cpp

@@ -8,6 +8,12 @@
 
 // The layouts and the two symbols are fixed by the chapter "JIT Compilation Interface" of gdb's manual.
 // The symbols are weak, because another JIT in the same program defines them too.
+#ifdef __ELF__
+#define LOOPSMITH_FOR_GDB [[gnu::weak, gnu::visibility("default")]]
+#else
+#define LOOPSMITH_FOR_GDB
+#endif
+
 extern "C" {
 
 struct JitCodeEntry {
@@ -26,13 +32,10 @@ struct JitDescriptor {
   JitCodeEntry* first;
 };
 
-[[gnu::weak, gnu::visibility("default")]] JitDescriptor __jit_debug_descriptor{1, JitDescriptor::none,
-                                                                               nullptr, nullptr};
+LOOPSMITH_FOR_GDB JitDescriptor __jit_debug_descriptor{1, JitDescriptor::none, nullptr, nullptr};
 
 /// gdb keeps a breakpoint here.
-[[gnu::weak, gnu::noinline, gnu::visibility("default")]] void __jit_debug_register_code() {
-  asm volatile("" ::: "memory");
-}
+LOOPSMITH_FOR_GDB [[gnu::noinline]] void __jit_debug_register_code() { asm volatile("" ::: "memory"); }
 
 }  // extern "C"
 

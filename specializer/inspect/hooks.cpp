@@ -10,6 +10,7 @@
 
 #include <loopsmith/error.hpp>
 
+#include "specializer/inspect/function_table.hpp"
 #include "specializer/inspect/gdb.hpp"
 #include "specializer/inspect/jitdump.hpp"
 #include "specializer/inspect/text.hpp"
@@ -28,6 +29,8 @@ class Hooks final : public service::CodeObserver {
   [[nodiscard]] bool wants_private_pages() const noexcept override { return gdb; }
 
   void published(const service::Entry& entry) noexcept override {
+    add_function_table(entry);
+    if (!gdb && !perf) return;
     try {
       const std::string symbol = symbol_of(entry.source().name());
       const std::size_t start = entry.entry_offset();
@@ -40,7 +43,10 @@ class Hooks final : public service::CodeObserver {
     }
   }
 
-  void retiring(const service::Entry& entry) noexcept override { withdraw_from_gdb(address_of(entry)); }
+  void retiring(const service::Entry& entry) noexcept override {
+    remove_function_table(entry);
+    withdraw_from_gdb(address_of(entry));
+  }
 
   std::atomic<bool> gdb = false;
   std::atomic<bool> perf = false;
@@ -79,19 +85,25 @@ Debugging parse_debugging(std::string_view list) {
 
 void apply_debug_environment() {
   if (decided) return;
-  if (const char* list = trusted_environment("LOOPSMITH_DEBUG")) set_debugging(parse_debugging(list));
+  if (const char* list = trusted_environment("LOOPSMITH_DEBUG")) {
+    set_debugging(parse_debugging(list));
+  } else if (needs_function_tables) {
+    service::observe_code(&hooks);
+  }
   decided = true;
 }
 
 }  // namespace inspect
 
 void set_debugging(Debugging debugging) {
-  if ((debugging.gdb || debugging.perf) && !inspect::is_x86_64)
-    throw Error("the gdb and perf hooks need x86-64");
+  if ((debugging.gdb || debugging.perf) && (!inspect::is_x86_64 || inspect::needs_function_tables)) {
+    throw Error("the gdb and perf hooks need x86-64 Linux");
+  }
   if (debugging.perf) inspect::open_jitdump();
   inspect::hooks.gdb = debugging.gdb;
   inspect::hooks.perf = debugging.perf;
-  service::observe_code(debugging.gdb || debugging.perf ? &inspect::hooks : nullptr);
+  service::observe_code(debugging.gdb || debugging.perf || inspect::needs_function_tables ? &inspect::hooks
+                                                                                          : nullptr);
   inspect::decided = true;
 }
 

@@ -42,7 +42,7 @@ int Frame::for_each_saved(const PerBank<RegisterSet>& used, Visit visit) const {
   for (const Bank bank : {Bank::general, Bank::vector}) {
     const int size = bank == Bank::general ? abi_->pointer_size : 16;
     for (RegisterSet rest = used[bank] & abi_->callee_saved[bank]; rest != 0; rest &= rest - 1) {
-      bytes += size;
+      bytes = rounded_up(bytes + size, size);
       visit(
           Register{bank, static_cast<std::uint8_t>(std::countr_zero(rest)), static_cast<std::uint8_t>(size)},
           Xbyak::util::ptr[frame_pointer - bytes]);
@@ -86,6 +86,43 @@ void Frame::emit_epilogue(Emitter& emitter, const PerBank<RegisterSet>& used) co
   emitter.ret();
 }
 
+// The format is that of "x64 exception handling" in Microsoft's documentation. Its offsets only count up
+// from a frame's base, so the base is declared to lie just below the saved registers.
+void Frame::append_function_table(Code& code, const PerBank<RegisterSet>& used,
+                                  std::size_t prologue_size) const {
+  enum Operation { push = 0, allocate = 1, set_frame = 3, save = 4, save_xmm = 8 };
+  constexpr int after_push = 5;
+  constexpr int after_move = 8;
+  const int base = rounded_up(saved_bytes(used), 16);
+  const int end = static_cast<int>(std::min<std::size_t>(prologue_size, UINT8_MAX));
+
+  std::vector<int> steps;  // Last first.
+  const auto step = [&](int position, Operation operation, int detail) {
+    steps.push_back(position | operation << 8 | detail << 12);
+  };
+  for_each_saved(used, [&](Register reg, const Xbyak::Address& address) {
+    step(end, reg.bank == Bank::vector ? save_xmm : save, reg.number);
+    steps.push_back((base + static_cast<int>(address.getDisp())) / reg.size);
+  });
+  step(after_move, set_frame, 0);
+  step(after_move, allocate, 0);
+  steps.push_back(base / 8);
+  step(after_push, push, frame_pointer.getIdx());
+
+  const auto append = [&](std::size_t value, int size) {
+    for (int i = 0; i < size; ++i) code.bytes.push_back(static_cast<std::uint8_t>(value >> (8 * i)));
+  };
+  const auto align = [&] { code.bytes.resize(rounded_up(static_cast<int>(code.bytes.size()), 4)); };
+  align();
+  const std::size_t unwind_info = code.bytes.size();
+  constexpr int version = 1;
+  for (const int byte : {version, end, static_cast<int>(steps.size()), base | frame_pointer.getIdx()})
+    append(byte, 1);
+  for (const int each : steps) append(each, 2);
+  align();
+  for (const std::size_t offset : {code.entry, code.text_end, unwind_info}) append(offset, 4);
+}
+
 Code Frame::finish(Emitter& emitter, const PerBank<RegisterSet>& used, std::size_t text_end) const {
   const std::size_t body_size = emitter.getSize();
   emit_prologue(emitter, used);
@@ -100,6 +137,7 @@ Code Frame::finish(Emitter& emitter, const PerBank<RegisterSet>& used, std::size
   code.bytes.assign(body_start + body_size, int3);
   std::copy_n(emitter.getCode() + body_size, prologue_size, &code.bytes[code.entry]);
   std::copy_n(emitter.getCode(), body_size, &code.bytes[body_start]);
+  if (abi_ == &win64) append_function_table(code, used, prologue_size);
   return code;
 }
 

@@ -35,11 +35,13 @@ class Frame {
   void emit_epilogue(Emitter& emitter, const PerBank<RegisterSet>& used) const;
 
   /// Puts the prologue before everything emitted, which stays at a 64-byte boundary.
-  /// Constants start at `text_end` in the emitter's buffer.
+  /// Constants start at `text_end` in the emitter's buffer. Win64 code ends with its RUNTIME_FUNCTION.
   [[nodiscard]] Code finish(Emitter& emitter, const PerBank<RegisterSet>& used, std::size_t text_end) const;
 
  private:
   void emit_prologue(Emitter& emitter, const PerBank<RegisterSet>& used) const;
+
+  void append_function_table(Code& code, const PerBank<RegisterSet>& used, std::size_t prologue_size) const;
 
   /// Calls `visit(register, address)` for each one saved, and returns the bytes that they take.
   template <class Visit>

@@ -1,4 +1,15 @@
-loopsmith_add_test(assembler_tests random_test.cpp routine_test.cpp text_test.cpp LIBRARIES test_support)
+add_library(random_program OBJECT random_program.cpp)
+loopsmith_set_defaults(random_program)
+target_link_libraries(random_program PUBLIC test_support)
+target_compile_options(random_program PRIVATE -O1)
+
+loopsmith_add_test(assembler_tests random_test.cpp routine_test.cpp text_test.cpp
+  LIBRARIES random_program test_support)
+
+# scripts/test-platforms runs this one elsewhere too.
+loopsmith_add_program(assembler_platform_check platform_check.cpp LIBRARIES random_program)
+target_compile_options(assembler_platform_check PRIVATE -O0)
+add_test(NAME assembler_platform_check COMMAND assembler_platform_check)
 
 if(TARGET stack_machine)
   loopsmith_add_test(stack_machine_tests stack_machine_test.cpp LIBRARIES stack_machine_core)

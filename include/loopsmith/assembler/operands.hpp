@@ -38,7 +38,11 @@ struct Var {
 };
 
 using Var32 = Var<Family::general32, Xbyak::Reg32>;  ///< The upper half of its register is zero.
-using VarPtr = Var<Family::pointer, Xbyak::Reg64>;   ///< A pointer, or an integer of that size.
+#ifdef XBYAK64
+using VarPtr = Var<Family::pointer, Xbyak::Reg64>;  ///< A pointer, or an integer of that size.
+#else
+using VarPtr = Var32;
+#endif
 using Var64 = Var<Family::mmx, Xbyak::Mmx>;
 using Var128 = Var<Family::xmm, Xbyak::Xmm>;  ///< A float or double is its lowest lane.
 using Var256 = Var<Family::ymm, Xbyak::Ymm>;
@@ -66,10 +70,14 @@ struct Label {
 
 /// A place in a routine's constants, to be used as in `ptr[data + 16]`.
 struct Data {
-  using Address = decltype(Xbyak::util::rip + 0);
-
   [[nodiscard]] Data operator+(int bytes) const { return {offset + bytes}; }
+#ifdef XBYAK64
+  using Address = std::remove_const_t<decltype(Xbyak::util::rip + 0)>;
   operator Address() const { return Xbyak::util::rip + offset; }
+#else
+  /// The routine points esi at its constants on entry.
+  operator Xbyak::RegExp() const { return Xbyak::util::esi + offset; }
+#endif
 
   int offset;
 };
@@ -126,6 +134,8 @@ constexpr Scalar scalar_of() {
         std::is_pointer_v<T> ? sizeof(void*) : sizeof(std::conditional_t<std::is_pointer_v<T>, char, T>);
     static_assert((std::is_arithmetic_v<T> || std::is_pointer_v<T> || std::is_null_pointer_v<T>) && size <= 8,
                   "assembly can pass integers, enums, pointers, floats and doubles");
+    static_assert(size <= int{sizeof(void*)} || std::is_floating_point_v<T>,
+                  "32-bit assembly cannot pass a 64-bit integer");
     return {size, std::is_floating_point_v<T>, std::is_signed_v<T>};
   }
 }
