@@ -2,8 +2,11 @@ cmake_minimum_required(VERSION 3.22)
 project(loopsmith VERSION 0.1.0 LANGUAGES CXX
   DESCRIPTION "Turns loop descriptions and run-time constants into cached, branch-free machine code")
 
-option(LOOPSMITH_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
-option(LOOPSMITH_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+# Tests and benchmarks reach into the library, which a shared build does not allow.
+include(CMakeDependentOption)
+cmake_dependent_option(LOOPSMITH_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL} "NOT BUILD_SHARED_LIBS" OFF)
+cmake_dependent_option(LOOPSMITH_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL}
+  "NOT BUILD_SHARED_LIBS" OFF)
 option(LOOPSMITH_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(LOOPSMITH_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(LOOPSMITH_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
@@ -14,7 +17,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT multi_config AND NOT CMAKE_BUILD_TYPE)
 endif()
 
 include(GNUInstallDirs)
-include(cmake/dependencies.cmake)
+include(cmake/processor.cmake)
 include(cmake/targets.cmake)
 
 add_library(loopsmith)
@@ -22,18 +25,25 @@ add_library(loopsmith::loopsmith ALIAS loopsmith)
 loopsmith_set_defaults(loopsmith)
 set_target_properties(loopsmith PROPERTIES
   POSITION_INDEPENDENT_CODE ON
+  C_VISIBILITY_PRESET hidden
+  CXX_VISIBILITY_PRESET hidden
+  VISIBILITY_INLINES_HIDDEN ON
+  DEFINE_SYMBOL LOOPSMITH_BUILDING
   VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 target_compile_features(loopsmith PUBLIC cxx_std_20)
 # Without this, position-independent code may not inline one of the library's functions into another.
-target_compile_options(loopsmith PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-fno-semantic-interposition>)
+target_compile_options(loopsmith PRIVATE $<$<PLATFORM_ID:Linux>:-fno-semantic-interposition>)
 target_include_directories(loopsmith
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
   PRIVATE ${PROJECT_SOURCE_DIR})
-target_include_directories(loopsmith SYSTEM PRIVATE ${LOOPSMITH_XXHASH_INCLUDE_DIR})
-target_link_libraries(loopsmith
-  PUBLIC xbyak::xbyak
-  PRIVATE CpuFeatures::cpu_features spdlog::spdlog Zydis::Zydis Threads::Threads)
+if(BUILD_SHARED_LIBS)
+  target_compile_definitions(loopsmith PUBLIC LOOPSMITH_SHARED)
+endif()
+if(WIN32)
+  target_compile_definitions(loopsmith PRIVATE NOMINMAX)
+endif()
+include(cmake/dependencies.cmake)
 
 add_subdirectory(cache)
 add_subdirectory(specializer)
@@ -42,7 +52,7 @@ add_subdirectory(kernels)
 if(LOOPSMITH_INSTALL)
   include(cmake/install.cmake)
 endif()
-if(LOOPSMITH_BUILD_TESTS)
+if(PROJECT_IS_TOP_LEVEL OR LOOPSMITH_BUILD_TESTS)
   enable_testing()
 endif()
 if(LOOPSMITH_BUILD_EXAMPLES)

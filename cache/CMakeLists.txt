@@ -7,7 +7,11 @@ target_sources(loopsmith PRIVATE
   index.cpp
   key.cpp
   node.cpp
-  os_linux.cpp
   process_lock.cpp)
+if(WIN32)
+  target_sources(loopsmith PRIVATE os_windows.cpp)
+else()
+  target_sources(loopsmith PRIVATE os_linux.cpp)
+endif()
 
 loopsmith_add_subfolders()

@@ -12,12 +12,13 @@ void fill_with_traps(os::Pages code) noexcept {
 }
 
 bool rewrites_take_effect([[maybe_unused]] const os::DualMapping& views) noexcept {
-#if defined(__x86_64__)
+#if defined(__x86_64__) || defined(__i386__)
   // Clang's function sanitizer reads the bytes in front of whatever is called.
   constexpr std::size_t offset = rewrite_probe_size / 2;
   const auto returns = [&views](std::uint8_t value) {
-    // endbr64; mov eax, value; ret
-    const std::array<std::uint8_t, 10> code{0xF3, 0x0F, 0x1E, 0xFA, 0xB8, value, 0, 0, 0, 0xC3};
+    // endbr64 or endbr32; mov eax, value; ret
+    const std::array<std::uint8_t, 10> code{
+        0xF3, 0x0F, 0x1E, sizeof(void*) == 8 ? 0xFA : 0xFB, 0xB8, value, 0, 0, 0, 0xC3};
     std::ranges::copy(code, &views.writable[offset]);
     return reinterpret_cast<int (*)()>(&views.executable[offset])() == value;
   };

@@ -23,15 +23,25 @@ void call_around_fork(void (*before)(), void (*in_parent)(), void (*in_child)())
 /// Starts a thread that receives none of the process's signals.
 [[nodiscard]] std::thread start_thread(std::function<void()> body);
 
+/// Takes a whole mapping, or none.
+void unmap(Pages pages) noexcept;
+
 /// The same memory at two addresses. A forked child shares it, but inherits only the executable view.
 struct DualMapping {
   Pages writable;
   Pages executable;
+
+  static std::optional<DualMapping> of_both_or_neither(Pages writable, Pages executable) {
+    if (!writable.empty() && !executable.empty()) return DualMapping{writable, executable};
+    unmap(writable);
+    unmap(executable);
+    return std::nullopt;
+  }
 };
 
 [[nodiscard]] std::optional<DualMapping> map_twice(std::size_t size);
 
-/// Gives the memory behind part of a writable view back to the system. It then reads as zeros.
+/// Gives the memory behind part of a writable view back to the system. Its contents are lost.
 void discard(Pages writable) noexcept;
 
 /// Private, writable pages. Empty on failure, with the cause in `error`.
@@ -39,7 +49,5 @@ void discard(Pages writable) noexcept;
 
 /// Turns private pages from writable to executable.
 [[nodiscard]] std::error_code make_executable(Pages pages);
-
-void unmap(Pages pages) noexcept;
 
 }  // namespace loopsmith::cache::os

@@ -26,14 +26,6 @@ Pages map(std::size_t size, int protection, int flags, int file = -1) {
   return as_pages(mmap(nullptr, size, protection, flags, file, 0), size);
 }
 
-// Both views or neither.
-std::optional<DualMapping> pair_up(Pages writable, Pages executable) {
-  if (!writable.empty() && !executable.empty()) return DualMapping{writable, executable};
-  unmap(writable);
-  unmap(executable);
-  return std::nullopt;
-}
-
 int create_memory_file() {
   // MFD_NOEXEC_SEAL forbids execve of the file, not mapping it. Some hardened kernels insist on the flag,
   // and those before 6.3 refuse it.
@@ -51,7 +43,8 @@ std::optional<DualMapping> map_file_twice(std::size_t size) {
   if (file < 0) return std::nullopt;
   std::optional<DualMapping> views;
   if (ftruncate(file, static_cast<off_t>(size)) == 0) {
-    views = pair_up(map(size, read_write, MAP_SHARED, file), map(size, read_execute, MAP_SHARED, file));
+    views = DualMapping::of_both_or_neither(map(size, read_write, MAP_SHARED, file),
+                                            map(size, read_execute, MAP_SHARED, file));
   }
   close(file);
   return views;
@@ -66,7 +59,7 @@ std::optional<DualMapping> map_anonymous_twice(std::size_t size) {
   if (!writable.empty() && mprotect(writable.data(), size, read_write) != 0) {
     unmap(std::exchange(writable, {}));
   }
-  return pair_up(writable, executable);
+  return DualMapping::of_both_or_neither(writable, executable);
 }
 
 // A new thread starts with its creator's signal mask.

@@ -9,14 +9,23 @@ function(loopsmith_set_defaults target)
     target_compile_options(${target} PRIVATE -ffp-contract=off -Wall -Wextra -Wpedantic -Wshadow
       $<$<BOOL:${LOOPSMITH_WARNINGS_AS_ERRORS}>:-Werror>)
   endif()
+  if(LOOPSMITH_X87_MATH)
+    # The x87 would otherwise keep extra bits from one statement to the next.
+    target_compile_options(${target} PRIVATE -ffloat-store)
+  endif()
 endfunction()
 
+# loopsmith_add_subfolders([EXCEPT <name>...])
 # Adds every immediate subfolder that has a CMakeLists.txt.
 function(loopsmith_add_subfolders)
+  cmake_parse_arguments(PARSE_ARGV 0 arg "" "" EXCEPT)
   file(GLOB lists CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/*/CMakeLists.txt")
   foreach(list IN LISTS lists)
     cmake_path(GET list PARENT_PATH folder)
-    add_subdirectory("${folder}")
+    cmake_path(GET folder FILENAME name)
+    if(NOT name IN_LIST arg_EXCEPT)
+      add_subdirectory("${folder}")
+    endif()
   endforeach()
 endfunction()
 

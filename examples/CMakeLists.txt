@@ -1,1 +1,5 @@
-loopsmith_add_subfolders()
+if(LOOPSMITH_X86_64)
+  loopsmith_add_subfolders()
+else()
+  loopsmith_add_subfolders(EXCEPT assembler stack_machine)
+endif()

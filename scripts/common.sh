@@ -4,8 +4,8 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 library_packages=(g++ cmake ninja-build pkg-config
-  libxbyak-dev libcpu-features-dev libspdlog-dev libxxhash-dev libzydis-dev)
-example_packages=(libcli11-dev libpng-dev libtbb-dev)
+  libxbyak-dev libcpu-features-dev libspdlog-dev libxxhash-dev libzydis-dev libcli11-dev)
+example_packages=(libpng-dev libtbb-dev)
 test_packages=(libgtest-dev libgmock-dev libbenchmark-dev libpixman-1-dev liborc-0.4-dev libyuv-dev
   binutils gdb qemu-user valgrind)
 # Not in every release. Whatever needs one of these is left out without it.

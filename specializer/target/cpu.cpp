@@ -2,6 +2,8 @@
 
 #if defined(__x86_64__) || defined(__i386__)
 #include <cpuid.h>
+#endif
+#ifdef LOOPSMITH_CPU_FEATURES
 #include <cpuinfo_x86.h>
 #endif
 
@@ -21,7 +23,7 @@ struct Leaf {
 
 Leaf cpuid(unsigned number) {
   Leaf leaf;
-  __get_cpuid(number, &leaf.eax, &leaf.ebx, &leaf.ecx, &leaf.edx);
+  __get_cpuid_count(number, 0, &leaf.eax, &leaf.ebx, &leaf.ecx, &leaf.edx);
   return leaf;
 }
 
@@ -36,34 +38,48 @@ std::uint64_t read_xcr0() {
 
 constexpr Features only_if(bool present, Features features) { return present ? features : Features{}; }
 
-// Without XSAVE, cpu_features takes the SSE family from /proc/cpuinfo, which under an emulator describes the
-// host; and it does not know 3DNow!. Neither matters on a processor with AVX.
-Features features_before_avx() {
-  const Leaf basic = cpuid(1);
-  const Leaf extended = cpuid(0x80000001);
-  return only_if(bit(basic.edx, 23), {mmx}) | only_if(bit(basic.edx, 25), {sse, mmxext}) |
-         only_if(bit(basic.edx, 26), {sse2}) | only_if(bit(basic.ecx, 9), {ssse3}) |
-         only_if(bit(basic.ecx, 19), {sse41}) | only_if(bit(extended.edx, 22), {mmxext}) |
-         only_if(bit(extended.edx, 31), {amd3dnow});
+// BMI2 counts as part of the tier because tail masks are made with it. It is generated only for 64-bit mode.
+constexpr Features avx512_if(bool f, bool bw, bool dq, bool vl, bool bmi2) {
+  return only_if(sizeof(void*) == 8 && f && bw && dq && vl && bmi2, {avx512});
 }
 
 }  // namespace
 
-CpuFacts read_cpu() {
-  const cpu_features::X86Features has = cpu_features::GetX86Info().features;
-  if (!has.avx) return {.claimed = features_before_avx()};
+CpuFacts read_cpuid() {
+  const Leaf basic = cpuid(1);
+  const Leaf newer = cpuid(7);
+  const Leaf amd = cpuid(0x80000001);
+  const Features claimed = only_if(bit(basic.edx, 23), {mmx}) | only_if(bit(basic.edx, 25), {sse, mmxext}) |
+                           only_if(bit(amd.edx, 22), {mmxext}) | only_if(bit(amd.edx, 31), {amd3dnow}) |
+                           only_if(bit(basic.edx, 26), {sse2}) | only_if(bit(basic.ecx, 9), {ssse3}) |
+                           only_if(bit(basic.ecx, 19), {sse41}) | only_if(bit(newer.ebx, 5), {avx2}) |
+                           only_if(bit(basic.ecx, 12), {fma}) | only_if(bit(basic.ecx, 29), {f16c}) |
+                           avx512_if(bit(newer.ebx, 16), bit(newer.ebx, 30), bit(newer.ebx, 17),
+                                     bit(newer.ebx, 31), bit(newer.ebx, 8)) |
+                           only_if(bit(newer.ecx, 1), {vbmi}) | only_if(bit(newer.ecx, 11), {vnni}) |
+                           only_if(bit(newer.ecx, 14) && bit(newer.ecx, 12), {popcnt512});
+  return {.claimed = claimed, .avx = bit(basic.ecx, 28), .xcr0 = bit(basic.ecx, 27) ? read_xcr0() : 0};
+}
 
-  // BMI2 counts as part of AVX-512 because tail masks are made with it.
-  const bool avx512_set = has.avx512f && has.avx512bw && has.avx512dq && has.avx512vl && has.bmi2;
-  const Features claimed =
-      only_if(has.mmx, {mmx}) | only_if(has.sse, {sse, mmxext}) | only_if(has.sse2, {sse2}) |
-      only_if(has.ssse3, {ssse3}) | only_if(has.sse4_1, {sse41}) | only_if(has.avx2, {avx2}) |
-      only_if(has.fma3, {fma}) | only_if(has.f16c, {f16c}) | only_if(avx512_set, {avx512}) |
-      only_if(has.avx512vbmi, {vbmi}) | only_if(has.avx512vnni, {vnni}) |
-      only_if(has.avx512vpopcntdq && has.avx512bitalg, {popcnt512});
-  return {.claimed = claimed, .avx = true, .xcr0 = read_xcr0()};
+CpuFacts read_cpu() {
+#ifdef LOOPSMITH_CPU_FEATURES
+  // Without XSAVE, cpu_features takes the SSE family from /proc/cpuinfo, which under an emulator describes
+  // the host; and it does not know 3DNow!. Neither matters on a processor with AVX.
+  if (const cpu_features::X86Features has = cpu_features::GetX86Info().features; has.avx) {
+    const Features claimed = only_if(has.mmx, {mmx}) | only_if(has.sse, {sse, mmxext}) |
+                             only_if(has.sse2, {sse2}) | only_if(has.ssse3, {ssse3}) |
+                             only_if(has.sse4_1, {sse41}) | only_if(has.avx2, {avx2}) |
+                             only_if(has.fma3, {fma}) | only_if(has.f16c, {f16c}) |
+                             avx512_if(has.avx512f, has.avx512bw, has.avx512dq, has.avx512vl, has.bmi2) |
+                             only_if(has.avx512vbmi, {vbmi}) | only_if(has.avx512vnni, {vnni}) |
+                             only_if(has.avx512vpopcntdq && has.avx512bitalg, {popcnt512});
+    return {.claimed = claimed, .avx = true, .xcr0 = read_xcr0()};
+  }
+#endif
+  return read_cpuid();
 }
 #else
+CpuFacts read_cpuid() { return {}; }
 CpuFacts read_cpu() { return {}; }
 #endif
 

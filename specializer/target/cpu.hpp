@@ -15,6 +15,8 @@ struct CpuFacts {
 
 /// Asks the processor. Slow in a virtual machine, where each CPUID traps.
 [[nodiscard]] CpuFacts read_cpu();
+/// The same without cpu_features, for the processors and builds that it does not serve.
+[[nodiscard]] CpuFacts read_cpuid();
 
 /// The claimed features whose registers and encodings can really be used.
 [[nodiscard]] Features usable_features(const CpuFacts& facts);

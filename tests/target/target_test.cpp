@@ -41,6 +41,7 @@ TEST(Detection, NeedsTheWholeSetOfATier) {
 
 TEST(Detection, AgreesWithTheCompilersRuntime) {
   const Features found = usable_features(read_cpu());
+  EXPECT_EQ(Host{found}.resolve({}), target_of(read_cpuid()));
   EXPECT_EQ(found.has(sse2), __builtin_cpu_supports("sse2") != 0);
   EXPECT_EQ(found.has(ssse3), __builtin_cpu_supports("ssse3") != 0);
   EXPECT_EQ(found.has(sse41), __builtin_cpu_supports("sse4.1") != 0);

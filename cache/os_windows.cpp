@@ -1,0 +1,65 @@
+#define WIN32_LEAN_AND_MEAN
+#include <windows.h>
+
+#include <utility>
+
+#include "cache/os.hpp"
+
+namespace loopsmith::cache::os {
+namespace {
+
+std::error_code last_error() { return {static_cast<int>(GetLastError()), std::system_category()}; }
+
+Pages as_pages(void* address, std::size_t size) {
+  return address ? Pages{static_cast<std::uint8_t*>(address), size} : Pages{};
+}
+
+}  // namespace
+
+std::size_t page_size() {
+  SYSTEM_INFO system;
+  GetSystemInfo(&system);
+  return system.dwPageSize;
+}
+
+unsigned current_cpu() noexcept { return GetCurrentProcessorNumber(); }
+
+// Windows has no fork, and no signals.
+void call_around_fork(void (*)(), void (*)(), void (*)()) {}
+
+std::thread start_thread(std::function<void()> body) { return std::thread(std::move(body)); }
+
+std::optional<DualMapping> map_twice(std::size_t size) {
+  // The section's protection is only the most that a view of it may ask for.
+  const auto wide_size = static_cast<std::uint64_t>(size);
+  HANDLE section = CreateFileMappingW(INVALID_HANDLE_VALUE, nullptr, PAGE_EXECUTE_READWRITE,
+                                      static_cast<DWORD>(wide_size >> 32), static_cast<DWORD>(size), nullptr);
+  if (!section) return std::nullopt;
+  const Pages writable = as_pages(MapViewOfFile(section, FILE_MAP_WRITE, 0, 0, size), size);
+  const Pages executable =
+      as_pages(MapViewOfFile(section, FILE_MAP_READ | FILE_MAP_EXECUTE, 0, 0, size), size);
+  CloseHandle(section);
+  return DualMapping::of_both_or_neither(writable, executable);
+}
+
+void discard(Pages writable) noexcept {
+  VirtualAlloc(writable.data(), writable.size(), MEM_RESET, PAGE_READWRITE);
+}
+
+Pages map_private(std::size_t size, std::error_code& error) {
+  const Pages pages = as_pages(VirtualAlloc(nullptr, size, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE), size);
+  if (pages.empty()) error = last_error();
+  return pages;
+}
+
+std::error_code make_executable(Pages pages) {
+  DWORD previous = 0;
+  return VirtualProtect(pages.data(), pages.size(), PAGE_EXECUTE_READ, &previous) ? std::error_code{}
+                                                                                  : last_error();
+}
+
+void unmap(Pages pages) noexcept {
+  if (!pages.empty() && !UnmapViewOfFile(pages.data())) VirtualFree(pages.data(), 0, MEM_RELEASE);
+}
+
+}  // namespace loopsmith::cache::os

@@ -1,0 +1,17 @@
+# A project that takes loopsmith in with add_subdirectory, and checks that it behaves as a guest.
+cmake_minimum_required(VERSION 3.22)
+project(platform_check LANGUAGES CXX)
+
+set(flags_before "${CMAKE_CXX_FLAGS}|${CMAKE_BUILD_TYPE}|${CMAKE_CXX_STANDARD}")
+add_subdirectory(../../.. loopsmith)
+if(NOT flags_before STREQUAL "${CMAKE_CXX_FLAGS}|${CMAKE_BUILD_TYPE}|${CMAKE_CXX_STANDARD}")
+  message(FATAL_ERROR "loopsmith changed the flags of its parent project")
+endif()
+if(TARGET cache_tests OR TARGET latency_bench OR TARGET loopsmith_demo)
+  message(FATAL_ERROR "loopsmith added its tests, benchmarks or examples to its parent project")
+endif()
+
+find_package(Threads REQUIRED)
+add_executable(platform_check ../check.cpp)
+target_link_libraries(platform_check PRIVATE loopsmith::loopsmith Threads::Threads)
+target_compile_options(platform_check PRIVATE -ffp-contract=off)
