@@ -31,7 +31,7 @@ inline constexpr int text_version = 1;
 namespace limits {
 inline constexpr std::size_t text_bytes = std::size_t{1} << 20U;
 inline constexpr std::size_t text_name = 127;         ///< Bytes of a name or an annotation.
-inline constexpr int text_nesting = 256;              ///< Brackets, blocks and operators within one another.
+inline constexpr int text_nesting = 128;              ///< Brackets, blocks and operators within one another.
 inline constexpr std::size_t text_steps = 2'000'000;  ///< Terms and statements, with loops unrolled.
 }  // namespace limits
 
@@ -94,7 +94,7 @@ struct TextConstant {
 class LOOPSMITH_API TextKernel {
  public:
   /// Checks the syntax and every name. `origin` starts each message. Throws TextError.
-  [[nodiscard]] static TextKernel parse(std::string_view source, std::string_view origin = "kernel");
+  [[nodiscard]] static TextKernel parse(std::string_view source, std::string_view origin = "text");
   /// Parses a file. Unless the text names the kernel, the file's stem does. Throws TextError.
   [[nodiscard]] static TextKernel read(const std::filesystem::path& file);
 

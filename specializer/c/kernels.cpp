@@ -123,7 +123,7 @@ void require_code(const FunctionBase& function) {
 ls_status ls_kernel_parse(const char* text, size_t size, const char* origin, ls_kernel** kernel) {
   return create(kernel, [&] {
     const std::span source = items(text, size, "the text");
-    return new ls_kernel{TextKernel::parse({source.data(), source.size()}, origin ? origin : "kernel")};
+    return new ls_kernel{TextKernel::parse({source.data(), source.size()}, origin ? origin : "text")};
   });
 }
 

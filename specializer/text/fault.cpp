@@ -45,7 +45,9 @@ std::string suggestion(std::string_view misspelled, std::span<const std::string_
   std::string_view best;
   std::size_t least = misspelled.size() / 3 + 1;
   for (const std::string_view candidate : candidates) {
-    if (const std::size_t distance = edit_distance(misspelled, candidate); distance < least) {
+    const std::size_t distance = edit_distance(misspelled, candidate);
+    // Of equally close names, the one that was cut short is the likelier.
+    if (distance < least || (distance == least && !best.empty() && candidate.starts_with(misspelled))) {
       least = distance;
       best = candidate;
     }

@@ -122,8 +122,12 @@ class Translator {
 
     std::optional<Type> type = script_.symbols[assigned.symbol].type;
     if (!type && !assigned.defines && !is_plain(*cell.value)) type = type_of(*cell.value);
-    const Term term = evaluate(assigned.value, type);
+    Term term = evaluate(assigned.value, type);
     here_ = at;
+    if (!type && !assigned.defines && type_of(*cell.value) == Lane::f64 && is_plain(term)) {
+      // After `let k = 0.5; k = 1;`, k / 2 must not be a division of integers.
+      term = Constant::real(std::get<Constant>(term).operand().real());
+    }
     cell.value = type ? conform(term, *type) : term;
     const auto store = [&cell](auto& output) { cell.value = Expr(output = value_of(*cell.value)); };
     if (auto* output = std::get_if<Out<Any>>(&cell.handle)) store(*output);

@@ -85,7 +85,7 @@ TEST(TextErrors, InSyntax) {
 TEST(TextErrors, InNames) {
   expect_refusals({
       {"if (false) dst = @scr;", "unknown name 'scr'; did you mean 'src'?"},
-      {"dst = @sqr(src);", "unknown function 'sqr'; did you mean 'shr'?"},
+      {"dst = @sqr(src);", "unknown function 'sqr'; did you mean 'sqrt'?"},
       {"dst = f32(@to_int(src));", "unknown function 'to_int'"},
       {"dst = f32(@x);", "add parentheses"},
       {"{ let v = 1; } dst = @v;", "unknown name 'v'"},
@@ -171,7 +171,7 @@ TEST(TextLimits, RefuseWhatIsTooDeep) {
   const auto nest = [](const std::string& open, const std::string& inner, const std::string& close, int n) {
     return repeated(open, n) + inner + repeated(close, n);
   };
-  for (const int n : {100, 20'000}) {
+  for (const int n : {60, 20'000}) {
     for (const std::string& body : {
              "v = " + nest("(", "v", ")", n) + ";",
              "v = " + nest("~", "v", "", n) + ";",
@@ -182,7 +182,7 @@ TEST(TextLimits, RefuseWhatIsTooDeep) {
              nest("{", "v = 1;", "}", n),
              nest("if (true) ", "v = 1;", "", n),
          }) {
-      EXPECT_THAT(refusal(start + body), HasSubstr(n == 100 ? "accepted" : "nested more than 256 deep"));
+      EXPECT_THAT(refusal(start + body), HasSubstr(n == 60 ? "accepted" : "nested more than 128 deep"));
     }
   }
 }

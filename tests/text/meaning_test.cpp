@@ -63,6 +63,7 @@ TEST(Text, NumbersAreSpelledAsInC) {
   EXPECT_EQ(run<double>("dst = f64(0.1f);"), double{0.1F});
   EXPECT_EQ(run<double>("dst = 1 / 2;"), 0);
   EXPECT_EQ(run<double>("dst = 1 / 2.0;"), 0.5);
+  EXPECT_EQ(run<double>("let k = 0.5; k = 1; dst = k / 2;"), 0.5);
   EXPECT_TRUE(std::signbit(run<double>("dst = -0.0;")));
   EXPECT_EQ(run<int>("dst = 0xfE+0b101;"), 259);
   EXPECT_EQ(run<std::uint64_t>("dst = 18446744073709551615 - 1;"), UINT64_MAX - 1);
