@@ -38,6 +38,7 @@ class Domain {
 
   [[nodiscard]] bool is_real() const { return real_; }
   [[nodiscard]] const Order& order() const { return order_; }
+  [[nodiscard]] int channels() const { return alpha_only_ ? 1 : 4; }
   /// One channel at its full value.
   [[nodiscard]] Expr one() const { return real_ ? constant(Lane::f32, 1) : constant(Lane::u8, 255); }
 

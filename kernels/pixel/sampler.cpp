@@ -20,7 +20,7 @@ Expr index_within(Expr position, Expr size) { return cast<std::int32_t>(clamp(po
 /// The two pixels that the filter reads along one axis.
 struct Sampler::Taps {
   std::array<Expr, 2> index;
-  std::array<Expr, 2> weight;
+  std::array<Expr, 2> weight;  ///< Floats; or, beside bytes, words in which 65535 stands for 1.
 };
 
 Sampler::Sampler(Builder& builder, const Domain& domain, const Variant& variant, const Values& values,
@@ -72,20 +72,29 @@ Pixel Sampler::nearest(Position position) const {
 
 Sampler::Taps Sampler::taps(Expr position, Expr size) const {
   const Edge edge = variant_->edge;
+  const bool real = domain_->is_real();
+  const auto weight = [&](Expr fraction) {
+    return real ? fraction : splat(round_to_word(fraction * 65535), domain_->channels());
+  };
+  const auto shared = [&](Expr beyond) {
+    return std::array{real ? 1 - beyond : ~weight(beyond), weight(beyond)};
+  };
   if (edge == Edge::repeat) {
     const Expr whole = floor(position);
     const Expr first = index_within(fold(edge, whole, size), size);
-    const Expr beyond = max(position - whole, 0);  // An infinite position makes a NaN.
-    return {{first, select(first < cast<std::int32_t>(size - 1), first + 1, 0)}, {1 - beyond, beyond}};
+    // The max is for the NaN that an infinite position makes.
+    return {{first, select(first < cast<std::int32_t>(size - 1), first + 1, 0)},
+            shared(max(position - whole, 0))};
   }
   // The taps stay next to each other and inside the image. At its far end, the second has all the weight.
-  const Expr inside = clamp(fold(edge, position, size), 0, size - 1);
-  const Expr first = cast<std::int32_t>(min(inside, max(size - 2, 0)));
+  const Expr folded = fold(edge, position, size);
+  const Expr inside = clamp(folded, 0, size - 1);
+  const Expr first = cast<std::int32_t>(clamp(folded, 0, max(size - 2, 0)));
   const Expr second = first + cast<std::int32_t>(min(size - 1, 1));
   const Expr beyond = inside - cast<float>(first);
-  if (edge != Edge::transparent) return {{first, second}, {1 - beyond, beyond}};
+  if (edge != Edge::transparent) return {{first, second}, shared(beyond)};
   const Expr present = max(1 - abs(position - inside), 0);
-  return {{first, second}, {present - beyond * present, beyond * present}};
+  return {{first, second}, {weight(present - beyond * present), weight(beyond * present)}};
 }
 
 std::array<Expr, 2> Sampler::neighbours(const Taps& across, Expr y) const {
@@ -120,12 +129,12 @@ Pixel Sampler::bilinear(Position position) const {
     for (const int column : {0, 1}) {
       const Expr term = real ? pixels[column] * (across.weight[column] * down.weight[row])
                              : mul_high(cast<std::uint16_t>(pixels[column]) << 8,
-                                        round_to_word(across.weight[column] * (down.weight[row] * 65535)));
+                                        mul_high(across.weight[column], down.weight[row]));
       sum = sum ? *sum + term : term;
     }
   }
-  // Half a step to round, and 2 for what four products lose on average by being truncated.
-  Expr value = real ? *sum : cast<std::uint8_t>((*sum + (128 + 2)) >> 8);
+  // Half a step to round, and 6 for what the products lose on average by being truncated.
+  Expr value = real ? *sum : cast<std::uint8_t>((*sum + (128 + 6)) >> 8);
   if (real && variant_->source_alpha == Alpha::opaque) value = domain_->pack(value, domain_->one());
   return {value, variant_->source_alpha};
 }
