@@ -4,6 +4,17 @@
 #include <utility>
 
 #include "cache/os.hpp"
+#include "cache/process_lock.hpp"
+
+namespace loopsmith::cache {
+
+static_assert(sizeof(SRWLOCK) == sizeof(StaticMutex));
+
+void StaticMutex::lock() noexcept { AcquireSRWLockExclusive(reinterpret_cast<SRWLOCK*>(&state_)); }
+
+void StaticMutex::unlock() noexcept { ReleaseSRWLockExclusive(reinterpret_cast<SRWLOCK*>(&state_)); }
+
+}  // namespace loopsmith::cache
 
 namespace loopsmith::cache::os {
 namespace {

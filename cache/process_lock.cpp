@@ -5,7 +5,7 @@
 namespace loopsmith::cache {
 namespace {
 
-constinit std::mutex enrolment;
+constinit StaticMutex enrolment;
 constinit ProcessLock* enrolled_locks = nullptr;
 constinit std::atomic<std::uint32_t> forks = 0;
 constinit std::atomic<std::uint32_t> generation = 0;

@@ -7,6 +7,20 @@
 
 namespace loopsmith::cache {
 
+#ifdef _WIN32
+/// An SRWLOCK. MinGW's std::mutex has a constructor and a destructor that must run.
+class StaticMutex {
+ public:
+  void lock() noexcept;
+  void unlock() noexcept;
+
+ private:
+  void* state_ = nullptr;
+};
+#else
+using StaticMutex = std::mutex;
+#endif
+
 /// A mutex for state that lasts as long as the process; declare it `constinit`. fork() waits for every such
 /// lock, so a child finds it free and its state whole. A thread must never hold two at once.
 class ProcessLock {
@@ -25,7 +39,7 @@ class ProcessLock {
  private:
   friend struct ForkHandlers;
 
-  std::mutex mutex_;
+  StaticMutex mutex_;
   std::atomic<std::uint32_t> notifications_ = 0;
   std::atomic<bool> enrolled_ = false;
   ProcessLock* next_ = nullptr;

@@ -10,8 +10,9 @@ function(loopsmith_set_defaults target)
       $<$<BOOL:${LOOPSMITH_WARNINGS_AS_ERRORS}>:-Werror>)
   endif()
   if(LOOPSMITH_X87_MATH)
-    # The x87 would otherwise keep extra bits from one statement to the next.
-    target_compile_options(${target} PRIVATE -ffloat-store)
+    # The x87 would otherwise keep extra bits from one statement to the next. And without SSE2, g++ 12.2
+    # vectorizes within general registers, where it gets the high half of a 16-bit product wrong.
+    target_compile_options(${target} PRIVATE -ffloat-store -fno-tree-vectorize)
   endif()
 endfunction()
 

@@ -1,7 +1,5 @@
-if(LOOPSMITH_X86_64)
+if(LOOPSMITH_X86)
   loopsmith_add_subfolders()
-elseif(LOOPSMITH_X86)
-  loopsmith_add_subfolders(EXCEPT assembler)
 else()
   loopsmith_add_subfolders(EXCEPT assembler x86)
   target_sources(loopsmith PRIVATE service/no_back_end.cpp x86/abi.cpp)
