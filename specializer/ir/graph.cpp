@@ -11,13 +11,14 @@
 #include <loopsmith/error.hpp>
 
 #include "specializer/ir/evaluate.hpp"
+#include "specializer/ir/hash.hpp"
 #include "specializer/optimizer/optimizer.hpp"
 
 namespace loopsmith::ir {
 namespace {
 
 constexpr Ref vacant = ~Ref{0};
-constexpr std::size_t typical_nodes = 64;
+constexpr std::size_t typical_nodes = 30;  // Few enough for the allocator's quickest size classes.
 
 std::uint32_t next_serial() {
   static constinit std::atomic<std::uint32_t> count = 0;
@@ -30,15 +31,9 @@ bool same(const Node& a, const Node& b) {
 }
 
 std::size_t hash_of(const Node& node) {
-  constexpr std::uint64_t odd = 0x9E37'79B9'7F4A'7C15;
-  std::uint64_t hash = static_cast<unsigned>(node.op) | static_cast<unsigned>(node.type.lane) << 8U |
-                       static_cast<unsigned>(node.type.channels) << 12U |
-                       static_cast<unsigned>(node.argument) << 16U;
-  for (const std::uint64_t word : {payload_of(node.operands[0], node.operands[1]),
-                                   payload_of(node.operands[2], node.operands[3]), node.payload}) {
-    hash = (std::rotl(hash, 29) ^ word) * odd;
-  }
-  return static_cast<std::size_t>((hash ^ hash >> 32U) * odd >> 32U);
+  const std::uint64_t head = static_cast<unsigned>(node.op) | static_cast<unsigned>(node.type.lane) << 8U |
+                             static_cast<unsigned>(node.type.channels) << 12U | static_cast<unsigned>(node.argument) << 16U;
+  return mix({payload_of(node.operands[0], node.operands[1]), payload_of(node.operands[2], node.operands[3]), node.payload, head});
 }
 
 std::uint8_t significant_bits(Lane lane, const Range& range) {
@@ -62,7 +57,7 @@ std::uint8_t mask_bits(const Node& node, const Program& program) {
 }  // namespace
 
 Graph::Graph(std::string_view name, const Target& target, Shape shape, Convention convention, Mode mode)
-    : table_(2 * typical_nodes, vacant), older_(newest_), serial_(next_serial()), mode_(mode) {
+    : table_(std::bit_ceil(4 * typical_nodes), vacant), older_(newest_), serial_(next_serial()), mode_(mode) {
   program_.name = name;
   program_.target = target;
   program_.signature = {.arguments = {}, .shape = shape, .convention = convention};
@@ -100,7 +95,8 @@ Ref* Graph::find(const Node& node) {
 }
 
 Ref Graph::append(Node node, const Range& range) {
-  if (Ref* slot = find(node); *slot != vacant) return *slot;
+  Ref* slot = find(node);
+  if (*slot != vacant) return *slot;
   const auto ref = static_cast<Ref>(program_.nodes.size());
   // The optimizer's intermediate forms do not count against the user.
   if (ref >= (mode_ == Mode::optimize ? 8 : 1) * limits::nodes) {
@@ -110,7 +106,7 @@ Ref Graph::append(Node node, const Range& range) {
       node.type.lane == Lane::boolean ? mask_bits(node, program_) : significant_bits(node.type.lane, range);
   ranges_.push_back(range);
   program_.nodes.push_back(node);
-  *find(node) = ref;
+  *slot = ref;
   if (2 * program_.nodes.size() > table_.size()) {
     table_.assign(4 * table_.size(), vacant);
     for (Ref each = 0; each <= ref; ++each) *find(program_[each]) = each;

@@ -42,11 +42,14 @@ void restructure(ir::Graph& graph) {
   const auto sums = find_sums(graph, uses);
   const bool contracts = graph.target().fast() && graph.target().has(Feature::fma);
 
+  bool any_changed = false;
   std::vector<Ref> replacement(uses.size());
   std::iota(replacement.begin(), replacement.end(), Ref{0});
   for (Ref ref = 0; ref < uses.size(); ++ref) {
     if (uses[ref] == 0) continue;
     const ir::Node before = graph[ref];
+    const bool may_change = !tables.empty() || !sums.empty() || contracts || (before.op == Op::mul && size_of(before.type.lane) == 4);
+    if (!may_change && !any_changed) continue;
     const auto rebuilt = [&]() -> Expr {
       if (const auto table = tables.find(ref); table != tables.end()) {
         return table->second.look_up(before.type.lane, graph.expr(replacement[table->second.source]));
@@ -61,7 +64,9 @@ void restructure(ir::Graph& graph) {
       return contracts ? contract(now).value_or(now) : Expr(now);
     };
     replacement[ref] = graph.ref_of(rebuilt());
-    if (replacement[ref] != ref) graph.narrow(replacement[ref], graph.range(ref));
+    if (replacement[ref] == ref) continue;
+    any_changed = true;
+    graph.narrow(replacement[ref], graph.range(ref));
   }
   graph.redirect(replacement);
 }

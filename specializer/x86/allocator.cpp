@@ -18,17 +18,6 @@ Allocator::Allocator(Homes& homes, const PerBank<RegisterSet>& available,
                      const PerBank<RegisterSet>& callee_saved)
     : homes_(&homes), available_(available), callee_saved_(callee_saved) {}
 
-Variable Allocator::create(Bank bank, int size) {
-  variables_.push_back({.reg = {.bank = bank, .size = static_cast<std::uint8_t>(size)}});
-  return static_cast<Variable>(variables_.size() - 1);
-}
-
-Register Allocator::touch(State& variable) {
-  locked_[variable.reg.bank] |= bit(variable.reg.number);
-  variable.last_use = ++clock_;
-  return variable.reg;
-}
-
 int Allocator::take(Bank bank) {
   const RegisterSet candidates = available_[bank] & ~locked_[bank] & ~pinned_[bank];
   if (candidates == 0) throw Error("one instruction needs more registers than there are");
@@ -60,8 +49,7 @@ void Allocator::place(Variable variable, int number) {
   used_[bank] |= bit(number);
 }
 
-Register Allocator::read(Variable variable) {
-  if (const std::optional<Register> reg = find(variable)) return *reg;
+Register Allocator::reload(Variable variable) {
   const Register reg = write(variable);
   state(variable).dirty = false;
   homes_->load(reg, variable);
@@ -78,11 +66,6 @@ Register Allocator::write(Variable variable) {
   if (!state(variable).resident) place(variable, take(state(variable).reg.bank));
   state(variable).dirty = true;
   return touch(state(variable));
-}
-
-std::optional<Register> Allocator::find(Variable variable) {
-  State& wanted = state(variable);
-  return wanted.resident ? std::optional(touch(wanted)) : std::nullopt;
 }
 
 Register Allocator::temporary(Bank bank, int size) {

@@ -10,7 +10,7 @@
 
 namespace loopsmith::x86 {
 
-struct Register {
+struct alignas(4) Register {
   Bank bank = Bank::general;
   std::uint8_t number = 0;
   std::uint8_t size = 8;  ///< Bytes in use.
@@ -48,17 +48,28 @@ class Allocator {
   Allocator(Homes& homes, const PerBank<RegisterSet>& available, const PerBank<RegisterSet>& callee_saved);
 
   /// A variable whose value, if it has one, is at home.
-  [[nodiscard]] Variable create(Bank bank, int size);
+  [[nodiscard]] Variable create(Bank bank, int size) {
+    variables_.emplace_back().reg = {.bank = bank, .size = static_cast<std::uint8_t>(size)};
+    return static_cast<Variable>(variables_.size() - 1);
+  }
   void reserve(std::size_t variables) { variables_.reserve(variables); }
 
   /// In a register, for reading only.
-  Register read(Variable variable);
+  Register read(Variable variable) { return state(variable).resident ? touch(state(variable)) : reload(variable); }
   /// In a register, for reading and writing.
   Register modify(Variable variable);
   /// In a register, for writing only: the old value is not loaded.
   Register write(Variable variable);
   /// The variable's register, or nothing if it is at home and can serve as a memory operand.
-  std::optional<Register> find(Variable variable);
+  std::optional<Register> find(Variable variable) {
+    return hold(variable) ? std::optional(state(variable).reg) : std::nullopt;
+  }
+  /// Whether the variable is in a register, which it then keeps for this instruction.
+  bool hold(Variable variable) {
+    State& wanted = state(variable);
+    if (wanted.resident) touch(wanted);
+    return wanted.resident;
+  }
   /// A register that is free again after this instruction.
   Register temporary(Bank bank, int size);
 
@@ -108,7 +119,12 @@ class Allocator {
   };
 
   State& state(Variable variable) { return variables_[static_cast<std::size_t>(variable)]; }
-  Register touch(State& variable);
+  Register touch(State& variable) {
+    locked_[variable.reg.bank] |= RegisterSet{1} << variable.reg.number;
+    variable.last_use = ++clock_;
+    return variable.reg;
+  }
+  Register reload(Variable variable);
   /// Evicts if need be. Throws Error if every register is pinned or in use by this instruction.
   int take(Bank bank);
 

@@ -10,14 +10,18 @@ using Xbyak::util::ptr;
 int Pool::period_of(std::uint32_t constant) const {
   const Bytes& bytes = loop_->constants[constant];
   int period = loop_->width;
-  while (period > 4 && std::memcmp(bytes.data(), &bytes[period / 2], period / 2) == 0) period /= 2;
+  const auto repeats = [&](std::size_t half) { return std::memcmp(bytes.data(), &bytes[half], half) == 0; };
+  if (period == 64 && repeats(32)) period = 32;
+  if (period == 32 && repeats(16)) period = 16;
+  if (period == 16 && repeats(8)) period = 8;
+  if (period == 8 && repeats(4)) period = 4;
   return period;
 }
 
 Xbyak::Address Pool::place(const Xbyak::AddressFrame& frame, Place& known, const Bytes& bytes, int size) {
   if (known.size < size) {
     bytes_.reserve(4 * widest_register);
-    known = {static_cast<int>((bytes_.size() + size - 1) / size * size), size};
+    known = {static_cast<int>((bytes_.size() + size - 1) & -static_cast<std::size_t>(size)), size};
     alignment_ = std::max(alignment_, size);
     bytes_.resize(known.offset + size);
     // An xmm register on the tier whose step is 8 bytes holds them twice.
@@ -84,7 +88,7 @@ Xbyak::Address Pool::zeros() { return place(ptr, zeros_, {}, widest_register); }
 void Pool::emit(std::span<const std::byte> data) {
   Emitter& e = *emitter_;
   const auto align = [&](std::size_t boundary) {
-    while (e.getSize() % boundary != 0) e.db(0);
+    while ((e.getSize() & (boundary - 1)) != 0) e.db(0);
   };
   align(alignment_);
   define(start_);

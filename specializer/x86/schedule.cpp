@@ -1,9 +1,9 @@
 #include "specializer/x86/schedule.hpp"
 
 #include <algorithm>
-#include <climits>
+
 #include <iterator>
-#include <tuple>
+
 #include <utility>
 
 namespace loopsmith::x86 {
@@ -152,58 +152,75 @@ class Scheduler {
 
   /// List scheduling: of the next instructions whose operands are ready, the one that the longest chain waits
   /// for goes first, while there are registers to spare. Effects stay last.
-  Sequence hiding_latency(const Sequence& base, std::size_t effects) {
+  Sequence hiding_latency(const Sequence& base) {
     struct State {
       int height = 0;
       int ready_at = -1;  // In slots, of which there are several to a cycle.
       int uses = 0;
     };
     constexpr int slots_per_cycle = 3;
-    constexpr std::size_t window = 128;
+    constexpr std::size_t window = 96;
+    // A load is made by its first user, so it holds no register before then.
+    const auto is_timed = [&](Reg reg) { return is_in_step(reg) && (*loop_)[reg].kind != Kind::load && !is_effect(reg); };
     Scratch<State> states(marks_.size());
     for (std::size_t i = base.size(); i-- > 0;) {
       State& state = states[base[i]];
       state.height += latency(base[i]);
       for (const Reg source : (*loop_)[base[i]].sources) {
-        if (!is_in_step(source)) continue;
+        if (!is_timed(source)) continue;
         states[source].height = std::max(states[source].height, state.height);
         ++states[source].uses;
       }
     }
-    // A load is made by its first user, so it holds no register before then.
-    const auto is_load = [&](Reg reg) { return (*loop_)[reg].kind == Kind::load; };
-    Sequence sequence = base;
-    const auto first = std::ranges::stable_partition(sequence, is_load).begin();
-    const auto last = sequence.end() - static_cast<std::ptrdiff_t>(effects);
-    PerBank<int> live{};
-    int now = 0;
-    for (auto next = first; next != last; ++next) {
-      auto best = next;
-      std::pair best_rank(INT_MAX, 0);
-      for (auto candidate = next; candidate != next + std::min<std::ptrdiff_t>(window, last - next);
-           ++candidate) {
-        const Inst& inst = (*loop_)[*candidate];
-        int start = now;
-        bool frees = false;
-        for (const Reg source : inst.sources) {
-          if (!is_in_step(source) || is_load(source)) continue;
-          start = states[source].ready_at < 0 ? INT_MAX : std::max(start, states[source].ready_at);
-          frees |= states[source].uses == 1 && (*loop_)[source].bank == inst.bank;
-        }
-        const bool has_room = candidate == next || frees || live[inst.bank] < registers_[inst.bank] / 2;
-        const std::pair rank(start, -states[*candidate].height);
-        if (has_room && start != INT_MAX && rank < best_rank)
-          std::tie(best, best_rank) = std::tie(candidate, rank);
+
+    struct Candidate {
+      Reg reg;
+      Reg waits_for;  // An operand that is not yet scheduled, if any.
+      int start;
+    };
+    const auto examine = [&](Reg reg) {
+      Candidate candidate{reg, no_reg, 0};
+      for (const Reg source : (*loop_)[reg].sources) {
+        if (!is_timed(source)) continue;
+        if (states[source].ready_at < 0) candidate.waits_for = source;
+        candidate.start = std::max(candidate.start, states[source].ready_at);
       }
-      std::rotate(next, best, best + 1);
-      now = best_rank.first + 1;
-      states[*next].ready_at = best_rank.first + slots_per_cycle * latency(*next);
-      ++live[(*loop_)[*next].bank];
-      for (const Reg source : (*loop_)[*next].sources) {
-        if (is_in_step(source) && --states[source].uses == 0 && !is_load(source))
-          --live[(*loop_)[source].bank];
+      return candidate;
+    };
+    PerBank<int> live{};
+    const auto has_room = [&](const Inst& inst) {
+      return live[inst.bank] < registers_[inst.bank] / 2 || std::ranges::any_of(inst.sources, [&](Reg source) {
+               return is_timed(source) && states[source].uses == 1 && (*loop_)[source].bank == inst.bank;
+             });
+    };
+
+    Sequence sequence;
+    sequence.reserve(base.size());
+    Scratch<Candidate> candidates;
+    auto next = base.begin();
+    for (int now = 0;; ++now) {
+      for (; next != base.end() && candidates.size() < window; ++next) {
+        if (is_timed(*next)) candidates.push_back(examine(*next));
+      }
+      if (candidates.empty()) break;
+      // The first in the base order is always ready.
+      const auto rank = [&](const Candidate& each) { return std::pair(std::max(each.start, now), -states[each.reg].height); };
+      auto best = candidates.begin();
+      for (auto each = best + 1; each != candidates.end(); ++each) {
+        if (each->waits_for != no_reg && states[each->waits_for].ready_at >= 0) *each = examine(each->reg);
+        if (each->waits_for == no_reg && rank(*each) < rank(*best) && has_room((*loop_)[each->reg])) best = each;
+      }
+      const Reg chosen = best->reg;
+      now = std::max(now, examine(chosen).start);
+      candidates.erase(best);
+      sequence.push_back(chosen);
+      states[chosen].ready_at = now + slots_per_cycle * latency(chosen);
+      ++live[(*loop_)[chosen].bank];
+      for (const Reg source : (*loop_)[chosen].sources) {
+        if (is_timed(source) && --states[source].uses == 0) --live[(*loop_)[source].bank];
       }
     }
+    std::ranges::copy_if(base, std::back_inserter(sequence), [&](Reg reg) { return is_effect(reg); });
     return with_loads_at_first_use(sequence);
   }
 
@@ -246,7 +263,7 @@ class Scheduler {
     if (excess(needed) > 0) consider(depth_first(best, effects), 1);
     // The processor's own queues see across a short body.
     constexpr std::size_t short_body = 64;
-    if (best.size() > short_body && loop_->width > 16) consider(hiding_latency(best, effects.size()), 0);
+    if (best.size() > short_body && loop_->width > 16) consider(hiding_latency(best), 0);
     return best;
   }
 

@@ -5,6 +5,8 @@
 #include <cstring>
 #include <utility>
 
+#include "specializer/ir/hash.hpp"
+
 namespace loopsmith::x86 {
 namespace {
 
@@ -24,7 +26,9 @@ std::uint64_t word_at(const Bytes& bytes, std::size_t offset) {
 /// `bits` repeated to fill a word.
 std::uint64_t repeated(Lane lane, std::uint64_t bits) {
   const std::uint64_t ones = ir::all_ones(ir::unsigned_of(lane));
-  return (bits & ones) * (~std::uint64_t{0} / ones);
+  bits &= ones;
+  for (int width = ir::width_of(lane); width < 64; width *= 2) bits |= bits << width;
+  return bits;
 }
 
 /// A bit for each byte of `word` that is zero.
@@ -83,20 +87,17 @@ Reg* Selector::find(const Inst& inst) {
                            other.size == inst.size && other.broadcast == inst.broadcast &&
                            (inst.kind == Kind::encoded || other.lane == inst.lane));
   };
-  std::uint64_t hash = static_cast<std::uint64_t>(inst.kind);
-  const auto mix = [&](std::uint64_t word) { hash = (std::rotl(hash, 29) ^ word) * 0x9E37'79B9'7F4A'7C15; };
-  if (by_bytes) {
-    for (std::size_t at = 0; at < widest_register; at += 8) mix(word_at(loop_.constants[inst.id], at));
-  } else {
-    mix(ir::payload_of(inst.sources[0], inst.sources[1]));
-    mix(ir::payload_of(inst.sources[2], inst.sources[3]));
-    mix(ir::payload_of(inst.immediate, inst.encoding != nullptr
-                                           ? static_cast<std::int64_t>(inst.encoding->opcode.index())
-                                           : inst.id));
-  }
-  mix(hash >> 32U);
+  const auto hash_of_bytes = [&](const Bytes& bytes) {
+    const auto folded = [&](std::size_t at) { return word_at(bytes, at) + std::rotl(word_at(bytes, at + 32), 23); };
+    return ir::mix({folded(0), folded(8), folded(16), folded(24)});
+  };
+  const std::size_t hash =
+      by_bytes ? hash_of_bytes(loop_.constants[inst.id])
+               : ir::mix({ir::payload_of(inst.sources[0], inst.sources[1]), ir::payload_of(inst.sources[2], inst.sources[3]),
+                          ir::payload_of(inst.immediate, inst.id),
+                          inst.encoding != nullptr ? Opcode::count + inst.encoding->opcode.index() : static_cast<std::size_t>(inst.kind)});
   const std::size_t mask = table_.size() - 1;
-  std::size_t at = (hash >> 32U) & mask;
+  std::size_t at = hash & mask;
   while (table_[at] != no_reg && !same(loop_[table_[at]])) at = (at + 1) & mask;
   return &table_[at];
 }

@@ -37,7 +37,7 @@ class SequenceEmitter {
   [[nodiscard]] bool dies(Reg reg) const {
     return values_[reg].next_use == never && schedule_->outlives[reg] == 0;
   }
-  [[nodiscard]] bool is_resident(Reg reg) { return w_->allocator.find(variable_of(reg)).has_value(); }
+  [[nodiscard]] bool is_resident(Reg reg) { return w_->allocator.hold(variable_of(reg)); }
   Register read(Reg reg) { return w_->allocator.read(variable_of(reg)); }
   Register write(Reg reg) { return w_->allocator.write(variable_of(reg)); }
   void fetch(Register to, Reg reg);

@@ -93,8 +93,31 @@ void Views::plan(const View& view, const Layout& layout, int period) {
   }
 }
 
+std::optional<Registers> Views::without_planning(const View& view, const Layout& layout) {
+  const int size = view.lane_size;
+  const Whence first = view.bytes[0];
+  if (first.is_literal()) {
+    std::uint64_t bits = 0;
+    for (int i = 0; i < size * view.channels; ++i) {
+      if (!view.bytes[i].is_literal() || view.bytes[i] != view.bytes[i & (size - 1)]) return std::nullopt;
+      if (i < size) bits |= std::uint64_t{view.bytes[i].offset} << (8 * i);
+    }
+    const Reg constant = selector_->splat(integer_lane(size, false), bits).reg;
+    return collect(layout.registers(), [&](int) { return constant; });
+  }
+  if (!first.is_held() || layout.order == no_order || layout.groups > 1) return std::nullopt;
+  const Holder holder = holders_[first.holder];
+  const int width = selector_->width();
+  if (!holder.stream || holder.order != layout.order || holder.extent != layout.registers() * width || layout.repeats != 0) return std::nullopt;
+  for (int i = 0; i < size * view.channels; ++i) {
+    if (view.bytes[i] != Whence{first.holder, static_cast<std::uint32_t>(layout.channel[0] + i)}) return std::nullopt;
+  }
+  return collect(layout.registers(), [&](int i) { return load(holder, i * width, width, false); });
+}
+
 Registers Views::in_layout(View& view, const Layout& layout) {
   if (view.ready_layout == layout) return view.ready;
+  if (const std::optional<Registers> simple = without_planning(view, layout)) return *simple;
   const bool varies = std::ranges::any_of(
       std::span(view.bytes).first(view.lane_size * view.channels),
       [&](Whence whence) { return whence.is_held() && holders_[whence.holder].order != no_order; });
@@ -125,6 +148,9 @@ Reg Views::in_sequence(const View& view, int offset, int size) {
   const int element_size = view.lane_size * view.channels;
   const int width = selector_->width();
   const bool is_widest = size == width && element_size == layouts_.geometry().anchor && element_size <= 16;
+  if (is_widest && view.ready_layout == layouts_.canonical(view.lane_size, view.channels, true)) {
+    return reg(view.ready, offset / width);
+  }
   Addresses wanted(is_widest ? period_of(view, no_order) : width);
   int element = offset / element_size;
   int byte = offset % element_size;

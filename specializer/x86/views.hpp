@@ -146,6 +146,9 @@ class Views {
   [[nodiscard]] int period_of(const View& view, Order order) const;
   View held_in(const Layout& layout, int channels, Registers list);
   [[nodiscard]] Address address_of(Whence whence, int element) const;
+  /// The registers of one constant, or of elements that lie in memory just as `layout` wants them.
+  /// These are most operands, and need no plan.
+  std::optional<Registers> without_planning(const View& view, const Layout& layout);
   /// Fills `wanted_` with the bytes of each register of `layout`.
   void plan(const View& view, const Layout& layout, int period);
   Reg assemble(const Addresses& wanted);

@@ -108,8 +108,7 @@ Xbyak::RegExp Workspace::address_in(std::uint32_t stream, int offset) {
   return as_general(allocator.read(pointers[stream])) + offset;
 }
 
-void Workspace::note_origin(ir::Ref node) {
-  if (trace == nullptr) return;
+void Workspace::add_origin(ir::Ref node) {
   std::vector<Trace::Origin>& origins = trace->origins;
   if (!origins.empty() && origins.back().offset == emitter.getSize()) origins.pop_back();
   if (origins.empty() || origins.back().node != node) origins.push_back({emitter.getSize(), node});

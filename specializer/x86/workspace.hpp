@@ -66,7 +66,9 @@ class Workspace final : public Homes {
   [[nodiscard]] Xbyak::RegExp address_in(std::uint32_t stream, int offset);
 
   /// Tells the trace, if any, what the next instructions are for.
-  void note_origin(ir::Ref node);
+  void note_origin(ir::Ref node) {
+    if (trace != nullptr) add_origin(node);
+  }
 
   void load(Register to, Variable from) override;
   void store(Variable to, Register from) override;
@@ -96,6 +98,7 @@ class Workspace final : public Homes {
 
   Variable create(Bank bank, int size, Home home);
   void receive_parameters(const Abi& abi);
+  void add_origin(ir::Ref node);
 
   Scratch<Home> homes_;
   Scratch<Variable> parameters_;
