@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cfloat>
 #include <cmath>
 #include <cstdint>
 #include <limits>
@@ -115,7 +116,12 @@ constexpr T high_product(T a, T b) {
 
 template <class T>
 T nearest_even(T a) {
-  return std::rint(a);
+  if constexpr (FLT_EVAL_METHOD != 0) return std::rint(a);
+  // From this size on every number is whole, so adding it rounds the fraction away. Unlike rint, this
+  // vectorizes.
+  constexpr T whole = 1 / std::numeric_limits<T>::epsilon();
+  const T offset = std::abs(a) < whole ? whole : 0;
+  return std::copysign(std::abs(a) + offset - offset, a);
 }
 
 template <class T>
@@ -172,7 +178,10 @@ To converted(From a) {
     if (std::isnan(a)) return 0;
     return a <= From(lowest<To>) ? lowest<To> : a >= From(highest<To>) ? highest<To> : static_cast<To>(a);
   } else if constexpr (std::is_integral_v<To> && saturating) {
-    return std::in_range<To>(a) ? static_cast<To>(a) : std::cmp_less(a, 0) ? lowest<To> : highest<To>;
+    constexpr From low = std::in_range<From>(lowest<To>) ? From(lowest<To>) : lowest<From>;
+    constexpr From high = std::in_range<From>(highest<To>) ? From(highest<To>) : highest<From>;
+    const From above = a > low ? a : low;
+    return static_cast<To>(above < high ? above : high);
   } else {
     return static_cast<To>(a);
   }

@@ -10,9 +10,10 @@ namespace loopsmith {
 
 std::string name_of(Type type) {
   const Lane lane = type.lane;
-  const char* kind = is_signed(lane) ? "i" : is_integer(lane) ? "u" : "f";
-  const std::string name = lane == Lane::boolean ? "bool" : kind + std::to_string(ir::width_of(lane));
-  return type.channels == 1 ? name : name + "x" + std::to_string(type.channels);
+  std::string name = lane == Lane::boolean ? "bool" : is_signed(lane) ? "i" : is_integer(lane) ? "u" : "f";
+  if (lane != Lane::boolean) name += std::to_string(ir::width_of(lane));
+  if (type.channels != 1) name.append("x").append(std::to_string(type.channels));
+  return name;
 }
 
 namespace language {

@@ -262,13 +262,6 @@ Rewrite simplify_select(const Term& t) {
     if (then.has_bits(1)) return mask | otherwise;
     return otherwise.has_bits(1) ? ~mask | then : (mask & then) | (~mask & otherwise);
   }
-  // A whole element is selected at once if the mask is as wide as that.
-  const int size = t.node.type.size();
-  if (mask.is(Op::swizzle) && mask.a().channel_count() == 1 && mask.node.varying &&
-      mask.a().node.mask_size() == size) {
-    const Lane whole = integer_lane(size, false);
-    return bit_cast(t.node.type, select(mask.a(), bit_cast(whole, then), bit_cast(whole, otherwise)));
-  }
   // Zeroing a narrow factor is less work than zeroing the product.
   if (is_integer(t.lane()) && otherwise.has_bits(0) && then.is(Op::mul) && mask.node.varying &&
       mask.node.mask_size() < t.size()) {

@@ -123,7 +123,8 @@ Rewrite narrow_field(const Term& t) {
   const int parts = t.size() / size_of(lane);
   const std::uint64_t width = ir::width_of(lane);
   const std::uint64_t mask = masks ? t.b().node.payload : ir::all_ones(t.lane()) >> shift;
-  if (parts > max_channels || shift >= static_cast<std::uint64_t>(t.width()) ||
+  // A shift by part of a byte with no mask after it is more likely half of a rotation or a hash.
+  if ((!masks && shift % 8 != 0) || parts > max_channels || shift >= static_cast<std::uint64_t>(t.width()) ||
       mask > ir::all_ones(lane) >> (shift % width))
     return std::nullopt;
   return cast(t.lane(),

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
+#include <tuple>
 
 namespace loopsmith::optimizer {
 namespace {
@@ -207,6 +208,18 @@ Expr LinearForm::build(Type type, std::span<const Ref> replacement) const {
     addends.push_back({now(product.value), ir::sign_extended(lane, product.coefficient & ir::all_ones(lane)),
                        product.factor ? std::optional(now(*product.factor)) : std::nullopt});
   }
+  // In the order of their channels, a pair of operands is often a pair in memory already.
+  const auto position = [](const Term& t) {
+    const Term x = t.unwrapped();
+    return x.is(Op::swizzle) ? std::tuple(!x.node.varying, x.node.operands[0], x.node.source_channel(0))
+                             : std::tuple(!x.node.varying, x.ref(), 0);
+  };
+  for (Addend& addend : addends) {
+    if (addend.factor && position(*addend.factor) < position(addend.value))
+      std::swap(addend.value, *addend.factor);
+  }
+  std::ranges::stable_sort(addends, {}, [&](const Addend& addend) { return position(addend.value); });
+
   // The scalar path has no instruction to gain from a pair.
   const Target& target = graph.target();
   SumBuilder builder(type.with(lane));

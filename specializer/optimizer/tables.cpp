@@ -115,6 +115,8 @@ std::unordered_map<Ref, Tabulation> tabulate(const ir::Graph& graph, std::span<c
     if (!is_outermost(ref)) continue;
     Use& source = facts[facts[ref].source];
     source.has_lookups = true;
+    // An index that is not a byte yet has to be packed, and the result unpacked again.
+    source.gain -= 2 * (size_of(graph[facts[ref].source].type.lane) - 1) + size_of(graph[ref].type.lane) - 1;
     source.gain -= lookup_cost(graph[ref].type.lane, entries_for(graph[facts[ref].source]), graph.target());
   }
 

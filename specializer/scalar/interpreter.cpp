@@ -19,7 +19,7 @@ namespace {
 using ir::Node;
 using ir::Ref;
 
-constexpr std::size_t largest_block = 256;
+constexpr std::size_t largest_block = 512;
 constexpr std::size_t usual_scratch = std::size_t{16} << 10U;  // Stays in L1 beside the caller's data.
 constexpr std::size_t largest_scratch = std::size_t{1} << 20U;
 constexpr std::size_t alignment = 64;
@@ -53,6 +53,12 @@ class Buffers {
   std::array<std::vector<std::uint32_t>, 6> spare_;
   std::uint32_t end_ = 0;
 };
+
+bool is_renaming(const Node& node, const ir::Program& program) {
+  if (node.op != Op::cast) return node.op == Op::bit_cast;
+  const Lane from = program[node.operands[0]].type.lane;
+  return is_integer(from) && is_integer(node.type.lane) && size_of(from) == size_of(node.type.lane);
+}
 
 /// Calls `action` with a zero of the unsigned type that has `size` bytes.
 template <class Action>
@@ -109,18 +115,22 @@ class Interpreter::Call {
  private:
   [[nodiscard]] std::byte* buffer(std::uint32_t offset) const { return scratch_ + offset * plan_->block_; }
 
+  [[nodiscard]] const std::byte* operand(std::uint32_t name) const {
+    return (name & is_window) != 0 ? windows_[name & ~is_window] : buffer(name);
+  }
+
   [[nodiscard]] std::byte* row_start(std::size_t parameter, std::ptrdiff_t row) const {
     auto* first = parameters_[parameter].as<std::byte*>();
     return row == 0 ? first : first + row * parameters_[parameter + 1].as<std::ptrdiff_t>();
   }
 
-  void execute(const Step& step, std::size_t count) const {
+  void execute(const Step& step, std::size_t count) {
     const Node& node = *step.node;
     std::byte* result = buffer(step.result);
     if (step.evaluate != nullptr) {
-      const std::array<const void*, max_channels> operands{buffer(step.operands[0]), buffer(step.operands[1]),
-                                                           buffer(step.operands[2]),
-                                                           buffer(step.operands[3])};
+      const std::array<const void*, max_channels> operands{
+          operand(step.operands[0]), operand(step.operands[1]), operand(step.operands[2]),
+          operand(step.operands[3])};
       return step.evaluate(node, result, operands.data(), count);
     }
     const Lane lane = node.type.lane;
@@ -148,7 +158,7 @@ class Interpreter::Call {
     }
   }
 
-  void load(const Step& step, std::size_t count) const {
+  void load(const Step& step, std::size_t count) {
     const Node& node = *step.node;
     const Argument& argument = program_->signature.arguments[node.argument];
     const std::ptrdiff_t size = node.type.size();
@@ -161,6 +171,13 @@ class Interpreter::Call {
         std::memcpy(result + i * bytes, line + ((column_ + i) >> argument.x_shift) * bytes, bytes);
       }
     };
+    if (step.window != no_window) {
+      const std::byte* elements = line + column_ * size;
+      const bool in_place =
+          argument.x_shift == 0 && reinterpret_cast<std::uintptr_t>(elements) % (size & -size) == 0;
+      windows_[step.window] = in_place ? elements : result;
+      if (in_place) return;
+    }
     if (argument.x_shift == 0) {
       std::memcpy(result, line + column_ * size, count * size);
     } else if (size <= 8 && std::has_single_bit(static_cast<std::size_t>(size))) {
@@ -189,7 +206,7 @@ class Interpreter::Call {
       pitch = argument.type.size();
     }
     with_word(size_of((*program_)[node.operands[0]].type.lane), [&]<class Index>(Index) {
-      const auto* indices = reinterpret_cast<const Index*>(buffer(step.operands[0]));
+      const auto* indices = reinterpret_cast<const Index*>(operand(step.operands[0]));
       with_word(size_of(node.type.lane), [&](auto word) {
         for (std::size_t i = 0; i < lanes; ++i) {
           std::memcpy(result + i * sizeof word, table + indices[i] * pitch, sizeof word);
@@ -232,40 +249,55 @@ class Interpreter::Call {
   const ir::Program* program_;
   const Slot* parameters_;
   std::byte* scratch_;
+  std::array<const std::byte*, most_windows> windows_;
   std::size_t row_ = 0;
   std::size_t column_ = 0;
 };
 
 Interpreter::Interpreter(const ir::Program& program)
     : program_(&program), count_parameter_(program.first_parameter(program.signature.arguments.size())) {
+  // A node that only renames another's bytes shares its buffer.
+  std::vector<Ref> owner(program.nodes.size());
+  for (Ref ref = 0; ref < program.nodes.size(); ++ref) {
+    owner[ref] = is_renaming(program[ref], program) ? owner[program[ref].operands[0]] : ref;
+  }
+
   // Invariants run first. One that a varying node or an effect reads has to outlive every block.
   constexpr Ref kept = ~Ref{0};
   std::vector<Ref> last_user(program.nodes.size());
   for (Ref ref = 0; ref < program.nodes.size(); ++ref) {
-    for (const Ref operand : program[ref].inputs()) {
-      last_user[operand] =
-          std::max(last_user[operand], program[operand].varying == program[ref].varying ? ref : kept);
+    if (owner[ref] != ref) continue;
+    for (const Ref input : program[ref].inputs()) {
+      last_user[owner[input]] =
+          std::max(last_user[owner[input]], program[input].varying == program[ref].varying ? ref : kept);
     }
   }
-  for (const ir::Effect& effect : program.effects) last_user[effect.value] = kept;
+  for (const ir::Effect& effect : program.effects) last_user[owner[effect.value]] = kept;
 
   Buffers buffers;
   std::vector<std::uint32_t> offsets(program.nodes.size());
+  std::vector<std::uint32_t> names(program.nodes.size());
+  std::uint32_t windows = 0;
   for (const bool varying : {false, true}) {
     for (Ref ref = 0; ref < program.nodes.size(); ++ref) {
       const Node& node = program[ref];
-      if (node.varying != varying) continue;
-      offsets[ref] = buffers.take(node.type);
+      if (node.varying != varying || owner[ref] != ref) continue;
+      names[ref] = offsets[ref] = buffers.take(node.type);
       Step step{.node = &node,
                 .evaluate = ir::evaluator_of(node, program),
                 .result = offsets[ref],
                 .parameter = static_cast<std::uint32_t>(program.first_parameter(node.argument))};
+      // One that is stored as it is has to be copied, since another store may overwrite it first.
+      if (node.op == Op::load && last_user[ref] != kept && windows < most_windows) {
+        step.window = windows++;
+        names[ref] = step.window | is_window;
+      }
       for (int i = 0; i < node.arity(); ++i) {
-        const Ref operand = node.operands[i];
-        step.operands[i] = offsets[operand];
-        if (last_user[operand] != ref) continue;
-        last_user[operand] = kept;
-        buffers.give_back(program[operand].type, offsets[operand]);
+        const Ref input = owner[node.operands[i]];
+        step.operands[i] = names[input];
+        if (last_user[input] != ref) continue;
+        last_user[input] = kept;
+        buffers.give_back(program[input].type, offsets[input]);
       }
       uses_row_ |= node.op == Op::row;
       (varying ? varying_steps_ : invariant_steps_).push_back(step);
@@ -277,7 +309,7 @@ Interpreter::Interpreter(const ir::Program& program)
     outputs_.push_back({.effect = &effect,
                         .type = type,
                         .fold = reduces ? ir::evaluator_of(effect.op, type.lane) : nullptr,
-                        .value = offsets[effect.value],
+                        .value = offsets[owner[effect.value]],
                         .accumulator = reduces ? buffers.take_new(type) : 0,
                         .parameter = static_cast<std::uint32_t>(program.first_parameter(effect.argument))});
   }

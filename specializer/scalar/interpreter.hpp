@@ -32,7 +32,13 @@ class Interpreter {
     std::uint32_t result = 0;
     std::array<std::uint32_t, max_channels> operands = {};
     std::uint32_t parameter = 0;
+    std::uint32_t window = no_window;  // A load that has one may be read where it is.
   };
+
+  /// An operand with this bit is a window: the address of a load's elements, in the array or in its buffer.
+  static constexpr std::uint32_t is_window = 1U << 31U;
+  static constexpr std::uint32_t no_window = ~0U;
+  static constexpr std::uint32_t most_windows = 32;
 
   struct Output {
     const ir::Effect* effect = nullptr;

@@ -3,6 +3,7 @@
 //   work that depends only on uniforms
 //   for each row:   work that depends on the row
 //                   while a whole step is left: body
+//                   while a short step is left: short body
 //                   if any elements are left:   tail
 //   results of reductions
 #include "specializer/x86/compile.hpp"
@@ -38,7 +39,7 @@ class FunctionEmitter {
         e_(w_.emitter),
         sequences_(w_, schedule_),
         is_plane_(program.signature.shape == Shape::plane),
-        width_(w_.parameter(w_.parameter_count() - (is_plane_ ? 2 : 1))),
+
         height_(w_.parameter(w_.parameter_count() - 1)) {}
 
   Code run() {
@@ -72,8 +73,8 @@ class FunctionEmitter {
   [[nodiscard]] const Argument& argument_of(const Stream& stream) const {
     return w_.program.signature.arguments[stream.argument];
   }
-  [[nodiscard]] int bytes_per_step(const Stream& stream) const {
-    return (w_.loop.step >> argument_of(stream).x_shift) * argument_of(stream).type.size();
+  [[nodiscard]] int bytes_in(int step, const Stream& stream) const {
+    return (step >> argument_of(stream).x_shift) * argument_of(stream).type.size();
   }
 
   /// A variable that starts as a parameter, and takes its register if it is the `last` to want it.
@@ -105,9 +106,9 @@ class FunctionEmitter {
     const Argument& argument = argument_of(stream);
     const Variable gap = derive(w_.parameter_of(stream.argument, 1), last && argument.y_shift == 0);
     const Word stride = as_general(w_.allocator.modify(gap));
-    const Word scratch = w_.copy_of(width_);
-    e_.shr(scratch, log2_of(w_.loop.step));
-    e_.imul(scratch, scratch, bytes_per_step(stream));
+    const Word scratch = w_.copy_of(w_.width);
+    e_.shr(scratch, log2_of(w_.loop.short_step));
+    e_.imul(scratch, scratch, bytes_in(w_.loop.short_step, stream));
     if (stream.dy != 0) {
       const Word rows = w_.temporary();
       e_.imul(rows, stride, stream.dy);
@@ -147,7 +148,7 @@ class FunctionEmitter {
   /// Pointers and counts keep registers in the order of how often they are used, while some are left over.
   void pin_scalars() {
     Allocator& allocator = w_.allocator;
-    w_.count = is_plane_ ? w_.create() : derive(width_, true);
+    w_.count = w_.create();
     if (is_plane_) height_ = derive(height_, true);
     allocator.next_instruction();
 
@@ -165,7 +166,7 @@ class FunctionEmitter {
       if (allocator.unpinned(Bank::general) > temporaries) allocator.pin(variable);
       allocator.next_instruction();
     };
-    if (is_plane_) allocator.write(w_.count);
+    allocator.write(w_.count);
     keep(w_.count);
     for (std::size_t i = 0; i < w_.pointers.size(); ++i) {
       if (argument_of(w_.loop.streams[i]).is_array()) keep(w_.pointers[i]);
@@ -175,9 +176,7 @@ class FunctionEmitter {
       const std::uint32_t stream = w_.loop.gathers[w_.loop[reg].id].stream;
       keep(stream == Gather::baked ? w_.tables : w_.pointers[stream]);
     }
-    if (!is_plane_) return;
-
-    if (counts_rows_) {
+    if (counts_rows_ && is_plane_) {
       w_.row = w_.create();
       const Xbyak::Reg32 zero = as_general(allocator.write(w_.row)).cvt32();
       e_.xor_(zero, zero);
@@ -186,49 +185,62 @@ class FunctionEmitter {
     const auto keep_if_resident = [&](Variable variable) {
       if (allocator.find(variable)) keep(variable);
     };
-    for (const Variable variable : {height_, width_}) keep_if_resident(variable);
+    for (const Variable variable : {height_, w_.width}) keep_if_resident(variable);
     for (const std::optional<Variable>& gap : gaps_) {
       if (gap) keep_if_resident(*gap);
     }
   }
 
-  void emit_row() {
-    const int step = w_.loop.step;
+  /// Sets the count to these bits of the row's width, and jumps to `none` if they are zero.
+  Word count_bits(int bits, const Xbyak::Label& none) {
     const Word count = as_general(w_.allocator.modify(w_.count));
-    if (is_plane_) w_.with(width_, [&](const Operand& width) { e_.mov(count, width); });
-    w_.settle();
-    sequences_.emit(schedule_.row);
-    w_.settle();
+    w_.with(w_.width, [&](const Operand& width) { e_.mov(count, width); });
+    e_.and_(count, bits);
+    e_.jz(none, Emitter::T_NEAR);
+    w_.allocator.next_instruction();
+    return count;
+  }
 
-    Xbyak::Label body;
-    Xbyak::Label tail;
+  /// Pointers go to the end of the loop's elements at once, and an index counts up to zero from before them.
+  void emit_loop(const Sequence& body, int step, int bits) {
+    const bool is_main = step == w_.loop.step;
+    Xbyak::Label again;
     Xbyak::Label done;
-    e_.sub(count, step);
-    e_.jb(tail, Emitter::T_NEAR);
-    e_.pad_to(32);
-    e_.L(body);
+    const Word count = count_bits(bits, done);
+    for (std::uint32_t i = 0; i < w_.pointers.size(); ++i) {
+      const int scale = w_.scale_of(w_.loop.streams[i]);
+      if (scale == 0) continue;
+      const Word pointer = as_general(w_.allocator.modify(w_.pointers[i]));
+      e_.lea(pointer, ptr[pointer + count * scale]);
+      w_.settle();
+    }
+    e_.neg(count);
+    if (is_main) e_.pad_to(32);
+    e_.L(again);
     const std::size_t begin = e_.getSize();
     const int spills_before = w_.spills;
-    sequences_.emit(schedule_.body);
+    w_.is_indexed = true;
+    sequences_.emit(body);
+    w_.is_indexed = false;
     w_.settle();
     for (std::size_t i = 0; i < w_.pointers.size(); ++i) {
       const Stream& stream = w_.loop.streams[i];
-      if (argument_of(stream).is_array())
-        w_.change(w_.pointers[i], [&](const Operand& pointer) { e_.add(pointer, bytes_per_step(stream)); });
+      if (!argument_of(stream).is_array() || w_.scale_of(stream) != 0) continue;
+      w_.change(w_.pointers[i], [&](const Operand& pointer) { e_.add(pointer, bytes_in(step, stream)); });
     }
-    e_.sub(count, step);
-    e_.jae(body);
-    if (Trace* trace = w_.trace) {
+    e_.add(count, step);
+    if (is_main || bits != step) e_.jnz(again);
+    if (Trace* trace = w_.trace; trace != nullptr && is_main) {
       trace->loop_begin = begin;
       trace->loop_end = e_.getSize();
       trace->loop_spills = w_.spills - spills_before;
     }
+    e_.L(done);
+  }
 
-    e_.L(tail);
-    if (step == 1) return;
-    e_.add(count, step);
-    e_.jz(done, Emitter::T_NEAR);
-    w_.allocator.next_instruction();
+  void emit_tail() {
+    Xbyak::Label done;
+    count_bits(w_.loop.short_step - 1, done);
     if (w_.loop.width == widest_register) {
       MaskedAccess masked(w_);
       sequences_.emit(schedule_.tail, &masked);
@@ -240,6 +252,17 @@ class FunctionEmitter {
     }
     w_.settle();
     e_.L(done);
+  }
+
+  void emit_row() {
+    const int step = w_.loop.step;
+    const int short_step = w_.loop.short_step;
+    w_.settle();
+    sequences_.emit(schedule_.row);
+    w_.settle();
+    emit_loop(schedule_.body, step, -step);
+    if (short_step < step) emit_loop(schedule_.short_body, short_step, step - short_step);
+    if (short_step > 1) emit_tail();
   }
 
   void advance_to_next_row() {
@@ -265,7 +288,7 @@ class FunctionEmitter {
   void emit_rows() {
     Xbyak::Label row;
     Xbyak::Label done;
-    for (const Variable size : {width_, height_}) {
+    for (const Variable size : {w_.width, height_}) {
       w_.with(size, [&](const Operand& value) { e_.cmp(value, 0); });
       e_.jz(done, Emitter::T_NEAR);
     }
@@ -284,7 +307,7 @@ class FunctionEmitter {
   SequenceEmitter sequences_;
   bool is_plane_;
   bool counts_rows_ = false;
-  Variable width_;
+
   Variable height_;
   Scratch<std::optional<Variable>> gaps_;  // By stream.
 };

@@ -241,7 +241,7 @@ constexpr Encoding table[] = {
   {Native::from_i32,          f32,   sse2,   no,     0,        UNARY(cvtdq2ps)},
   {Native::from_i32,          f32,   sse,    no,     mmx_source, EMIT(e.xorps(o.to, o.to); e.cvtpi2ps(o.to, o.b))},
   {Native::from_i32,          f32,   no,     amd,    0,        AMD(0x0D)},
-  {Native::from_i32,          f64,   sse2,   no,     half_b | moves_lanes, UNARY(cvtdq2pd)},
+  {Native::from_i32,          f64,   sse2,   no,     half_b | moves_lanes | no_memory, UNARY(cvtdq2pd)},  // qemu overreads its m64
   {Native::from_u32,          f32,   avx512, no,     0,        VEX_UNARY(vcvtudq2ps)},
   {Native::from_u32,          f64,   avx512, no,     half_b | moves_lanes, VEX_UNARY(vcvtudq2pd)},
   {Native::from_i64,          f32,   avx512, no,     half_result | moves_lanes | no_memory, VEX_UNARY(vcvtqq2ps)},

@@ -312,6 +312,15 @@ std::optional<Vec> specialize(Op op, Vec a, Vec b, Vec c) {
   if (op == Op::mul && a.size() == 8 && upper_half_is_zero(a) && upper_half_is_zero(b))
     return mul_even(a, b).as(a.lane);
 
+  if (op == Op::add && selector.has(Native::accumulate_words, a.lane)) {
+    for (const auto& [total, pairs] : {std::pair(a.reg, b.reg), std::pair(b.reg, a.reg)}) {
+      const Inst dot = selector[pairs];
+      if (!dot.is(Op::dot_words) || dot.level != Level::step) continue;
+      return selector.native(Native::accumulate_words, a.lane,
+                             {.tied = total, .a = dot.sources[Inst::a], .b = dot.sources[Inst::b]});
+    }
+  }
+
   const std::optional<std::uint64_t> bits = selector.splat_bits(b);
   if (!bits) return std::nullopt;
   switch (op) {

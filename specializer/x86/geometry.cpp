@@ -52,22 +52,28 @@ class Estimate {
  public:
   explicit Estimate(const ir::Program& program) : program_(&program), width_(register_width(program)) {
     for (const Node& node : program.nodes) add_node(node);
+    const int widest_input = anchor_;
     for (const ir::Effect& effect : program.effects) add_effect(effect);
+    // With many narrow inputs, as in a stencil, it is the wide output that is cheaper to permute.
+    if (inputs_ > 3 && 2 * inputs_ * widest_input > 3 * anchor_ && widest_input < anchor_ && width_ > 16 &&
+        anchor_ <= 4 * widest_input)
+      anchor_ = widest_input;
     crossings_ = static_cast<int>(std::ranges::count_if(program.nodes, [&](const Node& node) {
       return node.varying && node.op == Op::swizzle && size_of(node.type.lane) < anchor_ &&
              (node.type.channels == 1) != (program[node.operands[0]].type.channels == 1);
     }));
   }
 
-  Geometry choose() {
-    int step = std::max({shortest_, width_ / std::min(anchor_, 16), 1});
+  Geometries choose() {
+    const int shortest = std::max(shortest_, width_ / std::min(anchor_, 16));
+    int step = std::max(shortest, preferred_);
     const auto may_double = [&] {
       return step < longest_step && 2 * step * widest_ <= (width_ == 8 ? 4 : 8) * width_;
     };
     while (may_double() && cost(2 * step) < 0.9 * cost(step)) step *= 2;
 
     // The processor overlaps passes by itself only as far as its queues reach.
-    constexpr int hidden_latency = 48;
+    constexpr int hidden_latency = 30;
     if (width_ > 16 && registers_of(work_, step) > 12 && program_->nodes.size() < 2000) {
       const int chain = longest_chain();
       const auto is_starved = [&] {
@@ -75,7 +81,7 @@ class Estimate {
       };
       while (may_double() && is_starved() && live_registers(2 * step) <= (width_ == 64 ? 26 : 12)) step *= 2;
     }
-    return {width_, step, anchor_};
+    return {{width_, step, anchor_}, {width_, shortest, anchor_}};
   }
 
  private:
@@ -85,7 +91,7 @@ class Estimate {
     shortest_ = std::max(shortest_, 4 << shift >> std::min(log2_of(type.size()), 2));
     // Three channels are loaded in whole registers that overlap.
     if (type.channels == 3)
-      shortest_ = std::max(shortest_, power_at_least(width_ / type.size() + 1) << shift);
+      preferred_ = std::max(preferred_, power_at_least(width_ / type.size() + 1) << shift);
   }
 
   void add_work(int size, int instructions) {
@@ -94,6 +100,7 @@ class Estimate {
   }
 
   void add_node(const Node& node) {
+    inputs_ += node.op == Op::load ? 1 : 0;
     if (node.op == Op::load) add_stream(node.type, program_->signature.arguments[node.argument].x_shift);
     if (node.varying && node.type.lane != Lane::boolean)
       narrowest_ = std::min(narrowest_, size_of(node.type.lane));
@@ -162,15 +169,17 @@ class Estimate {
   int width_;
   int anchor_ = 1;
   int shortest_ = 1;
+  int preferred_ = 1;
   int narrowest_ = 8;
   int widest_ = 1;
   int overhead_ = 3;
   int crossings_ = 0;
+  int inputs_ = 0;
   BySize work_ = {};  // Instructions for each register.
 };
 
 }  // namespace
 
-Geometry choose_geometry(const ir::Program& program) { return Estimate(program).choose(); }
+Geometries choose_geometry(const ir::Program& program) { return Estimate(program).choose(); }
 
 }  // namespace loopsmith::x86

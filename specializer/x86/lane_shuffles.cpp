@@ -366,8 +366,10 @@ class LaneShuffler {
     (void)((second != 0 && by(by_or(map, second, rest))) ||
            (unary && (by(by_mask(map, rest)) || by(by_shift(map, rest)) ||
                       by(by_selection(map, rest, Native::shuffle_dwords, 4, 0)))) ||
-           (several && second != 0 && by(by_blend(map, second, rest))) || by(by_unpack(map, rest)) ||
-           (unary && by(by_byte_shuffle(map, rest))) || by(by_pack(map, rest)) ||
+           (several && second != 0 && by(by_blend(map, second, rest))) ||
+           (several && std::popcount(map.moved) * 2 <= std::popcount(map.bytes) &&
+            by(by_merging_shuffle(map, rest))) ||
+           by(by_unpack(map, rest)) || (unary && by(by_byte_shuffle(map, rest))) || by(by_pack(map, rest)) ||
            by(by_selection(map, rest, Native::shuffle_pair, 4, 0)) ||
            (!has_pshufb_ && unary &&
             (by(by_selection(map, rest, Native::shuffle_low_words, 2, 0)) ||

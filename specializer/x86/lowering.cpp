@@ -31,57 +31,73 @@ Vec pack(Lane to, Vec x, Vec y) {
   return (native(Native::pack, centred(x).as(Lane::i16), centred(y)) ^ 0x8000).as(to);
 }
 
-}  // namespace
-
-Loop lower(const ir::Program& program) { return Lowering(program, choose_geometry(program)).run(); }
-
-Lowering::Lowering(const ir::Program& program, const Geometry& geometry)
-    : program_(&program),
-      geometry_(geometry),
-      selector_(program.target, geometry.width, geometry.step),
-      views_(selector_, geometry) {}
-
-Loop Lowering::run() {
-  plan_streams();
-  values_.reserve(program_->nodes.size());
-  for (const Node& node : program_->nodes) {
-    selector_.set_origin(static_cast<ir::Ref>(values_.size()));
-    values_.push_back(lower_node(node));
-  }
-  for (const ir::Effect& effect : program_->effects) {
-    selector_.set_origin(effect.value);
-    program_->is_reduction(effect) ? reduce(effect) : store(effect);
-  }
-  Loop& loop = selector_.loop();
-  loop.tail = loop.body;
-  // Last of all, so that it can be counted up in place.
-  for (const Vec column : columns_) {
-    assignments_.push_back(
-        add_assignment(column.reg, (column + column.like(geometry_.step)).reg, Level::step));
-  }
-  loop.body.insert(loop.body.end(), assignments_.begin(), assignments_.end());
-  loop.tail.insert(loop.tail.end(), tail_assignments_.begin(), tail_assignments_.end());
-  return std::move(loop);
-}
-
 /// Neighbours in one row share a pointer, as long as the tail can afford to copy what lies between them.
-void Lowering::plan_streams() {
+void plan_streams(const ir::Program& program, Scratch<Stream>& streams) {
   constexpr int longest_reach = 256;
   Scratch<std::tuple<std::uint32_t, int, int>> loads;
-  for (const Node& node : program_->nodes) {
+  for (const ir::Node& node : program.nodes) {
     if (node.op == Op::load) loads.emplace_back(node.argument, node.dy(), node.dx());
   }
   std::ranges::sort(loads);
-  Scratch<Stream>& streams = selector_.loop().streams;
-  streams.reserve(program_->signature.arguments.size());
+  streams.reserve(program.signature.arguments.size());
   for (const auto& [argument, dy, dx] : loads) {
-    const int size = program_->signature.arguments[argument].type.size();
+    const int size = program.signature.arguments[argument].type.size();
     if (streams.empty() || streams.back().argument != argument || streams.back().dy != dy ||
         (dx - streams.back().dx) * size > longest_reach) {
       streams.push_back({.argument = argument, .dx = dx, .dy = dy, .loads = true});
     }
     streams.back().reach = dx - streams.back().dx;
   }
+}
+
+}  // namespace
+
+Loop lower(const ir::Program& program) {
+  const auto [main, rest] = choose_geometry(program);
+  Selector selector(program.target, main.width);
+  Loop& loop = selector.loop();
+  loop.step = main.step;
+  loop.short_step = rest.step;
+  plan_streams(program, loop.streams);
+  // Both bodies share one selector, and so their constants and invariants.
+  Lowering::Accumulators accumulators(program.effects.size());
+  Lowering(program, main, selector, accumulators).run();
+  if (rest.step < main.step) Lowering(program, rest, selector, accumulators).run();
+  return std::move(loop);
+}
+
+Lowering::Lowering(const ir::Program& program, const Geometry& geometry, Selector& selector,
+                   Accumulators& accumulators)
+    : program_(&program),
+      geometry_(geometry),
+      selector_(selector),
+      accumulators_(&accumulators),
+      views_(selector, geometry) {}
+
+void Lowering::run() {
+  values_.reserve(program_->nodes.size());
+  for (const Node& node : program_->nodes) {
+    selector_.set_origin(static_cast<ir::Ref>(values_.size()));
+    values_.push_back(lower_node(node));
+  }
+  for (std::size_t i = 0; i < program_->effects.size(); ++i) {
+    const ir::Effect& effect = program_->effects[i];
+    selector_.set_origin(effect.value);
+    program_->is_reduction(effect) ? reduce(effect, (*accumulators_)[i]) : store(effect);
+  }
+  // Last of all, so that they can be counted up in place.
+  for (const Vec column : columns_) {
+    assignments_.push_back(
+        add_assignment(column.reg, (column + column.like(geometry_.step)).reg, Level::step));
+  }
+  const auto after_stores = [&](const Scratch<Reg>& assignments) {
+    Scratch<Reg> effects = stores_;
+    effects.insert(effects.end(), assignments.begin(), assignments.end());
+    return effects;
+  };
+  Loop& loop = selector_.loop();
+  (is_main() ? loop.body : loop.short_body) = after_stores(assignments_);
+  if (has_tail()) loop.tail = after_stores(tail_assignments_);
 }
 
 std::uint32_t Lowering::stream_of(std::uint32_t argument, int dx, int dy) {
@@ -174,6 +190,7 @@ View Lowering::lower_node(const Node& node) {
     case Op::saturate: return saturate(node);
     default: break;
   }
+  if (const std::optional<View> selected = select_elements(node)) return *selected;
   if (const std::optional<View> pattern = column_pattern(node)) return *pattern;
   if (const std::optional<View> moved = move_bytes(node)) return *moved;
   if (const std::optional<View> shifted = shift_by_scalar(node)) return *shifted;
@@ -197,8 +214,10 @@ View Lowering::column(const Node& node) {
   const Lane lane = node.type.lane;
   const Layout layout = canonical(size_of(lane), node);
   const Vec first{&selector_, add_carried(selector_.bank_for(lane)), lane};
-  selector_.loop().setup.push_back(
-      add_assignment(first.reg, numbered(layout, 0, [](int e) { return e; }), Level::row));
+  Vec start{&selector_, numbered(layout, 0, [](int e) { return e; }), lane};
+  if (!is_main())
+    start = start + vec(in_layout(scalar(Kind::main_elements, size_of(lane), Level::call), layout), 0, lane);
+  selector_.loop().setup.push_back(add_assignment(first.reg, start.reg, Level::row));
   columns_.push_back(first);
   // Each register numbers its lanes as the first does, from the element in its lowest lane.
   const std::uint16_t* offsets = views_.layouts().offsets(layout.order);
@@ -531,7 +550,7 @@ void Lowering::store(const ir::Effect& effect) {
   for (int offset = 0, size = geometry_.width; offset < total; offset += size) {
     while (offset + size > total) size /= 2;
     const Reg value = views_.in_sequence(values_[effect.value], offset, size);
-    selector_.loop().body.push_back(add_store(stream, offset, size, value));
+    stores_.push_back(add_store(stream, offset, size, value));
   }
 }
 

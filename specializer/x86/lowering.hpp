@@ -11,12 +11,18 @@ namespace loopsmith::x86 {
 /// Throws Refusal if the program's tier cannot express it.
 [[nodiscard]] Loop lower(const ir::Program& program);
 
-/// The state of `lower`, whose parts are in lowering.cpp, lookups.cpp, masks.cpp and reductions.cpp.
+/// Lowers the body for one length of step. Its parts are in lowering.cpp, lookups.cpp, masks.cpp and
+/// reductions.cpp.
 class Lowering {
  public:
-  Lowering(const ir::Program& program, const Geometry& geometry);
+  /// The carried values of each effect that is a reduction. The first body makes them, and a later one adds
+  /// to them.
+  using Accumulators = Scratch<Scratch<Reg>>;
 
-  [[nodiscard]] Loop run();
+  Lowering(const ir::Program& program, const Geometry& geometry, Selector& selector,
+           Accumulators& accumulators);
+
+  void run();
 
  private:
   using Node = ir::Node;
@@ -29,7 +35,9 @@ class Lowering {
   }
   Registers in_layout(View view, const Layout& layout) { return views_.in_layout(view, layout); }
 
-  void plan_streams();
+  [[nodiscard]] bool is_main() { return geometry_.step == selector_.loop().step; }
+  [[nodiscard]] bool has_tail() { return geometry_.step == selector_.loop().short_step; }
+
   std::uint32_t stream_of(std::uint32_t argument, int dx = 0, int dy = 0);
   Reg add_store(std::uint32_t stream, int offset, int size, Reg value);
   Reg add_carried(Bank bank);
@@ -65,17 +73,20 @@ class Lowering {
 
   // masks.cpp
   View mask_view(ir::Ref ref, int size, int depth = 0);
+  std::optional<View> select_elements(const Node& node);
 
   // reductions.cpp
   class Reduction;
-  void reduce(const ir::Effect& effect);
+  void reduce(const ir::Effect& effect, Scratch<Reg>& accumulators);
 
   const ir::Program* program_;
   Geometry geometry_;
-  Selector selector_;
+  Selector& selector_;
+  Accumulators* accumulators_;
   Views views_;
   Scratch<View> values_;
   Scratch<Vec> columns_;
+  Scratch<Reg> stores_;
   Scratch<Reg> assignments_;       // Of the body and
   Scratch<Reg> tail_assignments_;  // of the tail.
 };

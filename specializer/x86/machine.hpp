@@ -60,7 +60,8 @@ struct Inst {
     uniform,      ///< id: the argument
     table_limit,  ///< id: the argument; immediate: entries that a read spans
     row,
-    remaining,  ///< The elements of the tail.
+    main_elements,  ///< The elements of a row that full steps take.
+    remaining,      ///< The elements of the tail.
   };
   enum Source : std::uint8_t { tied, a, b, mask };
 
@@ -107,17 +108,19 @@ struct Gather {
 };
 
 struct Loop {
-  int width = 0;  ///< Bytes in a register.
-  int step = 0;   ///< Elements in one pass of the body.
+  int width = 0;       ///< Bytes in a register.
+  int step = 0;        ///< Elements in one pass of the body,
+  int short_step = 0;  ///< and in one of the short body, which takes what is left if this is fewer.
   Scratch<Inst> insts;
   Scratch<Bytes> constants;
   Scratch<Stream> streams;
   Scratch<Gather> gathers;
 
   // What is done for its effect. Stores come before assignments.
-  Scratch<Reg> setup;    ///< First values of carried ones, for each call or row.
-  Scratch<Reg> body;     ///< In a full step.
-  Scratch<Reg> tail;     ///< In the step for the last few elements.
+  Scratch<Reg> setup;  ///< First values of carried ones, for each call or row.
+  Scratch<Reg> body;   ///< In a full step.
+  Scratch<Reg> short_body;
+  Scratch<Reg> tail;     ///< In a short step that has only some of its elements.
   Scratch<Reg> results;  ///< When the call ends.
 
   [[nodiscard]] const Inst& operator[](Reg reg) const { return insts[reg]; }

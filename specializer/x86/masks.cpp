@@ -28,4 +28,26 @@ View Lowering::mask_view(ir::Ref ref, int size, int depth) {
                        [&](int i) { return apply(node.op, vec(a, i, lane), vec(b, i, lane)).reg; });
 }
 
+/// The channels that share an element's place in a register are selected together, by the mask as it is.
+std::optional<View> Lowering::select_elements(const Node& node) {
+  if (node.op != Op::select || operand(node, 0).op != Op::swizzle || !operand(node, 0).varying)
+    return std::nullopt;
+  const ir::Ref mask = operand(node, 0).operands[0];
+  const int size = values_[mask].lane_size;
+  const Layout layout = canonical(size_of(node.type.lane), node);
+  const Layout whole = views_.layouts().canonical(size, 1, true);
+  if (values_[mask].channels > 1 || layout.order != whole.order || layout.repeats != whole.repeats)
+    return std::nullopt;
+
+  const Registers masks = views_.in_layout(values_[mask], whole);
+  const Registers then = views_.in_layout(view(node, 1), layout);
+  const Registers otherwise = views_.in_layout(view(node, 2), layout);
+  const Lane lane = integer_lane(size, false);
+  const View made = views_.define(layout, node.type.channels, [&](int i) {
+    return select(vec(masks, i % layout.per_group, lane), vec(then, i, lane), vec(otherwise, i, lane)).reg;
+  });
+  note_zeros(node, made);
+  return made;
+}
+
 }  // namespace loopsmith::x86

@@ -27,7 +27,7 @@ class Lowering::Reduction {
     }
   }
 
-  void run() {
+  void run(Scratch<Reg>& accumulators) {
     const Layout layout = lowering_->views_.layouts().canonical(input_size_, 1, true);
     std::array<Registers, 2> in{};
     for (std::size_t i = 0; i < 2; ++i) {
@@ -40,9 +40,14 @@ class Lowering::Reduction {
     const Vec identity = selector_->splat(lane_, ir::identity_of(effect_.op, lane_));
     std::optional<Vec> total;
     for (int first = 0; first < count; ++first) {
-      const Vec carried{selector_, lowering_->add_carried(selector_->bank_for(lane_)), lane_};
-      selector_->loop().setup.push_back(lowering_->add_assignment(carried.reg, identity.reg, Level::call));
+      if (lowering_->is_main()) {
+        accumulators.push_back(lowering_->add_carried(selector_->bank_for(lane_)));
+        selector_->loop().setup.push_back(
+            lowering_->add_assignment(accumulators.back(), identity.reg, Level::call));
+      }
+      const Vec carried{selector_, accumulators[first], lane_};
       for (const bool in_tail : {false, true}) {
+        if (in_tail && !lowering_->has_tail()) break;
         Vec next = method_ == Method::count ? identity.as(Lane::u8) : carried;
         for (int i = first; i < layout.registers(); i += count) {
           const auto input = [&](std::size_t n) {
@@ -60,7 +65,7 @@ class Lowering::Reduction {
       }
       total = total ? apply(effect_.op, carried, *total) : carried;
     }
-    conclude(*total);
+    if (lowering_->is_main()) conclude(*total);
   }
 
  private:
@@ -165,9 +170,6 @@ class Lowering::Reduction {
       default: break;
     }
     if (method_ == Method::words) y = x.like(1);
-    if (selector_->has(Native::accumulate_words, lane_)) {
-      return selector_->native(Native::accumulate_words, lane_, {.tied = total.reg, .a = x.reg, .b = y.reg});
-    }
     const Vec pairs = apply(Op::dot_words, x.as(Lane::u32), y.as(Lane::u32));
     if (size_of(lane_) == 4) return total + pairs.as(lane_);
     // A pair is between 2^16 - 2^31 and 2^31, so with this bias it is an unsigned dword.
@@ -200,6 +202,8 @@ class Lowering::Reduction {
   int input_size_ = 0;
 };
 
-void Lowering::reduce(const ir::Effect& effect) { Reduction(*this, effect).run(); }
+void Lowering::reduce(const ir::Effect& effect, Scratch<Reg>& accumulators) {
+  Reduction(*this, effect).run(accumulators);
+}
 
 }  // namespace loopsmith::x86

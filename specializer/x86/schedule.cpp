@@ -23,12 +23,15 @@ class Scheduler {
     PerBank<int> needed{};
     result.body = order(loop.body, needed);
     PerBank<int> unused{};
-    result.tail = loop.tail == loop.body ? result.body : order(loop.tail, unused);
+    if (!loop.short_body.empty()) result.short_body = order(loop.short_body, unused);
+    result.tail = loop.tail == loop.body         ? result.body
+                  : loop.tail == loop.short_body ? result.short_body
+                                                 : order(loop.tail, unused);
     result.results = in_source_order(loop.results);
 
     Scratch<std::uint8_t> live(loop.insts.size());
-    for (const Sequence* sequence : {&loop.setup, &std::as_const(result.body), &std::as_const(result.tail),
-                                     &std::as_const(result.results)}) {
+    for (const Sequence* sequence : std::array<const Sequence*, 5>{
+             &loop.setup, &result.body, &result.short_body, &result.tail, &result.results}) {
       for (const Reg reg : *sequence) live[reg] = 1;
     }
     for (auto reg = static_cast<Reg>(live.size()); reg-- > 0;) {
@@ -161,7 +164,9 @@ class Scheduler {
     constexpr int slots_per_cycle = 3;
     constexpr std::size_t window = 96;
     // A load is made by its first user, so it holds no register before then.
-    const auto is_timed = [&](Reg reg) { return is_in_step(reg) && (*loop_)[reg].kind != Kind::load && !is_effect(reg); };
+    const auto is_timed = [&](Reg reg) {
+      return is_in_step(reg) && (*loop_)[reg].kind != Kind::load && !is_effect(reg);
+    };
     Scratch<State> states(marks_.size());
     for (std::size_t i = base.size(); i-- > 0;) {
       State& state = states[base[i]];
@@ -189,9 +194,12 @@ class Scheduler {
     };
     PerBank<int> live{};
     const auto has_room = [&](const Inst& inst) {
-      return live[inst.bank] < registers_[inst.bank] / 2 || std::ranges::any_of(inst.sources, [&](Reg source) {
-               return is_timed(source) && states[source].uses == 1 && (*loop_)[source].bank == inst.bank;
-             });
+      return live[inst.bank] < registers_[inst.bank] / 2 ||
+             std::ranges::any_of(
+                 inst.sources,
+                 [&](Reg source) {
+                   return is_timed(source) && states[source].uses == 1 && (*loop_)[source].bank == inst.bank;
+                 });
     };
 
     Sequence sequence;
@@ -204,11 +212,14 @@ class Scheduler {
       }
       if (candidates.empty()) break;
       // The first in the base order is always ready.
-      const auto rank = [&](const Candidate& each) { return std::pair(std::max(each.start, now), -states[each.reg].height); };
+      const auto rank = [&](const Candidate& each) {
+        return std::pair(std::max(each.start, now), -states[each.reg].height);
+      };
       auto best = candidates.begin();
       for (auto each = best + 1; each != candidates.end(); ++each) {
         if (each->waits_for != no_reg && states[each->waits_for].ready_at >= 0) *each = examine(each->reg);
-        if (each->waits_for == no_reg && rank(*each) < rank(*best) && has_room((*loop_)[each->reg])) best = each;
+        if (each->waits_for == no_reg && rank(*each) < rank(*best) && has_room((*loop_)[each->reg]))
+          best = each;
       }
       const Reg chosen = best->reg;
       now = std::max(now, examine(chosen).start);

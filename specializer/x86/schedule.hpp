@@ -13,6 +13,7 @@ struct Schedule {
   Sequence call;
   Sequence row;
   Sequence body;
+  Sequence short_body;
   Sequence tail;
   Sequence results;
   Scratch<std::uint8_t> outlives;  ///< By value: whether a later sequence needs it.

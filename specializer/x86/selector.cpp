@@ -50,10 +50,9 @@ int combined_table(Opcode opcode, int a, int b) {
 
 Vec Vec::like(std::uint64_t bits) const { return selector->splat(lane, bits); }
 
-Selector::Selector(const Target& target, int width, int step)
-    : target_(target), table_(4 * typical_insts, no_reg) {
+Selector::Selector(const Target& target, int width) : target_(target), table_(4 * typical_insts, no_reg) {
   loop_.width = width;
-  loop_.step = step;
+
   loop_.insts.reserve(typical_insts);
   loop_.constants.reserve(typical_insts / 2);
 }
@@ -88,14 +87,18 @@ Reg* Selector::find(const Inst& inst) {
                            (inst.kind == Kind::encoded || other.lane == inst.lane));
   };
   const auto hash_of_bytes = [&](const Bytes& bytes) {
-    const auto folded = [&](std::size_t at) { return word_at(bytes, at) + std::rotl(word_at(bytes, at + 32), 23); };
+    const auto folded = [&](std::size_t at) {
+      return word_at(bytes, at) + std::rotl(word_at(bytes, at + 32), 23);
+    };
     return ir::mix({folded(0), folded(8), folded(16), folded(24)});
   };
   const std::size_t hash =
       by_bytes ? hash_of_bytes(loop_.constants[inst.id])
-               : ir::mix({ir::payload_of(inst.sources[0], inst.sources[1]), ir::payload_of(inst.sources[2], inst.sources[3]),
+               : ir::mix({ir::payload_of(inst.sources[0], inst.sources[1]),
+                          ir::payload_of(inst.sources[2], inst.sources[3]),
                           ir::payload_of(inst.immediate, inst.id),
-                          inst.encoding != nullptr ? Opcode::count + inst.encoding->opcode.index() : static_cast<std::size_t>(inst.kind)});
+                          inst.encoding != nullptr ? Opcode::count + inst.encoding->opcode.index()
+                                                   : static_cast<std::size_t>(inst.kind)});
   const std::size_t mask = table_.size() - 1;
   std::size_t at = hash & mask;
   while (table_[at] != no_reg && !same(loop_[table_[at]])) at = (at + 1) & mask;

@@ -29,7 +29,7 @@ struct Vec {
 /// Equal instructions are made once. Those that nothing uses are never scheduled.
 class Selector {
  public:
-  Selector(const Target& target, int width, int step);
+  Selector(const Target& target, int width);
 
   [[nodiscard]] Loop& loop() { return loop_; }
   [[nodiscard]] const Inst& operator[](Reg reg) const { return loop_[reg]; }

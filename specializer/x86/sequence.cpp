@@ -237,11 +237,17 @@ void SequenceEmitter::emit_scalar(Reg reg) {
   Workspace& w = *w_;
   Emitter& e = w.emitter;
   const Inst& inst = w.loop[reg];
-  const Variable source = inst.kind == Kind::uniform       ? w.parameter_of(inst.id)
-                          : inst.kind == Kind::table_limit ? w.parameter_of(inst.id, 1)
-                          : inst.kind == Kind::row         ? w.row
-                                                           : w.count;
+  const Variable source = inst.kind == Kind::uniform         ? w.parameter_of(inst.id)
+                          : inst.kind == Kind::table_limit   ? w.parameter_of(inst.id, 1)
+                          : inst.kind == Kind::main_elements ? w.width
+                          : inst.kind == Kind::row           ? w.row
+                                                             : w.count;
   std::optional<Register> from = w.allocator.find(source);
+  if (inst.kind == Kind::main_elements) {
+    const Word elements = w.copy_of(source);
+    e.and_(elements, -w.loop.step);
+    from = as_register(elements);
+  }
   if (inst.kind == Kind::table_limit) {
     // Without branches, and without cmov, which the first MMX processors lack.
     const Word limit = w.copy_of(source);
@@ -256,7 +262,7 @@ void SequenceEmitter::emit_scalar(Reg reg) {
       e.sbb(flag, flag);
       e.or_(limit, flag);
     }
-    from = {Bank::general, static_cast<std::uint8_t>(limit.getIdx())};
+    from = as_register(limit);
   }
   if (from && from->bank == Bank::vector && inst.bank == Bank::mmx) {
     w.allocator.spill(source);

@@ -1,6 +1,6 @@
 #include "specializer/x86/support.hpp"
 
-#include <algorithm>
+#include <tuple>
 #include <vector>
 
 #include <loopsmith/builder.hpp>
@@ -22,33 +22,39 @@ ir::Program one_operation(Op op, Lane lane, const Target& target) {
   return graph.finish();
 }
 
+bool has_instruction(Op op, Lane lane, const Target& target, int width) {
+  const Selector selector(target, width);
+  const bool is_logic = op == Op::bit_and || op == Op::bit_or || op == Op::bit_xor || op == Op::and_not;
+  if (lane == Lane::boolean) return is_logic;
+  switch (op) {
+    case Op::lt:
+      return selector.has(Native::compare_lt, lane) || selector.has(op, lane) ||
+             selector.has(Native::gt, lane);
+    case Op::select: return selector.has(Native::blend_by_vector, lane == Lane::f16 ? Lane::u16 : lane);
+    case Op::floor:
+    case Op::ceil:
+    case Op::round:
+    case Op::trunc: return selector.has(Native::round_by_mode, lane);
+    case Op::reciprocal:
+    case Op::rsqrt: return target.fast() && selector.has(op, lane);
+    default: return selector.has(op, lane);
+  }
+}
+
 }  // namespace
 
 Support support(Op op, Lane lane, const Target& target) {
   if (target.isa == Isa::scalar) return Support::scalar;
   const ir::Program program = one_operation(op, lane, target);
   try {
-    const Loop loop = lower(program);
-    const auto node = std::ranges::find(program.nodes, op, &ir::Node::op);
-    if (node == program.nodes.end()) return Support::expanded;
-    // Native if everything that computes the node is one and the same instruction, applied to other nodes.
-    const auto ref = static_cast<ir::Ref>(node - program.nodes.begin());
-    const auto computes = [&](const Inst& inst) {
-      const bool converts_mask = inst.is(Native::from_mask) || inst.is(Native::to_mask);
-      const bool moves_mask = op == Op::select && inst.encoding != nullptr &&
-                              inst.encoding->opcode.index() >= Opcode(Native::unpack_low).index() &&
-                              !inst.is(Native::blend_by_mask) && !inst.is(Native::blend_by_vector);
-      return inst.kind == Inst::Kind::encoded && inst.origin == ref && !converts_mask && !moves_mask;
-    };
-    const bool is_chain = std::ranges::any_of(loop.insts, [&](const Inst& inst) {
-      return computes(inst) && std::ranges::any_of(inst.sources, [&](Reg source) {
-               return source != no_reg && computes(loop[source]);
-             });
-    });
-    return is_chain ? Support::expanded : Support::native;
+    std::ignore = lower(program);
   } catch (const Refusal&) {
     return Support::scalar;
   }
+  const bool does_nothing = program[program.effects[0].value].op == Op::load;
+  return does_nothing || has_instruction(op, lane, target, choose_geometry(program).main.width)
+             ? Support::native
+             : Support::expanded;
 }
 
 }  // namespace loopsmith::x86

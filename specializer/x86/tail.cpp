@@ -41,7 +41,7 @@ void copy_alike(Workspace& w, std::span<const std::uint32_t> streams, bool inwar
   const int pitch = argument.type.size();
   const int bias = w.loop.streams[streams[0]].reach * pitch;
   const int fewest = pitch + bias;
-  const int most = ((w.loop.step - 2 + (1 << argument.x_shift)) >> argument.x_shift) * pitch + bias;
+  const int most = ((w.loop.short_step - 2 + (1 << argument.x_shift)) >> argument.x_shift) * pitch + bias;
 
   const Word bytes = valid_bytes(w, pitch, argument.x_shift, bias);
   const Register word = w.allocator.temporary(Bank::general, word_size);
@@ -125,7 +125,7 @@ Xbyak::Opmask MaskedAccess::mask_for(const Inst& inst) {
     e.test(bytes, bytes);
     e.cmovs(bytes, bits);
   }
-  if (w.loop.step * pitch + extent.bias > UINT8_MAX) {
+  if (w.loop.short_step * pitch + extent.bias > UINT8_MAX) {
     e.mov(bits.cvt32(), widest_register);
     e.cmp(bytes, bits);
     e.cmova(bytes, bits);
@@ -134,7 +134,7 @@ Xbyak::Opmask MaskedAccess::mask_for(const Inst& inst) {
   e.bzhi(bits, bits, bytes);
   masks_.emplace_back(extent, w.create(Bank::mask));
   const Register mask = w.allocator.write(masks_.back().second);
-  e.to_vector(mask, {Bank::general, static_cast<std::uint8_t>(bits.getIdx())});
+  e.to_vector(mask, as_register(bits));
   return as_mask(mask);
 }
 
@@ -161,7 +161,7 @@ void copy_tail_in(Workspace& w) {
   for (std::uint32_t stream = 0; stream < w.copies.size(); ++stream) {
     const Argument& argument = argument_of(w, stream);
     const int bytes =
-        ((w.loop.step >> argument.x_shift) + w.loop.streams[stream].reach) * argument.type.size();
+        ((w.loop.short_step >> argument.x_shift) + w.loop.streams[stream].reach) * argument.type.size();
     if (argument.is_array()) w.copies[stream] = w.frame.take(bytes);
   }
   copy_streams(w, true);

@@ -108,9 +108,12 @@ std::optional<Registers> Views::without_planning(const View& view, const Layout&
   if (!first.is_held() || layout.order == no_order || layout.groups > 1) return std::nullopt;
   const Holder holder = holders_[first.holder];
   const int width = selector_->width();
-  if (!holder.stream || holder.order != layout.order || holder.extent != layout.registers() * width || layout.repeats != 0) return std::nullopt;
+  if (!holder.stream || holder.order != layout.order || holder.extent != layout.registers() * width ||
+      layout.repeats != 0)
+    return std::nullopt;
   for (int i = 0; i < size * view.channels; ++i) {
-    if (view.bytes[i] != Whence{first.holder, static_cast<std::uint32_t>(layout.channel[0] + i)}) return std::nullopt;
+    if (view.bytes[i] != Whence{first.holder, static_cast<std::uint32_t>(layout.channel[0] + i)})
+      return std::nullopt;
   }
   return collect(layout.registers(), [&](int i) { return load(holder, i * width, width, false); });
 }
@@ -147,7 +150,8 @@ View Views::sign_extended(const View& view, const Layout& layout) {
 Reg Views::in_sequence(const View& view, int offset, int size) {
   const int element_size = view.lane_size * view.channels;
   const int width = selector_->width();
-  const bool is_widest = size == width && element_size == layouts_.geometry().anchor && element_size <= 16;
+  const bool is_widest =
+      size == width && element_size == layouts_.geometry().anchor && element_size <= std::min(width, 16);
   if (is_widest && view.ready_layout == layouts_.canonical(view.lane_size, view.channels, true)) {
     return reg(view.ready, offset / width);
   }

@@ -19,6 +19,7 @@ Workspace::Workspace(const ir::Program& source, const Loop& lowered, const Abi& 
   for (const Inst& inst : loop.insts)
     create(inst.bank, inst.bank == Bank::vector ? std::max(loop.width, 16) : 8, {});
   receive_parameters(abi);
+  width = parameters_[parameters_.size() - (source.signature.shape == Shape::plane ? 2 : 1)];
   pool.locate([this] { return create(); });
 }
 
@@ -105,7 +106,15 @@ void Workspace::settle() {
 
 Xbyak::RegExp Workspace::address_in(std::uint32_t stream, int offset) {
   if (!copies.empty() && copies[stream] >= 0) return Frame::slot(copies[stream] + offset);
-  return as_general(allocator.read(pointers[stream])) + offset;
+  const Xbyak::RegExp start = as_general(allocator.read(pointers[stream])) + offset;
+  const int scale = is_indexed ? scale_of(loop.streams[stream]) : 0;
+  return scale == 0 ? start : start + as_general(allocator.read(count)) * scale;
+}
+
+int Workspace::scale_of(const Stream& stream) const {
+  const Argument& argument = program.signature.arguments[stream.argument];
+  const int scale = argument.type.size() >> argument.x_shift;
+  return argument.is_array() && argument.type.channels != 3 && scale <= 8 ? scale : 0;
 }
 
 void Workspace::add_origin(ir::Ref node) {

@@ -15,6 +15,10 @@ namespace loopsmith::x86 {
 /// The value of instruction `reg`. Variables for pointers and counts come after all of these.
 [[nodiscard]] constexpr Variable variable_of(Reg reg) { return static_cast<Variable>(reg); }
 
+[[nodiscard]] inline Register as_register(const Word& word) {
+  return {Bank::general, static_cast<std::uint8_t>(word.getIdx())};
+}
+
 class Workspace final : public Homes {
  public:
   Workspace(const ir::Program& source, const Loop& lowered, const Abi& abi, Trace* traced);
@@ -62,6 +66,9 @@ class Workspace final : public Homes {
   /// Leaves only pinned variables in registers, as they are wherever paths join.
   void settle();
 
+  /// The scale at which `count` can index a stream, or 0 if the stream's pointer has to be moved instead.
+  [[nodiscard]] int scale_of(const Stream& stream) const;
+
   /// Where the byte `offset` of a stream is: in its array, or in the tail's copy of it.
   [[nodiscard]] Xbyak::RegExp address_in(std::uint32_t stream, int offset);
 
@@ -83,7 +90,9 @@ class Workspace final : public Homes {
 
   Scratch<Variable> pointers;  ///< By stream.
   Scratch<int> copies;         ///< By stream, the slot of its copy. Empty outside a tail that uses copies.
-  Variable count = {};         ///< Elements left in the row.
+  bool is_indexed = false;     ///< Inside the main loop.
+  Variable count = {};         ///< In the main loop, minus the elements left to it; then those of the tail.
+  Variable width = {};         ///< Elements in a row.
   Variable row = {};
   Variable tables = {};  ///< The address of the baked tables.
   int spills = 0;
