@@ -118,6 +118,12 @@ Xbyak::RegExp Calls::parking() {
   return *parking_;
 }
 
+Xbyak::RegExp Calls::slot_for(Register temporary) {
+  const auto known = std::ranges::find(slots_, temporary, &std::pair<Register, Xbyak::RegExp>::first);
+  return known != slots_.end() ? known->second
+                               : slots_.emplace_back(temporary, output_->take_stack(temporary.size)).second;
+}
+
 Xbyak::Address Calls::parked(Scalar type) { return Xbyak::AddressFrame(8 * type.size)[parking()]; }
 
 void Calls::leave(const CallOperand* result) {
@@ -200,7 +206,7 @@ std::optional<Variables::Id> Calls::call(const CallOperand& function, std::span<
   std::vector<std::pair<Register, Xbyak::RegExp>> temporaries;
   for (const Variables::Hold& hold : variables_->holds()) {
     if (hold.variable || survives(hold.reg)) continue;
-    const Xbyak::RegExp slot = temporaries.emplace_back(hold.reg, output_->take_stack(hold.reg.size)).second;
+    const Xbyak::RegExp slot = temporaries.emplace_back(hold.reg, slot_for(hold.reg)).second;
     output_->emit([&](Emitter& e) { e.store(e.ptr[slot], hold.reg); });
   }
 

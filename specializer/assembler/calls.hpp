@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "specializer/assembler/variables.hpp"
@@ -34,6 +35,8 @@ class Calls {
   /// A slot for the stack pointer during a call, and for floats on their way to or from the x87 unit.
   Xbyak::RegExp parking();
   Xbyak::Address parked(detail::Scalar type);
+  /// Where a temporary waits during calls.
+  Xbyak::RegExp slot_for(Register temporary);
   /// Gives an integer in a general register all the bits that its family promises.
   void extend(Register reg, detail::Scalar type);
   /// Returns the number of vector registers used.
@@ -45,6 +48,7 @@ class Calls {
   Variables* variables_;
   Layout::Mark epilogue_ = output_->layout.new_mark();
   std::optional<Xbyak::RegExp> parking_;
+  std::vector<std::pair<Register, Xbyak::RegExp>> slots_;
   std::vector<Layout::PieceId> if_stack_moves_;
   std::vector<Layout::PieceId> if_mmx_;
   std::vector<Layout::PieceId> if_vectors_;

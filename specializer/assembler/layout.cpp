@@ -150,7 +150,8 @@ void Layout::write(const Piece& piece, std::span<std::uint8_t> out) const {
 
 Assembled Layout::link(Mark entry) && {
   std::erase_if(pieces_, [](const Piece& piece) { return piece.kind == Kind::dropped; });
-  std::ranges::stable_sort(pieces_, {}, &Piece::section);
+  for (std::size_t arrival = 0; Piece & piece : pieces_) piece.offset = arrival++;
+  std::ranges::sort(pieces_, {}, [](const Piece& piece) { return std::pair(piece.section, piece.offset); });
   // The padding before the first constant is not one.
   auto leading = std::ranges::find(pieces_, Section::constants, &Piece::section);
   for (; leading != pieces_.end() && leading->kind == Kind::align; ++leading)

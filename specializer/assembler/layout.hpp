@@ -30,7 +30,12 @@ class Layout {
   /// A position, which can be referred to before it is placed.
   enum class Mark : std::uint32_t {};
   /// Pieces are ordered by section, and within one as they were added.
-  enum class Section : std::uint32_t { first = 0, epilogue = 0xFFFF'FFFD, cold, constants };
+  enum class Section : std::uint32_t {
+    first = 0,
+    epilogue = 0xFFFF'FFFD,
+    cold = 0xFFFF'FFFE,
+    constants = 0xFFFF'FFFF
+  };
   enum class PieceId : std::uint32_t {};
 
   struct Reference {

@@ -1,6 +1,8 @@
 #include "specializer/inspect/elf.hpp"
 
+#include <algorithm>
 #include <array>
+#include <utility>
 
 #include "specializer/inspect/unwind.hpp"
 
@@ -82,7 +84,7 @@ Bytes file_of(std::vector<Section> sections) {
     table.u64(section.type == symtab || section.type == rela ? entry_size : 0);
   }
   const Bytes header = file_header(file.align(8).size(), sections.size());
-  std::copy(header.begin(), header.end(), file.begin());
+  std::ranges::copy(header, file.begin());
   return file.append(table);
 }
 

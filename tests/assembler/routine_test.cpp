@@ -408,7 +408,7 @@ TEST_F(Routines, ReceivesAndPassesArgumentsAsWin64Does) {
   const x86::Code code = code_for(
       resolve({.isa = Isa::sse2}), x86::win64, parameters, [](Assembler& a, const detail::Handle* p) {
         auto* const callee = reinterpret_cast<void (*)(double*, double, int, float, int, double)>(
-            reinterpret_cast<void*>(record_on_win64));
+            reinterpret_cast<void (*)()>(record_on_win64));
         a.call(callee, VarPtr{p[0]}, Var128{p[2]}, Var32{p[1]}, Var128{p[4]}, Var32{p[3]}, 0.5);
       });
   std::array<double, 5> seen{};

@@ -291,6 +291,7 @@ std::vector<std::string> sample_instructions(std::uint64_t attempts) {
     by_shape.emplace(shape, text);
   }
   std::vector<std::string> texts;
+  texts.reserve(by_shape.size());
   for (const auto& [shape, text] : by_shape) texts.push_back(text);
   return texts;
 }

@@ -108,7 +108,8 @@ struct Home {
 /// Fits any operand that xbyak declares as `const Operand&`.
 struct RegisterOrMemory {
   operator const Xbyak::Operand&() const {
-    return std::visit([](const Xbyak::Operand& held) -> const Xbyak::Operand& { return held; }, operand);
+    if (const auto* reg = std::get_if<Xbyak::Reg>(&operand)) return *reg;
+    return std::get<Xbyak::Address>(operand);
   }
 
   std::variant<Xbyak::Reg, Xbyak::Address> operand;
