@@ -56,8 +56,7 @@ Contender libyuv(const Studio& studio, const Scene& scene, double tolerance) {
   const px::ConstImageView source = std::get<px::Placed>(scene.source).image;
   const auto draw = [source, out = scene.destination, overlay = scene.style.backdrop,
                      factors = factors_of(scene.style.matrix.value_or(px::ColorMatrix{}))](px::Rect tile) {
-    if (!source.format.is_yuv()) return blend(source, out, tile);
-    decode(source, out, tile);
+    source.format.is_yuv() ? decode(source, out, tile) : blend(source, out, tile);
     if (!overlay) return;
     std::uint8_t* pixels = row_of(out, tile.y);
     yuv::ARGBColorMatrix(pixels, out.stride, pixels, out.stride, factors.data(), tile.width, tile.height);

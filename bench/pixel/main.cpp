@@ -22,8 +22,11 @@ void print_table(const Settings& settings, void (*cases)(Studio&, const Sink&),
   Studio studio(settings);
   Table table(settings, unit);
   cases(studio, [&](const Case& subject, const px::Pipeline& pipeline) {
-    if (!settings.listing) return table.add(subject);
-    std::printf("%s\n%s\n", subject.name.c_str(), pipeline.function().listing().c_str());
+    if (settings.listing) {
+      std::printf("%s\n%s\n", subject.name.c_str(), pipeline.function().listing().c_str());
+    } else {
+      table.add(subject);
+    }
   });
   table.print();
 }

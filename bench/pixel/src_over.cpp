@@ -11,7 +11,7 @@ std::vector<Contender> src_over_loops(const Studio& studio, const Scene& scene) 
   const px::ImageView out = scene.destination;
   const px::ConstImageView in = std::get<px::Placed>(scene.source).image;
   // The rows of these images have no gaps, so a tile is one run of pixels.
-  const auto as_one_run = [&](const char* name, auto loop) {
+  const auto as_one_run = [&](const char* name, const auto& loop) {
     return studio.contender(name, [=](px::Rect tile) {
       loop(row_of(out, tile.y), row_of(in, tile.y), tile.width * tile.height);
     });

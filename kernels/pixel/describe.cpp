@@ -195,7 +195,8 @@ void Description::draw_block(Builder& builder) const {
   if (only_repacks(v)) {
     const auto at = [&](int column, int row) { return yuv_of(v.source, source_.at({column, row})); };
     for (const int row : {0, 1}) lumas[row] = combine(at(0, row).y, at(1, row).y);
-    return store_chroma(average(at(0, 0).u, at(0, 1).u), average(at(0, 0).v, at(0, 1).v));
+    store_chroma(average(at(0, 0).u, at(0, 1).u), average(at(0, 0).v, at(0, 1).v));
+    return;
   }
 
   std::optional<Expr> sum;

@@ -34,7 +34,7 @@ struct Pixel {
 class Domain {
  public:
   [[nodiscard]] static Domain reals() { return {}; }
-  [[nodiscard]] static Domain bytes_for(const Format& destination);
+  [[nodiscard]] static Domain bytes_for(const Format& format);
 
   [[nodiscard]] bool is_real() const { return real_; }
   [[nodiscard]] const Order& order() const { return order_; }
@@ -59,7 +59,7 @@ class Domain {
   [[nodiscard]] Expr weight(Expr fraction) const {
     return unbiased(fraction * full_weight() + weight_bias());
   }
-  /// For bytes it is 32767 / 32768, which is near enough to 1 to leave every difference of two as it is.
+  /// The weight of 1. As Q15 it is 32767 / 32768, near enough to 1 to leave every difference of two as it is.
   [[nodiscard]] float full_weight() const { return real_ ? 1 : 32767; }
   /// The two halves of rounding a float between 0 and full_weight(), for callers who can fold the addition
   /// into one of their own.

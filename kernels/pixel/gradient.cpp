@@ -17,14 +17,8 @@ constexpr std::size_t few_segments = 4;
 constexpr float narrowest = 1e-12F;  // Stands for the width of a hard edge.
 
 /// The tables of a Ramp. Those of reals are four each, one for a channel.
-enum RampTable : std::uint8_t {
-  start,
-  slope,
-  first_bytes,
-  second_bytes,
-  first_reals,
-  second_reals = first_reals + 4
-};
+enum RampTable : std::uint8_t { start, slope, first_bytes, second_bytes, first_reals };
+constexpr std::size_t second_reals = first_reals + 4;
 
 void check_stops(const std::vector<Stop>& stops) {
   if (stops.empty()) refuse("a gradient", "needs at least one stop");

@@ -18,10 +18,11 @@ Void* advanced(Void* address, std::int64_t bytes) {
 
 template <class Void>
 void BasicImageView<Void>::place_chroma() {
-  if (stride <= 0 || height <= 0 || std::max(stride, height) > std::numeric_limits<int>::max()) return;
+  if (stride <= 0 || height <= 0 || std::max<std::int64_t>(stride, height) > std::numeric_limits<int>::max())
+    return;
   const bool planar = format.layout == Layout::i420;
-  const std::int64_t pair = format.layout == Layout::p010 ? 4 : 2;
-  const std::int64_t row = (stride + pair - 1) / pair * (planar ? 1 : pair);
+  const std::ptrdiff_t pair = format.layout == Layout::p010 ? 4 : 2;
+  const std::ptrdiff_t row = (stride + pair - 1) / pair * (planar ? 1 : pair);
   chroma[0] = {advanced(data, stride * height), row};
   if (planar) chroma[1] = {advanced(chroma[0].data, row * ((height + 1) / 2)), row};
 }

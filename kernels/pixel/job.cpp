@@ -107,8 +107,8 @@ void Job::add_streams(const BasicImageView<Void>& image, std::int64_t x, std::in
     // Rounded up, as the phase is added before a position is halved.
     const std::uintptr_t origin = rows.first - component.rows(y) * stride - component.row_bytes(x);
     for (int row = 0; row < stream_count(component, in_blocks); ++row) {
-      streams_[stream_count_++] = {origin + row * stride, stride, component.size, component.x_shift,
-                                   component.y_shift};
+      streams_[stream_count_++] = {static_cast<std::uintptr_t>(origin + row * stride), stride, component.size,
+                                   component.x_shift, component.y_shift};
     }
   });
 }
@@ -148,11 +148,19 @@ Request Job::copy_inputs(const Box& box, std::array<Snapshot, 3>& snapshots) con
 
 void Job::run(const Box& box, const std::uint8_t* coverage) const {
   if (box.empty()) return;
-  if (overlapping_) return detached(box, [&](const Job& job) { job.run(box, coverage); });
-  const bool starts_whole = (((box.left + x_phase_) | (box.top + y_phase_)) & 1) == 0;
-  if (!subsampled_ || (starts_whole && !edges_)) return call(function_, box, coverage, 0);
 
-  // A loop must start on a chroma sample, and one that writes chroma must end on one too.
+  const bool starts_whole = (((box.left + x_phase_) | (box.top + y_phase_)) & 1) == 0;
+  if (overlapping_) {
+    detached(box, [&](const Job& job) { job.run(box, coverage); });
+  } else if (!subsampled_ || (starts_whole && !edges_)) {
+    call(function_, box, coverage, 0);
+  } else {
+    run_in_pieces(box, coverage);
+  }
+}
+
+// A loop must start on a chroma sample, and one that writes chroma must end on one too.
+void Job::run_in_pieces(const Box& box, const std::uint8_t* coverage) const {
   const auto columns = split_into_pairs(box.left, box.right, x_phase_, edges_ != nullptr);
   const auto rows = split_into_pairs(box.top, box.bottom, y_phase_, edges_ != nullptr);
   for (std::size_t j = 0; j < 3; ++j) {
@@ -166,7 +174,10 @@ void Job::run(const Box& box, const std::uint8_t* coverage) const {
 void Job::run_piece(const Box& piece, const std::uint8_t* coverage) const {
   const bool wide = piece.right - piece.left > 1;
   const bool tall = piece.bottom - piece.top > 1;
-  if (!edges_ || (wide && tall)) return call(function_, piece, coverage, 0);
+  if (!edges_ || (wide && tall)) {
+    call(function_, piece, coverage, 0);
+    return;
+  }
   // The last block of an image with an odd size has fewer pixels.
   const auto share = [](std::int64_t position, std::int64_t size) {
     return (position | 1) < size ? 0.5F : 1.0F;

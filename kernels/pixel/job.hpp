@@ -50,7 +50,10 @@ class Job {
   /// Calls `action` with a job that draws `box` as this one does, but whose inputs are safe from its writes.
   template <class Action>
   void detached(const Box& box, const Action& action) const {
-    if (!overlapping_) return action(*this);
+    if (!overlapping_) {
+      action(*this);
+      return;
+    }
     std::array<Snapshot, 3> snapshots;
     const Request request = copy_inputs(box, snapshots);
     action(Job(request.destination, request.source, request.style));
@@ -78,6 +81,7 @@ class Job {
   void add_tables(const Style& style);
   [[nodiscard]] Request copy_inputs(const Box& box, std::array<Snapshot, 3>& snapshots) const;
 
+  void run_in_pieces(const Box& box, const std::uint8_t* coverage) const;
   void run_piece(const Box& piece, const std::uint8_t* coverage) const;
   void call(const DynamicFunction& function, const Box& box, const std::uint8_t* coverage, float share) const;
 

@@ -13,9 +13,8 @@ using detail::Job;
 /// Enough pixels that handing a band to a thread costs little beside drawing it.
 constexpr std::int64_t band_pixels = 1 << 16;
 
-const Job& without_coverage(const Job& job) {
+void check_takes_no_coverage(const Job& job) {
   if (job.takes_coverage()) detail::refuse("coverage_per_span", "needs Pipeline::run_span with coverage");
-  return job;
 }
 
 const Job& held(const std::shared_ptr<const Job>& job) {
@@ -28,7 +27,8 @@ Box clip(const Job& job, Rect part) { return job.area() & Box::at(part.x, part.y
 /// Out of line, so that its frame is no burden on the quick way.
 [[gnu::noinline]] void run_in_general(const std::shared_ptr<const Job>& job, Rect part) {
   if ((part.width | part.height) < 0) detail::refuse_size(part.width, part.height, "the part to draw");
-  without_coverage(held(job)).run(clip(*job, part));
+  check_takes_no_coverage(held(job));
+  job->run(clip(*job, part));
 }
 
 bool is_blend_alone(const Style& style) {
@@ -77,7 +77,8 @@ void composite(const ImageView& destination, const Source& source, const Style& 
   const auto* placed = std::get_if<Placed>(&source);
   if (placed && try_blit(destination, *placed, style)) return;
   const Job job(destination, source, style);
-  without_coverage(job).run(job.area());
+  check_takes_no_coverage(job);
+  job.run(job.area());
 }
 
 void convert(const ImageView& destination, const ConstImageView& source, const Conversion& conversion) {
@@ -103,7 +104,8 @@ void Pipeline::run_span(int x, int y, std::span<const std::uint8_t> coverage) co
 }
 
 void Pipeline::run_bands(const ForEach& for_each) const {
-  const Box& area = without_coverage(held(job_)).area();
+  check_takes_no_coverage(held(job_));
+  const Box& area = job_->area();
   if (area.empty()) return;
   // Bands start on even rows, so that no two share a chroma sample.
   const std::int64_t rows = std::max<std::int64_t>(band_pixels / (area.right - area.left), 2) & ~1;

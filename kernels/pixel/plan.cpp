@@ -145,8 +145,9 @@ void Plan::add_placed(const ConstImageView& view, int x, int y) {
   area = area & Box::at(x, y, view.width, view.height);
   if (variant.destination.is_yuv() && view.format.is_yuv() && ((x | y) & 1) != 0) {
     // The blocks of the two images are out of step.
-    return add_sampled(view, Transform::translate(-static_cast<double>(x), -static_cast<double>(y)),
-                       Filter::nearest, Edge::pad);
+    add_sampled(view, Transform::translate(-static_cast<double>(x), -static_cast<double>(y)), Filter::nearest,
+                Edge::pad);
+    return;
   }
   image = &view;
   image_x = x;
@@ -161,18 +162,19 @@ void Plan::add_transformed(const Transformed& source) {
   check_image(view, "the source");
   if (filter > Filter::bilinear) refuse("the filter", "is outside its enumeration");
   const Transform inverse = transform.inverse();
-  if (view.width == 0 || view.height == 0) return add_placed(view, 0, 0);
-
   const bool bounded = edge == Edge::transparent && is_bounded(variant.blend) && !variant.changes_alpha() &&
                        !variant.has_backdrop;
-  if (!is_integer_translation(transform)) {
+  if (view.width == 0 || view.height == 0) {
+    add_placed(view, 0, 0);
+  } else if (is_integer_translation(transform)) {
+    const int x = static_cast<int>(transform.dx);
+    const int y = static_cast<int>(transform.dy);
+    const bool covers = (area & Box::at(x, y, view.width, view.height)).rect() == area.rect();
+    bounded || covers ? add_placed(view, x, y) : add_sampled(view, inverse, Filter::nearest, edge);
+  } else {
     if (bounded) area = area & bounds_of(source);
-    return add_sampled(view, inverse, filter, edge);
+    add_sampled(view, inverse, filter, edge);
   }
-  const int x = static_cast<int>(transform.dx);
-  const int y = static_cast<int>(transform.dy);
-  const bool covers = (area & Box::at(x, y, view.width, view.height)).rect() == area.rect();
-  bounded || covers ? add_placed(view, x, y) : add_sampled(view, inverse, Filter::nearest, edge);
 }
 
 void Plan::add_sampled(const ConstImageView& view, Transform inverse, Filter filter, Edge edge) {
