@@ -124,7 +124,8 @@ void Job::add_tables(const Style& style) {
   }
   if (!plan_.image) return;
   const ConstImageView& image = *plan_.image;
-  if (image.format.layout == Layout::palette) add(image.palette.data(), image.palette.size());
+  if (image.format.layout == Layout::palette)
+    add(static_cast<const void*>(image.palette.data()), image.palette.size());
   if (plan_.variant.kind == SourceKind::streamed) return;
   for_each_component(image.format, [&](const Component& component) {
     const Rows rows = rows_of(image, component);
@@ -192,7 +193,7 @@ void Job::call(const DynamicFunction& function, const Box& box, const std::uint8
                float share) const {
   std::array<Slot, header_slots + max_table_slots + 2 * max_streams + 2> slots;
   Slot* next = slots.data();
-  *next++ = &plan_.parameters;
+  *next++ = static_cast<const void*>(&plan_.parameters);
   *next++ = static_cast<std::int32_t>(box.left);
   *next++ = static_cast<std::int32_t>(box.top);
   *next++ = share;

@@ -89,7 +89,7 @@ class Job {
   [[gnu::always_inline]] bool call_quickly(const Box& box) const {
     if (box.empty()) return true;
     std::array<Slot, header_slots + 2 * count + 2> slots;  // The loop reads no more of the header than this.
-    slots[0] = &plan_.parameters;
+    slots[0] = static_cast<const void*>(&plan_.parameters);
 #pragma GCC unroll 3
     for (std::size_t i = 0; i < count; ++i) {
       slots[header_slots + 2 * i] = streams_[i].at(box.left, box.top);
