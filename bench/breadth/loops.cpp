@@ -5,7 +5,6 @@
 extern "C" {
 [[gnu::simd("notinbranch")]] float expf(float) noexcept;
 [[gnu::simd("notinbranch")]] float logf(float) noexcept;
-[[gnu::simd("notinbranch")]] float sinf(float) noexcept;
 [[gnu::simd("notinbranch")]] double exp(double) noexcept;
 [[gnu::simd("notinbranch")]] double log(double) noexcept;
 }

@@ -1,6 +1,7 @@
 // The list of subjects, and the form in which each build of their C++ loops is handed over.
 #pragma once
 
+#include "further.hpp"
 #include "images.hpp"
 #include "numbers.hpp"
 
@@ -9,7 +10,8 @@ namespace breadth {
 using Subjects =
     std::tuple<ChromaKey, Levels, Convolve, Sobel, Median, Unpremultiply, Demosaic, ColourCube, Grey, Sepia,
                Normalize, Crossfade, MuLaw, ComplexMultiply, LowPass, Downmix, Requantize, Gelu, HashBucket,
-               HashMixer, FilteredSum, OptionPrice, TransformPoints, LocalHour, UpperCase, CountFields>;
+               HashMixer, FilteredSum, OptionPrice, TransformPoints, LocalHour, UpperCase, CountFields, Hue,
+               Motion, HalfSize, Life, SquaredError, Dequantize, Morton, Hex, Year, Decibels>;
 
 template <class... Parameters>
 std::tuple<std::remove_cvref_t<Parameters>...> parameters_of(void (*)(Parameters...));

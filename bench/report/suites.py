@@ -41,11 +41,11 @@ class Runner:
 
 
 def pixels(runner):
-    throughput = ("--filter", "!Scalar path,One pixel")
-    best, scalar, *_ = runner.tables("pixel_bench")
-    yield "pixels", best
+    throughput = ("--filter", "!fast,Scalar path,Compile,One pixel")
+    yield "pixels", runner.tables("pixel_bench", *throughput)[0]
     yield "pixels-avx2", runner.on_avx2("pixel_bench", *throughput)
-    yield "pixels-scalar", scalar
+    for section, cases in (("fast", "fast"), ("scalar", "Scalar path"), ("compile", "Compile")):
+        yield f"pixels-{section}", runner.tables("pixel_bench", "--filter", cases)[0]
     large = ["640x360"] if runner.quick else ["1920x1080", "3840x2160"]
     yield "pixels-sizes", runner.by_size("pixel_bench", ["16x16", "37x37", "255x255", *large], *throughput)
 
