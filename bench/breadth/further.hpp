@@ -23,8 +23,10 @@ struct Hue : Subject {
       const i32 r = channel(in[i], 0);
       const i32 g = channel(in[i], 1);
       const i32 b = channel(in[i], 2);
-      const i32 high = std::max(std::max(r, g), b);
-      const i32 spread = high - std::min(std::min(r, g), b);
+      const i32 greater = std::max(r, g);
+      const i32 lesser = std::min(r, g);
+      const i32 high = std::max(greater, b);
+      const i32 spread = high - std::min(lesser, b);
       const i32 lean = high == r ? g - b : high == g ? b - r : r - g;
       const float base = high == r ? 0.0f : high == g ? 120.0f : 240.0f;
       const float hue = base + 60 * static_cast<float>(lean) / static_cast<float>(std::max(spread, 1));
