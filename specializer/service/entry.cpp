@@ -48,7 +48,7 @@ Entry::~Entry() {
 
 void Entry::settle() {
   const Clock::time_point start = Clock::now();
-  const bool compiled_before_a_fork = !code().empty() || !fallback_reason_.empty();
+  const bool compiled_before_a_fork = !code().empty() || fallback_reason_;
   if (target_.isa == Isa::scalar && scalar_by_choice_) {
     start_on_fallback();
   } else if (target_.isa == Isa::scalar) {
@@ -92,7 +92,7 @@ void Entry::compile() {
 
 void Entry::fall_back(std::string reason, std::atomic<std::uint64_t>& count) {
   start_on_fallback();
-  set_outcome(fallback_reason_, std::move(reason));
+  set_outcome(fallback_reason_, std::make_unique<std::string>(std::move(reason)));
   ++count;
 }
 
@@ -117,11 +117,13 @@ void Entry::add_time_since(Clock::time_point start) {
 Isa Entry::isa() const noexcept { return is_settled() && !code().empty() ? target_.isa : Isa::scalar; }
 
 std::string Entry::fallback_reason() const {
-  return is_settled() ? fallback_reason_ : "the machine code is not ready yet";
+  if (!is_settled()) return "the machine code is not ready yet";
+  return fallback_reason_ ? *fallback_reason_ : "";
 }
 
 std::size_t Entry::bytes() const {
-  return sizeof *this + source_->bytes() + code_.footprint() + fallback_reason_.size() +
+  const std::size_t reason = fallback_reason_ ? sizeof(std::string) + fallback_reason_->size() : 0;
+  return sizeof *this + source_->bytes() + code_.footprint() + reason +
          allocations_per_entry * cache::allocation_overhead;
 }
 

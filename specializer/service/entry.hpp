@@ -59,7 +59,7 @@ class Entry final : public detail::Callable {
   [[nodiscard]] const Target& target() const noexcept { return target_; }
   [[nodiscard]] Isa isa() const noexcept;
   [[nodiscard]] std::string fallback_reason() const;
-  [[nodiscard]] bool fell_back() const noexcept { return is_settled() && !fallback_reason_.empty(); }
+  [[nodiscard]] bool fell_back() const noexcept { return is_settled() && fallback_reason_; }
 
   /// The placed x86::Code, empty on the scalar path. These three are for settled entries and for observers.
   [[nodiscard]] std::span<const std::uint8_t> code() const noexcept { return code_.bytes(); }
@@ -79,7 +79,7 @@ class Entry final : public detail::Callable {
   std::unique_ptr<Source> source_;
   std::shared_ptr<Tally> tally_;
   cache::ExecutableCode code_;
-  std::string fallback_reason_;
+  std::unique_ptr<std::string> fallback_reason_;  ///< Rare, so not worth room in every entry.
   CodeObserver* observer_ = nullptr;
   std::chrono::nanoseconds time_spent_{};
   Target target_;
