@@ -10,6 +10,7 @@
 
 namespace loopsmith {
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and operators
 #define LOOPSMITH_UNARY(function, op) \
   [[nodiscard]] auto function(const IsValue auto& a) { return detail::call<Op::op>(a); }
 
@@ -27,6 +28,8 @@ namespace loopsmith {
     a = a symbol b;                           \
     return a;                                 \
   }
+
+// NOLINTEND(bugprone-macro-parentheses)
 
 // Integer arithmetic wraps. x / 0 is 0 and x % 0 is x. Shifts by the width or more shift everything out.
 LOOPSMITH_OPERATOR(+, add)
@@ -167,11 +170,11 @@ template <LaneType T, IsValue X>
 template <IsValue A>
 [[nodiscard]] auto mul_add_wide(const A& a, const IsOperand auto& b, const IsValue auto& c,
                                 const IsOperand auto& d) {
-  const auto widen = [](const IsValue auto& x) {
-    if constexpr (detail::any_dynamic<std::remove_cvref_t<decltype(x)>>) {
+  const auto widen = []<IsValue X>(const X& x) {
+    if constexpr (detail::any_dynamic<X>) {
       return cast(integer_lane(2 * size_of(x.type().lane), is_signed(x.type().lane)), x);
     } else {
-      constexpr Lane lane = A::static_type.lane;
+      constexpr Lane lane = X::static_type.lane;
       static_assert(is_integer(lane) && size_of(lane) < 8, "loopsmith: this type has no wider integer");
       return cast<detail::CxxType<integer_lane(2 * size_of(lane), is_signed(lane))>>(x);
     }

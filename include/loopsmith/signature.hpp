@@ -23,10 +23,10 @@ struct Margins {
 struct Argument {
   Role role = Role::in;
   Type type = {};
-  std::uint8_t x_shift = 0;    ///< A subsampled input has one element for every 2^x_shift of the loop,
-  std::uint8_t y_shift = 0;    ///< and one row for every 2^y_shift.
-  Margins margins = {};        ///< Of an input.
-  std::uint32_t entries = 0;   ///< Of a table; 0 if the count is passed with each call.
+  std::uint8_t x_shift = 0;        ///< A subsampled input has one element for every 2^x_shift of the loop,
+  std::uint8_t y_shift = 0;        ///< and one row for every 2^y_shift.
+  Margins margins = {};            ///< Of an input.
+  std::uint32_t entries = 0;       ///< Of a table; 0 if the count is passed with each call.
   std::uint32_t longest_read = 0;  ///< A table with fewer entries than this reads as zeros.
 
   [[nodiscard]] constexpr bool is_array() const { return role <= Role::in_out; }

@@ -86,7 +86,7 @@ template <class X>
 using ElementOf = typename Traits<X>::Element;
 
 template <class... Xs>
-inline constexpr bool any_dynamic = (std::is_same_v<ElementOf<Xs>, Any> || ...);
+inline constexpr bool any_dynamic = std::disjunction_v<std::is_same<ElementOf<Xs>, Any>...>;
 
 template <Lane lane>
 using CxxType = std::tuple_element_t<

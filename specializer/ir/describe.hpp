@@ -14,7 +14,8 @@ enum class Mode : std::uint8_t {
 };
 
 /// Runs `body(context)` and returns the loop that it describes. `body` may describe other kernels.
-[[nodiscard]] Program describe(std::string_view name, const Target& target, Shape shape, Convention convention,
-                               void (*body)(void*), void* context, Mode mode = Mode::optimize);
+[[nodiscard]] Program describe(std::string_view name, const Target& target, Shape shape,
+                               Convention convention, void (*body)(void*), void* context,
+                               Mode mode = Mode::optimize);
 
 }  // namespace loopsmith::ir

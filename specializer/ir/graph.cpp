@@ -32,8 +32,10 @@ bool same(const Node& a, const Node& b) {
 
 std::size_t hash_of(const Node& node) {
   const std::uint64_t head = static_cast<unsigned>(node.op) | static_cast<unsigned>(node.type.lane) << 8U |
-                             static_cast<unsigned>(node.type.channels) << 12U | static_cast<unsigned>(node.argument) << 16U;
-  return mix({payload_of(node.operands[0], node.operands[1]), payload_of(node.operands[2], node.operands[3]), node.payload, head});
+                             static_cast<unsigned>(node.type.channels) << 12U |
+                             static_cast<unsigned>(node.argument) << 16U;
+  return mix({payload_of(node.operands[0], node.operands[1]), payload_of(node.operands[2], node.operands[3]),
+              node.payload, head});
 }
 
 std::uint8_t significant_bits(Lane lane, const Range& range) {

@@ -92,18 +92,17 @@ void declare_subsampling(Declared input, int horizontal, int vertical) {
 
 Type type_of(Declared argument) { return argument_of(Graph::current(), argument).type; }
 
-Expr read(Declared declared, int dx, int dy) {
+Expr read(Declared argument, int dx, int dy) {
   Graph& graph = Graph::current();
-  const Argument argument = argument_of(graph, declared);
-  if (argument.role == Role::table) return read_table(declared, argument.type, 0);
-  const Margins& margins = argument.margins;
+  const Argument known = argument_of(graph, argument);
+  if (known.role == Role::table) return read_table(argument, known.type, 0);
+  const Margins& margins = known.margins;
   if (dx < -margins.left || dx > margins.right || dy < -margins.top || dy > margins.bottom) {
-    fail(graph, declared,
+    fail(graph, argument,
          "is read at (" + std::to_string(dx) + ", " + std::to_string(dy) + "), outside its declared margins");
   }
-  const Op op = argument.role == Role::uniform ? Op::uniform : Op::load;
-  return cast(argument.type.lane,
-              access(graph, op, in_memory(argument.type), declared, ir::payload_of(dx, dy)));
+  const Op op = known.role == Role::uniform ? Op::uniform : Op::load;
+  return cast(known.type.lane, access(graph, op, in_memory(known.type), argument, ir::payload_of(dx, dy)));
 }
 
 Expr read_table(Declared table, Type type, Operand index) {

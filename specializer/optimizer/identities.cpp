@@ -257,7 +257,7 @@ Rewrite simplify_select(const Term& t) {
   const Term otherwise = t.c();
   if (mask.is(Op::constant)) return mask.has_bits(1) ? then : otherwise;
   if (then.same_as(otherwise)) return then;
-  if (is_complement(mask)) return select(mask.a(), otherwise, then);
+  if (is_complement(mask)) return make(Op::select, mask.a(), otherwise, then);
   if (t.lane() == Lane::boolean) {
     if (then.has_bits(1)) return mask | otherwise;
     return otherwise.has_bits(1) ? ~mask | then : (mask & then) | (~mask & otherwise);

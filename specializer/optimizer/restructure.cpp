@@ -48,7 +48,8 @@ void restructure(ir::Graph& graph) {
   for (Ref ref = 0; ref < uses.size(); ++ref) {
     if (uses[ref] == 0) continue;
     const ir::Node before = graph[ref];
-    const bool may_change = !tables.empty() || !sums.empty() || contracts || (before.op == Op::mul && size_of(before.type.lane) == 4);
+    const bool may_change = !tables.empty() || !sums.empty() || contracts ||
+                            (before.op == Op::mul && size_of(before.type.lane) == 4);
     if (!may_change && !any_changed) continue;
     const auto rebuilt = [&]() -> Expr {
       if (const auto table = tables.find(ref); table != tables.end()) {

@@ -119,8 +119,7 @@ class SumBuilder {
     addends = std::move(merged);
   }
 
-  Expr finish(std::vector<Addend>& addends, std::uint64_t offset) {
-    std::ranges::stable_partition(addends, [](const Addend& x) { return x.coefficient > 0; });
+  Expr finish(const std::vector<Addend>& addends, std::uint64_t offset) {
     for (const Addend& addend : addends) {
       const bool negated = addend.coefficient == -1;
       const Term value = widened(addend.value);
@@ -218,7 +217,9 @@ Expr LinearForm::build(Type type, std::span<const Ref> replacement) const {
     if (addend.factor && position(*addend.factor) < position(addend.value))
       std::swap(addend.value, *addend.factor);
   }
-  std::ranges::stable_sort(addends, {}, [&](const Addend& addend) { return position(addend.value); });
+  std::ranges::sort(addends, {}, [&](const Addend& addend) {
+    return std::tuple(position(addend.value), addend.coefficient, addend.factor ? addend.factor->ref() : 0);
+  });
 
   // The scalar path has no instruction to gain from a pair.
   const Target& target = graph.target();

@@ -142,7 +142,7 @@ class Interpreter::Call {
       case Op::uniform: return fill(result, lane, parameters_[step.parameter].as<std::uint64_t>(), count);
       case Op::row: return fill(result, lane, row_, count);
       case Op::table_limit: {
-        const std::uint64_t entries = parameters_[step.parameter + 1].as<std::size_t>();
+        const auto entries = std::uint64_t{parameters_[step.parameter + 1].as<std::size_t>()};
         return fill(result, lane, std::min(entries - std::min(entries, node.payload), ir::all_ones(lane)),
                     count);
       }

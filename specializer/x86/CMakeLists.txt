@@ -2,6 +2,7 @@ target_sources(loopsmith PRIVATE
   abi.cpp
   allocator.cpp
   compile.cpp
+  conversions.cpp
   emitter.cpp
   encodings.cpp
   expansions.cpp

@@ -55,7 +55,9 @@ class Allocator {
   void reserve(std::size_t variables) { variables_.reserve(variables); }
 
   /// In a register, for reading only.
-  Register read(Variable variable) { return state(variable).resident ? touch(state(variable)) : reload(variable); }
+  Register read(Variable variable) {
+    return state(variable).resident ? touch(state(variable)) : reload(variable);
+  }
   /// In a register, for reading and writing.
   Register modify(Variable variable);
   /// In a register, for writing only: the old value is not loaded.

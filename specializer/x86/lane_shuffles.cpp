@@ -161,7 +161,10 @@ class LaneShuffler {
   std::optional<Reg> by_shift(const Wanted& map, int budget) {
     const int first = map.first();
     const int distance = first - map[first].byte();
-    for (int unit = 2; unit <= size_ && distance != 0; unit *= 2) {
+    // With nothing to spend, every byte has to move as far as the first.
+    if (distance == 0 || (budget == 0 && (map.moved != map.bytes || second_part(map) != 0)))
+      return std::nullopt;
+    for (int unit = 2; unit <= size_; unit *= 2) {
       const Native opcode = unit == 16 ? (distance > 0 ? Native::shl_bytes : Native::shr_bytes)
                                        : (distance > 0 ? Native::shl_by_immediate : Native::shr_by_immediate);
       const int lane = unit == 16 ? 1 : unit;
@@ -199,6 +202,8 @@ class LaneShuffler {
     for (const int unit : {1, 2}) {
       // Without the unsigned pack, a word that sits at the top is brought down with its sign.
       const bool by_sign = !has(Native::pack, unit);
+      // With nothing to spend, the low half of each of the operand's lanes has to be what is wanted.
+      if (budget == 0 && (map[map.first()].byte() & unit) != 0) continue;
       if (by_sign && (!selector_->has(Native::pack, Lane::i16) || (budget != unlimited && budget < 2)))
         continue;
       const auto route = [&](int i) {
@@ -362,32 +367,30 @@ class LaneShuffler {
     const unsigned second = (several || !has_pshufb_) && (rest > 0 || map.moved == 0) ? second_part(map) : 0;
     const bool unary = !several || rest > 0;
     std::optional<Reg> found;
-    const auto by = [&](std::optional<Reg> attempt) { return (found = attempt).has_value(); };
-    (void)((second != 0 && by(by_or(map, second, rest))) ||
-           (unary && (by(by_mask(map, rest)) || by(by_shift(map, rest)) ||
-                      by(by_selection(map, rest, Native::shuffle_dwords, 4, 0)))) ||
-           (several && second != 0 && by(by_blend(map, second, rest))) ||
-           (several && std::popcount(map.moved) * 2 <= std::popcount(map.bytes) &&
-            by(by_merging_shuffle(map, rest))) ||
-           by(by_unpack(map, rest)) || (unary && by(by_byte_shuffle(map, rest))) || by(by_pack(map, rest)) ||
-           by(by_selection(map, rest, Native::shuffle_pair, 4, 0)) ||
-           (!has_pshufb_ && unary &&
-            (by(by_selection(map, rest, Native::shuffle_low_words, 2, 0)) ||
-             by(by_selection(map, rest, Native::shuffle_high_words, 2, 8)))) ||
-           by(by_merging_shuffle(map, rest)));
-    return found;
+    if (second != 0) found = by_or(map, second, rest);
+    if (!found && unary) found = by_mask(map, rest);
+    if (!found && unary) found = by_shift(map, rest);
+    if (!found && unary) found = by_selection(map, rest, Native::shuffle_dwords, 4, 0);
+    if (!found && several && second != 0) found = by_blend(map, second, rest);
+    if (!found) found = by_unpack(map, rest);
+    if (!found && unary) found = by_byte_shuffle(map, rest);
+    if (!found) found = by_pack(map, rest);
+    if (!found) found = by_selection(map, rest, Native::shuffle_pair, 4, 0);
+    if (!found && unary && !has_pshufb_) found = by_selection(map, rest, Native::shuffle_low_words, 2, 0);
+    if (!found && unary && !has_pshufb_) found = by_selection(map, rest, Native::shuffle_high_words, 2, 8);
+    return found ? found : by_merging_shuffle(map, rest);
   }
 
   Reg split(const Wanted& map) {
     const unsigned second = second_part(map);
-    std::optional<Reg> found;
     if (map.sources.count() > 1) {
       // An unpack of two unpacks shares them with the register that takes their other halves.
-      if ((map.sources.count() == 2 && (found = by_unpack(map, 2))) ||
-          (has_pshufb_ && (found = by_unpack(map, unlimited))) || (found = by_pack(map, unlimited)) ||
-          (found = by_unpack(map, unlimited)) || (found = by_blend(map, second, unlimited))) {
-        return *found;
-      }
+      std::optional<Reg> found = map.sources.count() == 2 ? by_unpack(map, 2) : std::nullopt;
+      if (!found && has_pshufb_) found = by_unpack(map, unlimited);
+      if (!found) found = by_pack(map, unlimited);
+      if (!found) found = by_unpack(map, unlimited);
+      if (!found) found = by_blend(map, second, unlimited);
+      if (found) return *found;
     }
     if (second == 0)
       throw Refusal{"the " + std::string(name_of(selector_->target().isa)) +

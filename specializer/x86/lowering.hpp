@@ -11,8 +11,7 @@ namespace loopsmith::x86 {
 /// Throws Refusal if the program's tier cannot express it.
 [[nodiscard]] Loop lower(const ir::Program& program);
 
-/// Lowers the body for one length of step. Its parts are in lowering.cpp, lookups.cpp, masks.cpp and
-/// reductions.cpp.
+/// Lowers the body for one length of step.
 class Lowering {
  public:
   /// The carried values of each effect that is a reduction. The first body makes them, and a later one adds
@@ -49,11 +48,9 @@ class Lowering {
   View lower_node(const Node& node);
   View scalar(Inst::Kind kind, int size, Level level, std::uint32_t id = 0, int immediate = 0);
   View column(const Node& node);
-  /// An integer in lanes of another size.
-  View extended(ir::Ref ref, int size);
+
   std::optional<View> column_pattern(const Node& node);
-  View convert(const Node& node);
-  View saturate(const Node& node);
+
   std::optional<View> move_bytes(const Node& node);
   std::optional<View> shift_by_scalar(const Node& node);
   std::optional<View> multiply_halves(const Node& node);
@@ -63,6 +60,12 @@ class Lowering {
   View lanewise(const Node& node);
   void note_zeros(const Node& node, const View& made);
   void store(const ir::Effect& effect);
+
+  // conversions.cpp
+  /// An integer in lanes of another size.
+  View extended(ir::Ref ref, int size);
+  View convert(const Node& node);
+  View saturate(const Node& node);
 
   // lookups.cpp
   View look_up(const Node& node);

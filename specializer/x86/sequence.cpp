@@ -32,7 +32,7 @@ void SequenceEmitter::pin() {
     for (const Reg reg : schedule_->pinned) {
       if (values_[reg].pinned || is_resident(reg) != resident) continue;
       const Inst& inst = w_->loop[reg];
-      w_->note_origin(inst.origin);
+      w_->note_origin(Trace::no_node);
       if (!resident && inst.level != Level::call && !values_[reg].initialized) write(reg);
       allocator.pin(variable_of(reg));
       values_[reg].pinned = true;

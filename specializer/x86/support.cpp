@@ -15,6 +15,7 @@ ir::Program one_operation(Op op, Lane lane, const Target& target) {
   ir::Graph graph("support", target, Shape::line, Convention::direct, ir::Mode::optimize);
   Builder builder(detail::current_kernel);
   std::vector<Operand> operands;
+  operands.reserve(info(op).arity);
   for (int i = 0; i < info(op).arity; ++i)
     operands.emplace_back(builder.in(op == Op::select && i == 0 ? Lane::boolean : lane));
   const Expr result = operate(op, operands);
