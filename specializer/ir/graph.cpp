@@ -138,7 +138,10 @@ Ref Graph::make(Node node) {
       std::abs(range.low) < 0x1p53) {
     return constant(node.type, std::array{static_cast<std::uint64_t>(static_cast<std::int64_t>(range.low))});
   }
-  if (const std::optional<Ref> simpler = optimizer::simplify(node, range)) {
+  ++rule_depth_;
+  const std::optional<Ref> simpler = optimizer::simplify(node, range);
+  --rule_depth_;
+  if (simpler) {
     narrow(*simpler, range);
     return *simpler;
   }

@@ -45,6 +45,9 @@ class Graph {
   /// it.
   Ref make(Node node);
 
+  /// Whether rules are nested so deeply that those which follow a chain of operands should stop.
+  [[nodiscard]] bool is_deep_in_rules() const { return rule_depth_ > 32; }
+
   /// A constant with `bits[c]` in channel c, or `bits[0]` in all of them if that is the only one.
   Ref constant(Type type, std::span<const std::uint64_t> bits);
 
@@ -101,6 +104,7 @@ class Graph {
   Graph* older_;
   std::uint32_t serial_;
   Mode mode_;
+  int rule_depth_ = 0;
 };
 
 }  // namespace loopsmith::ir

@@ -7,7 +7,9 @@
 namespace loopsmith::optimizer {
 namespace {
 
-bool is_clamp(const Term& t) { return (t.is(Op::min) || t.is(Op::max)) && !t.b().node.varying; }
+bool is_clamp(const Term& t) {
+  return (t.is(Op::min) || t.is(Op::max)) && !t.b().node.varying && !t.graph().is_deep_in_rules();
+}
 
 /// A negative number that fits needs no saturation, but the instruction that does it is the cheapest to
 /// narrow it.

@@ -112,9 +112,11 @@ Expr normalized_product(const Term& t, const Term& a, const Term& b) {
     return cast(t.lane(), mul_round(-cast(Lane::i16, a_is_cheaper ? b : a), fraction));
   }
   const Expr product = cast(wide, a) * cast(wide, b);
-  if (t.lane() == Lane::u8) return cast(t.lane(), (product + one / 2) / one);
+  if (t.lane() == Lane::u8 && b.node.is_constant()) return cast(t.lane(), (product + one / 2) / one);
+  // Dividing by 2^n - 1 is multiplying by 2^n + 1 and dropping 2n bits.
   const Expr rounded = product + (one / 2 + 1);
-  return cast(t.lane(), (rounded + (rounded >> 16)) >> 16);
+  return cast(t.lane(),
+              t.lane() == Lane::u8 ? mul_high(rounded, one + 2) : (rounded + (rounded >> 16)) >> 16);
 }
 
 }  // namespace

@@ -132,6 +132,7 @@ Rewrite narrow_field(const Term& t) {
 }
 
 Rewrite truncate(Lane lane, const Term& t) {
+  if (t.graph().is_deep_in_rules()) return std::nullopt;
   for (int size = size_of(lane); size < t.size(); size *= 2) {
     Truncation truncation(integer_lane(size, is_signed(lane)));
     if (!truncation.goes_through(t) || !truncation.pays(t) ||

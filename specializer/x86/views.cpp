@@ -241,7 +241,7 @@ std::optional<Reg> Views::load_whole(const Addresses& wanted, bool with_sign) {
   };
   const auto is_free = [&](int i) { return wanted[i].holder == Whence::no_holder; };
   const auto is_padding = [&](int i) {
-    return is_free(i) || (wanted[i].holder == Whence::literal_holder && wanted[i].offset == 0);
+    return is_free(i) || (!with_sign && wanted[i].holder == Whence::literal_holder && wanted[i].offset == 0);
   };
 
   int from = 1;
