@@ -38,10 +38,14 @@ std::size_t hash_of(const Node& node) {
               node.payload, head});
 }
 
-std::uint8_t significant_bits(Lane lane, const Range& range) {
-  if (!is_integer(lane) || range.low < 0 || !range.fits(lane))
-    return static_cast<std::uint8_t>(width_of(lane));
-  return static_cast<std::uint8_t>(std::bit_width(static_cast<std::uint64_t>(range.high)));
+/// What the back end is told of an integer's range.
+void note_range(Node& node, const Range& range) {
+  const Lane lane = node.type.lane;
+  const bool is_known = is_integer(lane) && range.fits(lane);
+  node.magnitude_bits = static_cast<std::uint8_t>(
+      is_known ? std::bit_width(static_cast<std::uint64_t>(std::max(-range.low, range.high)))
+               : width_of(lane));
+  node.significant_bits = range.low < 0 ? static_cast<std::uint8_t>(width_of(lane)) : node.magnitude_bits;
 }
 
 /// Masks of different sizes meet at the widest that varies.
@@ -104,8 +108,8 @@ Ref Graph::append(Node node, const Range& range) {
   if (ref >= (mode_ == Mode::optimize ? 8 : 1) * limits::nodes) {
     fail("it has more than " + std::to_string(limits::nodes) + " operations");
   }
-  node.significant_bits =
-      node.type.lane == Lane::boolean ? mask_bits(node, program_) : significant_bits(node.type.lane, range);
+  note_range(node, range);
+  if (node.type.lane == Lane::boolean) node.significant_bits = mask_bits(node, program_);
   ranges_.push_back(range);
   program_.nodes.push_back(node);
   *slot = ref;
@@ -214,7 +218,7 @@ void Graph::narrow(Ref ref, const Range& range) {
   Range& known = ranges_[ref];
   known.low = std::max(known.low, range.low);
   known.high = std::min(known.high, range.high);
-  node.significant_bits = significant_bits(node.type.lane, known);
+  note_range(node, known);
 }
 
 void Graph::set_effect(Effect effect) {

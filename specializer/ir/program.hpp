@@ -39,6 +39,8 @@ struct Node {
   bool varying = false;                // False if the same for every element of a row.
   std::uint8_t significant_bits = 64;  // All higher bits of an integer lane are zero. See also mask_size.
 
+  std::uint8_t magnitude_bits = 64;  // The absolute value of an integer is below 2 to this power.
+
   std::uint64_t payload = 0;
 
   [[nodiscard]] int arity() const { return op == Op::combine ? type.channels : info(op).arity; }

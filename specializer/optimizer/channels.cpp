@@ -1,5 +1,5 @@
 // Rules on channels. Extensions stay outside swizzles, where narrowing can see them.
-#include <algorithm>
+#include <utility>
 
 #include "specializer/optimizer/rules.hpp"
 
@@ -37,36 +37,76 @@ Rewrite simplify_swizzle(const Term& t) {
   return swizzled(source.a(), channels, count);
 }
 
-Rewrite simplify_combine(const Term& t) {
-  const int count = t.channel_count();
+Rewrite combine_as_swizzle(const Term& t) {
   const auto source_of = [](const Term& part) { return part.is(Op::swizzle) ? part.a() : part; };
   const Term source = source_of(t.a());
   Channels channels{};
-  bool one_source = true;
-  // Conversions move outside: saturations then share their packs, and extensions can be seen through.
-  std::optional<Term> conversion;
-  bool one_conversion = true;
-  for (int c = 0; c < count; ++c) {
+  for (int c = 0; c < t.channel_count(); ++c) {
     const Term part = t.operand(c);
-    one_source &= source_of(part).same_as(source);
+    if (!source_of(part).same_as(source)) return std::nullopt;
     channels[c] = part.is(Op::swizzle) ? part.node.source_channel(0) : 0;
-    if (part.is(Op::constant)) continue;
-    if (!conversion) conversion = part;
-    one_conversion &= (part.is(Op::saturate) || part.is_extension()) && part.is(conversion->node.op) &&
-                      part.a().lane() == conversion->a().lane();
   }
-  if (one_source) return swizzled(source, channels, count);
-  if (!one_conversion) return std::nullopt;
+  return swizzled(source, channels, t.channel_count());
+}
 
-  const Lane from = conversion->a().lane();
-  for (int c = 0; c < count; ++c) {
-    if (t.operand(c).is(Op::constant) && !t.operand(c).fits(from)) return std::nullopt;
-  }
-  const Expr inner = combined(count, [&](int c) {
+/// The first part for which `is_like(part, part)` holds, and how many parts are like it.
+template <class Like>
+std::pair<std::optional<Term>, int> parts_alike(const Term& t, Like is_like) {
+  std::optional<Term> first;
+  int count = 0;
+  for (int c = 0; c < t.channel_count(); ++c) {
     const Term part = t.operand(c);
-    return part.is(Op::constant) ? cast(from, part) : Expr(part.a());
+    if (!is_like(part, first.value_or(part))) continue;
+    if (++count == 1) first = part;
+  }
+  return {first, count};
+}
+
+/// Conversions move outside: saturations then share their packs, and extensions can be seen through. Beside
+/// three saturations, it is worth widening a fourth channel that merely passes through.
+Rewrite convert_after_combining(const Term& t) {
+  const auto is_like = [](const Term& part, const Term& first) {
+    return (part.is(Op::saturate) || part.is_extension()) && part.is(first.node.op) &&
+           part.a().lane() == first.a().lane();
+  };
+  const auto [conversion, count] = parts_alike(t, is_like);
+  if (!conversion) return std::nullopt;
+  const Lane from = conversion->a().lane();
+  for (int c = 0; c < t.channel_count(); ++c) {
+    const Term part = t.operand(c);
+    const bool joins = part.is(Op::constant) || (count == 3 && conversion->is(Op::saturate));
+    if (!is_like(part, *conversion) && !(joins && part.fits(from))) return std::nullopt;
+  }
+  const Expr inner = combined(t.channel_count(), [&, first = *conversion](int c) {
+    const Term part = t.operand(c);
+    return is_like(part, first) ? Expr(part.a()) : cast(from, part);
   });
   return conversion->with(t.node.type, {&inner, 1});
+}
+
+/// Channels that one mask replaces with constants are combined first, and replaced together.
+Rewrite select_after_combining(const Term& t) {
+  for (const int replaced : {1, 2}) {
+    const auto is_like = [&](const Term& part, const Term& first) {
+      return part.is(Op::select) && part.a().same_as(first.a()) && part.operand(replaced).is(Op::constant);
+    };
+    const auto [first, count] = parts_alike(t, is_like);
+    if (count < 3 || t.graph().is_deep_in_rules()) continue;
+    const auto arm = [&, model = *first](int i) {
+      return combined(t.channel_count(), [&](int c) {
+        return is_like(t.operand(c), model) ? t.operand(c).operand(i) : t.operand(c);
+      });
+    };
+    const Expr then = arm(1);
+    return select(first->a(), then, arm(2));
+  }
+  return std::nullopt;
+}
+
+Rewrite simplify_combine(const Term& t) {
+  if (const Rewrite swizzle = combine_as_swizzle(t)) return swizzle;
+  if (const Rewrite converted = convert_after_combining(t)) return converted;
+  return select_after_combining(t);
 }
 
 bool is_splat(const Term& t) {

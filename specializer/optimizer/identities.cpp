@@ -257,6 +257,9 @@ Rewrite simplify_select(const Term& t) {
   const Term otherwise = t.c();
   if (mask.is(Op::constant)) return mask.has_bits(1) ? then : otherwise;
   if (then.same_as(otherwise)) return then;
+  // select(m, a, select(m, b, c)) never yields b.
+  if (otherwise.is(Op::select) && otherwise.a().same_as(mask)) return select(mask, then, otherwise.c());
+  if (then.is(Op::select) && then.a().same_as(mask)) return select(mask, then.b(), otherwise);
   if (is_complement(mask)) return make(Op::select, mask.a(), otherwise, then);
   if (t.lane() == Lane::boolean) {
     if (then.has_bits(1)) return mask | otherwise;

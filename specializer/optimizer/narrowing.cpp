@@ -22,9 +22,10 @@ bool is_numeric(const Term& t) {
     case Op::abs_diff:
     case Op::average:
     case Op::eq:
-    case Op::lt:
+    case Op::lt: return true;
+    // Any other divisor is converted to floating point, which has no narrow lanes to gain from.
     case Op::div:
-    case Op::rem: return true;
+    case Op::rem: return t.b().node.is_constant();
     case Op::shr: return t.b().range.within(0, 127);
     default: return false;
   }

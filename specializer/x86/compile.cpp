@@ -180,6 +180,7 @@ class FunctionEmitter {
       w_.row = w_.create();
       const Xbyak::Reg32 zero = as_general(allocator.write(w_.row)).cvt32();
       e_.xor_(zero, zero);
+      keep(w_.row);
     }
     // Used once a row, these are worth the register that they are in, but not one that has to be saved first.
     const auto keep_if_resident = [&](Variable variable) {

@@ -34,9 +34,9 @@ class Lowering::Reduction {
       if (inputs_[i] != none) in[i] = lowering_->in_layout(input_view(inputs_[i]), layout);
     }
     constexpr int most_accumulators = 8;
-    const int count = method_ == Method::count
-                          ? 1
-                          : std::min(layout.registers(), selector_->width() == 8 ? 2 : most_accumulators);
+    const std::optional<Lane> partial = partial_lane(layout.registers());
+    const int count =
+        partial ? 1 : std::min(layout.registers(), selector_->width() == 8 ? 2 : most_accumulators);
     const Vec identity = selector_->splat(lane_, ir::identity_of(effect_.op, lane_));
     std::optional<Vec> total;
     for (int first = 0; first < count; ++first) {
@@ -48,7 +48,7 @@ class Lowering::Reduction {
       const Vec carried{selector_, accumulators[first], lane_};
       for (const bool in_tail : {false, true}) {
         if (in_tail && !lowering_->has_tail()) break;
-        Vec next = method_ == Method::count ? identity.as(Lane::u8) : carried;
+        Vec next = partial ? identity.as(*partial) : carried;
         for (int i = first; i < layout.registers(); i += count) {
           const auto input = [&](std::size_t n) {
             if (inputs_[n] == none) return identity;
@@ -59,7 +59,7 @@ class Lowering::Reduction {
           const Vec x = input(0);
           next = accumulate(next, x, input(1));
         }
-        if (method_ == Method::count) next = carried + native(Native::sum_abs_diff, next, identity).as(lane_);
+        if (partial) next = add_widened(carried, next);
         (in_tail ? lowering_->tail_assignments_ : lowering_->assignments_)
             .push_back(lowering_->add_assignment(carried.reg, next.reg, Level::step));
       }
@@ -89,10 +89,12 @@ class Lowering::Reduction {
                : ref;
   }
 
-  /// The bits of its magnitude, or too many if it does not fit a signed word.
-  [[nodiscard]] int magnitude_bits(ir::Ref ref) const {
-    const Node& x = node(ref);
-    return x.may_be_negative() ? ir::width_of(x.type.lane) - 1 : x.significant_bits;
+  /// What an operand of a product is modulo the size of its lane, in the narrowest lane that it is known in.
+  [[nodiscard]] ir::Ref factor_of(const Node& product, int i) const {
+    const Node& x = node(product.operands[i]);
+    const bool extends = x.op == Op::cast && is_integer(node(x.operands[0]).type.lane) &&
+                         size_of(node(x.operands[0]).type.lane) <= size_of(x.type.lane);
+    return extends ? x.operands[0] : product.operands[i];
   }
 
   void choose_widening() {
@@ -118,12 +120,16 @@ class Lowering::Reduction {
     }
     if (size_of(lane_) < 4) return;
     if (x.op == Op::mul) {
-      ir::Ref a = unextended(x.operands[0]);
-      ir::Ref b = unextended(x.operands[1]);
-      const int negatives = (node(a).may_be_negative() ? 1 : 0) + (node(b).may_be_negative() ? 1 : 0);
-      const int bits = magnitude_bits(a) + magnitude_bits(b) + (negatives == 2 ? 1 : 0);
+      ir::Ref a = factor_of(x, 0);
+      ir::Ref b = factor_of(x, 1);
+      const bool may_be_negative = a != b && (node(a).may_be_negative() || node(b).may_be_negative());
+      // A lane of twice the size holds any product; otherwise the magnitudes have to show that it is enough.
+      const int widest = std::max(size_of(node(a).type.lane), size_of(node(b).type.lane));
+      const bool has_sign = is_signed(node(a).type.lane) || is_signed(node(b).type.lane);
+      bits_ = node(a).magnitude_bits + node(b).magnitude_bits;
       const bool is_exact = size == size_of(lane_) ||
-                            (is_signed(x.type.lane) ? bits < 8 * size : negatives == 0 && bits <= 8 * size);
+                            (is_signed(x.type.lane) ? bits_ < 8 * size || (has_sign && 2 * widest <= size)
+                                                    : !may_be_negative && bits_ <= 8 * size);
       if (is_exact && is_narrow(a) && is_narrow(b)) {
         if (node(a).may_be_negative()) std::swap(a, b);
         const bool are_bytes = node(a).type.lane == Lane::u8 && node(b).type.lane == Lane::i8;
@@ -132,11 +138,13 @@ class Lowering::Reduction {
                    : use(Method::word_products, 2, a, b);
       }
     }
+    bits_ = x.magnitude_bits;
     if (is_narrow(source)) use(Method::words, 2, source);
   }
 
   [[nodiscard]] bool is_narrow(ir::Ref ref) const {
-    return magnitude_bits(ref) < 16 && (size_of(node(ref).type.lane) <= 2 || !node(ref).varying);
+    const Node& x = node(ref);
+    return x.type.lane == Lane::i16 || (x.magnitude_bits < 16 && (size_of(x.type.lane) <= 2 || !x.varying));
   }
 
   View input_view(ir::Ref ref) {
@@ -171,10 +179,23 @@ class Lowering::Reduction {
     }
     if (method_ == Method::words) y = x.like(1);
     const Vec pairs = apply(Op::dot_words, x.as(Lane::u32), y.as(Lane::u32));
-    if (size_of(lane_) == 4) return total + pairs.as(lane_);
-    // A pair is between 2^16 - 2^31 and 2^31, so with this bias it is an unsigned dword.
+    return total.size() == 4 ? total + pairs.as(total.lane) : add_widened(total, pairs);
+  }
+
+  /// The narrow lane that the few registers of one step can be added up in before they are widened, if any.
+  [[nodiscard]] std::optional<Lane> partial_lane(int registers) const {
+    if (method_ == Method::count) return Lane::u8;
+    const bool is_in_pairs = method_ == Method::words || method_ == Method::word_products;
+    return is_in_pairs && size_of(lane_) == 8 && bits_ + 1 + log2_of(registers) <= 30
+               ? std::optional(Lane::i32)
+               : std::nullopt;
+  }
+
+  Vec add_widened(Vec total, Vec narrow) {
+    if (narrow.size() == 1) return total + native(Native::sum_abs_diff, narrow, narrow.like(0)).as(lane_);
+    // A pair of products is between 2^16 - 2^31 and 2^31, so with this bias it is an unsigned dword.
     constexpr std::uint64_t bias = 0x7FFF'0000;
-    const Vec biased = (pairs + pairs.like(bias)).as(Lane::u64);
+    const Vec biased = (narrow + narrow.like(bias)).as(Lane::u64);
     return total + (((biased & UINT32_MAX) + (biased >> 32)) - biased.like(2 * bias)).as(lane_);
   }
 
@@ -200,6 +221,7 @@ class Lowering::Reduction {
   std::array<ir::Ref, 2> inputs_;
   Method method_ = Method::plain;
   int input_size_ = 0;
+  int bits_ = 0;  // Of the magnitude of a word, or of a product of words.
 };
 
 void Lowering::reduce(const ir::Effect& effect, Scratch<Reg>& accumulators) {

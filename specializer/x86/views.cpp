@@ -125,9 +125,13 @@ Registers Views::in_layout(View& view, const Layout& layout) {
       std::span(view.bytes).first(view.lane_size * view.channels),
       [&](Whence whence) { return whence.is_held() && holders_[whence.holder].order != no_order; });
   if (!varies && layout.order != no_order) {
-    // One register serves a whole group, whatever the order of its elements.
-    const Registers once = in_layout(view, layouts_.canonical(view.lane_size, view.channels, false));
-    return collect(layout.registers(), [&](int i) { return reg(once, i / layout.per_group); });
+    // One register serves a whole group, whatever the order of its elements, if its channels are placed as
+    // usual.
+    const Layout usual = layouts_.canonical(view.lane_size, view.channels, true);
+    if (view.channels == 1 || layout == usual) {
+      const Registers once = in_layout(view, layouts_.canonical(view.lane_size, view.channels, false));
+      return collect(layout.registers(), [&](int i) { return reg(once, i / layout.per_group); });
+    }
   }
   plan(view, layout, period_of(view, layout.order));
   view.ready = collect(layout.registers(), [&](int i) { return assemble(wanted_[i]); });

@@ -60,6 +60,13 @@ TEST(Lifting, DotProductsUseVnniWhereThereIsOne) {
   EXPECT_THAT(Loop(dot, {.isa = Isa::avx512, .without = {Feature::vnni}}).kinds(), Contains("vpmaddwd"));
 }
 
+TEST(Lifting, SquaredErrorsAreWidenedOnceAStep) {
+  const Loop loop(
+      [](Result<i64> total, In<u8> a, In<u8> b) { total = sum((wide(a) - wide(b)) * (wide(a) - wide(b))); });
+  EXPECT_EQ(loop.per(32, "vpmaddwd"), 2);
+  EXPECT_EQ(loop.per(loop.step(), "vpsrlq"), 1);
+}
+
 TEST(Lifting, RotatesMinimaAndRangeTests) {
   EXPECT_THAT(Loop([](Out<u32> out, In<u32> x) { out = x << 5 | x >> 27; }, {.isa = Isa::avx512}).kinds(),
               UnorderedElementsAre("vprold"));
