@@ -30,6 +30,8 @@ struct Meaning;
 #define LOOPSMITH_STRUCTURAL(...)
 #include <loopsmith/detail/operations.inc>
 
+// A vectorized loop this short spends as much on its branch as on its work, hence the unrolling.
+
 /// With `same_b`, only the first lane of the second operand is read: SSE2 has no per-lane shift.
 template <Op op, Lane lane, bool same_b = false>
 void lanewise(const Node& node, void* result, const void* const* operands, std::size_t count) {
@@ -43,6 +45,7 @@ void lanewise(const Node& node, void* result, const void* const* operands, std::
   R* __restrict out = static_cast<R*>(result);
   const T first_b = b[0];
   const std::size_t lanes = count * node.type.channels;
+#pragma GCC unroll 4
   for (std::size_t i = 0; i < lanes; ++i) {
     out[i] = static_cast<R>(Meaning<op>::template of<T>(a[i], same_b ? first_b : b[i], c[i]));
   }
@@ -53,6 +56,7 @@ void convert(const Node& node, void* result, const void* const* operands, std::s
   const auto* in = static_cast<const Stored<from>*>(operands[0]);
   auto* __restrict out = static_cast<Stored<to>*>(result);
   const std::size_t lanes = count * node.type.channels;
+#pragma GCC unroll 4
   for (std::size_t i = 0; i < lanes; ++i) out[i] = converted<Stored<to>, saturating>(in[i]);
 }
 
