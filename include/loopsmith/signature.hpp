@@ -71,13 +71,13 @@ class Slot {
   template <class T>
     requires(LaneType<T> || std::is_pointer_v<T>)
   Slot(T value) : bits_(0) {
-    std::memcpy(&bits_, static_cast<const void*>(&value), sizeof value);
+    std::memcpy(&bits_, static_cast<const void*>(&value), sizeof(T));
   }
 
   template <class T>
   [[nodiscard]] T as() const {
     T value;
-    std::memcpy(static_cast<void*>(&value), &bits_, sizeof value);
+    std::memcpy(static_cast<void*>(&value), &bits_, sizeof(T));
     return value;
   }
 

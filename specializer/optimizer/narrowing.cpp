@@ -54,7 +54,10 @@ class Truncation {
   bool pays(const Term& t) {
     if (t.is_free_in(size_)) return true;
     if (t.is_extension()) return pays(t.a());
-    if (!goes_through(t)) return !packed_ ? (packed_ = t.ref(), true) : *packed_ == t.ref();
+    if (!goes_through(t)) {
+      if (!packed_) packed_ = t.ref();
+      return packed_ == t.ref();
+    }
     if (--budget_ < 0) return false;
     for (int i = first_value(t); i < t.node.arity(); ++i) {
       if (!pays(t.operand(i))) return false;

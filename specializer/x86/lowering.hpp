@@ -49,12 +49,13 @@ class Lowering {
   View scalar(Inst::Kind kind, int size, Level level, std::uint32_t id = 0, int immediate = 0);
   View column(const Node& node);
 
+  // Forms that beat the lanewise one where they apply.
   std::optional<View> column_pattern(const Node& node);
-
   std::optional<View> move_bytes(const Node& node);
   std::optional<View> shift_by_scalar(const Node& node);
   std::optional<View> multiply_halves(const Node& node);
   std::optional<View> scale_bytes(const Node& node);
+
   Layout choose_layout(const Node& node, int lane_size);
   Lane choose_lane(const Node& node) const;
   View lanewise(const Node& node);

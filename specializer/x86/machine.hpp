@@ -31,7 +31,7 @@ using Bytes = std::array<std::uint8_t, widest_register>;
 [[nodiscard]] constexpr int power_at_most(int size) {
   return static_cast<int>(std::bit_floor(static_cast<unsigned>(size)));
 }
-/// Of the largest power of two that divides `size`.
+/// The exponent of the largest power of two that divides `size`.
 [[nodiscard]] constexpr int log2_of(int size) { return std::countr_zero(static_cast<unsigned>(size)); }
 
 /// Roughly the cycles until the result of an operation is ready, on any recent processor.
@@ -70,8 +70,8 @@ struct Inst {
   Lane lane = Lane::u8;
   std::uint8_t size = 0;
   std::int32_t immediate = 0;
-  std::array<Reg, 4> sources = {no_reg, no_reg, no_reg,
-                                no_reg};  ///< `mask` zeroes unless `tied` is merged into.
+  /// By Source. Lanes outside `mask` keep those of `tied`, or are zero.
+  std::array<Reg, 4> sources = {no_reg, no_reg, no_reg, no_reg};
   const Encoding* encoding = nullptr;
   std::uint32_t id = 0;
   bool broadcast = false;  ///< A load that fills the register with copies.
