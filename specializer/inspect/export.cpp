@@ -105,7 +105,8 @@ std::string header_of(const ir::Program& program, const std::string& symbol, Nam
 class PendingFile {
  public:
   explicit PendingFile(fs::path destination) : destination_(std::move(destination)), draft_(destination_) {
-    draft_ += "." + inspect::hex(std::random_device()());
+    draft_ += ".";
+    draft_ += inspect::hex(std::random_device()());
   }
   PendingFile(const PendingFile&) = delete;
   PendingFile& operator=(const PendingFile&) = delete;

@@ -13,7 +13,7 @@ namespace {
 
 std::string message_of(std::string_view origin, int line, int column, std::string_view cause) {
   std::string message(origin);
-  if (line > 0) message += ":" + std::to_string(line) + ":" + std::to_string(column);
+  if (line > 0) message.append(":").append(std::to_string(line)).append(":").append(std::to_string(column));
   return message.append(": ").append(cause);
 }
 
