@@ -64,6 +64,7 @@ struct Signature {
   }
 };
 
+// NOLINTBEGIN(bugprone-sizeof-expression): a pointer's own bytes are what is meant
 /// One parameter of a packed call: a pointer or a scalar of exactly the parameter's type.
 class Slot {
  public:
@@ -84,5 +85,6 @@ class Slot {
  private:
   std::uint64_t bits_;
 };
+// NOLINTEND(bugprone-sizeof-expression)
 
 }  // namespace loopsmith
