@@ -39,7 +39,6 @@ class FunctionEmitter {
         e_(w_.emitter),
         sequences_(w_, schedule_),
         is_plane_(program.signature.shape == Shape::plane),
-
         height_(w_.parameter(w_.parameter_count() - 1)) {}
 
   Code run() {
@@ -70,11 +69,8 @@ class FunctionEmitter {
   }
 
  private:
-  [[nodiscard]] const Argument& argument_of(const Stream& stream) const {
-    return w_.program.signature.arguments[stream.argument];
-  }
   [[nodiscard]] int bytes_in(int step, const Stream& stream) const {
-    return (step >> argument_of(stream).x_shift) * argument_of(stream).type.size();
+    return (step >> w_.argument_of(stream).x_shift) * w_.argument_of(stream).type.size();
   }
 
   /// A variable that starts as a parameter, and takes its register if it is the `last` to want it.
@@ -95,7 +91,7 @@ class FunctionEmitter {
     const Xbyak::Address zeros = w_.pool.zeros();
     Xbyak::Label long_enough;
     w_.with(w_.parameter_of(stream.argument, 1),
-            [&](const Operand& entries) { e_.cmp(entries, argument_of(stream).longest_read); });
+            [&](const Operand& entries) { e_.cmp(entries, w_.argument_of(stream).longest_read); });
     e_.jae(long_enough);
     e_.lea(table, zeros);
     e_.L(long_enough);
@@ -103,7 +99,7 @@ class FunctionEmitter {
 
   /// Makes a stream's stride into the distance from the last whole step of one row to the start of the next.
   Variable make_gap(const Stream& stream, Variable pointer, bool last) {
-    const Argument& argument = argument_of(stream);
+    const Argument& argument = w_.argument_of(stream);
     const Variable gap = derive(w_.parameter_of(stream.argument, 1), last && argument.y_shift == 0);
     const Word stride = as_general(w_.allocator.modify(gap));
     const Word scratch = w_.copy_of(w_.width);
@@ -124,7 +120,7 @@ class FunctionEmitter {
     gaps_.resize(streams.size());
     for (std::size_t i = 0; i < streams.size(); ++i) {
       const Stream& stream = streams[i];
-      const Argument& argument = argument_of(stream);
+      const Argument& argument = w_.argument_of(stream);
       // The streams of one argument are neighbours in the list.
       const bool last = i + 1 == streams.size() || streams[i + 1].argument != stream.argument;
       const Variable pointer = derive(w_.parameter_of(stream.argument), last);
@@ -169,7 +165,7 @@ class FunctionEmitter {
     allocator.write(w_.count);
     keep(w_.count);
     for (std::size_t i = 0; i < w_.pointers.size(); ++i) {
-      if (argument_of(w_.loop.streams[i]).is_array()) keep(w_.pointers[i]);
+      if (w_.argument_of(w_.loop.streams[i]).is_array()) keep(w_.pointers[i]);
     }
     for (const Reg reg : schedule_.body) {
       if (w_.loop[reg].kind != Inst::Kind::gather) continue;
@@ -226,7 +222,7 @@ class FunctionEmitter {
     w_.settle();
     for (std::size_t i = 0; i < w_.pointers.size(); ++i) {
       const Stream& stream = w_.loop.streams[i];
-      if (!argument_of(stream).is_array() || w_.scale_of(stream) != 0) continue;
+      if (!w_.argument_of(stream).is_array() || w_.scale_of(stream) != 0) continue;
       w_.change(w_.pointers[i], [&](const Operand& pointer) { e_.add(pointer, bytes_in(step, stream)); });
     }
     e_.add(count, step);
@@ -273,7 +269,7 @@ class FunctionEmitter {
       const Stream& stream = w_.loop.streams[i];
       const Word gap = as_general(w_.allocator.read(*gaps_[i]));
       w_.change(w_.pointers[i], [&](const Operand& pointer) { e_.add(pointer, gap); });
-      if (const int shift = argument_of(stream).y_shift; shift > 0) {
+      if (const int shift = w_.argument_of(stream).y_shift; shift > 0) {
         // A subsampled row is used again, unless the new row's number is a multiple of the factor.
         const Word back = w_.copy_of(w_.row);
         e_.and_(back, (1 << shift) - 1);

@@ -343,7 +343,7 @@ std::optional<Vec> specialize(Op op, Vec a, Vec b, Vec c) {
   }
 }
 
-Vec expand(Op op, Vec a, Vec b, Vec /*c*/) {
+Vec expand(Op op, Vec a, Vec b) {
   if (is_float(a.lane)) return expand_float(op, a, b);
   switch (op) {
     case Op::mul: return product(a, b);

@@ -284,7 +284,7 @@ Vec Selector::apply(Op op, Vec a, Vec b, Vec c) {
     return from_mask(x86::native(opcode, a, b).reg, a.lane);
   }
   if (const std::optional<Vec> special = specialize(op, a, b, c)) return *special;
-  if (!has(op, a.lane)) return expand(op, a, b, c);
+  if (!has(op, a.lane)) return expand(op, a, b);
   return info(op).arity == 1 ? x86::native(op, a) : x86::native(op, a, b);
 }
 

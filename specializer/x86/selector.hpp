@@ -101,7 +101,7 @@ class Selector {
 [[nodiscard]] std::optional<Vec> specialize(Op op, Vec a, Vec b, Vec c);
 
 /// `op` in terms of others, for a tier that lacks it. Throws Refusal if there is no way.
-[[nodiscard]] Vec expand(Op op, Vec a, Vec b, Vec c);
+[[nodiscard]] Vec expand(Op op, Vec a, Vec b);
 
 [[nodiscard]] inline Vec apply(Op op, Vec a, Vec b = {}) { return a.selector->apply(op, a, b); }
 [[nodiscard]] inline Vec select(Vec mask, Vec then, Vec otherwise) {

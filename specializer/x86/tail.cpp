@@ -12,7 +12,7 @@ namespace {
 using Xbyak::util::ptr;
 
 const Argument& argument_of(const Workspace& w, std::uint32_t stream) {
-  return w.program.signature.arguments[w.loop.streams[stream].argument];
+  return w.argument_of(w.loop.streams[stream]);
 }
 
 /// ceil(count / 2^shift) * pitch + bias, in a temporary.

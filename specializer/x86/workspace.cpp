@@ -112,7 +112,7 @@ Xbyak::RegExp Workspace::address_in(std::uint32_t stream, int offset) {
 }
 
 int Workspace::scale_of(const Stream& stream) const {
-  const Argument& argument = program.signature.arguments[stream.argument];
+  const Argument& argument = argument_of(stream);
   const int scale = argument.type.size() >> argument.x_shift;
   return argument.is_array() && argument.type.channels != 3 && scale <= 8 ? scale : 0;
 }

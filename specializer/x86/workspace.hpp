@@ -36,6 +36,10 @@ class Workspace final : public Homes {
   }
   [[nodiscard]] std::size_t parameter_count() const { return parameters_.size(); }
 
+  [[nodiscard]] const Argument& argument_of(const Stream& stream) const {
+    return program.signature.arguments[stream.argument];
+  }
+
   [[nodiscard]] Xbyak::Address home(Variable variable);
 
   /// Whether a value is a load that has not been saved to the stack, so that its stream is its home.
