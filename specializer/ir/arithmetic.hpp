@@ -74,6 +74,13 @@ constexpr T shifted_right(T a, T count) {
   return std::is_signed_v<T> ? T(a >> (width<T> - 1)) : T(0);
 }
 
+/// a * 2^exponent, for a whole exponent or NaN.
+template <class T>
+T times_power_of_two(T a, T exponent) {
+  return std::isnan(exponent) ? exponent
+                              : std::ldexp(a, static_cast<int>(std::clamp<T>(exponent, -4096, 4096)));
+}
+
 template <class T>
 constexpr T byte_swapped(T a) {
   decltype(modular(a)) result = 0;

@@ -189,8 +189,8 @@ Range float_range(const Node& node, Lane from, Range a, Range b, Range c) {
     case Op::abs: return magnitude(a);
     case Op::select: return hull(b, c);
     // Both give their second operand if either is NaN.
-    case Op::min: return {std::min(a.low, b.low), a.nan || b.nan ? b.high : std::min(a.high, b.high), b.nan};
-    case Op::max: return {a.nan || b.nan ? b.low : std::max(a.low, b.low), std::max(a.high, b.high), b.nan};
+    case Op::min: return {std::min(a.low, b.low), a.nan ? b.high : std::min(a.high, b.high), b.nan};
+    case Op::max: return {a.nan ? b.low : std::max(a.low, b.low), std::max(a.high, b.high), b.nan};
     case Op::floor:
     case Op::ceil:
     case Op::round:

@@ -20,18 +20,21 @@ class Exponent {
   /// A `wide` one may reach twice as far as normal numbers do. Otherwise 2^-bias is 0 and 2^(bias + 1)
   /// infinite.
   Exponent(Expr x, bool wide)
-      : format_(&format_of(x)), wide_(wide), offset_(format_->rounder() + format_->bias), sum_(x + offset_) {}
+      : format_(&format_of(x)),
+        wide_(wide),
+        offset_(format_->rounder() + (wide ? 2 : 1) * format_->bias),
+        sum_(x + offset_) {}
 
   [[nodiscard]] Expr value() const { return sum_ - offset_; }
 
   /// x * 2^value(), rounded once.
   [[nodiscard]] Expr scale(Expr x) const {
+    if (wide_ && target().has(Feature::avx512)) return operate(Op::scale, std::array<Operand, 2>{x, value()});
     const auto two_to = [this](Expr biased) { return from_bits(biased << format_->fraction_bits); };
     const Expr biased = bits_of(sum_);
     if (!wide_) return x * two_to(biased);
-    const Expr both = biased + format_->bias;
-    const Expr half = both >> 1;
-    return x * two_to(half) * two_to(both - half);
+    const Expr half = biased >> 1;
+    return x * two_to(half) * two_to(biased - half);
   }
 
  private:

@@ -1,10 +1,13 @@
 target_sources(loopsmith PRIVATE
+  bits.cpp
   channels.cpp
+  contraction.cpp
   conversions.cpp
   division.cpp
   identities.cpp
   lifting.cpp
   narrowing.cpp
+  pairs.cpp
   restructure.cpp
   simplify.cpp
   sums.cpp

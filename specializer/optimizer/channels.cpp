@@ -52,21 +52,24 @@ Rewrite combine_as_swizzle(const Term& t) {
 /// The first part for which `is_like(part, part)` holds, and how many parts are like it.
 template <class Like>
 std::pair<std::optional<Term>, int> parts_alike(const Term& t, Like is_like) {
-  std::optional<Term> first;
-  int count = 0;
-  for (int c = 0; c < t.channel_count(); ++c) {
-    const Term part = t.operand(c);
-    if (!is_like(part, first.value_or(part))) continue;
-    if (++count == 1) first = part;
+  for (int model = 0; model < t.channel_count(); ++model) {
+    const Term first = t.operand(model);
+    if (!is_like(first, first)) continue;
+    int count = 0;
+    for (int c = 0; c < t.channel_count(); ++c) count += is_like(t.operand(c), first) ? 1 : 0;
+    return {first, count};
   }
-  return {first, count};
+  return {std::nullopt, 0};
 }
 
 /// Conversions move outside: saturations then share their packs, and extensions can be seen through. Beside
 /// three saturations, it is worth widening a fourth channel that merely passes through.
 Rewrite convert_after_combining(const Term& t) {
   const auto is_like = [](const Term& part, const Term& first) {
-    return (part.is(Op::saturate) || part.is_extension()) && part.is(first.node.op) &&
+    // Beside a saturation, a cast of what fits is one too.
+    const bool saturates = first.is(Op::saturate) && part.is(Op::cast) && is_integer(part.a().lane()) &&
+                           part.a().fits(part.lane());
+    return (saturates || ((part.is(Op::saturate) || part.is_extension()) && part.is(first.node.op))) &&
            part.a().lane() == first.a().lane();
   };
   const auto [conversion, count] = parts_alike(t, is_like);

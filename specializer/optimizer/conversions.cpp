@@ -57,16 +57,26 @@ Expr bounded(const Term& x, Bound bound) {
 
 Expr without_nan(Expr x) { return select(x == x, x, 0); }  // NOLINT(misc-redundant-expression)
 
+/// What to convert to i32 so that saturating it to the narrower `lane` converts `x`. Whatever does not fit 32
+/// bits becomes the lowest value, which is right for a large negative number, and for NaN if the lane is
+/// unsigned.
+Expr ready_to_saturate(Lane lane, Term x) {
+  const ir::Range all = ir::range_of(lane);
+  // A clamp to the lane's own bounds is done by the saturation. `max` turns NaN into the lower one.
+  if (x.is(Op::min) && !x.a().range.nan && x.b().range.within(all.high, 0x1p62)) x = x.a();
+  if (x.is(Op::max) && x.b().range.within(all.low, all.low)) {
+    x = x.a();
+  } else if (is_signed(lane)) {
+    x = without_nan(x);
+  }
+  return x.range.high < 0x1p30 ? Expr(x) : min(all.high, x);  // min passes a NaN second operand on.
+}
+
 Rewrite float_to_integer(Lane lane, const Term& x) {
-  const double top = ir::range_of(lane).high;
-  const double past_top = top + 1;
+  const double past_top = ir::range_of(lane).high + 1;
   if (size_of(lane) < 4) {
-    // Whatever does not fit 32 bits converts to the lowest value, which then saturates: right for a large
-    // negative number, and for NaN if the lane is unsigned. min passes a NaN second operand on.
-    return saturate(lane, make(Op::to_int, bounded(x, [&](const Term& v) {
-                                 const Expr number = is_signed(lane) ? without_nan(v) : Expr(v);
-                                 return v.range.high < 0x1p30 ? number : min(top, number);
-                               })));
+    return saturate(lane,
+                    make(Op::to_int, bounded(x, [&](const Term& v) { return ready_to_saturate(lane, v); })));
   }
   if (x.range.within(is_signed(lane) ? -0x1p31 : 0, 0x1p31 - 1)) return cast(lane, make(Op::to_int, x));
   if (lane == Lane::i32) return select(x >= past_top, INT32_MAX, make(Op::to_int, bounded(x, without_nan)));

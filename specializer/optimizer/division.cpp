@@ -1,5 +1,6 @@
 // x86 has no vector integer division. Constants divide by multiplying, other divisors in floating point.
 #include <bit>
+#include <cmath>
 
 #include "specializer/ir/arithmetic.hpp"
 #include "specializer/optimizer/rules.hpp"
@@ -17,6 +18,17 @@ Rewrite by_low_product(const Term& x, std::uint64_t most, std::uint64_t divisor)
     if ((multiplier * divisor - scale) * most < scale) return x * multiplier >> shift;
   }
   return std::nullopt;
+}
+
+/// A product with the reciprocal rounded up is never below a whole quotient. In any rounding mode it is too
+/// large by about 2^-22 of itself at most, which does not reach the next one.
+Rewrite by_float_product(const Term& x, std::uint64_t most, std::uint64_t divisor) {
+  constexpr std::uint64_t largest = 4'000'000;
+  if (x.size() != 4 || most > largest || divisor > largest || x.target().isa < Isa::sse2) return std::nullopt;
+  const double exact = 1 / static_cast<double>(divisor);
+  auto reciprocal = static_cast<float>(exact);
+  if (reciprocal < exact) reciprocal = std::nextafter(reciprocal, 1.0F);
+  return cast(x.lane(), make(Op::to_int, cast<float>(x) * reciprocal));
 }
 
 /// With m = 2^(width + shift) / divisor rounded up, the high half of x * m, shifted, is the quotient as long
@@ -53,6 +65,7 @@ Expr unsigned_quotient(const Term& x, std::uint64_t divisor) {
   const std::uint64_t most =
       x.range.high < 0x1p63 ? static_cast<std::uint64_t>(x.range.high) : ~std::uint64_t{0};
   if (const Rewrite product = x.size() > 2 ? by_low_product(x, most, divisor) : std::nullopt) return *product;
+  if (const Rewrite product = by_float_product(x, most, divisor)) return *product;
   return by_high_product(x, most, divisor);
 }
 
@@ -74,6 +87,12 @@ Expr constant_quotient(const Term& x, std::uint64_t bits) {
   return negative ? -quotient : quotient;
 }
 
+/// Half way between two dividends, there is room for the error of a reciprocal, which quotients can share.
+Expr midpoint_product(const Term& dividend, Expr reciprocal) {
+  return dividend.target().has(Feature::fma) ? fma(dividend, reciprocal, reciprocal * 0.5)
+                                             : (dividend + 0.5) * reciprocal;
+}
+
 /// A quotient that is not whole is at least 1 / |x| away from one, relatively, so rounding never reaches it.
 Rewrite float_quotient(const Term& t, const Term& x, const Term& divisor) {
   if (t.target().isa == Isa::amd3dnow) return std::nullopt;
@@ -82,13 +101,14 @@ Rewrite float_quotient(const Term& t, const Term& x, const Term& divisor) {
   };
   if (!within(0x1p32)) return std::nullopt;
   const Lane real = within(0x1p21) ? Lane::f32 : Lane::f64;
-  // Half way between two dividends, there is room for the error of a reciprocal, which quotients can share.
-  const Expr quotient = x.range.low >= 0 ? (cast(real, x) + 0.5) * (1 / cast(real, divisor))
+  const Expr quotient = x.range.low >= 0 ? midpoint_product(cast(real, x), 1 / cast(real, divisor))
                                          : cast(real, x) / cast(real, divisor);
-  // An infinity, and the one quotient too large for i32, convert to the lowest value.
+  // An infinity, NaN, and the one quotient too large for i32, convert to the lowest value.
   const bool small = t.lane() == Lane::i32 || within(0x1p31 - 1);
-  const Expr whole = cast(t.lane(), small ? make(Op::to_int, quotient) : cast(t.lane(), quotient));
-  return t.size() < 4 ? whole : select(divisor == 0, 0, whole);
+  const Expr whole = small ? make(Op::to_int, quotient) : cast(t.lane(), quotient);
+  if (t.size() < 4) return cast(t.lane(), whole);
+  if (small && x.range.low >= 0 && divisor.range.low == 0) return cast(t.lane(), max(whole, 0));
+  return select(divisor == 0, 0, cast(t.lane(), whole));
 }
 
 Rewrite quotient(const Term& t, const Term& x, const Term& divisor) {

@@ -73,6 +73,27 @@ Rewrite lift_difference(const Term& difference) {
   return std::nullopt;
 }
 
+/// Whether `t` adds up bytes, and no more of them than `budget`.
+bool is_sum_of_bytes(const Term& whole, int& budget) {
+  const Term t = whole.unwrapped();
+  if (available_in(Lane::u8, t)) return true;
+  return --budget > 0 && t.is_exact(Op::add) && is_sum_of_bytes(t.a(), budget) &&
+         is_sum_of_bytes(t.b(), budget);
+}
+
+bool is_sum_of_bytes(const Term& t) {
+  int budget = 32;
+  return !available_in(Lane::u8, t) && is_sum_of_bytes(t, budget);
+}
+
+/// min(t, 255) of a sum of bytes.
+Expr saturating_sum(const Term& whole) {
+  const Term t = whole.unwrapped();
+  if (available_in(Lane::u8, t)) return cast(Lane::u8, t);
+  const Expr first = saturating_sum(t.a());
+  return add_sat(first, saturating_sum(t.b()));
+}
+
 /// x << n | x >> (width - n), the first being a product by now.
 Rewrite lift_rotation(const Term& left, const Term& right) {
   if (is_signed(left.lane()) || !left.is(Op::mul) || !right.is(Op::shr) || !left.a().same_as(right.a()) ||
@@ -142,6 +163,7 @@ Rewrite lift(const Term& t) {
 }
 
 Rewrite lift_saturation(Lane lane, const Term& t) {
+  if (lane == Lane::u8 && is_sum_of_bytes(t)) return saturating_sum(t);
   if (size_of(lane) > 2 || size_of(lane) >= t.size() || (!t.is_exact(Op::add) && !t.is_exact(Op::sub)) ||
       !available_in(lane, t.a())) {
     return std::nullopt;
@@ -156,6 +178,19 @@ Rewrite lift_saturation(Lane lane, const Term& t) {
   const Expr offset = t.is(Op::add) ? Expr(b) : -b;
   const auto part = [&](Expr amount) { return cast(lane, clamp(amount, 0, std::min(most, 32767.0))); };
   return sub_sat(add_sat(cast(lane, t.a()), part(offset)), part(-offset));
+}
+
+Rewrite lift_comparison(const Term& t) {
+  if (!t.node.varying || !is_integer(t.a().lane())) return std::nullopt;
+  for (const int side : {0, 1}) {
+    const Term bound = t.operand(1 - side);
+    if (!bound.range.within(0, 254) || !bound.is_free_in(1) || !is_sum_of_bytes(t.operand(side))) continue;
+    std::array<Expr, 2> bytes;
+    bytes[side] = saturating_sum(t.operand(side));
+    bytes[1 - side] = cast(Lane::u8, bound);
+    return t.with(t.node.type, bytes);
+  }
+  return std::nullopt;
 }
 
 Rewrite exact_multiplier(const Term& dividend, std::int64_t divisor) {

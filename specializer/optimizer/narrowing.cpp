@@ -97,7 +97,8 @@ Rewrite narrow(const Term& t) {
 
   const bool compares = t.lane() == Lane::boolean;
   ir::Range needed = compares ? first.range : t.range;
-  int least = least_size(op);
+  // A fixed shift of bytes is one of words and a mask, which is no more than widening them would take.
+  int least = op == Op::shr && t.b().is(Op::constant) && first.range.low >= 0 ? 1 : least_size(op);
   for (int i = 0; i < t.node.arity(); ++i) {
     const Term operand = t.operand(i);
     while (!operand.is_free_in(least)) least *= 2;

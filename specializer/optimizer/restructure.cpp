@@ -2,6 +2,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "specializer/optimizer/bits.hpp"
+#include "specializer/optimizer/contraction.hpp"
 #include "specializer/optimizer/optimizer.hpp"
 #include "specializer/optimizer/sums.hpp"
 #include "specializer/optimizer/tables.hpp"
@@ -10,20 +12,6 @@ namespace loopsmith::optimizer {
 namespace {
 
 using ir::Ref;
-
-/// A sum with a product in it as one fused operation. If the product has other uses, nothing is lost.
-Rewrite contract(const Term& now) {
-  if (!is_float(now.lane()) || (!now.is(Op::add) && !now.is(Op::sub))) return std::nullopt;
-  const auto fuses = [&](const Term& operand) {
-    return operand.is(Op::mul) && operand.node.varying == now.node.varying;
-  };
-  const Term a = now.a();
-  const Term b = now.b();
-  // The later product first: in a long sum, the earlier operand is the chain so far.
-  if (fuses(b)) return fma(b.a(), now.is(Op::sub) ? -b.b() : Expr(b.b()), a);
-  if (fuses(a)) return fma(a.a(), a.b(), now.is(Op::sub) ? -b : Expr(b));
-  return std::nullopt;
-}
 
 /// The back end has better forms for a product that is only summed up.
 bool is_summed_up(const ir::Graph& graph, Ref product) {
@@ -40,7 +28,8 @@ void restructure(ir::Graph& graph) {
   const std::vector<std::uint32_t> uses = graph.count_uses();
   const auto tables = tabulate(graph, uses);
   const auto sums = find_sums(graph, uses);
-  const bool contracts = graph.target().fast() && graph.target().has(Feature::fma);
+  const auto wirings = find_wirings(graph, uses);
+  Contraction contract;
 
   bool any_changed = false;
   std::vector<Ref> replacement(uses.size());
@@ -48,13 +37,16 @@ void restructure(ir::Graph& graph) {
   for (Ref ref = 0; ref < uses.size(); ++ref) {
     if (uses[ref] == 0) continue;
     const ir::Node before = graph[ref];
-    const bool may_change = !tables.empty() || !sums.empty() || contracts ||
+    const bool may_change = !tables.empty() || !sums.empty() || !wirings.empty() ||
+                            is_float(before.type.lane) ||
                             (before.op == Op::mul && size_of(before.type.lane) == 4);
     if (!may_change && !any_changed) continue;
     const auto rebuilt = [&]() -> Expr {
       if (const auto table = tables.find(ref); table != tables.end()) {
         return table->second.look_up(before.type.lane, graph.expr(replacement[table->second.source]));
       }
+      if (const auto wiring = wirings.find(ref); wiring != wirings.end())
+        return wiring->second.build(before.type.lane, replacement);
       if (const auto sum = sums.find(ref); sum != sums.end())
         return sum->second.build(before.type, replacement);
 
@@ -62,7 +54,7 @@ void restructure(ir::Graph& graph) {
       for (int i = 0; i < node.arity(); ++i) node.operands[i] = replacement[node.operands[i]];
       const Term now(graph, node.operands == before.operands ? ref : graph.make(node));
       if (now.is(Op::mul) && !is_summed_up(graph, ref)) return widening_product(now).value_or(now);
-      return contracts ? contract(now).value_or(now) : Expr(now);
+      return contract(now).value_or(now);
     };
     replacement[ref] = graph.ref_of(rebuilt());
     if (replacement[ref] == ref) continue;

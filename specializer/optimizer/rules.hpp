@@ -35,11 +35,16 @@ Rewrite lift(const Term& t);
 /// `saturate(lane, t)` as a saturating operation.
 Rewrite lift_saturation(Lane lane, const Term& t);
 
+/// A comparison of a sum of bytes with a byte, on their saturating sum.
+Rewrite lift_comparison(const Term& t);
+
 /// Integer division, remainder and normalized multiplication without a divide instruction.
 Rewrite divide(const Term& t);
 /// floor(dividend / divisor) as one rounding multiply, if some multiplier is exact for every input.
 Rewrite exact_multiplier(const Term& dividend, std::int64_t divisor);
 
+/// A constant offset into a table in memory as a later start, so that neighbouring entries share an index.
+Rewrite offset_table(const Term& t);
 /// A table of wide entries as tables of bytes, where those can be held in registers.
 Rewrite split_table(const Term& t);
 

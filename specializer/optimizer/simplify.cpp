@@ -19,7 +19,7 @@ Rewrite rewrite(const Term& t) {
     case Op::combine:
     case Op::bit_cast: return rearrange(t);
     case Op::gather: return sink_splats(t);
-    case Op::lookup: return first_of(t, sink_splats, split_table);
+    case Op::lookup: return first_of(t, sink_splats, offset_table, split_table);
     case Op::cast:
     case Op::saturate: return first_of(t, sink_splats, convert);
     case Op::bit_and:
@@ -28,7 +28,7 @@ Rewrite rewrite(const Term& t) {
     case Op::eq:
     case Op::ne:
     case Op::lt:
-    case Op::le: return first_of(t, sink_splats, simplify_comparison, narrow);
+    case Op::le: return first_of(t, sink_splats, simplify_comparison, lift_comparison, narrow);
     default: break;
   }
   if (t.node.arity() == 0) return std::nullopt;

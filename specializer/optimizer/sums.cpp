@@ -5,6 +5,8 @@
 #include <cstdlib>
 #include <tuple>
 
+#include "specializer/optimizer/pairs.hpp"
+
 namespace loopsmith::optimizer {
 namespace {
 
@@ -12,39 +14,55 @@ using ir::Ref;
 
 bool is_sum(const ir::Node& node) { return node.op == Op::add || node.op == Op::sub; }
 
+/// The number whose square `t` is, if narrowing has made it a product of unsigned lanes that wrap.
+std::optional<Ref> signed_root(const Term& t) {
+  if (!t.is(Op::mul) || !t.a().same_as(t.b()) || !t.a().is_extension()) return std::nullopt;
+  const Term root = t.a().a();
+  const double most = std::max(-root.range.low, root.range.high);
+  return ir::Range{0, most * most}.fits(t.lane()) ? std::optional(root.ref()) : std::nullopt;
+}
+
 /// Flattens the sum at `root`, marking the sums inside it as `absorbed`.
 LinearForm flatten(const Term& root, std::span<const std::uint32_t> uses, std::vector<bool>& absorbed) {
   struct Pending {
     Ref ref;
     std::uint64_t coefficient;
     bool shared;  // Something else needs this node, so taking it apart would repeat its work.
+    std::optional<int> channel = {};
   };
   LinearForm form;
   std::vector<Pending> pending{{root.ref(), 1, false}};
   while (!pending.empty()) {
-    const auto [ref, coefficient, shared] = pending.back();
+    const Pending next = pending.back();
     pending.pop_back();
+    const auto [ref, coefficient, shared, channel] = next;
     const Term t(root.graph(), ref);
-    const auto descend = [&, is_shared = shared](int i, std::uint64_t by) {
-      pending.push_back({t.node.operands[i], by, is_shared || uses[t.node.operands[i]] > 1});
+    const auto descend = [&](int i, std::uint64_t by) {
+      pending.push_back({t.node.operands[i], by, next.shared || uses[t.node.operands[i]] > 1, next.channel});
     };
     const bool linear = t.node.varying && (t.size() == root.size() || !t.range.wrapped);
     const bool unit = coefficient == 1 || -coefficient == 1;
+    const bool takes_factors = unit && !shared && !channel;
     if (const std::optional<std::int64_t> number = t.integer()) {
       form.constant += coefficient * *number;
     } else if (linear && t.is_extension()) {
       descend(0, coefficient);
     } else if (linear && is_sum(t.node) &&
                ((unit && !shared) || (t.b().integer() && t.a().fits(Lane::i16)))) {
-      absorbed[ref] = !shared;
+      absorbed[ref] = !shared && !channel;
       descend(1, t.is(Op::add) ? coefficient : -coefficient);
       descend(0, coefficient);
     } else if (linear && t.is(Op::mul) && !shared && t.b().integer()) {
       descend(0, coefficient * *t.b().integer());
-    } else if (linear && t.is(Op::mul) && !shared && unit) {
+    } else if (linear && t.is(Op::mul) && takes_factors) {
       form.products.push_back({t.node.operands[0], coefficient, t.node.operands[1]});
+    } else if (const std::optional<Ref> base = takes_factors ? signed_root(t) : std::nullopt) {
+      form.products.push_back({*base, coefficient, *base});
+    } else if (takes_factors && t.is(Op::swizzle) && t.channel_count() == 1 && is_sum(t.a().node) &&
+               uses[t.a().ref()] <= t.a().node.type.channels) {
+      pending.push_back({t.a().ref(), coefficient, false, t.node.source_channel(0)});
     } else {
-      form.products.push_back({ref, coefficient});
+      form.products.push_back({ref, coefficient, {}, channel});
     }
   }
   return form;
@@ -57,41 +75,62 @@ struct Addend {
   std::optional<Term> factor;
 
   [[nodiscard]] bool multiplies() const { return factor || std::abs(coefficient) != 1; }
+  [[nodiscard]] bool scales_byte(int least, int most) const {
+    return !factor && value.fits(Lane::u8) && value.is_free_in(1) && coefficient >= least &&
+           coefficient <= most;
+  }
 };
 
 class SumBuilder {
  public:
-  explicit SumBuilder(Type type) : type_(type), total_(constant(type, 0)) {}
+  SumBuilder(Type type, std::uint64_t offset) : type_(type), total_(constant(type, 0)), offset_(offset) {}
 
   /// Takes the addends that pmaddubsw can do in pairs: bytes times signed bytes that cannot saturate.
   void pair_bytes(std::vector<Addend>& addends) {
     pair(
-        addends,
-        [](const Addend& x) {
-          return !x.factor && x.value.fits(Lane::u8) && x.value.is_free_in(1) && x.coefficient >= INT8_MIN &&
-                 x.coefficient <= INT8_MAX;
-        },
-        [](const Addend& x, const Addend& y) {
+        addends, [](const Addend& x) { return x.scales_byte(INT8_MIN, INT8_MAX); },
+        [](const Addend& x, const Addend& y) -> Rewrite {
           const double p = x.value.range.high * static_cast<double>(x.coefficient);
           const double q = y.value.range.high * static_cast<double>(y.coefficient);
-          return ir::Range{std::min(p, 0.0) + std::min(q, 0.0), std::max(p, 0.0) + std::max(q, 0.0)}.fits(
-              Lane::i16);
-        },
-        Op::dot_bytes, Lane::u8);
+          if (!ir::Range{std::min(p, 0.0) + std::min(q, 0.0), std::max(p, 0.0) + std::max(q, 0.0)}.fits(
+                  Lane::i16))
+            return std::nullopt;
+          const Expr values = joined(Lane::u8, x.value, y.value);
+          return make(Op::dot_bytes, values, multipliers(Lane::u8, x, y));
+        });
+    // Larger weights, as of a blend, can be the unsigned operand if the bytes are centred to be the signed
+    // one.
+    pair(
+        addends, [](const Addend& x) { return x.scales_byte(2, UINT8_MAX); },
+        [this](const Addend& x, const Addend& y) -> Rewrite {
+          if (x.coefficient + y.coefficient > 256) return std::nullopt;
+          offset_ += 128 * (x.coefficient + y.coefficient);
+          const Expr values = joined(Lane::u8, x.value, y.value) ^ 0x8080;
+          return make(Op::dot_bytes, multipliers(Lane::u8, x, y), values);
+        });
   }
 
   /// Takes the addends that pmaddwd can do in pairs.
   void pair_words(std::vector<Addend>& addends) {
-    pair(
-        addends,
-        [](const Addend& x) {
-          const ir::Range by = x.factor ? x.factor->range : ir::Range{1, 1};
-          const auto k = static_cast<double>(x.coefficient);
-          return x.value.fits(Lane::i16) &&
-                 ir::Range{std::min(by.low * k, by.high * k), std::max(by.low * k, by.high * k)}.fits(
-                     Lane::i16);
-        },
-        [](const Addend&, const Addend&) { return true; }, Op::dot_words, Lane::u16);
+    const auto is_eligible = [](const Addend& x) {
+      const ir::Range by = x.factor ? x.factor->range : ir::Range{1, 1};
+      const auto k = static_cast<double>(x.coefficient);
+      return x.multiplies() && x.value.fits(Lane::i16) &&
+             ir::Range{std::min(by.low * k, by.high * k), std::max(by.low * k, by.high * k)}.fits(Lane::i16);
+    };
+    // Of three channels, the one that is left over does best to stay where the other two are.
+    const auto is_of_channels = [&](const Addend& x) {
+      return is_eligible(x) && x.factor && reads_channel(x.value);
+    };
+    if (std::ranges::count_if(addends, is_of_channels) == 3 &&
+        std::ranges::count_if(addends, is_eligible) == 3) {
+      const Term zero = constant(type_, 0);
+      addends.push_back({zero, 1, zero});
+    }
+    pair(addends, is_eligible, [](const Addend& x, const Addend& y) -> Rewrite {
+      const Expr values = joined(Lane::u16, x.value, y.value);
+      return make(Op::dot_words, values, multipliers(Lane::u16, x, y));
+    });
   }
 
   /// a * k + b * k is (a + b) * k, unless that would cost a sum of words its place in a pair.
@@ -119,7 +158,7 @@ class SumBuilder {
     addends = std::move(merged);
   }
 
-  Expr finish(const std::vector<Addend>& addends, std::uint64_t offset) {
+  Expr finish(const std::vector<Addend>& addends) {
     for (const Addend& addend : addends) {
       const bool negated = addend.coefficient == -1;
       const Term value = widened(addend.value);
@@ -127,31 +166,35 @@ class SumBuilder {
           value * (addend.factor ? widened(*addend.factor) : value.like(negated ? 1 : addend.coefficient));
       total_ = make(negated ? Op::sub : Op::add, total_, widening_product(product).value_or(product));
     }
-    return total_ + Term(total_).like(offset);
+    return total_ + Term(total_).like(offset_);
   }
 
  private:
   [[nodiscard]] Expr widened(const Term& value) const { return cast(type_.lane, value); }
 
-  template <class Eligible, class Compatible>
-  void pair(std::vector<Addend>& addends, Eligible eligible, Compatible compatible, Op op, Lane half) {
-    const auto multiplier = [&](const Addend& x) {
-      const Term value = cast(half, x.value);
-      return x.factor ? cast(half, *x.factor) * value.like(x.coefficient) : value.like(x.coefficient);
+  static Expr multipliers(Lane half, const Addend& x, const Addend& y) {
+    const auto multiplier = [&](const Addend& each) -> Expr {
+      const Expr coefficient = Term(constant(each.value.node.type.with(half), 0)).like(each.coefficient);
+      return each.factor ? cast(half, *each.factor) * coefficient : coefficient;
     };
+    const Expr first = multiplier(x);
+    return joined(half, first, multiplier(y));
+  }
+
+  /// Adds `dot(x, y)` in place of each two eligible addends that have one.
+  template <class Eligible, class Dot>
+  void pair(std::vector<Addend>& addends, Eligible eligible, Dot dot) {
     std::vector<Addend> rest;
     std::optional<Addend> waiting;
     for (const Addend& addend : addends) {
-      if ((op == Op::dot_words && !addend.multiplies()) || !addend.value.node.varying || !eligible(addend) ||
-          (waiting && !compatible(*waiting, addend))) {
-        rest.push_back(addend);
-      } else if (!waiting) {
+      const bool may_pair = eligible(addend) && (addend.value.node.varying || addend.value.has_bits(0));
+      if (may_pair && !waiting) {
         waiting = addend;
-      } else {
-        const Expr values = make(Op::join, cast(half, waiting->value), cast(half, addend.value));
-        const Expr first = multiplier(*waiting);
-        total_ = total_ + cast(type_.lane, make(op, values, make(Op::join, first, multiplier(addend))));
+      } else if (const Rewrite both = may_pair ? dot(*waiting, addend) : std::nullopt) {
+        total_ = total_ + cast(type_.lane, *both);
         waiting.reset();
+      } else {
+        rest.push_back(addend);
       }
     }
     if (waiting) rest.push_back(*waiting);
@@ -160,6 +203,7 @@ class SumBuilder {
 
   Type type_;
   Expr total_;
+  std::uint64_t offset_;
 };
 
 }  // namespace
@@ -173,7 +217,7 @@ std::unordered_map<Ref, LinearForm> find_sums(ir::Graph& graph, std::span<const 
     products += graph[ref].op == Op::mul ? 1 : 0;
     additions += is_sum(graph[ref]) && !graph[graph[ref].operands[1]].is_constant() ? 1 : 0;
   }
-  if (additions == 0 || (products < 2 && additions < 3)) return sums;
+  if (additions == 0 || (products < 2 && additions < 2)) return sums;
 
   std::vector<bool> absorbed(uses.size());
   for (auto ref = static_cast<Ref>(uses.size()); ref-- > 0;) {
@@ -204,7 +248,9 @@ Expr LinearForm::build(Type type, std::span<const Ref> replacement) const {
   addends.reserve(products.size());
   for (const Product& product : products) {
     const auto now = [&](Ref ref) { return Term(graph, replacement[ref]); };
-    addends.push_back({now(product.value), ir::sign_extended(lane, product.coefficient & ir::all_ones(lane)),
+    const Term value = now(product.value);
+    addends.push_back({product.channel ? Term(value[*product.channel]) : value,
+                       ir::sign_extended(lane, product.coefficient & ir::all_ones(lane)),
                        product.factor ? std::optional(now(*product.factor)) : std::nullopt});
   }
   // In the order of their channels, a pair of operands is often a pair in memory already.
@@ -223,11 +269,11 @@ Expr LinearForm::build(Type type, std::span<const Ref> replacement) const {
 
   // The scalar path has no instruction to gain from a pair.
   const Target& target = graph.target();
-  SumBuilder builder(type.with(lane));
+  SumBuilder builder(type.with(lane), constant);
   if (size_of(lane) == 2 && target.has(Feature::ssse3)) builder.pair_bytes(addends);
   builder.merge_repeats(addends);
   if (size_of(lane) == 4 && target.isa != Isa::scalar) builder.pair_words(addends);
-  return cast(type.lane, builder.finish(addends, constant));
+  return cast(type.lane, builder.finish(addends));
 }
 
 Rewrite widening_product(const Term& t) {

@@ -17,6 +17,7 @@ struct LinearForm {
     ir::Ref value = 0;
     std::uint64_t coefficient = 1;
     std::optional<ir::Ref> factor = {};  ///< Only with a coefficient of 1 or -1.
+    std::optional<int> channel = {};     ///< If only one of `value` is meant.
   };
 
   std::vector<Product> products;

@@ -1,8 +1,11 @@
 #include "specializer/optimizer/tables.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <climits>
 #include <cstring>
+#include <optional>
+#include <utility>
 
 #include "specializer/ir/evaluate.hpp"
 #include "specializer/optimizer/rules.hpp"
@@ -33,21 +36,48 @@ int gather_cost(const Target& target) {
 }
 
 /// Each byte of the entries is looked up in registers: with VBMI in all of them at once, else 16 at a time.
-int bytewise_cost(Lane lane, std::size_t entries, const Target& target) {
+int bytewise_cost(int bytes, std::size_t entries, const Target& target) {
   if (entries > byte_values || !target.has(Feature::ssse3)) return INT_MAX;
   const int shuffles = 3 * static_cast<int>((entries + 15) / 16);
-  return size_of(lane) * (target.has(Feature::vbmi) ? std::min(shuffles, 8) : shuffles);
+  return bytes * (target.has(Feature::vbmi) ? std::min(shuffles, entries <= 128 ? 2 : 8) : shuffles);
 }
 
-int lookup_cost(Lane lane, std::size_t entries, const Target& target) {
-  return std::min(bytewise_cost(lane, entries, target), gather_cost(target));
+/// Whether one instruction looks up wide entries as they are.
+bool is_permuted_whole(std::size_t size, std::size_t entries, const Target& target) {
+  const std::size_t most = target.has(Feature::avx512)              ? 128
+                           : target.has(Feature::avx2) && size == 4 ? 32
+                                                                    : 0;
+  return size > 1 && entries * size <= most;
+}
+
+/// Including what it takes to widen either the index or the result.
+int lookup_cost(const Node& function, std::size_t entries, const Target& target) {
+  const int size = size_of(function.type.lane);
+  if (is_permuted_whole(size, entries, target)) return 2 * size;
+  const int bytes = is_integer(function.type.lane) ? (function.significant_bits + 7) / 8 : size;
+  return std::min(bytewise_cost(bytes, entries, target), gather_cost(target)) + size - 1;
 }
 
 bool is_byte(const Node& node) {
   return node.varying && is_integer(node.type.lane) && node.significant_bits <= 8;
 }
 
-std::size_t entries_for(const Node& source) { return std::size_t{1} << source.significant_bits; }
+/// A comparison with a round number, which looks only at a byte's worth of the top bits.
+struct Threshold {
+  Ref value;
+  int ignored_bits;
+};
+
+std::optional<Threshold> as_threshold(const Node& node, const ir::Graph& graph) {
+  if (node.op != Op::lt) return std::nullopt;
+  const int side = graph[node.operands[0]].op == Op::constant ? 1 : 0;
+  const Node& value = graph[node.operands[side]];
+  const Node& bound = graph[node.operands[1 - side]];
+  if (bound.op != Op::constant || !is_integer(value.type.lane) || is_byte(value)) return std::nullopt;
+  const int ignored = std::min(std::countr_zero(bound.payload + side), value.significant_bits - 1);
+  if (value.significant_bits - ignored > 8) return std::nullopt;
+  return Threshold{node.operands[side], ignored};
+}
 
 /// What a node has to do with functions of one byte.
 struct Use {
@@ -55,6 +85,7 @@ struct Use {
   std::uint32_t inner_uses = 0;  // Uses by functions of the same source.
   std::int64_t gain = 0;         // Of a source: what its functions cost, less their lookups.
   bool has_lookups = false;
+  int shift = 0;  // Of a source that is more than a byte: the bits below its byte.
 };
 
 bool is_lanewise(const Node& node, const ir::Graph& graph) {
@@ -65,39 +96,55 @@ bool is_lanewise(const Node& node, const ir::Graph& graph) {
 /// The byte that `node` is a function of, channel by channel, if there is only one.
 Ref sole_source(const Node& node, const ir::Graph& graph, std::span<const Use> facts) {
   if (!is_lanewise(node, graph)) return no_source;
+  if (const std::optional<Threshold> threshold = as_threshold(node, graph))
+    return facts[threshold->value].source;
   Ref source = no_source;
   for (const Ref operand : node.inputs()) {
     if (graph[operand].op == Op::constant) continue;
-    if (facts[operand].source == no_source || (source != no_source && source != facts[operand].source))
+    const Use& use = facts[operand];
+    const bool is_wide_source = use.source == operand && use.shift > 0;
+    if (use.source == no_source || is_wide_source || (source != no_source && source != use.source))
       return no_source;
-    source = facts[operand].source;
+    source = use.source;
   }
   return source;
 }
 
 /// One lane of `node` for each value of its source, or the source's own values if it has no operands here.
-std::vector<std::byte> column_of(const Node& node) {
+std::vector<std::byte> column_of(const Node& node, int shift) {
   const std::size_t size = size_of(node.type.lane);
   std::vector<std::byte> column(byte_values * size);
   for (std::uint64_t i = 0; i < byte_values; ++i) {
-    std::memcpy(&column[i * size], node.op == Op::constant ? &node.payload : &i, size);
+    const std::uint64_t bits = node.op == Op::constant ? node.payload : i << shift;
+    std::memcpy(&column[i * size], &bits, size);
   }
   return column;
 }
 
 }  // namespace
 
-Expr Tabulation::look_up(Lane lane, Expr input) const { return lookup(lane, entries, cast(Lane::u8, input)); }
+Expr Tabulation::look_up(Lane lane, Expr input) const {
+  return lookup(lane, entries, cast(Lane::u8, cast(ir::unsigned_of(input.type().lane), input) >> shift));
+}
 
 std::unordered_map<Ref, Tabulation> tabulate(const ir::Graph& graph, std::span<const std::uint32_t> uses) {
   const auto count = static_cast<Ref>(uses.size());
   std::vector<Use> facts(count);
   for (Ref ref = 0; ref < count; ++ref) {
+    const std::optional<Threshold> threshold = uses[ref] > 0 ? as_threshold(graph[ref], graph) : std::nullopt;
+    if (!threshold) continue;
+    int& shift = facts[threshold->value].shift;
+    shift = shift == 0 ? threshold->ignored_bits : std::min(shift, threshold->ignored_bits);
+  }
+  const auto entries_for = [&](Ref source) {
+    return std::size_t{1} << (graph[source].significant_bits - facts[source].shift);
+  };
+  for (Ref ref = 0; ref < count; ++ref) {
     const Node& node = graph[ref];
     if (uses[ref] == 0 || !node.varying) continue;
     facts[ref].source = sole_source(node, graph, facts);
     if (facts[ref].source == no_source) {
-      if (is_byte(node)) facts[ref].source = ref;
+      if (is_byte(node) || facts[ref].shift > 0) facts[ref].source = ref;
       continue;
     }
     facts[facts[ref].source].gain += cost_of(node, graph);
@@ -114,10 +161,11 @@ std::unordered_map<Ref, Tabulation> tabulate(const ir::Graph& graph, std::span<c
   for (Ref ref = 0; ref < count; ++ref) {
     if (!is_outermost(ref)) continue;
     Use& source = facts[facts[ref].source];
-    source.has_lookups = true;
-    // An index that is not a byte yet has to be packed, and the result unpacked again.
-    source.gain -= 2 * (size_of(graph[facts[ref].source].type.lane) - 1) + size_of(graph[ref].type.lane) - 1;
-    source.gain -= lookup_cost(graph[ref].type.lane, entries_for(graph[facts[ref].source]), graph.target());
+
+    // An index that is not a byte yet has to be packed.
+    if (!std::exchange(source.has_lookups, true))
+      source.gain -= 2 * (size_of(graph[facts[ref].source].type.lane) - 1) + (source.shift % 8 != 0 ? 2 : 0);
+    source.gain -= lookup_cost(graph[ref], entries_for(facts[ref].source), graph.target());
   }
 
   std::unordered_map<Ref, Tabulation> tables;
@@ -130,7 +178,7 @@ std::unordered_map<Ref, Tabulation> tabulate(const ir::Graph& graph, std::span<c
     std::array<const void*, max_channels> operands{};
     for (int i = 0; i < node.arity(); ++i) {
       const auto [column, is_new] = columns.try_emplace(node.operands[i]);
-      if (is_new) column->second = column_of(graph[node.operands[i]]);
+      if (is_new) column->second = column_of(graph[node.operands[i]], facts[node.operands[i]].shift);
       operands[i] = column->second.data();
     }
     node.type.channels = 1;
@@ -139,23 +187,33 @@ std::unordered_map<Ref, Tabulation> tabulate(const ir::Graph& graph, std::span<c
     ir::evaluator_of(node, graph.program())(node, column.data(), operands.data(), byte_values);
     if (is_outermost(ref) && column.size() <= room) {
       room -= column.size();
-      const auto end = column.begin() +
-                       static_cast<std::ptrdiff_t>(entries_for(graph[facts[ref].source]) * node.type.size());
-      tables[ref] = {facts[ref].source, {column.begin(), end}};
+      const auto end =
+          column.begin() + static_cast<std::ptrdiff_t>(entries_for(facts[ref].source) * node.type.size());
+      tables[ref] = {facts[ref].source, facts[facts[ref].source].shift, {column.begin(), end}};
     }
   }
   return tables;
 }
 
+Rewrite offset_table(const Term& t) {
+  const Term index = t.a().unwrapped();
+  const std::int64_t skipped =
+      index.is_exact(Op::add) && index.a().range.low >= 0 ? index.b().integer().value_or(0) : 0;
+  const auto entries = static_cast<std::int64_t>(t.node.entries());
+  if (skipped <= 0 || entries - skipped <= static_cast<std::int64_t>(byte_values)) return std::nullopt;
+  Node rest = t.node;
+  rest.payload =
+      ir::payload_of(static_cast<std::int64_t>(rest.data_offset()) + skipped * t.size(), entries - skipped);
+  rest.operands[0] = t.graph().ref_of(cast(t.a().lane(), index.a()));
+  return t.graph().expr(t.graph().make(rest));
+}
+
 Rewrite split_table(const Term& t) {
   const std::size_t entries = t.node.entries();
   const Target& target = t.target();
-  const std::size_t permuted_whole = target.has(Feature::avx512)                  ? 128
-                                     : target.has(Feature::avx2) && t.size() == 4 ? 32
-                                                                                  : 0;
   const std::size_t size = t.size();
-  if (!t.node.varying || size == 1 || entries * size <= permuted_whole ||
-      bytewise_cost(t.lane(), entries, target) >= gather_cost(target))
+  if (!t.node.varying || size == 1 || is_permuted_whole(size, entries, target) ||
+      bytewise_cost(t.size(), entries, target) >= gather_cost(target))
     return std::nullopt;
 
   const std::size_t half = size / 2;

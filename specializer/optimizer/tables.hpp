@@ -12,6 +12,7 @@ namespace loopsmith::optimizer {
 /// A costly function of one byte, evaluated for every input.
 struct Tabulation {
   ir::Ref source = 0;
+  int shift = 0;  ///< The low bits of the source that make no difference.
   std::vector<std::byte> entries;
 
   /// The function as a lookup, given what has become of its source.

@@ -1,5 +1,6 @@
 // Values that change lane type: extensions, float conversions and saturating packs.
 #include <algorithm>
+#include <bit>
 
 #include "specializer/x86/lowering.hpp"
 
@@ -37,10 +38,9 @@ View Lowering::extended(ir::Ref ref, int size) {
 
   const Layout dwords = canonical(4, node);
   if (source.lane_size < 4) source = views_.sign_extended(source, dwords);
-  const Registers low = views_.in_layout(source, dwords);
-  const View held = views_.define(dwords, source.channels, [&](int i) { return views_.reg(low, i); });
-  const View sign =
-      views_.define(dwords, source.channels, [&](int i) { return (vec(low, i, Lane::i32) >> 31).reg; });
+  const View held = views_.moved_to(source, dwords);
+  const View sign = views_.define(dwords, source.channels,
+                                  [&](int i) { return (vec(held.ready, i, Lane::i32) >> 31).reg; });
   return View::of(size, source.channels, [&](int c, int b) { return (b < 4 ? held : sign).at(c, b % 4); });
 }
 
@@ -61,6 +61,21 @@ View Lowering::convert(const Node& node) {
   });
   note_zeros(node, made);
   return made;
+}
+
+unsigned Lowering::channels_read(const Node& node) {
+  constexpr std::uint8_t all = 0xF;
+  if (channels_read_.empty()) {
+    channels_read_.resize(program_->nodes.size());
+    for (const ir::Effect& effect : program_->effects) channels_read_[effect.value] = all;
+    for (const Node& user : program_->nodes) {
+      for (const ir::Ref input : user.inputs()) {
+        for (int c = 0; c < user.type.channels; ++c)
+          channels_read_[input] |= user.op == Op::swizzle ? 1U << user.source_channel(c) : all;
+      }
+    }
+  }
+  return channels_read_[ref_of(node)];
 }
 
 /// Packs neighbouring registers. The result is left in whatever order that gives.
@@ -95,10 +110,15 @@ View Lowering::saturate(const Node& node) {
   // Channels pair up as 0 with 2 and 1 with 3, which two rounds of unpacking put back in order.
   const int groups = layout.groups;
   const auto place_of = [&](int group) { return groups == 4 ? group / 2 + group % 2 * 2 : group; };
+  // A channel that nothing reads would keep its whole computation alive, so another stands in for it.
+  const unsigned read = groups == max_channels ? channels_read(node) : ~0U;
+  const auto or_stand_in = [&](int group) {
+    return (read >> group & 1U) != 0 ? group : std::countr_zero(read);
+  };
   const auto packed = [&](const auto& self, Lane lane, int first, int count) -> Vec {
     if (count == 1) {
       const int place = first % layout.registers();
-      return clamped(place_of(place % groups) * layout.per_group + place / groups);
+      return clamped(or_stand_in(place_of(place % groups)) * layout.per_group + place / groups);
     }
     const Vec low = self(self, Lane::i16, first, count / 2);
     return pack(lane, low, self(self, Lane::i16, first + count / 2, count / 2));

@@ -221,6 +221,8 @@ constexpr Encoding table[] = {
   {Native::round_by_mode,     f64,   avx512, no,     0,        VEX_UNARY_IMM(vrndscalepd)},
   {Native::round_by_mode,     f32,   sse41,  no,     0,        UNARY_IMM(roundps)},
   {Native::round_by_mode,     f64,   sse41,  no,     0,        UNARY_IMM(roundpd)},
+  {Op::scale,                 f32,   avx512, no,     0,        VEX(vscalefps)},
+  {Op::scale,                 f64,   avx512, no,     0,        VEX(vscalefpd)},
   {Op::reciprocal,            f32,   avx512, no,     0,        VEX_UNARY(vrcp14ps)},
   {Op::reciprocal,            f32,   sse,    no,     0,        UNARY(rcpps)},
   {Op::rsqrt,                 f32,   avx512, no,     0,        VEX_UNARY(vrsqrt14ps)},

@@ -51,7 +51,9 @@ using BySize = std::array<int, 6>;
 class Estimate {
  public:
   explicit Estimate(const ir::Program& program) : program_(&program), width_(register_width(program)) {
-    for (const Node& node : program.nodes) add_node(node);
+    for (const Node& node : program.nodes) {
+      if (!is_widened_for_sum(node)) add_node(node);
+    }
     const int widest_input = anchor_;
     for (const ir::Effect& effect : program.effects) add_effect(effect);
     // With many narrow inputs, as in a stencil, it is the wide output that is cheaper to permute.
@@ -67,24 +69,39 @@ class Estimate {
   Geometries choose() {
     const int shortest = std::max(shortest_, width_ / std::min(anchor_, 16));
     int step = std::max(shortest, preferred_);
-    const auto may_double = [&] {
-      return step < longest_step && 2 * step * widest_ <= (width_ == 8 ? 4 : 8) * width_;
+    const auto may_double = [&](int registers) {
+      return step < longest_step && 2 * step * widest_ <= registers * width_;
     };
-    while (may_double() && cost(2 * step) < 0.9 * cost(step)) step *= 2;
+    while (may_double(width_ == 8 ? 4 : 8) && cost(2 * step) < 0.92 * cost(step)) step *= 2;
 
     // The processor overlaps passes by itself only as far as its queues reach.
-    constexpr int hidden_latency = 30;
-    if (width_ > 16 && registers_of(work_, step) > 12 && program_->nodes.size() < 2000) {
+    constexpr int hidden_latency = 25;
+    if (width_ >= 16 && registers_of(work_, step) > 12 && program_->nodes.size() < 1000) {
       const int chain = longest_chain();
-      const auto is_starved = [&] {
-        return chain > hidden_latency && 3 * chain > 2 * registers_of(work_, step);
+      const bool is_very_long = chain > 80;
+      const auto is_starved = [&] { return chain > hidden_latency && 4 * chain > registers_of(work_, step); };
+      // The longer the chains, the more of them are worth keeping on the stack.
+      const auto has_room = [&] {
+        return is_very_long || chain > 12 * registers_of(anchor_, step) ||
+               live_registers(2 * step) <= (width_ == 64 ? 26 : 12);
       };
-      while (may_double() && is_starved() && live_registers(2 * step) <= (width_ == 64 ? 26 : 12)) step *= 2;
+      while (may_double(is_very_long ? 16 : 8) && is_starved() && has_room()) step *= 2;
     }
-    return {{width_, step, anchor_}, {width_, shortest, anchor_}};
+    const bool by_parity = has_long_products_ && anchor_ == 4 && width_ >= 16;
+    return {{width_, step, anchor_, by_parity}, {width_, shortest, anchor_, by_parity}};
   }
 
  private:
+  /// Bytes and words are added up without extending each.
+  [[nodiscard]] bool is_widened_for_sum(const Node& node) const {
+    return node.op == Op::cast && is_integer(node.type.lane) &&
+           size_of((*program_)[node.operands[0]].type.lane) <= 2 &&
+           std::ranges::any_of(program_->effects, [&](const ir::Effect& effect) {
+             return &(*program_)[effect.value] == &node && effect.op == Op::add &&
+                    program_->is_reduction(effect);
+           });
+  }
+
   void add_stream(Type type, int shift) {
     anchor_ = std::max(anchor_, power_at_least(type.size()));
     // The smallest load or store of a vector register is 4 bytes.
@@ -101,6 +118,7 @@ class Estimate {
 
   void add_node(const Node& node) {
     inputs_ += node.op == Op::load ? 1 : 0;
+    has_long_products_ |= node.op == Op::mul && is_integer(node.type.lane) && size_of(node.type.lane) == 8;
     if (node.op == Op::load) add_stream(node.type, program_->signature.arguments[node.argument].x_shift);
     if (node.varying && node.type.lane != Lane::boolean)
       narrowest_ = std::min(narrowest_, size_of(node.type.lane));
@@ -109,12 +127,14 @@ class Estimate {
   }
 
   void add_effect(const ir::Effect& effect) {
-    const Type type = (*program_)[effect.value].type;
+    const Node& value = (*program_)[effect.value];
+    const bool widens = is_widened_for_sum(value);
+    const Type type = widens ? (*program_)[value.operands[0]].type : value.type;
     add_work(power_at_least(type.size()), 1);
     if (!program_->is_reduction(effect)) return add_stream(type, 0);
     // Every lane is added up, so none may be idle. More accumulators hide the latency of each.
     shortest_ = std::max(shortest_, width_ / std::min(narrowest_, type.size()));
-    overhead_ = std::max(overhead_, is_float(type.lane) ? 5 : 4);
+    overhead_ = std::max(overhead_, widens ? 8 : is_float(type.lane) ? 5 : 4);
   }
 
   [[nodiscard]] int registers_of(int size, int step) const { return std::max(1, step * size / width_); }
@@ -175,6 +195,7 @@ class Estimate {
   int overhead_ = 3;
   int crossings_ = 0;
   int inputs_ = 0;
+  bool has_long_products_ = false;
   BySize work_ = {};  // Instructions for each register.
 };
 

@@ -183,7 +183,12 @@ class LaneShuffler {
 
   std::optional<Reg> by_unpack(const Wanted& map, int budget) {
     const int first = map.first();
-    const bool high_first = map[first].byte() >= size_ / 2;
+    // If a quarter of a source is wanted, the unpack before this one chooses the half that it is in.
+    int last = map[first].byte();
+    for (const Pick pick : map) last = pick.reg() == map[first].reg() ? std::max(last, pick.byte()) : last;
+    const int part =
+        budget == 0 ? size_ / 2 : std::min(power_at_least(last - map[first].byte() + 1), size_ / 2);
+    const bool high_first = (map[first].byte() & part) != 0;
     for (int unit = size_ / 2; unit >= 1; unit /= 2) {
       for (const bool high : {high_first, !high_first}) {
         const Native opcode = high ? Native::unpack_high : Native::unpack_low;

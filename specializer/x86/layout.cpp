@@ -32,7 +32,7 @@ Order Layouts::intern(std::span<const std::uint16_t> list) {
 }
 
 Layout Layouts::canonical(int lane_size, int channels, bool varying) {
-  const auto [width, step, anchor] = geometry_;
+  const auto [width, step, anchor, by_parity] = geometry_;
   const int span = std::min(width, 16);
   const int share = std::min(anchor, span);  // Of one element of the widest stream.
   const int padded = power_at_least(channels);
@@ -57,7 +57,10 @@ Layout Layouts::canonical(int lane_size, int channels, bool varying) {
     const int run = log2_of(span / share);  // Consecutive elements in one span of the widest stream.
     const int spans = log2_of(width / span);
     order = order_of([&, register_size = width](int e) {
-      const int at = ((e >> (run + spans) << run) + (e & ((1 << run) - 1))) * pitch;
+      int place = (e >> (run + spans) << run) + (e & ((1 << run) - 1));
+
+      if (pitch == 8 && geometry_.by_parity) place = (place & ~3) | (place & 1) << 1 | (place >> 1 & 1);
+      const int at = place * pitch;
       return (at >> log2_of(span)) * register_size + (e >> run & ((1 << spans) - 1)) * span +
              (at & (span - 1));
     });

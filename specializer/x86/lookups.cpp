@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <span>
+#include <tuple>
 
 #include "specializer/x86/lowering.hpp"
 
@@ -39,12 +40,28 @@ Vec shuffled(std::span<const Vec> table, Vec index) {
                                        : found;
 }
 
+/// Whether computing `index` ends in clearing its upper bits, as a shift of bytes does too.
+bool is_masked(const ir::Node& index) { return index.op == Op::bit_and || index.op == Op::shr; }
+
+/// `index` or what it is masked from, if the two agree in the bits that are `needed`.
+Vec without_mask(Vec index, std::uint64_t needed) {
+  const Inst& inst = (*index.selector)[index.reg];
+  if (!inst.is(Op::bit_and) || inst.sources[Inst::mask] != no_reg) return index;
+  for (const auto& [value, mask] : {std::pair(Inst::a, Inst::b), std::pair(Inst::b, Inst::a)}) {
+    const std::optional<std::uint64_t> bits =
+        index.selector->splat_bits({index.selector, inst.sources[mask], index.lane});
+    if (bits && (*bits & needed) == needed) return {index.selector, inst.sources[value], index.lane};
+  }
+  return index;
+}
+
 }  // namespace
 
 View Lowering::look_up(const Node& node) {
   if (const std::optional<View> entry = read_fixed_entry(node)) return *entry;
   if (const std::optional<View> permuted = look_up_in_registers(node)) return *permuted;
-  return gather(node);
+  if (const std::optional<View> half = gather_with_neighbour(node)) return *half;
+  return gather(node, size_of(node.type.lane));
 }
 
 std::optional<View> Lowering::read_fixed_entry(const Node& node) {
@@ -77,23 +94,27 @@ std::optional<View> Lowering::look_up_in_registers(const Node& node) {
 
   const int parts = (static_cast<int>(total) + width - 1) / width;
   const bool in_pairs = selector_.has(Native::permute_pair_by_tied, lane);
-  const bool permutes =
-      selector_.has(Native::permute, lane) && parts <= (in_pairs ? 4 : 2) && (size > 1 || total > 16);
+  const bool permutes = selector_.has(Native::permute, lane) && parts <= (in_pairs ? 4 : 2) &&
+                        (size > 1 || total > 16 || (node.op == Op::lookup && is_masked(operand(node, 0))));
   if (!permutes && (size > 1 || !selector_.has(Native::shuffle_bytes, lane))) return std::nullopt;
 
-  const int period = permutes ? width : 16;
+  // A permute looks at no more of an index than a register or two need, and a small table can be repeated.
+  const int repeat = node.op == Op::lookup ? std::min(power_at_least(static_cast<int>(total)), width) : width;
+  const int period = permutes ? repeat : 16;
   const int count = (static_cast<int>(total) + period - 1) / period;
+  const bool wraps = permutes && count <= (in_pairs ? 2 : 1);
   std::array<Vec, 16> table{};
   for (int part = 0; part < count; ++part)
     table[part] = {&selector_, table_part(node, total, part * period, period), lane};
 
   const Layout layout = canonical(size, node);
-  const Registers indices = in_layout(view(node, 0).resized(size), layout);
+  const Registers indices =
+      in_layout(view(node, 0).resized(size, wraps ? Whence{} : Whence::literal(0)), layout);
   return views_.define(layout, node.type.channels, [&](int i) {
     const Vec index = vec(indices, i, lane);
-    return (permutes ? permuted(std::span(table).first(count), index)
-                     : shuffled(std::span(table).first(count), index))
-        .reg;
+    const std::span<const Vec> all = std::span(table).first(count);
+    if (!permutes) return shuffled(all, index).reg;
+    return permuted(all, wraps ? without_mask(index, count * period / size - 1) : index).reg;
   });
 }
 
@@ -112,8 +133,38 @@ Reg Lowering::table_part(const Node& node, std::size_t size, int offset, int per
   return selector_.constant(bytes);
 }
 
-View Lowering::gather(const Node& node) {
-  const int entry_size = size_of(node.type.lane);
+Lowering::EntryPairs Lowering::find_entry_pairs() const {
+  Scratch<std::tuple<ir::Ref, int, std::size_t, ir::Ref>> entries;
+  for (const Node& node : program_->nodes) {
+    const int size = node.type.size();
+    if (node.op == Op::lookup && node.type.channels == 1 && 2 * size <= std::min(8, geometry_.width / 2))
+      entries.emplace_back(node.operands[0], size, node.data_offset(), ref_of(node));
+  }
+  std::ranges::sort(entries);
+  EntryPairs pairs;
+  for (std::size_t i = 0; i + 1 < entries.size(); ++i) {
+    const auto [index, size, offset, first] = entries[i];
+    const ir::Ref second = std::get<3>(entries[i + 1]);
+    if (pairs.contains(first) || entries[i + 1] != std::tuple(index, size, offset + size, second)) continue;
+    pairs[first] = pairs[second] = {first};
+  }
+  return pairs;
+}
+
+std::optional<View> Lowering::gather_with_neighbour(const Node& node) {
+  if (!entry_pairs_) entry_pairs_ = find_entry_pairs();
+  const auto found = entry_pairs_->find(ref_of(node));
+  if (found == entry_pairs_->end()) return std::nullopt;
+  const int size = size_of(node.type.lane);
+  auto& [first, both] = entry_pairs_->at(found->second.first);
+  if (!both) both = gather((*program_)[first], 2 * size);
+  View half = View::of(size, 1, [&, &whole = *both, skipped = first == ref_of(node) ? 0 : size](int, int b) {
+    return whole.at(0, skipped + b);
+  });
+  return views_.moved_to(half, canonical(size, node));
+}
+
+View Lowering::gather(const Node& node, int entry_size) {
   // Before SSE4.1, lanes are put together from whole dwords.
   const int size =
       std::max({entry_size, view(node, 0).lane_size, program_->target.has(Feature::sse41) ? 1 : 4});
@@ -125,7 +176,7 @@ View Lowering::gather(const Node& node) {
   const Registers indices = views_.in_layout(view(node, 0), index_layout);
 
   Gather plan{.offset = node.data_offset(),
-              .pitch = entry_size,
+              .pitch = size_of(node.type.lane),
               .entry_size = entry_size,
               .index_size = index_layout.lane_size};
   if (node.op == Op::gather) {

@@ -27,6 +27,7 @@ void plan_streams(const ir::Program& program, Scratch<Stream>& streams) {
       streams.push_back({.argument = argument, .dx = dx, .dy = dy, .loads = true});
     }
     streams.back().reach = dx - streams.back().dx;
+    ++streams.back().taps;
   }
 }
 
@@ -135,15 +136,7 @@ View Lowering::lower_node(const Node& node) {
       return scalar(Kind::table_limit, size, Level::call, node.argument, static_cast<int>(node.payload));
     case Op::row: return scalar(Kind::row, size, Level::row);
     case Op::column: return column(node);
-    case Op::load: {
-      const int shift = program_->signature.arguments[node.argument].x_shift;
-      const int pitch = node.type.size();
-      const std::uint32_t stream = stream_of(node.argument, node.dx(), node.dy());
-      return views_.in_memory(node.type,
-                              views_.layouts().order_of([&](int e) { return (e >> shift) * pitch; }), stream,
-                              (node.dx() - selector_.loop().streams[stream].dx) * pitch,
-                              (geometry_.step >> shift) * pitch, Level::step);
-    }
+    case Op::load: return load(node);
     case Op::gather:
     case Op::lookup: return look_up(node);
     case Op::swizzle:
@@ -188,6 +181,31 @@ View Lowering::scalar(Kind kind, int size, Level level, std::uint32_t id, int im
                                  .level = level});
   return views_.define({.lane_size = static_cast<std::uint8_t>(size), .full = false}, 1,
                        [&](int) { return reg; });
+}
+
+View Lowering::load(const Node& node) {
+  const int shift = program_->signature.arguments[node.argument].x_shift;
+  const int pitch = node.type.size();
+  const std::uint32_t index = stream_of(node.argument, node.dx(), node.dy());
+  const Stream stream = selector_.loop().streams[index];
+  const int position = node.dx() - stream.dx;
+  const Order order = views_.layouts().order_of([&](int e) { return (e >> shift) * pitch; });
+  const auto at = [&](int distance) {
+    return views_.in_memory(node.type, order, index, (position + distance) * pitch,
+                            (geometry_.step >> shift) * pitch, Level::step);
+  };
+  // A 64-byte load off its boundary takes two turns, so every other tap of a filter is made of its
+  // neighbours.
+  constexpr int fewest_taps = 5;
+  if (geometry_.width < widest_register || pitch != 4 || geometry_.anchor != 4 || stream.taps < fewest_taps ||
+      stream.taps != stream.reach + 1 || position % 2 == 0 || position == stream.reach)
+    return at(0);
+  const Layout layout = canonical(size_of(node.type.lane), node);
+  const Registers left = in_layout(at(-1), layout);
+  const Registers right = in_layout(at(1), layout);
+  return views_.define(layout, node.type.channels, [&](int i) {
+    return native(Native::shuffle_pair, vec(left, i, Lane::u32), vec(right, i, Lane::u32), 0b10'01'10'01).reg;
+  });
 }
 
 View Lowering::column(const Node& node) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 
 #include "specializer/x86/views.hpp"
@@ -26,8 +27,18 @@ class Lowering {
  private:
   using Node = ir::Node;
 
+  /// Two lookups whose entries lie side by side, and so are one load.
+  struct EntryPair {
+    ir::Ref first;
+    std::optional<View> both = {};  // Kept with the first, once it is made.
+  };
+  using EntryPairs = std::map<ir::Ref, EntryPair>;
+
   [[nodiscard]] const Node& operand(const Node& node, int i) const { return (*program_)[node.operands[i]]; }
   [[nodiscard]] View& view(const Node& node, int i) { return values_[node.operands[i]]; }
+  [[nodiscard]] ir::Ref ref_of(const Node& node) const {
+    return static_cast<ir::Ref>(&node - program_->nodes.data());
+  }
   [[nodiscard]] Vec vec(Registers list, int i, Lane lane) { return {&selector_, views_.reg(list, i), lane}; }
   [[nodiscard]] Layout canonical(int lane_size, const Node& node) {
     return views_.layouts().canonical(lane_size, node.type.channels, node.varying);
@@ -47,6 +58,7 @@ class Lowering {
 
   View lower_node(const Node& node);
   View scalar(Inst::Kind kind, int size, Level level, std::uint32_t id = 0, int immediate = 0);
+  View load(const Node& node);
   View column(const Node& node);
 
   // Forms that beat the lanewise one where they apply.
@@ -67,13 +79,16 @@ class Lowering {
   View extended(ir::Ref ref, int size);
   View convert(const Node& node);
   View saturate(const Node& node);
+  [[nodiscard]] unsigned channels_read(const Node& node);
 
   // lookups.cpp
   View look_up(const Node& node);
   std::optional<View> read_fixed_entry(const Node& node);
   std::optional<View> look_up_in_registers(const Node& node);
   Reg table_part(const Node& node, std::size_t size, int offset, int period);
-  View gather(const Node& node);
+  std::optional<View> gather_with_neighbour(const Node& node);
+  View gather(const Node& node, int entry_size);
+  [[nodiscard]] EntryPairs find_entry_pairs() const;
 
   // masks.cpp
   View mask_view(ir::Ref ref, int size, int depth = 0);
@@ -89,7 +104,9 @@ class Lowering {
   Accumulators* accumulators_;
   Views views_;
   Scratch<View> values_;
+  std::optional<EntryPairs> entry_pairs_;
   Scratch<Vec> columns_;
+  Scratch<std::uint8_t> channels_read_;  // By node, a bit for each; filled when first needed.
   Scratch<Reg> stores_;
   Scratch<Reg> assignments_;       // Of the body and
   Scratch<Reg> tail_assignments_;  // of the tail.

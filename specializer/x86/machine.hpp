@@ -38,9 +38,11 @@ using Bytes = std::array<std::uint8_t, widest_register>;
 [[nodiscard]] constexpr int latency_of(Opcode opcode, Lane lane) {
   if (opcode == Op::div || opcode == Op::sqrt) return 13;
   if (opcode == Op::gather || opcode == Op::lookup) return 8;
+  if (opcode == Op::fma || opcode == Op::scale || opcode == Op::to_int || opcode == Op::round_int) return 4;
   const bool multiplies =
       opcode == Op::mul || opcode == Op::mul_high || opcode == Op::mul_round || opcode == Op::dot_words;
-  return opcode == Op::fma ? 4 : multiplies || is_float(lane) ? 3 : 2;
+  // The high half of a product of dwords takes a shuffle before it and one after.
+  return opcode == Op::mul_high && size_of(lane) >= 4 ? 7 : multiplies || is_float(lane) ? 3 : 2;
 }
 
 /// How often a value changes.
@@ -90,6 +92,7 @@ struct Stream {
   int dx = 0;  ///< Where it points, from the current element.
   int dy = 0;
   int reach = 0;  ///< Elements read beyond those of the step.
+  int taps = 0;   ///< Distinct places that each element reads.
   bool loads = false;
   bool stores = false;
 };

@@ -33,13 +33,13 @@ std::optional<View> Lowering::select_elements(const Node& node) {
   if (node.op != Op::select || operand(node, 0).op != Op::swizzle || !operand(node, 0).varying)
     return std::nullopt;
   const ir::Ref mask = operand(node, 0).operands[0];
-  const int size = values_[mask].lane_size;
   const Layout layout = canonical(size_of(node.type.lane), node);
+  const int size = std::min(power_at_least(node.type.size()) / layout.groups, 8);
   const Layout whole = views_.layouts().canonical(size, 1, true);
   if (values_[mask].channels > 1 || layout.order != whole.order || layout.repeats != whole.repeats)
     return std::nullopt;
 
-  const Registers masks = views_.in_layout(values_[mask], whole);
+  const Registers masks = in_layout(mask_view(mask, size), whole);
   const Registers then = views_.in_layout(view(node, 1), layout);
   const Registers otherwise = views_.in_layout(view(node, 2), layout);
   const Lane lane = integer_lane(size, false);

@@ -1,9 +1,8 @@
 #include "specializer/x86/schedule.hpp"
 
 #include <algorithm>
-
 #include <iterator>
-
+#include <optional>
 #include <utility>
 
 namespace loopsmith::x86 {
@@ -153,11 +152,33 @@ class Scheduler {
     return inst.encoding == nullptr ? 0 : latency_of(inst.encoding->opcode, inst.lane);
   }
 
+  /// By value, the cycles from its start to the end of the longest chain that waits for it.
+  [[nodiscard]] Scratch<int> heights(const Sequence& sequence) const {
+    Scratch<int> height(marks_.size());
+    for (std::size_t i = sequence.size(); i-- > 0;) {
+      const int own = height[sequence[i]] += latency(sequence[i]);
+      for (const Reg source : (*loop_)[sequence[i]].sources) {
+        if (is_in_step(source)) height[source] = std::max(height[source], own);
+      }
+    }
+    return height;
+  }
+
+  /// Long chains that cannot all have registers take turns, a few instructions at a time. Whatever has to
+  /// wait on the stack meanwhile costs less than the stalls that it saves.
+  std::optional<Sequence> in_turns(Sequence base) {
+    constexpr int cycles_per_turn = 18;
+    constexpr int long_chain = 45;
+    const Scratch<int> height = heights(base);
+    if (std::ranges::max(height) <= long_chain) return std::nullopt;
+    std::ranges::stable_sort(base, std::greater{}, [&](Reg reg) { return height[reg] / cycles_per_turn; });
+    return with_loads_at_first_use(base);
+  }
+
   /// List scheduling: of the next instructions whose operands are ready, the one that the longest chain waits
   /// for goes first, while there are registers to spare. Effects stay last.
   Sequence hiding_latency(const Sequence& base) {
     struct State {
-      int height = 0;
       int ready_at = -1;  // In slots, of which there are several to a cycle.
       int uses = 0;
     };
@@ -167,14 +188,11 @@ class Scheduler {
     const auto is_timed = [&](Reg reg) {
       return is_in_step(reg) && (*loop_)[reg].kind != Kind::load && !is_effect(reg);
     };
+    const Scratch<int> height = heights(base);
     Scratch<State> states(marks_.size());
-    for (std::size_t i = base.size(); i-- > 0;) {
-      State& state = states[base[i]];
-      state.height += latency(base[i]);
-      for (const Reg source : (*loop_)[base[i]].sources) {
-        if (!is_timed(source)) continue;
-        states[source].height = std::max(states[source].height, state.height);
-        ++states[source].uses;
+    for (const Reg reg : base) {
+      for (const Reg source : (*loop_)[reg].sources) {
+        if (is_timed(source)) ++states[source].uses;
       }
     }
 
@@ -213,7 +231,7 @@ class Scheduler {
       if (candidates.empty()) break;
       // The first in the base order is always ready.
       const auto rank = [&](const Candidate& each) {
-        return std::pair(std::max(each.start, now), -states[each.reg].height);
+        return std::pair(std::max(each.start, now), -height[each.reg]);
       };
       auto best = candidates.begin();
       for (auto each = best + 1; each != candidates.end(); ++each) {
@@ -258,8 +276,7 @@ class Scheduler {
     const auto excess = [&](const PerBank<int>& counts) {
       int total = 0;
       for (const Bank bank : {Bank::mmx, Bank::vector, Bank::mask}) {
-        total +=
-            std::max(0, counts[bank] - (bank == Bank::mask ? registers_[bank] + 2 : registers_[bank] - 2));
+        total += std::max(0, counts[bank] - (bank == Bank::mask ? registers_[bank] : registers_[bank] - 2));
       }
       return total;
     };
@@ -271,7 +288,15 @@ class Scheduler {
       best = std::move(other);
       needed = needs;
     };
-    if (excess(needed) > 0) consider(depth_first(best, effects), 1);
+    if (excess(needed) > 0) {
+      Sequence apart = depth_first(best, effects);
+      const bool is_unrolled = &effects == &loop_->body && loop_->step > loop_->short_step;
+      if (const auto turns = is_unrolled && loop_->gathers.empty() ? in_turns(apart) : std::nullopt) {
+        needed = pressure(*turns);
+        return *turns;
+      }
+      consider(std::move(apart), 1);
+    }
     // The processor's own queues see across a short body.
     constexpr std::size_t short_body = 64;
     if (best.size() > short_body && loop_->width > 16) consider(hiding_latency(best), 0);

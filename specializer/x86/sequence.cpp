@@ -66,6 +66,7 @@ void SequenceEmitter::emit(const Sequence& sequence, MaskedAccess* masked) {
   look_ahead(sequence);
   Allocator& allocator = w_->allocator;
   for (std::size_t position = 0; position < sequence.size(); ++position) {
+    position_ = static_cast<std::uint32_t>(position);
     const Reg reg = sequence[position];
     const Inst& inst = w_->loop[reg];
     const auto advance = [&](Reg value, std::uint32_t next_use) {
@@ -130,6 +131,13 @@ void SequenceEmitter::arrange(Inst& inst, Reg target) {
   }
 }
 
+/// Loads are scarcer than arithmetic, so an invariant that interleaved chains are all about to use is loaded
+/// once.
+bool SequenceEmitter::is_used_again_soon(Reg reg) const {
+  constexpr std::uint32_t soon = 12;
+  return w_->emitter.vex() && values_[reg].next_use - position_ <= soon;
+}
+
 std::optional<Xbyak::Address> SequenceEmitter::as_memory(const Inst& inst) {
   const Encoding& row = *inst.encoding;
   const Reg reg = inst.sources[Inst::b];
@@ -139,6 +147,7 @@ std::optional<Xbyak::Address> SequenceEmitter::as_memory(const Inst& inst) {
       (source.level == Level::step && source.kind != Kind::carried && !dies(reg))) {
     return std::nullopt;
   }
+  if (source.level != Level::step && is_used_again_soon(reg)) return std::nullopt;
   const int size = row.source_size(source.bank == Bank::vector ? std::max(width, 16) : width);
   if (source.kind == Kind::constant) {
     const int lane_size = std::max(size_of(inst.lane), row.is(traits::bitwise) ? 4 : 0);

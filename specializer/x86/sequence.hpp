@@ -45,6 +45,7 @@ class SequenceEmitter {
   void emit_one(Reg reg);
   void emit_encoded(Reg reg);
   void arrange(Inst& inst, Reg target);
+  [[nodiscard]] bool is_used_again_soon(Reg reg) const;
   [[nodiscard]] std::optional<Xbyak::Address> as_memory(const Inst& inst);
   Register destination(Reg reg, const Inst& inst, Reg tied, Reg target);
   void emit_load(Reg reg);
@@ -56,6 +57,7 @@ class SequenceEmitter {
   Workspace* w_;
   const Schedule* schedule_;
   MaskedAccess* masked_ = nullptr;
+  std::uint32_t position_ = 0;
   Scratch<Value> values_;
   Scratch<std::array<std::uint32_t, 5>>
       uses_;  // By position: the next use of each source, then of the result.

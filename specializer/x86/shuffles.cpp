@@ -3,7 +3,7 @@
 #include "specializer/x86/shuffles.hpp"
 
 #include <bit>
-#include <cstring>
+#include <utility>
 
 namespace loopsmith::x86 {
 namespace {
@@ -37,11 +37,14 @@ class Shuffler {
     const SourceList sources({map.data(), static_cast<std::size_t>(width_)});
     std::optional<Reg> found = by_broadcast(map, sources);
     if (!found && (!within_lanes || sources.count() > 1)) found = by_permute(map, sources);
+    // Four planes interleave by unpacks that neighbouring registers share.
+    if (!found && periodic && sources.count() == 4) found = shuffle_within_lanes(*selector_, *periodic);
     if (!found && sources.count() > 2 &&
         (permutes_in(map, 4) || permutes_in(map, 2) || permutes_in(map, 1))) {
       found = by_halving(map, sources);
     }
     if (!found && !within_lanes && sources.count() > 1) found = by_blending_first(map, sources);
+    if (!found && !within_lanes && sources.count() > 1) found = by_joining_lanes(map);
     if (!found && periodic) found = shuffle_within_lanes(*selector_, *periodic);
     if (!found && within_lanes) found = by_blending_in_place(map, sources);
     if (!found && within_lanes) found = by_byte_shuffles(map, sources);
@@ -224,6 +227,25 @@ class Shuffler {
                        ->native(Native::permute, Lane::u32, {.a = selector_->constant(indices), .b = source})
                        .reg
                  : source;
+  }
+
+  /// If each half of the result draws on one half of the sources, both are built in every lane and then
+  /// joined. The register that is stored next is usually the two that are left.
+  std::optional<Reg> by_joining_lanes(const ByteMap& map) {
+    if (width_ != 2 * lane_size) return std::nullopt;
+    std::array<LaneMap, 2> halves{};
+    std::array<int, 2> from{-1, -1};
+    for (int i = 0; i < width_; ++i) {
+      const Pick pick = map[i];
+      halves[i / lane_size][i % lane_size] =
+          pick.is_byte() ? Pick(pick.reg(), pick.byte() % lane_size) : pick;
+      if (pick.is_byte() &&
+          std::exchange(from[i / lane_size], pick.byte() / lane_size) == 1 - pick.byte() / lane_size)
+        return std::nullopt;
+    }
+    if (from[0] < 0 || from[1] < 0) return std::nullopt;
+    const Reg low = solve(halves[0]);
+    return native(Native::permute_halves, vec(low), vec(solve(halves[1])), from[0] | (2 + from[1]) << 4).reg;
   }
 
   /// Builds each dword in the lane that its bytes are in, then moves the dwords.

@@ -65,7 +65,7 @@ int Views::period_of(const View& view, Order order) const {
 }
 
 void Views::plan(const View& view, const Layout& layout, int period) {
-  const auto [width, step, anchor] = layouts_.geometry();
+  const auto [width, step, anchor, by_parity] = layouts_.geometry();
   const int shift = log2_of(width);
   wanted_.clear();
   for (int i = 0; i < layout.registers(); ++i) wanted_.emplace_back(period);
@@ -199,7 +199,7 @@ std::optional<Reg> Views::find(const View& view, const Layout& layout, int index
 }
 
 std::optional<Layout> Views::sparse_layout(const View& view) const {
-  const auto [width, step, anchor] = layouts_.geometry();
+  const auto [width, step, anchor, by_parity] = layouts_.geometry();
   const Whence first = view.bytes[0];
   if (view.channels > 1 || !first.is_held() || first.offset % view.lane_size != 0) return std::nullopt;
   for (int b = 1; b < view.lane_size; ++b) {

@@ -88,6 +88,11 @@ class Views {
   /// The registers of `view` in `layout`.
   Registers in_layout(View& view, const Layout& layout);
 
+  /// Likewise as a view, so that later shuffles start from there.
+  [[nodiscard]] View moved_to(View& view, const Layout& layout) {
+    return held_in(layout, view.channels, in_layout(view, layout));
+  }
+
   /// Likewise with the lanes sign-extended to those of the layout.
   [[nodiscard]] View sign_extended(const View& view, const Layout& layout);
 

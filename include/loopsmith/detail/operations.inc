@@ -62,6 +62,7 @@ LOOPSMITH_COMPOSITE(atan2, 2, floats)
 // The optimizer makes these; descriptions have no need to.
 LOOPSMITH_LANEWISE(to_int,     1, floats,           int32,      none,     int32_or_lowest(a))
 LOOPSMITH_LANEWISE(round_int,  1, floats,           int32,      none,     int32_or_lowest(nearest_even(a)))
+LOOPSMITH_LANEWISE(scale,      2, floats,           same,       none,     times_power_of_two(a, b))
 LOOPSMITH_LANEWISE(join,       2, joinable,         doubled,    none,     joined(a, b))
 LOOPSMITH_LANEWISE(dot_words,  2, only(Lane::u32),  int32,      integers, word_products(a, b))
 LOOPSMITH_LANEWISE(dot_bytes,  2, only(Lane::u16),  int16,      none,     byte_products(a, b))

@@ -1,0 +1,187 @@
+#include "specializer/optimizer/bits.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <map>
+#include <set>
+#include <utility>
+
+namespace loopsmith::optimizer {
+namespace {
+
+using ir::Node;
+using ir::Ref;
+
+constexpr Bit zero{Bit::literal, 0};
+constexpr Bit one{Bit::literal, 1};
+
+/// A source and the number of one of its half bytes.
+using Nibble = std::pair<Ref, int>;
+using NibbleTable = std::array<std::byte, 16>;
+
+/// What each half byte of a source contributes to the 8 `bits`.
+std::map<Nibble, NibbleTable> tables_for(std::span<const Bit> bits) {
+  std::map<Nibble, NibbleTable> tables;
+  for (std::size_t to = 0; to < bits.size(); ++to) {
+    if (bits[to].source == Bit::literal) continue;
+    NibbleTable& table = tables[{bits[to].source, bits[to].index / 4}];
+    for (std::size_t value = 0; value < table.size(); ++value)
+      table[value] |= static_cast<std::byte>((value >> (bits[to].index % 4) & 1U) << to);
+  }
+  return tables;
+}
+
+class Tracer {
+ public:
+  Tracer(const ir::Graph& graph, std::span<const std::uint32_t> uses)
+      : graph_(&graph), uses_(uses.begin(), uses.end()), wirings_(uses.size()) {
+    for (Ref ref = 0; ref < uses.size(); ++ref) {
+      if (uses[ref] > 0 && moves_bits(graph[ref])) trace(ref);
+    }
+  }
+
+  /// Outermost first, so that what a wiring makes needless is not looked at.
+  std::unordered_map<Ref, Wiring> choose() {
+    std::unordered_map<Ref, Wiring> chosen;
+    for (auto ref = static_cast<Ref>(uses_.size()); ref-- > 0;) {
+      const std::vector<Bit>& bits = wirings_[ref].bits;
+      if (uses_[ref] == 0 || bits.empty() || std::ranges::count(bits, ref, &Bit::source) > 0) continue;
+      std::vector<Ref> released;
+      const int saved = release(ref, bits, released);
+      if (saved > 16 && 2 * saved > 3 * cost_of(bits)) {
+        chosen[ref] = wirings_[ref];
+      } else {
+        for (const Ref operand : released) ++uses_[operand];
+      }
+    }
+    return chosen;
+  }
+
+ private:
+  [[nodiscard]] const Node& operand(const Node& node, int i) const { return (*graph_)[node.operands[i]]; }
+
+  [[nodiscard]] bool moves_bits(const Node& node) const {
+    if (!node.varying || node.type.channels > 1 || !is_integer(node.type.lane)) return false;
+    switch (node.op) {
+      case Op::bit_and:
+      case Op::bit_or:
+      case Op::bit_xor:
+      case Op::add:
+      case Op::byte_swap: return true;
+      case Op::cast: return is_integer(operand(node, 0).type.lane);
+      case Op::shr:
+      case Op::rotl: return operand(node, 1).op == Op::constant;
+      case Op::mul:
+        return operand(node, 1).op == Op::constant && std::has_single_bit(operand(node, 1).payload);
+      default: return false;
+    }
+  }
+
+  /// Bit `index` of the number, which goes on with its sign beyond the lane.
+  [[nodiscard]] Bit bit_of(Ref ref, int index) const {
+    const Node& node = (*graph_)[ref];
+    if (index < 0 || (index >= node.significant_bits && !node.may_be_negative())) return zero;
+    index = std::min(index, ir::width_of(node.type.lane) - 1);
+    if (node.op == Op::constant) return (node.payload >> index & 1U) != 0 ? one : zero;
+    return wirings_[ref].bits.empty() ? Bit{ref, index} : wirings_[ref].bits[index];
+  }
+
+  /// A bit that is computed from two others is its own source.
+  [[nodiscard]] Bit traced_bit(Ref ref, int i) const {
+    const Node& node = (*graph_)[ref];
+    const int width = ir::width_of(node.type.lane);
+    const auto a = [&](int index) { return bit_of(node.operands[0], index); };
+    if (node.op == Op::cast) return a(i);
+    if (node.op == Op::byte_swap) return a(i ^ (width - 8));
+    const std::uint64_t amount = operand(node, 1).payload;
+    if (node.op == Op::shr) return a(i + static_cast<int>(amount));
+    if (node.op == Op::rotl) return a((i - static_cast<int>(amount)) & (width - 1));
+    if (node.op == Op::mul) return a(i - std::countr_zero(amount));
+
+    const Bit b = bit_of(node.operands[1], i);
+    const Bit neutral = node.op == Op::bit_and ? one : zero;
+    const auto decides = [&](Bit bit) {
+      return (node.op == Op::bit_and && bit == zero) || (node.op == Op::bit_or && bit == one);
+    };
+    return b == neutral || decides(a(i)) ? a(i) : a(i) == neutral || decides(b) ? b : Bit{ref, i};
+  }
+
+  void trace(Ref ref) {
+    std::vector<Bit> bits(ir::width_of((*graph_)[ref].type.lane));
+    for (int i = 0; i < std::ssize(bits); ++i) bits[i] = traced_bit(ref, i);
+    const bool carries = (*graph_)[ref].op == Op::add && std::ranges::count(bits, ref, &Bit::source) > 0;
+    if (!carries) wirings_[ref].bits = std::move(bits);
+  }
+
+  // Costs are instructions for one register of bytes.
+
+  /// Takes back the uses that `root` makes, and those of all that then has none. Gives what they all cost.
+  int release(Ref root, std::span<const Bit> bits, std::vector<Ref>& released) {
+    constexpr std::size_t most_uses = 256;
+    int cost = 0;
+    for (std::vector<Ref> dead{root}; !dead.empty() && released.size() < most_uses;) {
+      const Node& node = (*graph_)[dead.back()];
+      dead.pop_back();
+      cost += node.op == Op::cast ? 0 : size_of(node.type.lane);
+      for (const Ref input : node.inputs()) {
+        if (wirings_[input].bits.empty() || std::ranges::count(bits, input, &Bit::source) > 0) continue;
+        released.push_back(input);
+        if (--uses_[input] == 0) dead.push_back(input);
+      }
+    }
+    return cost;
+  }
+
+  /// A shuffle and an or for each table, up to three instructions to cut out a half byte, and the
+  /// interleaving.
+  static int cost_of(std::span<const Bit> bits) {
+    std::set<Nibble> nibbles;
+    std::size_t lookups = 0;
+    for (std::size_t at = 0; at < bits.size(); at += 8) {
+      for (const auto& [nibble, table] : tables_for(bits.subspan(at, 8))) {
+        nibbles.insert(nibble);
+        ++lookups;
+      }
+    }
+    return static_cast<int>(2 * lookups + 3 * nibbles.size() + bits.size() / 4);
+  }
+
+  const ir::Graph* graph_;
+  std::vector<std::uint32_t> uses_;
+  std::vector<Wiring> wirings_;  // By node; empty for one that does more than move bits.
+};
+
+Expr build_bits(std::span<const Bit> bits, std::span<const Ref> replacement) {
+  if (const std::size_t half = bits.size() / 2; half >= 8) {
+    const Expr low = build_bits(bits.first(half), replacement);
+    return make(Op::join, low, build_bits(bits.subspan(half), replacement));
+  }
+  unsigned ones = 0;
+  for (std::size_t i = 0; i < bits.size(); ++i) ones |= bits[i] == one ? 1U << i : 0U;
+  Expr byte = constant(Lane::u8, ones);
+  for (const auto& [nibble, table] : tables_for(bits)) {
+    const Term source(ir::Graph::current(), replacement[nibble.first]);
+    const Expr both = cast(Lane::u8, cast(ir::unsigned_of(source.lane()), source) >> (nibble.second / 2 * 8));
+    byte = byte | lookup(Lane::u8, table, nibble.second % 2 == 0 ? both & 15 : both >> 4);
+  }
+  return byte;
+}
+
+}  // namespace
+
+Expr Wiring::build(Lane lane, std::span<const Ref> replacement) const {
+  return cast(lane, build_bits(bits, replacement));
+}
+
+std::unordered_map<Ref, Wiring> find_wirings(const ir::Graph& graph, std::span<const std::uint32_t> uses) {
+  constexpr std::size_t fewest_masks = 3;
+  constexpr std::size_t room_for_tables = limits::baked_table_bytes / 2;
+  std::size_t masks = 0;
+  for (Ref ref = 0; ref < uses.size(); ++ref) masks += uses[ref] > 0 && graph[ref].op == Op::bit_and ? 1 : 0;
+  if (masks < fewest_masks || !graph.target().has(Feature::ssse3) ||
+      graph.program().data.size() > room_for_tables)
+    return {};
+  return Tracer(graph, uses).choose();
+}
+
+}  // namespace loopsmith::optimizer

@@ -1,0 +1,97 @@
+#include "specializer/optimizer/contraction.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace loopsmith::optimizer {
+namespace {
+
+struct Limits {
+  int digits;
+  int finest;    // The exponent of the smallest denormal,
+  int coarsest;  // and of the largest power of two.
+};
+
+constexpr Limits limits_of(Lane lane) {
+  return lane == Lane::f32 ? Limits{24, -149, 127} : Limits{53, -1074, 1023};
+}
+
+int grain_of_constant(const Term& t) {
+  int grain = limits_of(t.lane()).coarsest;
+  for (int c = 0; c < t.channel_count(); ++c) {
+    const double value = ir::number_of(t.lane(), t.graph().program().constant_bits(t.node, c));
+    if (value == 0 || !std::isfinite(value)) continue;
+    int exponent = 0;
+    const auto digits = static_cast<std::uint64_t>(std::abs(std::frexp(value, &exponent)) * 0x1p53);
+    grain = std::min(grain, exponent - 53 + std::countr_zero(digits));
+  }
+  return grain;
+}
+
+}  // namespace
+
+/// Rounding a multiple of a power of two gives another.
+int Contraction::grain_of(const Term& t) const {
+  const Limits limits = limits_of(t.lane());
+  const auto of = [&](int operand) { return grains_[t.node.operands[operand]]; };
+  const auto from_operands = [&] {
+    switch (t.node.op) {
+      case Op::constant:
+      case Op::constants: return grain_of_constant(t);
+      case Op::cast: return is_integer(t.a().lane()) ? 0 : limits.finest;
+      case Op::floor:
+      case Op::ceil:
+      case Op::round:
+      case Op::trunc: return 0;
+      case Op::neg:
+      case Op::abs:
+      case Op::swizzle: return of(0);
+      case Op::add:
+      case Op::sub:
+      case Op::min:
+      case Op::max: return std::min(of(0), of(1));
+      case Op::select: return std::min(of(1), of(2));
+      case Op::mul: return of(0) + of(1);
+      case Op::fma: return std::min(of(0) + of(1), of(2));
+      default: return limits.finest;
+    }
+  };
+  const double least = std::max(t.range.low, -t.range.high);
+  const int from_size =
+      least > 0 && std::isfinite(least) ? std::ilogb(least) + 1 - limits.digits : limits.finest;
+  return std::clamp(std::max(from_operands(), from_size), limits.finest, limits.coarsest);
+}
+
+bool Contraction::is_exact(const Term& product) {
+  const Limits limits = limits_of(product.lane());
+  const double most = std::max(-product.range.low, product.range.high);
+  if (most >= std::ldexp(1.0, limits.coarsest)) return false;
+  for (auto ref = static_cast<ir::Ref>(grains_.size()); ref < product.ref(); ++ref) {
+    const Term t(product.graph(), ref);
+    grains_.push_back(lanes::contains(lanes::floats, t.lane()) ? grain_of(t) : 0);
+  }
+  const Term factor = product.b();
+  const int grain = grains_[product.a().ref()] + grains_[factor.ref()];
+  const bool only_scales =
+      std::max(-factor.range.low, factor.range.high) <= std::ldexp(1.0, grains_[factor.ref()]);
+  return grain >= limits.finest && (only_scales || most < std::ldexp(1.0, grain + limits.digits));
+}
+
+/// If the product has other uses, nothing is lost.
+Rewrite Contraction::operator()(const Term& sum) {
+  if (!is_float(sum.lane()) || (!sum.is(Op::add) && !sum.is(Op::sub)) || !sum.target().has(Feature::fma))
+    return std::nullopt;
+  const auto fuses = [&](const Term& operand) {
+    return operand.is(Op::mul) && operand.node.varying == sum.node.varying &&
+           (sum.target().fast() || is_exact(operand));
+  };
+  const Term a = sum.a();
+  const Term b = sum.b();
+  // The later product first: in a long sum, the earlier operand is the chain so far.
+  if (fuses(b)) return fma(b.a(), sum.is(Op::sub) ? -b.b() : Expr(b.b()), a);
+  if (fuses(a)) return fma(a.a(), a.b(), sum.is(Op::sub) ? -b : Expr(b));
+  return std::nullopt;
+}
+
+}  // namespace loopsmith::optimizer
