@@ -100,7 +100,7 @@ Ref* Graph::find(const Node& node) {
   return &table_[at];
 }
 
-Ref Graph::append(Node node, const Range& range) {
+Ref Graph::append(const Node& node, const Range& range) {
   Ref* slot = find(node);
   if (*slot != vacant) return *slot;
   const auto ref = static_cast<Ref>(program_.nodes.size());
@@ -108,10 +108,10 @@ Ref Graph::append(Node node, const Range& range) {
   if (ref >= (mode_ == Mode::optimize ? 8 : 1) * limits::nodes) {
     fail("it has more than " + std::to_string(limits::nodes) + " operations");
   }
-  note_range(node, range);
-  if (node.type.lane == Lane::boolean) node.significant_bits = mask_bits(node, program_);
   ranges_.push_back(range);
-  program_.nodes.push_back(node);
+  Node& added = program_.nodes.emplace_back(node);
+  note_range(added, range);
+  if (added.type.lane == Lane::boolean) added.significant_bits = mask_bits(added, program_);
   *slot = ref;
   if (2 * program_.nodes.size() > table_.size()) {
     table_.assign(4 * table_.size(), vacant);
@@ -143,11 +143,11 @@ Ref Graph::make(Node node) {
     return constant(node.type, std::array{static_cast<std::uint64_t>(static_cast<std::int64_t>(range.low))});
   }
   ++rule_depth_;
-  const std::optional<Ref> simpler = optimizer::simplify(node, range);
+  const optimizer::Rewrite simpler = optimizer::simplify(node, range);
   --rule_depth_;
   if (simpler) {
-    narrow(*simpler, range);
-    return *simpler;
+    narrow(ref_of(*simpler), range);
+    return ref_of(*simpler);
   }
   return append(node, range);
 }

@@ -83,6 +83,8 @@ class Graph {
     return value.node_;
   }
 
+  [[nodiscard]] static bool is_set(Expr value) { return value.graph_ != 0; }
+
   /// Whether the description wrote `value` as a constant.
   [[nodiscard]] static bool is_baked(Expr value) { return value.baked_ != 0; }
 
@@ -91,7 +93,7 @@ class Graph {
   [[noreturn]] void fail_foreign(Expr value) const;
 
   [[nodiscard]] Ref* find(const Node& node);
-  Ref append(Node node, const Range& range);
+  Ref append(const Node& node, const Range& range);
   Ref fold(const Node& node);
   void check_complete() const;
 

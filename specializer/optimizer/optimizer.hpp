@@ -1,14 +1,12 @@
 // The optimizer's two entry points. Both work on the current graph.
 #pragma once
 
-#include <optional>
-
-#include "specializer/ir/graph.hpp"
+#include "specializer/optimizer/term.hpp"
 
 namespace loopsmith::optimizer {
 
 /// A better form of a node that is about to be added, judged from its operands alone.
-[[nodiscard]] std::optional<ir::Ref> simplify(const ir::Node& node, const ir::Range& range);
+[[nodiscard]] Rewrite simplify(const ir::Node& node, const ir::Range& range);
 
 /// Rewrites that need the finished graph, because they depend on how often a value is used.
 void restructure(ir::Graph& graph);

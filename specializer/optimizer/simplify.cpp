@@ -7,7 +7,7 @@ namespace {
 template <class... Rules>
 Rewrite first_of(const Term& t, Rules... rules) {
   Rewrite result;
-  (void)((result = rules(t)).has_value() || ...);
+  (void)(static_cast<bool>(result = rules(t)) || ...);
   return result;
 }
 
@@ -38,10 +38,6 @@ Rewrite rewrite(const Term& t) {
 
 }  // namespace
 
-std::optional<ir::Ref> simplify(const ir::Node& node, const ir::Range& range) {
-  const Term t(node, range);
-  const Rewrite result = rewrite(t);
-  return result ? std::optional(t.graph().ref_of(*result)) : std::nullopt;
-}
+Rewrite simplify(const ir::Node& node, const ir::Range& range) { return rewrite(Term(node, range)); }
 
 }  // namespace loopsmith::optimizer

@@ -131,7 +131,8 @@ std::unordered_map<Ref, Tabulation> tabulate(const ir::Graph& graph, std::span<c
   const auto count = static_cast<Ref>(uses.size());
   std::vector<Use> facts(count);
   for (Ref ref = 0; ref < count; ++ref) {
-    const std::optional<Threshold> threshold = uses[ref] > 0 ? as_threshold(graph[ref], graph) : std::nullopt;
+    if (graph[ref].op != Op::lt || uses[ref] == 0) continue;
+    const std::optional<Threshold> threshold = as_threshold(graph[ref], graph);
     if (!threshold) continue;
     int& shift = facts[threshold->value].shift;
     shift = shift == 0 ? threshold->ignored_bits : std::min(shift, threshold->ignored_bits);
@@ -158,6 +159,8 @@ std::unordered_map<Ref, Tabulation> tabulate(const ir::Graph& graph, std::span<c
     return is_function(ref) && facts[ref].inner_uses < uses[ref] &&
            std::ranges::any_of(graph[ref].inputs(), is_function);
   };
+  // No lookup costs less than this.
+  if (std::ranges::none_of(facts, [](const Use& use) { return use.gain > 2; })) return {};
   for (Ref ref = 0; ref < count; ++ref) {
     if (!is_outermost(ref)) continue;
     Use& source = facts[facts[ref].source];

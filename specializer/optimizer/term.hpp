@@ -10,8 +10,20 @@
 
 namespace loopsmith::optimizer {
 
-/// What a rule makes of a node, if anything.
-using Rewrite = std::optional<Expr>;
+/// What a rule makes of a node, if anything. Unlike a std::optional, it travels in a register.
+class Rewrite {
+ public:
+  Rewrite() = default;
+  Rewrite(std::nullopt_t) {}
+  Rewrite(Expr value) : value_(value) {}
+
+  explicit operator bool() const { return ir::Graph::is_set(value_); }
+  Expr operator*() const { return value_; }
+  [[nodiscard]] Expr value_or(Expr other) const { return *this ? value_ : other; }
+
+ private:
+  Expr value_;
+};
 
 class Term : public Expr {
  public:

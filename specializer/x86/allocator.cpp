@@ -42,7 +42,7 @@ int Allocator::take(Bank bank) {
 void Allocator::place(Variable variable, int number) {
   State& placed = state(variable);
   const Bank bank = placed.reg.bank;
-  placed.reg.number = static_cast<std::uint8_t>(number);
+  placed.reg = {bank, static_cast<std::uint8_t>(number), placed.reg.size};
   placed.resident = placed.dirty = true;
   occupant_[bank][number] = variable;
   occupied_[bank] |= bit(number);

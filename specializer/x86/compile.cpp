@@ -63,7 +63,6 @@ class FunctionEmitter {
       for (Trace::Origin& origin : trace->origins) origin.offset += start;
       trace->loop_begin += start;
       trace->loop_end += start;
-      trace->elements_per_step = w_.loop.step;
     }
     return code;
   }
@@ -198,24 +197,7 @@ class FunctionEmitter {
     return count;
   }
 
-  /// Pointers go to the end of the loop's elements at once, and an index counts up to zero from before them.
-  void emit_loop(const Sequence& body, int step, int bits) {
-    const bool is_main = step == w_.loop.step;
-    Xbyak::Label again;
-    Xbyak::Label done;
-    const Word count = count_bits(bits, done);
-    for (std::uint32_t i = 0; i < w_.pointers.size(); ++i) {
-      const int scale = w_.scale_of(w_.loop.streams[i]);
-      if (scale == 0) continue;
-      const Word pointer = as_general(w_.allocator.modify(w_.pointers[i]));
-      e_.lea(pointer, ptr[pointer + count * scale]);
-      w_.settle();
-    }
-    e_.neg(count);
-    if (is_main) e_.pad_to(32);
-    e_.L(again);
-    const std::size_t begin = e_.getSize();
-    const int spills_before = w_.spills;
+  void emit_pass(const Sequence& body, int step) {
     w_.is_indexed = true;
     sequences_.emit(body);
     w_.is_indexed = false;
@@ -225,13 +207,66 @@ class FunctionEmitter {
       if (!w_.argument_of(stream).is_array() || w_.scale_of(stream) != 0) continue;
       w_.change(w_.pointers[i], [&](const Operand& pointer) { e_.add(pointer, bytes_in(step, stream)); });
     }
-    e_.add(count, step);
-    if (is_main || bits != step) e_.jnz(again);
-    if (Trace* trace = w_.trace; trace != nullptr && is_main) {
+    e_.add(as_general(w_.allocator.modify(w_.count)), step);
+    w_.allocator.next_instruction();
+  }
+
+  /// Pointers go to the end of the loop's elements at once, and an index counts up to zero from before them.
+  Word begin_loop(int bits, const Xbyak::Label& none) {
+    const Word count = count_bits(bits, none);
+    for (std::uint32_t i = 0; i < w_.pointers.size(); ++i) {
+      const int scale = w_.scale_of(w_.loop.streams[i]);
+      if (scale == 0) continue;
+      const Word pointer = as_general(w_.allocator.modify(w_.pointers[i]));
+      e_.lea(pointer, ptr[pointer + count * scale]);
+      w_.settle();
+    }
+    e_.neg(count);
+    return count;
+  }
+
+  /// A processor cannot always fetch a very short loop as quickly as it can run it, so the code of its pass
+  /// is there twice. An odd number of passes begins with the second.
+  void emit_main_loop() {
+    constexpr std::size_t longest_repeated = 20;
+    const int step = w_.loop.step;
+    const bool twice = w_.loop.width == 32 && schedule_.body.size() <= longest_repeated && schedule_.pins_all;
+    Xbyak::Label again;
+    Xbyak::Label second;
+    Xbyak::Label done;
+    const Word count = begin_loop(-step, done);
+    if (twice) {
+      e_.test(count, step);
+      e_.jnz(second, Emitter::T_NEAR);
+    }
+    e_.pad_to(32);
+    e_.L(again);
+    const std::size_t begin = e_.getSize();
+    const int spills_before = w_.spills;
+    emit_pass(schedule_.body, step);
+    if (twice) {
+      e_.L(second);
+      w_.repeat_from(begin);
+    }
+    e_.jnz(again);
+    if (Trace* trace = w_.trace) {
       trace->loop_begin = begin;
       trace->loop_end = e_.getSize();
       trace->loop_spills = w_.spills - spills_before;
+      trace->elements_per_step = twice ? 2 * step : step;
     }
+    e_.L(done);
+  }
+
+  void emit_short_loop() {
+    const int step = w_.loop.short_step;
+    const int most = w_.loop.step - step;
+    Xbyak::Label again;
+    Xbyak::Label done;
+    begin_loop(most, done);
+    e_.L(again);
+    emit_pass(schedule_.short_body, step);
+    if (most > step) e_.jnz(again);
     e_.L(done);
   }
 
@@ -252,14 +287,12 @@ class FunctionEmitter {
   }
 
   void emit_row() {
-    const int step = w_.loop.step;
-    const int short_step = w_.loop.short_step;
     w_.settle();
     sequences_.emit(schedule_.row);
     w_.settle();
-    emit_loop(schedule_.body, step, -step);
-    if (short_step < step) emit_loop(schedule_.short_body, short_step, step - short_step);
-    if (short_step > 1) emit_tail();
+    emit_main_loop();
+    if (w_.loop.short_step < w_.loop.step) emit_short_loop();
+    if (w_.loop.short_step > 1) emit_tail();
   }
 
   void advance_to_next_row() {

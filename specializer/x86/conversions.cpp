@@ -31,8 +31,8 @@ Vec pack(Lane to, Vec x, Vec y) {
 
 View Lowering::extended(ir::Ref ref, int size) {
   const Node& node = (*program_)[ref];
+  if (size <= values_[ref].lane_size || !node.may_be_negative()) return values_[ref].resized(size);
   View source = values_[ref];
-  if (size <= source.lane_size || !node.may_be_negative()) return source.resized(size);
   if (size < 8 || selector_.has(Native::shr_by_immediate, Lane::i64))
     return views_.sign_extended(source, canonical(size, node));
 

@@ -119,6 +119,21 @@ void Emitter::amd3dnow(std::uint8_t suffix, const Xbyak::Mmx& to, const Xbyak::O
 
 void Emitter::femms() { dw(0x0E0F); }
 
+void Emitter::reserve(std::size_t size) {
+  while (maxSize_ - size_ < size) growMemory();
+}
+
+void Emitter::append(std::span<const std::uint8_t> bytes) {
+  reserve(bytes.size());
+  std::ranges::copy(bytes, top_ + size_);
+  size_ += bytes.size();
+}
+
+void Emitter::repeat(std::size_t offset, std::size_t size) {
+  reserve(size);  // Before the source's address is taken.
+  append({top_ + offset, size});
+}
+
 void Emitter::pad_to(std::size_t boundary) {
   // The longer no-ops are newer than some MMX processors.
   nop((boundary - getSize() % boundary) % boundary, has(Feature::sse));

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include <xbyak/xbyak.h>
 
@@ -64,10 +65,16 @@ class Emitter : public Xbyak::CodeGenerator {
   void amd3dnow(std::uint8_t suffix, const Xbyak::Mmx& to, const Xbyak::Operand& from);
   void femms();
 
+  void append(std::span<const std::uint8_t> bytes);
+  /// Appends `size` bytes of the code from `offset`.
+  void repeat(std::size_t offset, std::size_t size);
+
   /// Pads with no-ops to a multiple of `boundary` from the start of the buffer.
   void pad_to(std::size_t boundary);
 
  private:
+  void reserve(std::size_t size);
+
   Features features_;
 };
 

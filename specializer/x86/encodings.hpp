@@ -131,7 +131,7 @@ struct Encoding {
   /// Bytes of `b` that are read, when whole registers have `width`.
   [[nodiscard]] int source_size(int width) const {
     if (is(traits::scalar_b)) return width < 16 ? width : 16;
-    return width / (is(traits::half_b) ? 2 : 1) / (is(traits::quarter_b) ? 4 : 1);
+    return width >> ((is(traits::half_b) ? 1 : 0) + (is(traits::quarter_b) ? 2 : 0));
   }
 };
 

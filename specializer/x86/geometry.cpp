@@ -76,7 +76,7 @@ class Estimate {
 
     // The processor overlaps passes by itself only as far as its queues reach.
     constexpr int hidden_latency = 25;
-    if (width_ >= 16 && registers_of(work_, step) > 12 && program_->nodes.size() < 1000) {
+    if (width_ >= 16 && registers_of(work_, step) > 16 && program_->nodes.size() < 1000) {
       const int chain = longest_chain();
       const bool is_very_long = chain > 80;
       const auto is_starved = [&] { return chain > hidden_latency && 4 * chain > registers_of(work_, step); };

@@ -34,6 +34,13 @@ using Bytes = std::array<std::uint8_t, widest_register>;
 /// The exponent of the largest power of two that divides `size`.
 [[nodiscard]] constexpr int log2_of(int size) { return std::countr_zero(static_cast<unsigned>(size)); }
 
+/// A bit for each byte of `word` that is zero.
+[[nodiscard]] constexpr std::uint64_t zero_bytes(std::uint64_t word) {
+  constexpr std::uint64_t low_bits = 0x7F7F'7F7F'7F7F'7F7F;
+  const std::uint64_t tops = ~(((word & low_bits) + low_bits) | word | low_bits);
+  return tops * 0x0002'0408'1020'4081 >> 56U;
+}
+
 /// Roughly the cycles until the result of an operation is ready, on any recent processor.
 [[nodiscard]] constexpr int latency_of(Opcode opcode, Lane lane) {
   if (opcode == Op::div || opcode == Op::sqrt) return 13;

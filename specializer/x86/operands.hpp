@@ -9,10 +9,10 @@ namespace loopsmith::x86 {
 /// What a row of the encoding table is emitted with. Registers of every vector bank and size travel as Ymm,
 /// the type that every mnemonic accepts; xbyak goes by their kind. A mask register is told by its number.
 struct Operands {
-  Xbyak::Ymm to;
-  Xbyak::Ymm a;
+  const Xbyak::Ymm& to;
+  const Xbyak::Ymm& a;
   const Xbyak::Operand& b;
-  Xbyak::Ymm selector;
+  const Xbyak::Ymm& selector;
   std::uint8_t immediate;
 };
 

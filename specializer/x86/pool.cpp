@@ -88,15 +88,16 @@ Xbyak::Address Pool::zeros() { return place(ptr, zeros_, {}, widest_register); }
 void Pool::emit(std::span<const std::byte> data) {
   Emitter& e = *emitter_;
   const auto align = [&](std::size_t boundary) {
-    while ((e.getSize() & (boundary - 1)) != 0) e.db(0);
+    static constexpr Bytes padding{};
+    e.append(std::span(padding).first(-e.getSize() & (boundary - 1)));
   };
   align(alignment_);
   define(start_);
-  e.db(bytes_.data(), bytes_.size());
+  e.append(bytes_);
   if (!tables_) return;
   align(8);
   define(*tables_);
-  e.db(reinterpret_cast<const std::uint8_t*>(data.data()), data.size());
+  e.append({reinterpret_cast<const std::uint8_t*>(data.data()), data.size()});
 }
 
 }  // namespace loopsmith::x86

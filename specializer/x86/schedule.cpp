@@ -46,7 +46,7 @@ class Scheduler {
         (loop[reg].level == Level::call ? result.call : result.row).push_back(reg);
       }
     }
-    result.pinned = choose_pinned(result.body, needed);
+    choose_pinned(result, needed);
     return result;
   }
 
@@ -55,7 +55,7 @@ class Scheduler {
     return (*loop_)[reg].kind != Kind::constant && (*loop_)[reg].kind != Kind::carried;
   }
   [[nodiscard]] bool is_in_step(Reg reg) const {
-    return reg != no_reg && (*loop_)[reg].level == Level::step && is_computed(reg);
+    return reg != no_reg && (*loop_)[reg].level == Level::step && (*loop_)[reg].kind != Kind::carried;
   }
 
   [[nodiscard]] bool is_effect(Reg reg) const {
@@ -305,9 +305,10 @@ class Scheduler {
 
   /// Spare registers go to carried values, then to the invariants that are used most or cannot be memory
   /// operands.
-  Sequence choose_pinned(const Sequence& body, const PerBank<int>& needed) {
+  void choose_pinned(Schedule& result, const PerBank<int>& needed) {
     clear_marks();
-    Sequence candidates;
+    const Sequence& body = result.body;
+    Sequence& candidates = result.pinned;
     candidates.reserve(body.size());
     PerBank<int> wanted{};
     for (const Reg reg : body) {
@@ -328,7 +329,7 @@ class Scheduler {
                       [&](Reg x, Reg y) { return std::pair(marks_[y], x) < std::pair(marks_[x], y); });
 
     PerBank<int> taken{};
-    std::erase_if(candidates, [&](Reg reg) {
+    const std::size_t left_out = std::erase_if(candidates, [&](Reg reg) {
       const Bank bank = (*loop_)[reg].bank;
       // One register more for a result beside its operands, and one for invariants that have none of their
       // own.
@@ -338,7 +339,7 @@ class Scheduler {
       if ((*loop_)[reg].kind == Kind::carried) reserved = std::min(reserved, registers_[bank] / 2);
       return ++taken[bank] > registers_[bank] - reserved;
     });
-    return candidates;
+    result.pins_all = left_out == 0;
   }
 
   const Loop* loop_;

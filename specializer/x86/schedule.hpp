@@ -18,6 +18,7 @@ struct Schedule {
   Sequence results;
   Scratch<std::uint8_t> outlives;  ///< By value: whether a later sequence needs it.
   Scratch<Reg> pinned;             ///< Values that keep a register throughout the loop.
+  bool pins_all = false;           ///< The body needs nothing else from outside it.
 };
 
 /// `registers` is how many each bank has.

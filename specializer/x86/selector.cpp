@@ -31,13 +31,6 @@ std::uint64_t repeated(Lane lane, std::uint64_t bits) {
   return bits;
 }
 
-/// A bit for each byte of `word` that is zero.
-std::uint64_t zero_bytes(std::uint64_t word) {
-  constexpr std::uint64_t low_bits = 0x7F7F'7F7F'7F7F'7F7F;
-  const std::uint64_t tops = ~(((word & low_bits) + low_bits) | word | low_bits);
-  return (tops >> 7U) * 0x0102'0408'1020'4080 >> 56U;
-}
-
 /// The truth table of a bitwise operation on two truth tables.
 int combined_table(Opcode opcode, int a, int b) {
   return opcode == Op::bit_and   ? a & b
@@ -52,7 +45,6 @@ Vec Vec::like(std::uint64_t bits) const { return selector->splat(lane, bits); }
 
 Selector::Selector(const Target& target, int width) : target_(target), table_(4 * typical_insts, no_reg) {
   loop_.width = width;
-
   loop_.insts.reserve(typical_insts);
   loop_.constants.reserve(typical_insts / 2);
 }
@@ -105,17 +97,17 @@ Reg* Selector::find(const Inst& inst) {
   return &table_[at];
 }
 
-Reg Selector::add(Inst inst) {
+Reg Selector::add(const Inst& inst) {
   constexpr Reg most_insts = 1U << 22U;
   Reg* slot = find(inst);
   if (*slot != no_reg) return *slot;
   const auto reg = static_cast<Reg>(loop_.insts.size());
   if (reg == most_insts) throw Refusal{"it needs more than " + std::to_string(most_insts) + " instructions"};
-  for (const Reg source : inst.sources) {
-    if (source != no_reg) inst.level = std::max(inst.level, loop_[source].level);
+  Inst& added = loop_.insts.emplace_back(inst);
+  for (const Reg source : added.sources) {
+    if (source != no_reg) added.level = std::max(added.level, loop_[source].level);
   }
-  inst.origin = origin_;
-  loop_.insts.push_back(inst);
+  added.origin = origin_;
   *slot = reg;
   if (2 * loop_.insts.size() > table_.size()) {
     table_.assign(4 * table_.size(), no_reg);

@@ -43,7 +43,7 @@ class Selector {
   void set_origin(ir::Ref node) { origin_ = node; }
 
   /// Adds an instruction of any kind. Its level is at least that of its sources.
-  Reg add(Inst inst);
+  Reg add(const Inst& inst);
 
   Reg constant(const Bytes& bytes) { return constant(bytes, bank_for(Lane::u8)); }
   Vec splat(Lane lane, std::uint64_t bits);

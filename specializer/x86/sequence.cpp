@@ -13,9 +13,19 @@ namespace {
 using Kind = Inst::Kind;
 using Xbyak::util::ptr;
 
-Xbyak::Ymm as_operand(Register reg, int size) {
-  const Xbyak::Xmm sized = as_vector({reg.bank, reg.number, static_cast<std::uint8_t>(size)});
-  return Xbyak::Ymm(reg.number, sized.getKind(), static_cast<int>(sized.getBit()));
+/// By log2 of the size in quadwords, with MMX registers first, and then by number.
+template <std::size_t... Index>
+constexpr auto make_operands(std::index_sequence<Index...>) {
+  using Xbyak::Operand;
+  constexpr std::array kinds{Operand::MMX, Operand::XMM, Operand::YMM, Operand::ZMM};
+  return std::array{Xbyak::Ymm(Index % 32, kinds[Index / 32], 64 << Index / 32)...};
+}
+
+constexpr auto operands = make_operands(std::make_index_sequence<4 * 32>());
+
+const Xbyak::Ymm& as_operand(Register reg, int size) {
+  const unsigned rank = reg.bank == Bank::mmx ? 0 : 1 + static_cast<unsigned>(size) / 32;
+  return operands[32 * rank + reg.number];
 }
 
 }  // namespace
@@ -23,6 +33,7 @@ Xbyak::Ymm as_operand(Register reg, int size) {
 SequenceEmitter::SequenceEmitter(Workspace& workspace, const Schedule& schedule)
     : w_(&workspace), schedule_(&schedule), values_(workspace.loop.insts.size()) {
   uses_.reserve(values_.size());
+  for (std::size_t reg = 0; reg < values_.size(); ++reg) values_[reg].outlives = schedule.outlives[reg] != 0;
 }
 
 void SequenceEmitter::pin() {
@@ -200,15 +211,24 @@ void SequenceEmitter::emit_encoded(Reg reg) {
   const Register mask_reg = register_of(mask);
   const Register to = destination(reg, inst, tied, target);
 
+  Emitter& e = w_->emitter;
+  const auto immediate = static_cast<std::uint8_t>(inst.immediate);
+  const decltype(Encoded::operands) form{to.number, a_reg.number, b_reg.number, mask_reg.number, immediate};
+  Encoded& last = values_[reg].encoded;
+  if (!memory && last.size != 0 && last.operands == form) return e.repeat(last.offset, last.size);
+
+  const std::size_t begin = e.getSize();
   Xbyak::Ymm result = as_operand(to, row.is(traits::half_result) ? to.size / 2 : to.size);
   if (mask_reg.bank == Bank::mask) {
     result.setOpmaskIdx(mask_reg.number);
     if (tied == no_reg ? !inst.is(Native::blend_by_mask) : inst.is(Native::permute_pair)) result.setZero();
   }
-  const Xbyak::Ymm b_operand = as_operand(b_reg, row.source_size(b_reg.size));
-  row.emit(w_->emitter, {result, as_operand(a_reg, a_reg.size),
-                         memory ? static_cast<const Xbyak::Operand&>(*memory) : b_operand,
-                         as_operand(mask_reg, mask_reg.size), static_cast<std::uint8_t>(inst.immediate)});
+  const Xbyak::Operand& b_operand =
+      memory ? static_cast<const Xbyak::Operand&>(*memory) : as_operand(b_reg, row.source_size(b_reg.size));
+  row.emit(
+      e, {result, as_operand(a_reg, a_reg.size), b_operand, as_operand(mask_reg, mask_reg.size), immediate});
+  if (!memory)
+    last = {form, static_cast<std::uint16_t>(e.getSize() - begin), static_cast<std::uint32_t>(begin)};
 }
 
 /// Most loads wait for their use, and are read again rather than spilled. One that is stored as it is cannot

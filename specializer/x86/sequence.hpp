@@ -24,19 +24,27 @@ class SequenceEmitter {
  private:
   static constexpr std::uint32_t never = ~0U;
 
+  /// The bytes that an instruction was last encoded as. The tail mostly wants the same again.
+  struct Encoded {
+    std::array<std::uint8_t, 6> operands = {};
+    std::uint16_t size = 0;
+    std::uint32_t offset = 0;
+  };
+
   struct Value {
     std::uint32_t next_use = never;  // After the current instruction.
     Reg assigned_to = no_reg;        // The carried value that is its only use.
     bool pinned = false;
+    bool outlives = false;
     bool stored = false;
     bool initialized = false;  // Of a carried value.
     bool in_place = false;     // It was computed in the register of `assigned_to`.
+    Encoded encoded;
   };
 
   void look_ahead(const Sequence& sequence);
-  [[nodiscard]] bool dies(Reg reg) const {
-    return values_[reg].next_use == never && schedule_->outlives[reg] == 0;
-  }
+
+  [[nodiscard]] bool dies(Reg reg) const { return values_[reg].next_use == never && !values_[reg].outlives; }
   [[nodiscard]] bool is_resident(Reg reg) { return w_->allocator.hold(variable_of(reg)); }
   Register read(Reg reg) { return w_->allocator.read(variable_of(reg)); }
   Register write(Reg reg) { return w_->allocator.write(variable_of(reg)); }
@@ -48,6 +56,7 @@ class SequenceEmitter {
   [[nodiscard]] bool is_used_again_soon(Reg reg) const;
   [[nodiscard]] std::optional<Xbyak::Address> as_memory(const Inst& inst);
   Register destination(Reg reg, const Inst& inst, Reg tied, Reg target);
+
   void emit_load(Reg reg);
   void emit_store(const Inst& inst);
   void emit_assignment(const Inst& inst);

@@ -39,10 +39,18 @@ using ByteMap = std::array<Pick, widest_register>;
 /// The distinct registers that some picks read, in order of appearance.
 class SourceList {
  public:
+  SourceList() {}  // NOLINT(modernize-use-equals-default): that would have callers clear `regs_`
   explicit SourceList(std::span<const Pick> picks) {
     for (const Pick pick : picks) {
-      if (pick.is_byte() && position(pick.reg()) == count_) regs_[count_++] = pick.reg();
+      if (pick.is_byte()) add(pick.reg());
     }
+  }
+
+  /// Gives its position.
+  int add(Reg reg) {
+    const int at = position(reg);
+    if (at == count_) regs_[count_++] = reg;
+    return at;
   }
 
   [[nodiscard]] int count() const { return count_; }

@@ -18,6 +18,7 @@ Pick nearest(Reg from, int byte, int repeats, int wanted) {
 
 Views::Views(Selector& selector, const Geometry& geometry) : selector_(&selector), layouts_(geometry) {
   holders_.reserve(16);
+  holders_.resize(Whence::literal_holder + 1, {.periodic = true});  // Those that hold nothing.
   registers_.reserve(64);
   wanted_.reserve(4);
 }
@@ -26,7 +27,7 @@ std::uint32_t Views::add(Holder holder) {
   const int across = (selector_->width() - 1) & -16;
   holder.periodic =
       holder.order == no_order ? (holder.repeats & across) == across : layouts_.is_periodic(holder.order);
-  if (holders_.size() == Whence::literal_holder) throw Refusal{"it has too many values"};
+  if (holders_.size() == Whence::most_holders) throw Refusal{"it has too many values"};
   holders_.push_back(holder);
   return static_cast<std::uint32_t>(holders_.size() - 1);
 }
@@ -50,17 +51,15 @@ View Views::in_memory(Type type, Order order, std::uint32_t stream, int offset, 
 }
 
 Views::Address Views::address_of(Whence whence, int element) const {
-  const int start = whence.is_held() ? layouts_.offsets(holders_[whence.holder].order)[element] : 0;
+  const int start = layouts_.offsets(holders_[whence.holder].order)[element];
   return {whence.holder, start + static_cast<int>(whence.offset)};
 }
 
 int Views::period_of(const View& view, Order order) const {
   const int width = selector_->width();
-  const bool periodic =
-      width > 16 && layouts_.is_periodic(order) &&
-      std::ranges::all_of(std::span(view.bytes).first(view.lane_size * view.channels), [&](Whence whence) {
-        return !whence.is_held() || holders_[whence.holder].periodic;
-      });
+  const bool periodic = width > 16 && layouts_.is_periodic(order) &&
+                        std::ranges::all_of(std::span(view.bytes).first(view.lane_size * view.channels),
+                                            [&](Whence whence) { return holders_[whence.holder].periodic; });
   return periodic ? 16 : width;
 }
 
@@ -72,23 +71,19 @@ void Views::plan(const View& view, const Layout& layout, int period) {
   const int elements = layout.order == no_order ? 1 : step;
   const int skipped = period < width ? layouts_.span_bits() : 0;
   const int repeats = layout.repeats & (period - 1);
+  const int size = view.lane_size;
   const std::uint16_t* to = layouts_.offsets(layout.order);
   for (int c = 0; c < view.channels; ++c) {
-    for (int b = 0; b < view.lane_size; ++b) {
-      const Whence whence = view.at(c, b);
-      const std::uint16_t* from =
-          layouts_.offsets(whence.is_held() ? holders_[whence.holder].order : no_order);
-      // The outer count passes over the skipped bits; the inner goes through every subset of those that
-      // repeat.
-      for (int e = 0; e < elements; e = ((e | skipped) + 1) & ~skipped) {
-        const int at = to[e] + layout.channel[c] + b;
-        Address* first = &wanted_[at >> shift][at & (width - 1)];
-        int copy = 0;
-        do {
-          first[copy] = {whence.holder, from[e] + static_cast<int>(whence.offset)};
-          copy = (copy - 1) & repeats;
-        } while (copy != 0);
-      }
+    std::array<const std::uint16_t*, 8> from;
+    const Whence* bytes = &view.bytes[c * size];
+    for (int b = 0; b < size; ++b) from[b] = layouts_.offsets(holders_[bytes[b].holder].order);
+    // One count passes over the skipped bits; the other goes through every subset of those that repeat.
+    for (int e = 0; e < elements; e = ((e | skipped) + 1) & ~skipped) {
+      const int at = to[e] + layout.channel[c];
+      Address* lane = &wanted_[at >> shift][at & (width - 1)];
+      for (int b = 0; b < size; ++b)
+        lane[b] = {bytes[b].holder, from[b][e] + static_cast<int>(bytes[b].offset)};
+      for (int copy = repeats; copy != 0; copy = (copy - 1) & repeats) std::copy_n(lane, size, lane + copy);
     }
   }
 }
@@ -121,9 +116,9 @@ std::optional<Registers> Views::without_planning(const View& view, const Layout&
 Registers Views::in_layout(View& view, const Layout& layout) {
   if (view.ready_layout == layout) return view.ready;
   if (const std::optional<Registers> simple = without_planning(view, layout)) return *simple;
-  const bool varies = std::ranges::any_of(
-      std::span(view.bytes).first(view.lane_size * view.channels),
-      [&](Whence whence) { return whence.is_held() && holders_[whence.holder].order != no_order; });
+  const bool varies =
+      std::ranges::any_of(std::span(view.bytes).first(view.lane_size * view.channels),
+                          [&](Whence whence) { return holders_[whence.holder].order != no_order; });
   if (!varies && layout.order != no_order) {
     // One register serves a whole group, whatever the order of its elements, if its channels are placed as
     // usual.
@@ -237,8 +232,7 @@ Reg Views::load(const Holder& holder, int offset, int size, bool broadcast) {
 std::optional<Reg> Views::load_whole(const Addresses& wanted, bool with_sign) {
   const int width = selector_->width();
   const Address first = wanted[0];
-  if (wanted.size < width || first.holder >= Whence::literal_holder || !holders_[first.holder].stream)
-    return std::nullopt;
+  if (wanted.size < width || !holders_[first.holder].stream) return std::nullopt;
   const Holder& holder = holders_[first.holder];
   const auto is = [&](int i, int offset) {
     return wanted[i].holder == first.holder && wanted[i].offset == first.offset + offset;

@@ -15,8 +15,9 @@ namespace loopsmith::x86 {
 
 /// One byte of each element: an offset into a holder, a literal, or anything.
 struct Whence {
-  static constexpr std::uint32_t literal_holder = 0xFFFFE;
-  static constexpr std::uint32_t no_holder = 0xFFFFF;
+  static constexpr std::uint32_t no_holder = 0;
+  static constexpr std::uint32_t literal_holder = 1;
+  static constexpr std::uint32_t most_holders = 1U << 20U;
 
   std::uint32_t holder : 20 = no_holder;
   std::uint32_t offset : 12 = 0;
@@ -25,7 +26,7 @@ struct Whence {
     return {literal_holder, static_cast<std::uint8_t>(byte)};
   }
   [[nodiscard]] constexpr bool is_literal() const { return holder == literal_holder; }
-  [[nodiscard]] constexpr bool is_held() const { return holder < literal_holder; }
+  [[nodiscard]] constexpr bool is_held() const { return holder > literal_holder; }
   friend constexpr bool operator==(Whence, Whence) = default;
 };
 

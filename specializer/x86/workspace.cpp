@@ -123,6 +123,15 @@ void Workspace::add_origin(ir::Ref node) {
   if (origins.empty() || origins.back().node != node) origins.push_back({emitter.getSize(), node});
 }
 
+void Workspace::repeat_from(std::size_t begin) {
+  const std::size_t size = emitter.getSize() - begin;
+  for (std::size_t i = 0, known = trace != nullptr ? trace->origins.size() : 0; i < known; ++i) {
+    if (const auto [offset, node] = trace->origins[i]; offset >= begin)
+      trace->origins.push_back({offset + size, node});
+  }
+  emitter.repeat(begin, size);
+}
+
 void Workspace::load(Register to, Variable from) {
   const auto reg = static_cast<Reg>(from);
   if (reg >= loop.insts.size()) return emitter.load(to, home(from));

@@ -81,6 +81,9 @@ class Workspace final : public Homes {
     if (trace != nullptr) add_origin(node);
   }
 
+  /// Emits again the code from `begin` on, which must not depend on where it is.
+  void repeat_from(std::size_t begin);
+
   void load(Register to, Variable from) override;
   void store(Variable to, Register from) override;
 

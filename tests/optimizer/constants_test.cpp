@@ -46,7 +46,7 @@ TEST(Constants, DivisionBecomesMultiplication) {
 
 TEST(Constants, QuotientsByAUniformShareOneHoistedReciprocal) {
   const Loop loop([](Out<u16> out, In<u16> x, Uniform<u16> divisor) { out = x / divisor; });
-  EXPECT_THAT(loop.kinds(), Contains("vmulps"));
+  EXPECT_THAT(loop.kinds(), Contains("vfmadd132ps"));
   EXPECT_THAT(loop.kinds(), Not(Contains("vdivps")));
 }
 

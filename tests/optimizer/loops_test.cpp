@@ -57,18 +57,25 @@ TEST(Loops, LongChainsAndSumsRunSeveralRegistersAtOnce) {
 TEST(Loops, OnlyValuesBeyondTheRegistersAreSpilled) {
   const auto live_values = [](int count) {
     return [=](Out<u32> out, In<u32> x) {
-      // Each value needs the one before, and the last is needed before any can be used again.
-      std::vector<Value<u32>> values{x};
-      for (int i = 1; i < count; ++i) values.push_back(values.back() * x);
-      Value<u32> total = values.back();
-      for (int i = count - 1; i-- > 0;) total = total * values[i];
-      out = total;
+      // Every value is needed for the first sum, and again after it. A tree keeps the chain short.
+      const auto tree = [](std::vector<Value<u32>> terms) {
+        for (std::size_t i = 0; i + 1 < terms.size(); i += 2) terms.push_back(min(terms[i], terms[i + 1]));
+        return terms.back();
+      };
+      std::vector<Value<u32>> values;
+      for (int i = 0; i < count; ++i) values.push_back(x >> (i + 1));
+      const Value<u32> least = tree(values);
+      for (Value<u32>& value : values) value = value ^ least;
+      out = tree(values);
     };
   };
-  EXPECT_EQ(Loop(live_values(14), {.isa = Isa::sse41}).spills(), 0);
-  const int spills = Loop(live_values(26), {.isa = Isa::sse41}).spills();
-  EXPECT_GE(spills, 8);
-  EXPECT_LE(spills, 11);
+  const auto spills = [&](int count) {
+    const Loop loop(live_values(count), {.isa = Isa::sse41});
+    return loop.spills() * 4 / loop.step();
+  };
+  EXPECT_EQ(spills(8), 0);
+  EXPECT_GE(spills(26), 10);
+  EXPECT_LE(spills(26), 16);
 }
 
 }  // namespace
