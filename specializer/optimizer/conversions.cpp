@@ -23,6 +23,17 @@ Expr clamp_after_saturating(Lane lane, const Term& clamp) {
   return make(clamp.node.op, saturate(lane, clamp.a()), saturate(lane, clamp.b()));
 }
 
+/// A constant that has no lower half, as for rounding, is added afterwards.
+Expr upper_half(const Term& x) {
+  if (x.is(Op::add) && x.b().is(Op::constant) && static_cast<std::uint32_t>(x.b().node.payload) == 0) {
+    const Term rest = upper_half(x.a());
+    return rest + rest.like(x.b().node.payload >> 32U);
+  }
+  const Term half = bit_cast({integer_lane(4, is_signed(x.lane())), 2}, x)[1];
+  x.graph().narrow(half.ref(), {std::floor(x.range.low * 0x1p-32), std::floor(x.range.high * 0x1p-32)});
+  return half;
+}
+
 Rewrite cast_integer(Lane lane, const Term& x) {
   if (x.is(Op::cast) && is_integer(x.a().lane()) && (size_of(lane) <= x.size() || !x.range.wrapped)) {
     return cast(lane, x.a());
@@ -32,8 +43,7 @@ Rewrite cast_integer(Lane lane, const Term& x) {
   // Of a quadword shifted right by 32 or more, only the upper half is needed.
   if (x.is(Op::shr) && x.size() == 8 && x.channel_count() == 1 && x.b().is(Op::constant) &&
       x.b().node.payload >= 32) {
-    return cast(lane,
-                bit_cast({integer_lane(4, is_signed(x.lane())), 2}, x.a())[1] >> (x.b().node.payload - 32));
+    return cast(lane, upper_half(x.a()) >> (x.b().node.payload - 32));
   }
   if (is_clamp(x) && x.fits(lane)) return clamp_after_saturating(lane, x);
   if (packs_with_sign(lane, x)) return saturate(lane, x);

@@ -25,6 +25,14 @@ Rewrite simplify_add(const Term& a, const Term& b) {
                                         inner.size() == a.size() && inner.b().node.is_constant()) {
     return cast(a.lane(), inner.a()) + (cast(a.lane(), inner.b()) + b);
   }
+  // An offset after a rounding shift joins the constant that rounds.
+  if (a.is(Op::shr) && a.size() < 8 && b.integer() && a.b().integer() && a.a().is_exact(Op::add) &&
+      a.a().b().integer()) {
+    const Term sum = a.a();
+    const double offset = std::ldexp(static_cast<double>(*b.integer()), static_cast<int>(*a.b().integer()));
+    if (ir::Range{sum.range.low + offset, sum.range.high + offset}.fits(a.lane()))
+      return (sum + sum.like(static_cast<std::int64_t>(offset))) >> a.b();
+  }
   return merge_constants(Op::add, a, b);
 }
 
@@ -268,7 +276,8 @@ Rewrite simplify_select(const Term& t) {
   // Zeroing a narrow factor is less work than zeroing the product.
   if (is_integer(t.lane()) && otherwise.has_bits(0) && then.is(Op::mul) && mask.node.varying &&
       mask.node.mask_size() < t.size()) {
-    for (const int i : {1, 0}) {
+    const int narrower = then.a().node.magnitude_bits < then.b().node.magnitude_bits ? 0 : 1;
+    for (const int i : {narrower, 1 - narrower}) {
       const Term factor = then.operand(i);
       if (factor.node.varying && factor.is_free_in(mask.node.mask_size()))
         return then.operand(1 - i) * select(mask, factor, 0);

@@ -36,6 +36,28 @@ Rewrite scaled_product(Lane lane, const Term& product, int shift, int wanted, Mu
   return multiply(cast(lane, a), cast(lane, b) << (wanted - shift));
 }
 
+/// Appends the terms of a sum of loaded bytes. False if it is something else, or has more than four.
+bool collect_bytes(const Term& whole, std::vector<Expr>& terms, int depth = 0) {
+  const Term t = whole.unwrapped();
+  if (t.is_exact(Op::add))
+    return depth < 3 && collect_bytes(t.a(), terms, depth + 1) && collect_bytes(t.b(), terms, depth + 1);
+  terms.push_back(t);
+  return t.is(Op::load) && t.lane() == Lane::u8;
+}
+
+/// (a + b + c + d + 2) / 4. The average of two averages is one too high if it and one of them were rounded
+/// up.
+Rewrite average_of_four(const Term& sum) {
+  std::vector<Expr> x;
+  if (!collect_bytes(sum, x) || x.size() != 4) return std::nullopt;
+  std::ranges::sort(x, {}, [](const Term& t) { return t.ref(); });
+  const Expr first = average(x[0], x[1]);
+  const Expr second = average(x[2], x[3]);
+  const Expr either = (x[0] ^ x[1]) | (x[2] ^ x[3]);
+  const Expr excess = (first ^ second) & 1 & either;
+  return average(first, second) - excess;
+}
+
 Rewrite lift_shift(const Term& t, int shift) {
   const auto [rest, constant] = split_constant(t.a());
   if (shift == 1 && constant == 1 && rest.is_exact(Op::add)) {
@@ -44,6 +66,9 @@ Rewrite lift_shift(const Term& t, int shift) {
         return average(cast(lane, rest.a()), cast(lane, rest.b()));
       }
     }
+  }
+  if (shift == 2 && constant == 2) {
+    if (const Rewrite mean = average_of_four(rest)) return mean;
   }
   if (!rest.is_exact(Op::mul)) return std::nullopt;
   if (constant == 0) {

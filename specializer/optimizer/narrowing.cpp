@@ -45,22 +45,36 @@ Expr in_lane(Lane lane, const Term& t, Convert convert) {
   return t.with(t.node.type.with(info(t.node.op).result(lane)), std::span(operands).first(t.node.arity()));
 }
 
-/// Works out whether an expression can be computed in its low `size` bytes with no more packing than its
-/// result takes.
+/// Works out whether an expression is cheaper to compute in its low bytes.
 class Truncation {
  public:
   explicit Truncation(Lane lane) : lane_(lane), size_(size_of(lane)) {}
 
-  bool pays(const Term& t) {
+  /// Operands may have to be packed in place of the result. One is worth it for a select, and more if enough
+  /// operations get narrower for it.
+  [[nodiscard]] bool pays(const Term& t) {
+    if (!goes_through(t) || !visit(t)) return false;
+    return packed_.size() <= (t.is(Op::select) ? 1U : 0U) ||
+           (t.size() == 2 * size_ && operations_ >= 2 * std::ssize(packed_));
+  }
+
+  [[nodiscard]] Expr apply(const Term& t) const {
+    if (t.is_extension() && !t.is_free_in(size_)) return apply(t.a());
+    if (t.is_free_in(size_) || !goes_through(t)) return cast(lane_, t);
+    return in_lane(lane_, t, [&](const Term& operand) { return apply(operand); });
+  }
+
+ private:
+  bool visit(const Term& t) {
     if (t.is_free_in(size_)) return true;
-    if (t.is_extension()) return pays(t.a());
+    if (t.is_extension()) return visit(t.a());
     if (!goes_through(t)) {
-      if (!packed_) packed_ = t.ref();
-      return packed_ == t.ref();
+      if (std::ranges::count(packed_, t.ref()) == 0) packed_.push_back(t.ref());
+      return true;
     }
-    if (--budget_ < 0) return false;
+    if (++operations_ > 24) return false;
     for (int i = first_value(t); i < t.node.arity(); ++i) {
-      if (!pays(t.operand(i))) return false;
+      if (!visit(t.operand(i))) return false;
     }
     return true;
   }
@@ -70,20 +84,10 @@ class Truncation {
            (!t.is(Op::select) || t.a().is_free_in(size_));
   }
 
-  /// Whether one operand has to be packed in place of the result. That is worth it for selects.
-  [[nodiscard]] bool packs_an_operand() const { return packed_.has_value(); }
-
-  [[nodiscard]] Expr apply(const Term& t) const {
-    if (t.is_extension() && !t.is_free_in(size_)) return apply(t.a());
-    if (t.is_free_in(size_) || !goes_through(t)) return cast(lane_, t);
-    return in_lane(lane_, t, [&](const Term& operand) { return apply(operand); });
-  }
-
- private:
   Lane lane_;
   int size_;
-  int budget_ = 24;
-  std::optional<ir::Ref> packed_;
+  int operations_ = 0;
+  std::vector<ir::Ref> packed_;
 };
 
 }  // namespace
@@ -98,7 +102,9 @@ Rewrite narrow(const Term& t) {
   const bool compares = t.lane() == Lane::boolean;
   ir::Range needed = compares ? first.range : t.range;
   // A fixed shift of bytes is one of words and a mask, which is no more than widening them would take.
-  int least = op == Op::shr && t.b().is(Op::constant) && first.range.low >= 0 ? 1 : least_size(op);
+  const bool shifts_bytes =
+      op == Op::shr && t.b().is(Op::constant) && first.range.low >= 0 && !first.unwrapped().is(Op::swizzle);
+  int least = shifts_bytes ? 1 : least_size(op);
   for (int i = 0; i < t.node.arity(); ++i) {
     const Term operand = t.operand(i);
     while (!operand.is_free_in(least)) least *= 2;
@@ -140,10 +146,7 @@ Rewrite truncate(Lane lane, const Term& t) {
   if (t.graph().is_deep_in_rules()) return std::nullopt;
   for (int size = size_of(lane); size < t.size(); size *= 2) {
     Truncation truncation(integer_lane(size, is_signed(lane)));
-    if (!truncation.goes_through(t) || !truncation.pays(t) ||
-        (truncation.packs_an_operand() && !t.is(Op::select)))
-      continue;
-    return cast(lane, truncation.apply(t));
+    if (truncation.pays(t)) return cast(lane, truncation.apply(t));
   }
   return std::nullopt;
 }

@@ -68,11 +68,28 @@ LinearForm flatten(const Term& root, std::span<const std::uint32_t> uses, std::v
   return form;
 }
 
+/// Finds what two sums have in common, as the two directions of a gradient do, so that both pair it alike.
+void group_shared_products(LinearForm& one, LinearForm& other, int& groups) {
+  const auto is_free = [](const LinearForm::Product& p) { return !p.factor && !p.channel && p.group == 0; };
+  for (const std::uint64_t sign : {std::uint64_t{1}, ~std::uint64_t{0}}) {
+    std::vector<LinearForm::Product*> shared;
+    for (LinearForm::Product& p : one.products) {
+      const auto match = std::ranges::find_if(other.products, [&](const LinearForm::Product& q) {
+        return is_free(p) && is_free(q) && q.value == p.value && q.coefficient == sign * p.coefficient;
+      });
+      if (match != other.products.end()) shared.insert(shared.end(), {&p, &*match});
+    }
+    ++groups;
+    for (std::size_t i = 0; i < shared.size() / 4 * 4; ++i) shared[i]->group = groups;
+  }
+}
+
 /// One product of a sum that is being rebuilt.
 struct Addend {
   Term value;
   std::int64_t coefficient;
   std::optional<Term> factor;
+  int group = 0;
 
   [[nodiscard]] bool multiplies() const { return factor || std::abs(coefficient) != 1; }
   [[nodiscard]] bool scales_byte(int least, int most) const {
@@ -181,17 +198,32 @@ class SumBuilder {
     return joined(half, first, multiplier(y));
   }
 
+  /// A pair that another sum has too is made with one sign for both.
+  template <class Dot>
+  bool add_pair(Addend x, Addend y, Dot dot) {
+    constexpr int smallest = -INT8_MAX;
+    const bool negated = x.group != 0 && x.group == y.group && x.coefficient < 0 &&
+                         std::min(x.coefficient, y.coefficient) >= smallest;
+    if (negated) {
+      x.coefficient = -x.coefficient;
+      y.coefficient = -y.coefficient;
+    }
+    const Rewrite both = dot(x, y);
+    if (both) total_ = make(negated ? Op::sub : Op::add, total_, cast(type_.lane, *both));
+    return static_cast<bool>(both);
+  }
+
   /// Adds `dot(x, y)` in place of each two eligible addends that have one.
   template <class Eligible, class Dot>
   void pair(std::vector<Addend>& addends, Eligible eligible, Dot dot) {
     std::vector<Addend> rest;
     std::optional<Addend> waiting;
     for (const Addend& addend : addends) {
-      const bool may_pair = eligible(addend) && (addend.value.node.varying || addend.value.has_bits(0));
-      if (may_pair && !waiting) {
+      if (!eligible(addend) || (!addend.value.node.varying && !addend.value.has_bits(0))) {
+        rest.push_back(addend);
+      } else if (!waiting) {
         waiting = addend;
-      } else if (const Rewrite both = may_pair ? dot(*waiting, addend) : std::nullopt) {
-        total_ = total_ + cast(type_.lane, *both);
+      } else if (add_pair(*waiting, addend, dot)) {
         waiting.reset();
       } else {
         rest.push_back(addend);
@@ -220,6 +252,8 @@ std::unordered_map<Ref, LinearForm> find_sums(ir::Graph& graph, std::span<const 
   if (additions == 0 || (products < 2 && additions < 2)) return sums;
 
   std::vector<bool> absorbed(uses.size());
+  LinearForm* previous = nullptr;
+  int groups = 0;
   for (auto ref = static_cast<Ref>(uses.size()); ref-- > 0;) {
     const ir::Node& node = graph[ref];
     const int size = size_of(node.type.lane);
@@ -235,8 +269,12 @@ std::unordered_map<Ref, LinearForm> find_sums(ir::Graph& graph, std::span<const 
       return size == 2 && graph[p.value].type.lane == Lane::u8;
     };
     if (std::ranges::count_if(form.products, multiplies) >= 2 ||
-        std::ranges::count_if(form.products, is_byte) >= 4)
-      sums[ref] = std::move(form);
+        std::ranges::count_if(form.products, is_byte) >= 4) {
+      constexpr std::size_t most_compared = 64;
+      if (previous != nullptr && std::max(previous->products.size(), form.products.size()) <= most_compared)
+        group_shared_products(*previous, form, groups);
+      previous = &(sums[ref] = std::move(form));
+    }
   }
   return sums;
 }
@@ -251,7 +289,7 @@ Expr LinearForm::build(Type type, std::span<const Ref> replacement) const {
     const Term value = now(product.value);
     addends.push_back({product.channel ? Term(value[*product.channel]) : value,
                        ir::sign_extended(lane, product.coefficient & ir::all_ones(lane)),
-                       product.factor ? std::optional(now(*product.factor)) : std::nullopt});
+                       product.factor ? std::optional(now(*product.factor)) : std::nullopt, product.group});
   }
   // In the order of their channels, a pair of operands is often a pair in memory already.
   const auto position = [](const Term& t) {
@@ -264,7 +302,8 @@ Expr LinearForm::build(Type type, std::span<const Ref> replacement) const {
       std::swap(addend.value, *addend.factor);
   }
   std::ranges::sort(addends, {}, [&](const Addend& addend) {
-    return std::tuple(position(addend.value), addend.coefficient, addend.factor ? addend.factor->ref() : 0);
+    return std::tuple(-addend.group, position(addend.value), addend.coefficient,
+                      addend.factor ? addend.factor->ref() : 0);
   });
 
   // The scalar path has no instruction to gain from a pair.

@@ -18,6 +18,8 @@ struct LinearForm {
     std::uint64_t coefficient = 1;
     std::optional<ir::Ref> factor = {};  ///< Only with a coefficient of 1 or -1.
     std::optional<int> channel = {};     ///< If only one of `value` is meant.
+    /// Products of one group have the same coefficients in another sum too, up to one sign. 0 for none.
+    int group = 0;
   };
 
   std::vector<Product> products;

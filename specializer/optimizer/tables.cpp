@@ -229,6 +229,7 @@ Rewrite split_table(const Term& t) {
     return lookup(integer_lane(static_cast<int>(half), false), halves, t.a());
   };
   const Expr low = look_up_half(0);
+  if (is_integer(t.lane()) && t.fits(low.type().lane)) return cast(t.lane(), low);
   return bit_cast(t.node.type, make(Op::join, low, look_up_half(half)));
 }
 

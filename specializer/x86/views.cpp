@@ -140,6 +140,11 @@ View Views::sign_extended(const View& view, const Layout& layout) {
   plan(view.resized(size, {}), layout, period_of(view, layout.order));
   return define(layout, view.channels, [&](int i) {
     if (const std::optional<Reg> loaded = load_whole(wanted_[i], true)) return *loaded;
+    // Words that are the low halves of dwords already are multiplied by one, and their neighbours by zero.
+    if (const std::optional<Reg> words = size == 4 && gap == 2 ? in_place(wanted_[i]) : std::nullopt) {
+      const Vec pairs{selector_, *words, Lane::u32};
+      return apply(Op::dot_words, pairs, pairs.like(1)).reg;
+    }
     Addresses raised(wanted_[i].size);
     std::copy_n(wanted_[i].begin(), raised.size - gap, raised.begin() + gap);
     return (Vec{selector_, assemble(raised), integer_lane(size, true)} >> (8 * gap)).reg;
@@ -177,10 +182,14 @@ Reg Views::table_register(const View& table, int offset, int period) {
 
 std::optional<Reg> Views::find(const View& view, const Layout& layout, int index) {
   plan(view, layout, period_of(view, layout.order));
+  return in_place(wanted_[index]);
+}
+
+std::optional<Reg> Views::in_place(const Addresses& wanted) {
   const int width = selector_->width();
   std::optional<Address> start;
-  for (int i = 0; i < wanted_[index].size; ++i) {
-    const auto [holder, offset] = wanted_[index][i];
+  for (int i = 0; i < wanted.size; ++i) {
+    const auto [holder, offset] = wanted[i];
     if (holder == Whence::no_holder) continue;
     if (!start) start = {holder, offset - i};
     if (holder == Whence::literal_holder || holder != start->holder || offset - i != start->offset)

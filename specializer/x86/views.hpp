@@ -157,6 +157,7 @@ class Views {
   std::optional<Registers> without_planning(const View& view, const Layout& layout);
   /// Fills `wanted_` with the bytes of each register of `layout`.
   void plan(const View& view, const Layout& layout, int period);
+  [[nodiscard]] std::optional<Reg> in_place(const Addresses& wanted);
   Reg assemble(const Addresses& wanted);
   /// Sets the picks of `map` that `wanted` takes from the memory that its byte `first` is in.
   void load_windows(const Addresses& wanted, int first, ByteMap& map);
