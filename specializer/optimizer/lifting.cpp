@@ -129,6 +129,18 @@ Rewrite lift_rotation(const Term& left, const Term& right) {
   return right.b().has_bits(left.width() - count) ? Rewrite(rotl(left.a(), count)) : std::nullopt;
 }
 
+/// Without the rounding multiply, a factor with two bits to spare lets the high half hold all that matters.
+Rewrite by_high_product(const Term& t) {
+  if (t.lane() != Lane::i16 || t.target().has(Feature::ssse3) || t.target().isa == Isa::scalar)
+    return std::nullopt;
+  for (const int i : {1, 0}) {
+    if (!t.operand(i).range.within(-0x2000, 0x1FFF)) continue;
+    const Term halves = mul_high(t.operand(1 - i), t.operand(i) * 4);
+    return halves.range.low >= 0 ? average(halves, 0) : (halves + 1) >> 1;
+  }
+  return std::nullopt;
+}
+
 Rewrite lift_any(const Term& t) {
   switch (t.node.op) {
     case Op::shr:
@@ -140,6 +152,7 @@ Rewrite lift_any(const Term& t) {
       return x.size() < t.size() && is_signed(x.lane()) ? Rewrite(cast(ir::unsigned_of(x.lane()), abs(x)))
                                                         : std::nullopt;
     }
+    case Op::mul_round: return by_high_product(t);
     case Op::bit_or:
       if (const Rewrite rotation = lift_rotation(t.a(), t.b())) return rotation;
       return lift_rotation(t.b(), t.a());

@@ -32,19 +32,12 @@ class GatherEmitter {
     if (!upper) upper = w_->allocator.temporary(to.bank, to.size);
     const Register other = *upper;
     fill(other, offset + half, half);
-    const Xbyak::Xmm low = as_vector({to.bank, to.number, 16});
+    if (half < 16) return e_->interleave(to, other, half);
     const Xbyak::Xmm high = as_vector({to.bank, other.number, 16});
-    switch (half) {
-      case 4: return e_->punpckldq(low, high);
-      case 8: return e_->punpcklqdq(low, high);
-      case 16: {
-        const Xbyak::Ymm both(to.number);
-        return w_->loop.width == 32 ? e_->vinserti128(both, both, high, 1)
-                                    : e_->vinserti32x4(both, both, high, 1);
-      }
-      default:
-        return e_->vinserti64x4(Xbyak::Zmm(to.number), Xbyak::Zmm(to.number), Xbyak::Ymm(other.number), 1);
-    }
+    const Xbyak::Ymm both(to.number);
+    if (half == 32)
+      return e_->vinserti64x4(Xbyak::Zmm(to.number), Xbyak::Zmm(to.number), Xbyak::Ymm(other.number), 1);
+    w_->loop.width == 32 ? e_->vinserti128(both, both, high, 1) : e_->vinserti32x4(both, both, high, 1);
   }
 
  private:

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <optional>
-#include <span>
-#include <tuple>
 
 namespace loopsmith::x86 {
 namespace {
@@ -15,96 +13,151 @@ const Argument& argument_of(const Workspace& w, std::uint32_t stream) {
   return w.argument_of(w.loop.streams[stream]);
 }
 
-/// ceil(count / 2^shift) * pitch + bias, in a temporary.
-Word valid_bytes(Workspace& w, int pitch, int shift, int bias) {
-  Emitter& e = w.emitter;
-  Word elements = as_general(w.allocator.read(w.count));
-  const Word bytes = w.temporary();
+/// Sets `bytes` to ceil(count / 2^shift) * pitch + bias.
+void count_bytes(Emitter& e, const Word& bytes, Word count, int pitch, int shift, int bias) {
   if (shift > 0) {
-    e.lea(bytes, ptr[elements + ((1 << shift) - 1)]);
+    e.lea(bytes, ptr[count + ((1 << shift) - 1)]);
     e.shr(bytes, shift);
-    elements = bytes;
+    count = bytes;
   }
   if (pitch <= 8 && std::has_single_bit(static_cast<unsigned>(pitch))) {
-    e.lea(bytes, ptr[elements * pitch + bias]);
+    e.lea(bytes, ptr[count * pitch + bias]);
   } else {
-    e.imul(bytes, elements, pitch);
+    e.imul(bytes, count, pitch);
     if (bias != 0) e.add(bytes, bias);
   }
-  return bytes;
 }
 
-/// Copies streams of one length as memcpy would: the largest power of two that fits, from each end.
-void copy_alike(Workspace& w, std::span<const std::uint32_t> streams, bool inwards) {
-  Emitter& e = w.emitter;
-  const Argument& argument = argument_of(w, streams[0]);
-  const int pitch = argument.type.size();
-  const int bias = w.loop.streams[streams[0]].reach * pitch;
-  const int fewest = pitch + bias;
-  const int most = ((w.loop.short_step - 2 + (1 << argument.x_shift)) >> argument.x_shift) * pitch + bias;
+/// Whether elements give the same results in whichever lanes they are.
+bool is_indifferent_to_lanes(const Workspace& w) {
+  return w.loop.results.empty() && std::ranges::count(w.program.nodes, Op::column, &ir::Node::op) == 0 &&
+         std::ranges::none_of(w.loop.streams, [&](const Stream& stream) {
+           return stream.reach > 0 || w.argument_of(stream).x_shift > 0;
+         });
+}
 
-  const Word bytes = valid_bytes(w, pitch, argument.x_shift, bias);
-  const Register word = w.allocator.temporary(Bank::general, word_size);
-  const bool has_vectors = w.loop.width >= 16 && most >= 16;
-  const Register vector = has_vectors ? w.allocator.temporary(Bank::vector, 16) : word;
-  std::optional<Word> base;
-  for (const std::uint32_t stream : streams) {
-    if (!base && !w.allocator.find(w.pointers[stream])) base = w.temporary();
-  }
-
-  Xbyak::Label done;
-  for (int chunk = power_at_most(most);; chunk /= 2) {
-    const bool last = chunk <= fewest;
-    Xbyak::Label smaller;
-    if (!last) {
-      e.cmp(bytes, chunk);
-      e.jb(smaller, Emitter::T_NEAR);
+/// Copies as memcpy would: the largest power of two of elements that fits, from each end.
+///
+/// A load that spans two recent stores waits until both have retired, and so stops rows from overlapping.
+/// Where it can, the copy therefore has the two runs side by side, joined in a register and stored as one.
+class Copier {
+ public:
+  Copier(Workspace& w, bool inwards)
+      : w_(&w),
+        e_(&w.emitter),
+        inwards_(inwards),
+        side_by_side_(is_indifferent_to_lanes(w)),
+        count_(as_general(w.allocator.read(w.count))),
+        word_(w.allocator.temporary(Bank::general, word_size)) {
+    // The paths that follow join again, so none of them may take a register.
+    for (Register& vector : vectors_)
+      vector = w.loop.width >= 16 ? w.allocator.temporary(Bank::vector, w.loop.width) : word_;
+    for (std::uint32_t stream = 0; stream < w.copies.size(); ++stream) {
+      if (!is_copied(stream)) continue;
+      if (!base_ && !w.allocator.find(w.pointers[stream])) base_ = w.temporary();
+      if (!end_ && !is_indexed(stream)) end_ = w.temporary();
     }
-    Register carrier = chunk >= 16 ? vector : word;
-    carrier.size =
-        static_cast<std::uint8_t>(std::min(chunk, carrier.bank == Bank::vector ? w.loop.width : word_size));
-    // Unless the length can only be the chunk itself.
-    const bool both_ends = bias != 0 || chunk != pitch;
-    for (const std::uint32_t stream : streams) {
-      const std::optional<Register> pointer = w.allocator.find(w.pointers[stream]);
-      if (!pointer) e.mov(*base, w.home(w.pointers[stream]));
-      const Xbyak::RegExp array = pointer ? as_general(*pointer) : *base;
-      const Xbyak::RegExp copy = Frame::slot(w.copies[stream]);
-      const auto move = [&](const Xbyak::RegExp& offset) {
-        e.load(carrier, (inwards ? array : copy) + offset);
-        e.store(ptr[(inwards ? copy : array) + offset], carrier);
-      };
-      for (int at = 0; at < chunk; at += carrier.size) {
-        move(at);
-        if (both_ends) move(bytes + at - chunk);
-      }
-    }
-    if (last) break;
-    e.jmp(done, Emitter::T_NEAR);
-    e.L(smaller);
   }
-  e.L(done);
-  w.allocator.next_instruction();
-}
 
-void copy_streams(Workspace& w, bool inwards) {
-  Scratch<std::uint32_t> streams;
-  for (std::uint32_t stream = 0; stream < w.copies.size(); ++stream) {
-    if (w.copies[stream] >= 0 && (inwards ? w.loop.streams[stream].loads : w.loop.streams[stream].stores))
-      streams.push_back(stream);
+  void run() {
+    Xbyak::Label done;
+    for (int run = w_->loop.short_step / 2; run > 1; run /= 2) {
+      Xbyak::Label shorter;
+      e_->test(count_, run);
+      e_->jz(shorter, Emitter::T_NEAR);
+      copy_runs(run);
+      e_->jmp(done, Emitter::T_NEAR);
+      e_->L(shorter);
+    }
+    copy_runs(1);
+    e_->L(done);
+    w_->allocator.next_instruction();
   }
-  const auto length_of = [&](std::uint32_t stream) {
-    return std::tuple(argument_of(w, stream).type.size(), argument_of(w, stream).x_shift,
-                      w.loop.streams[stream].reach);
-  };
-  std::ranges::sort(streams, {}, [&](std::uint32_t stream) { return std::pair(length_of(stream), stream); });
-  for (auto first = streams.begin(); first != streams.end();) {
-    const auto last = std::find_if(
-        first, streams.end(), [&](std::uint32_t stream) { return length_of(stream) != length_of(*first); });
-    copy_alike(w, {first, last}, inwards);
-    first = last;
+
+ private:
+  using Place = Xbyak::RegExp;
+
+  [[nodiscard]] bool is_copied(std::uint32_t stream) const {
+    return w_->copies[stream] >= 0 &&
+           (inwards_ ? w_->loop.streams[stream].loads : w_->loop.streams[stream].stores);
   }
-}
+
+  [[nodiscard]] bool is_indexed(std::uint32_t stream) const {
+    return w_->scale_of(w_->loop.streams[stream]) != 0 && argument_of(*w_, stream).x_shift == 0;
+  }
+
+  void copy_runs(int run) {
+    for (std::uint32_t stream = 0; stream < w_->copies.size(); ++stream) {
+      if (is_copied(stream)) copy_runs(stream, run);
+    }
+  }
+
+  void copy_runs(std::uint32_t stream, int run) {
+    const Argument& argument = argument_of(*w_, stream);
+    const int pitch = argument.type.size();
+    const int size = std::max(run >> argument.x_shift, 1) * pitch;
+    const int bias = w_->loop.streams[stream].reach * pitch;
+    const std::optional<Register> pointer = w_->allocator.find(w_->pointers[stream]);
+    if (!pointer) e_->mov(*base_, w_->home(w_->pointers[stream]));
+    const Place array = pointer ? as_general(*pointer) : *base_;
+    const Place copy = Frame::slot(w_->copies[stream]);
+
+    std::optional<Place> last;  // The offset of the second run.
+    if (run > 1) {
+      if (!is_indexed(stream)) count_bytes(*e_, *end_, count_, pitch, argument.x_shift, 0);
+      last = (is_indexed(stream) ? count_ * pitch : Place(*end_)) + (bias - size);
+    }
+    const bool is_partial =
+        size < w_->loop.width && w_->loop.width >= 16 && std::has_single_bit(static_cast<unsigned>(size));
+    if (inwards_ && side_by_side_ && is_partial) {
+      join(array, last, size);
+      return e_->store(ptr[copy], sized(vectors_[0], std::min(w_->loop.width, w_->loop.short_step * pitch)));
+    }
+    move(array, copy, size + bias);
+    if (last) move(array + *last, side_by_side_ ? copy + size : copy + *last, size);
+  }
+
+  static Register sized(Register reg, int size) {
+    return {reg.bank, reg.number, static_cast<std::uint8_t>(size)};
+  }
+
+  void move(const Place& array, const Place& copy, int size) {
+    const int most = power_at_most(size);
+    const bool by_vector = w_->loop.width >= 16 && most > word_size;
+    const Register carrier = by_vector ? sized(vectors_[0], std::min(most, w_->loop.width))
+                                       : sized(word_, std::min(most, word_size));
+    for (int next = 0; next < size; next += carrier.size) {
+      const int at = std::min(next, size - carrier.size);
+      e_->load(carrier, (inwards_ ? array : copy) + at);
+      e_->store(ptr[(inwards_ ? copy : array) + at], carrier);
+    }
+  }
+
+  /// Leaves the runs at the bottom of the first vector.
+  void join(const Place& array, const std::optional<Place>& last, int size) {
+    const auto load = [&](Register to, const Place& from) {
+      e_->load(sized(size < 4 ? word_ : to, size), from);
+      if (size < 4) e_->to_vector(sized(to, 4), word_);
+    };
+    load(vectors_[0], array);
+    if (!last) return;
+    if (size == 16)
+      return e_->vinserti128(Xbyak::Ymm(vectors_[0].number), Xbyak::Ymm(vectors_[0].number),
+                             ptr[array + *last], 1);
+    load(vectors_[1], array + *last);
+    e_->interleave(vectors_[0], vectors_[1], size);
+  }
+
+  Workspace* w_;
+  Emitter* e_;
+  bool inwards_;
+  bool side_by_side_;
+  Word count_;
+  Register word_;
+  std::array<Register, 2> vectors_;
+  std::optional<Word> base_;  // For a pointer that has no register,
+  std::optional<Word> end_;   // and for a length that no address can scale the count to.
+};
 
 }  // namespace
 
@@ -117,8 +170,10 @@ Xbyak::Opmask MaskedAccess::mask_for(const Inst& inst) {
   const auto known = std::ranges::find(masks_, extent, &std::pair<Extent, Variable>::first);
   if (known != masks_.end()) return as_mask(w.allocator.read(known->second));
 
-  const Word bytes = valid_bytes(w, pitch, extent.shift, extent.bias);
+  const Word count = as_general(w.allocator.read(w.count));
+  const Word bytes = w.temporary();
   const Word bits = w.temporary();
+  count_bytes(e, bytes, count, pitch, extent.shift, extent.bias);
   // bzhi reads only the low byte of its count.
   if (pitch + extent.bias < 0) {
     e.xor_(bits.cvt32(), bits.cvt32());
@@ -164,11 +219,11 @@ void copy_tail_in(Workspace& w) {
         ((w.loop.short_step >> argument.x_shift) + w.loop.streams[stream].reach) * argument.type.size();
     if (argument.is_array()) w.copies[stream] = w.frame.take(bytes);
   }
-  copy_streams(w, true);
+  Copier(w, true).run();
 }
 
 void copy_tail_out(Workspace& w) {
-  copy_streams(w, false);
+  if (w.program.effects.size() > w.loop.results.size()) Copier(w, false).run();
   w.copies.clear();
 }
 
