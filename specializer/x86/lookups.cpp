@@ -74,8 +74,8 @@ std::optional<View> Lowering::read_fixed_entry(const Node& node) {
   const auto at = static_cast<int>(operand(node, 0).payload * table.type.size() + node.payload);
   const int extent = std::max(4, node.type.size());
   const int start = std::min(at, static_cast<int>(total) - extent);
-  const View window = views_.in_memory(integer_lane(extent, false), no_order, stream_of(node.argument), start,
-                                       extent, Level::call);
+  const View window =
+      views_.in_memory(integer_lane(extent, false), no_order, {stream_of(node.argument), start, extent});
   return View::of(node.type.size(), 1, [&](int, int b) { return window.at(0, at - start + b); });
 }
 
@@ -121,8 +121,8 @@ std::optional<View> Lowering::look_up_in_registers(const Node& node) {
 /// A register of the `period` bytes at `offset` in a table of `size` bytes, again and again.
 Reg Lowering::table_part(const Node& node, std::size_t size, int offset, int period) {
   if (node.op == Op::gather) {
-    const View all = views_.in_memory(Lane::u8, no_order, stream_of(node.argument), 0, static_cast<int>(size),
-                                      Level::call);
+    const View all =
+        views_.in_memory(Lane::u8, no_order, {stream_of(node.argument), 0, static_cast<int>(size)});
     return views_.table_register(all, offset, period);
   }
   Bytes bytes{};

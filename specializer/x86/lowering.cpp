@@ -191,8 +191,14 @@ View Lowering::load(const Node& node) {
   const int position = node.dx() - stream.dx;
   const Order order = views_.layouts().order_of([&](int e) { return (e >> shift) * pitch; });
   const auto at = [&](int distance) {
-    return views_.in_memory(node.type, order, index, (position + distance) * pitch,
-                            (geometry_.step >> shift) * pitch, Level::step);
+    // Only the tail's copies tell taps apart. Elsewhere, two that load the same bytes share them.
+    const bool is_copied = has_tail() && !selector_.has_mask_registers();
+    return views_.in_memory(node.type, order,
+                            {.stream = index,
+                             .offset = (position + distance) * pitch,
+                             .extent = (geometry_.step >> shift) * pitch,
+                             .level = Level::step,
+                             .tap = static_cast<std::uint16_t>(is_copied ? position : 0)});
   };
   // A 64-byte load off its boundary takes two turns, so every other tap of a filter is made of its
   // neighbours.

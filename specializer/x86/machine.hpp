@@ -84,6 +84,7 @@ struct Inst {
   const Encoding* encoding = nullptr;
   std::uint32_t id = 0;
   bool broadcast = false;  ///< A load that fills the register with copies.
+  std::uint16_t tap = 0;   ///< The neighbour that a load is for, counted from where its stream points.
 
   // Not part of its identity.
   ir::Ref origin = 0;

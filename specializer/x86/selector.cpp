@@ -76,7 +76,7 @@ Reg* Selector::find(const Inst& inst) {
                      : other.sources == inst.sources && other.encoding == inst.encoding &&
                            other.id == inst.id && other.immediate == inst.immediate &&
                            other.size == inst.size && other.broadcast == inst.broadcast &&
-                           (inst.kind == Kind::encoded || other.lane == inst.lane));
+                           other.tap == inst.tap && (inst.kind == Kind::encoded || other.lane == inst.lane));
   };
   const auto hash_of_bytes = [&](const Bytes& bytes) {
     const auto folded = [&](std::size_t at) {

@@ -168,7 +168,7 @@ std::optional<Xbyak::Address> SequenceEmitter::as_memory(const Inst& inst) {
   if (!w_->is_in_stream(reg)) return w_->home(variable_of(reg));
   // A full SSE operand has to be aligned, and an array need not be.
   if (source.broadcast || source.size != size || (size == 16 && !w_->emitter.vex())) return std::nullopt;
-  return ptr[w_->address_in(source.id, source.immediate)];
+  return w_->address_of(source);
 }
 
 Register SequenceEmitter::destination(Reg reg, const Inst& inst, Reg tied, Reg target) {
@@ -249,7 +249,7 @@ void SequenceEmitter::emit_store(const Inst& inst) {
     e.vex() ? e.vmovd(as_general(word).cvt32(), low) : e.movd(as_general(word).cvt32(), low);
     from = word;
   }
-  e.store(ptr[w_->address_in(inst.id, inst.immediate)], {from.bank, from.number, inst.size});
+  e.store(w_->address_of(inst), {from.bank, from.number, inst.size});
 }
 
 void SequenceEmitter::emit_assignment(const Inst& inst) {

@@ -28,12 +28,17 @@ void count_bytes(Emitter& e, const Word& bytes, Word count, int pitch, int shift
   }
 }
 
-/// Whether elements give the same results in whichever lanes they are.
-bool is_indifferent_to_lanes(const Workspace& w) {
-  return w.loop.results.empty() && std::ranges::count(w.program.nodes, Op::column, &ir::Node::op) == 0 &&
-         std::ranges::none_of(w.loop.streams, [&](const Stream& stream) {
-           return stream.reach > 0 || w.argument_of(stream).x_shift > 0;
-         });
+/// Whether elements give the same results in whichever lanes they are, and there are few enough taps to copy
+/// each.
+bool may_lie_side_by_side(const Workspace& w) {
+  constexpr int most_neighbours = 24;
+  int neighbours = 0;
+  for (const Stream& stream : w.loop.streams) {
+    if (w.argument_of(stream).x_shift > 0) return false;
+    neighbours += stream.reach;
+  }
+  return neighbours <= most_neighbours && w.loop.results.empty() &&
+         std::ranges::count(w.program.nodes, Op::column, &ir::Node::op) == 0;
 }
 
 /// Copies as memcpy would: the largest power of two of elements that fits, from each end.
@@ -46,7 +51,7 @@ class Copier {
       : w_(&w),
         e_(&w.emitter),
         inwards_(inwards),
-        side_by_side_(is_indifferent_to_lanes(w)),
+        side_by_side_(may_lie_side_by_side(w)),
         count_(as_general(w.allocator.read(w.count))),
         word_(w.allocator.temporary(Bank::general, word_size)) {
     // The paths that follow join again, so none of them may take a register.
@@ -78,7 +83,7 @@ class Copier {
   using Place = Xbyak::RegExp;
 
   [[nodiscard]] bool is_copied(std::uint32_t stream) const {
-    return w_->copies[stream] >= 0 &&
+    return w_->copies[stream].slot >= 0 &&
            (inwards_ ? w_->loop.streams[stream].loads : w_->loop.streams[stream].stores);
   }
 
@@ -96,25 +101,34 @@ class Copier {
     const Argument& argument = argument_of(*w_, stream);
     const int pitch = argument.type.size();
     const int size = std::max(run >> argument.x_shift, 1) * pitch;
-    const int bias = w_->loop.streams[stream].reach * pitch;
+    const int reach = w_->loop.streams[stream].reach;
     const std::optional<Register> pointer = w_->allocator.find(w_->pointers[stream]);
     if (!pointer) e_->mov(*base_, w_->home(w_->pointers[stream]));
     const Place array = pointer ? as_general(*pointer) : *base_;
-    const Place copy = Frame::slot(w_->copies[stream]);
+    const Place copy = Frame::slot(w_->copies[stream].slot);
 
     std::optional<Place> last;  // The offset of the second run.
     if (run > 1) {
       if (!is_indexed(stream)) count_bytes(*e_, *end_, count_, pitch, argument.x_shift, 0);
-      last = (is_indexed(stream) ? count_ * pitch : Place(*end_)) + (bias - size);
+      last = (is_indexed(stream) ? count_ * pitch : Place(*end_)) - size;
     }
-    const bool is_partial =
-        size < w_->loop.width && w_->loop.width >= 16 && std::has_single_bit(static_cast<unsigned>(size));
-    if (inwards_ && side_by_side_ && is_partial) {
-      join(array, last, size);
-      return e_->store(ptr[copy], sized(vectors_[0], std::min(w_->loop.width, w_->loop.short_step * pitch)));
+    if (!side_by_side_) {
+      move(array, copy, size + reach * pitch);
+      if (last) move(array + *last + reach * pitch, copy + *last + reach * pitch, size);
+      return;
     }
-    move(array, copy, size + bias);
-    if (last) move(array + *last, side_by_side_ ? copy + size : copy + *last, size);
+    const int distance = w_->copies[stream].tap_distance;
+    const bool joins = inwards_ && size < w_->loop.width && w_->loop.width >= 16 &&
+                       std::has_single_bit(static_cast<unsigned>(size));
+    for (int tap = 0; tap <= reach; ++tap) {
+      if (joins) {
+        join(array + tap * pitch, last, size);
+        e_->store(ptr[copy + tap * distance], sized(vectors_[0], std::min(w_->loop.width, distance)));
+        continue;
+      }
+      move(array + tap * pitch, copy + tap * distance, size);
+      if (last) move(array + *last + tap * pitch, copy + tap * distance + size, size);
+    }
   }
 
   static Register sized(Register reg, int size) {
@@ -197,7 +211,7 @@ void MaskedAccess::load(Register to, const Inst& inst) {
   Emitter& e = w_->emitter;
   const Xbyak::Opmask mask = mask_for(inst);
   const Xbyak::Xmm part = as_vector({to.bank, to.number, inst.size});
-  e.vmovdqu8(part | mask | Xbyak::util::T_z, ptr[w_->address_in(inst.id, inst.immediate)]);
+  e.vmovdqu8(part | mask | Xbyak::util::T_z, w_->address_of(inst));
   if (!inst.broadcast) return;
   const Xbyak::Zmm whole(to.number);
   inst.size == 4   ? e.vpbroadcastd(whole, part)
@@ -207,17 +221,18 @@ void MaskedAccess::load(Register to, const Inst& inst) {
 
 void MaskedAccess::store(const Inst& inst, Register from) {
   const Xbyak::Opmask mask = mask_for(inst);
-  w_->emitter.vmovdqu8(ptr[w_->address_in(inst.id, inst.immediate)] | mask,
-                       as_vector({from.bank, from.number, inst.size}));
+  w_->emitter.vmovdqu8(w_->address_of(inst) | mask, as_vector({from.bank, from.number, inst.size}));
 }
 
 void copy_tail_in(Workspace& w) {
-  w.copies.assign(w.loop.streams.size(), -1);
+  const bool apart = may_lie_side_by_side(w);
+  w.copies.resize(w.loop.streams.size());
   for (std::uint32_t stream = 0; stream < w.copies.size(); ++stream) {
     const Argument& argument = argument_of(w, stream);
-    const int bytes =
-        ((w.loop.short_step >> argument.x_shift) + w.loop.streams[stream].reach) * argument.type.size();
-    if (argument.is_array()) w.copies[stream] = w.frame.take(bytes);
+    const int step = (w.loop.short_step >> argument.x_shift) * argument.type.size();
+    const int distance = apart ? step : argument.type.size();
+    if (argument.is_array())
+      w.copies[stream] = {w.frame.take(step + w.loop.streams[stream].reach * distance), distance};
   }
   Copier(w, true).run();
 }

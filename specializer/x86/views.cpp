@@ -42,9 +42,8 @@ View Views::held_in(const Layout& layout, int channels, Registers list) {
   return view;
 }
 
-View Views::in_memory(Type type, Order order, std::uint32_t stream, int offset, int extent, Level level) {
-  const std::uint32_t holder =
-      add({.order = order, .stream = stream, .offset = offset, .extent = extent, .level = level});
+View Views::in_memory(Type type, Order order, const Memory& memory) {
+  const std::uint32_t holder = add({.order = order, .memory = memory});
   const int size = size_of(type.lane);
   return View::of(size, type.channels,
                   [&](int c, int b) { return Whence{holder, static_cast<std::uint32_t>(c * size + b)}; });
@@ -103,14 +102,14 @@ std::optional<Registers> Views::without_planning(const View& view, const Layout&
   if (!first.is_held() || layout.order == no_order || layout.groups > 1) return std::nullopt;
   const Holder holder = holders_[first.holder];
   const int width = selector_->width();
-  if (!holder.stream || holder.order != layout.order || holder.extent != layout.registers() * width ||
+  if (!holder.memory || holder.order != layout.order || holder.memory->extent != layout.registers() * width ||
       layout.repeats != 0)
     return std::nullopt;
   for (int i = 0; i < size * view.channels; ++i) {
     if (view.bytes[i] != Whence{first.holder, static_cast<std::uint32_t>(layout.channel[0] + i)})
       return std::nullopt;
   }
-  return collect(layout.registers(), [&](int i) { return load(holder, i * width, width, false); });
+  return collect(layout.registers(), [&](int i) { return load(*holder.memory, i * width, width, false); });
 }
 
 Registers Views::in_layout(View& view, const Layout& layout) {
@@ -175,7 +174,7 @@ Reg Views::table_register(const View& table, int offset, int period) {
   const std::uint32_t holder = table.bytes[0].holder;
   Addresses wanted(selector_->width());
   for (int i = 0; i < selector_->width(); ++i) {
-    if (const int at = offset + i % period; at < holders_[holder].extent) wanted[i] = {holder, at};
+    if (const int at = offset + i % period; at < holders_[holder].memory->extent) wanted[i] = {holder, at};
   }
   return assemble(wanted);
 }
@@ -197,9 +196,10 @@ std::optional<Reg> Views::in_place(const Addresses& wanted) {
   }
   if (!start || start->offset % width != 0) return std::nullopt;
   const Holder& holder = holders_[start->holder];
-  if (!holder.stream) return reg(holder.registers, start->offset / width);
-  return start->offset + width <= holder.extent ? std::optional(load(holder, start->offset, width, false))
-                                                : std::nullopt;
+  if (!holder.memory) return reg(holder.registers, start->offset / width);
+  return start->offset + width <= holder.memory->extent
+             ? std::optional(load(*holder.memory, start->offset, width, false))
+             : std::nullopt;
 }
 
 std::optional<Layout> Views::sparse_layout(const View& view) const {
@@ -227,21 +227,22 @@ std::optional<Layout> Views::sparse_layout(const View& view) const {
                 .full = false};
 }
 
-Reg Views::load(const Holder& holder, int offset, int size, bool broadcast) {
+Reg Views::load(const Memory& memory, int offset, int size, bool broadcast) {
   return selector_->add({.kind = Inst::Kind::load,
                          .bank = selector_->bank_for(Lane::u8),
                          .size = static_cast<std::uint8_t>(size),
-                         .immediate = holder.offset + offset,
-                         .id = *holder.stream,
+                         .immediate = memory.offset + offset,
+                         .id = memory.stream,
                          .broadcast = broadcast,
-                         .level = holder.level});
+                         .tap = memory.tap,
+                         .level = memory.level});
 }
 
 /// Consecutive bytes of memory, as they are or each lane extended, are a single instruction.
 std::optional<Reg> Views::load_whole(const Addresses& wanted, bool with_sign) {
   const int width = selector_->width();
   const Address first = wanted[0];
-  if (wanted.size < width || !holders_[first.holder].stream) return std::nullopt;
+  if (wanted.size < width || !holders_[first.holder].memory) return std::nullopt;
   const Holder& holder = holders_[first.holder];
   const auto is = [&](int i, int offset) {
     return wanted[i].holder == first.holder && wanted[i].offset == first.offset + offset;
@@ -257,8 +258,9 @@ std::optional<Reg> Views::load_whole(const Addresses& wanted, bool with_sign) {
   while (to < width && is_free(to)) ++to;
   if (to == width && !with_sign) {
     const int size = std::max(smallest_load, power_at_least(from));
-    return first.offset + size <= holder.extent ? std::optional(load(holder, first.offset, size, false))
-                                                : std::nullopt;
+    return first.offset + size <= holder.memory->extent
+               ? std::optional(load(*holder.memory, first.offset, size, false))
+               : std::nullopt;
   }
 
   while (to < width && is_padding(to)) ++to;
@@ -272,7 +274,8 @@ std::optional<Reg> Views::load_whole(const Addresses& wanted, bool with_sign) {
                                          : Native::extend_eight_times;
   const Lane lane = integer_lane(to, with_sign);
   if (!selector_->has(opcode, lane)) return std::nullopt;
-  return selector_->native(opcode, lane, {.b = load(holder, first.offset, width / to * from, false)}).reg;
+  return selector_->native(opcode, lane, {.b = load(*holder.memory, first.offset, width / to * from, false)})
+      .reg;
 }
 
 /// Memory is loaded in windows that cover all that a register wants of it. A window of up to 128 bits is
@@ -281,7 +284,7 @@ void Views::load_windows(const Addresses& wanted, int first, ByteMap& map) {
   const int width = selector_->width();
   const std::uint32_t holder_index = wanted[first].holder;
   const Holder& holder = holders_[holder_index];
-  int size = std::min(width, power_at_most(holder.extent));
+  int size = std::min(width, power_at_most(holder.memory->extent));
   int start = 0;
   if (wanted.size == width) {
     int low = INT_MAX;
@@ -300,10 +303,10 @@ void Views::load_windows(const Addresses& wanted, int first, ByteMap& map) {
   Reg loaded = no_reg;
   for (int i = first; i < wanted.size; ++i) {
     if (wanted[i].holder != holder_index) continue;
-    if (const int at = std::min(start + ((wanted[i].offset - start) & -size), holder.extent - size);
+    if (const int at = std::min(start + ((wanted[i].offset - start) & -size), holder.memory->extent - size);
         at != window) {
       window = at;
-      loaded = load(holder, window, size, broadcast);
+      loaded = load(*holder.memory, window, size, broadcast);
     }
     map[i] = nearest(loaded, wanted[i].offset - window, broadcast ? width - size : 0, i);
   }
@@ -327,7 +330,7 @@ Reg Views::assemble(const Addresses& wanted) {
     } else if (holder != Whence::no_holder && map[i] == Pick::any()) {
       has_bytes = true;
       const Holder& held = holders_[holder];
-      if (held.stream) {
+      if (held.memory) {
         load_windows(wanted, i, map);
       } else {
         map[i] = nearest(reg(held.registers, offset >> shift), offset & (width - 1), held.repeats, i);

@@ -82,9 +82,16 @@ class Views {
     return held_in(layout, channels, collect(layout.registers(), make));
   }
 
-  /// Elements in memory from `offset` bytes into a stream. No load strays outside `extent` bytes from there.
-  [[nodiscard]] View in_memory(Type type, Order order, std::uint32_t stream, int offset, int extent,
-                               Level level);
+  /// `extent` bytes from `offset` into a stream. No load strays outside them.
+  struct Memory {
+    std::uint32_t stream = 0;
+    int offset = 0;
+    int extent = 0;
+    Level level = Level::call;
+    std::uint16_t tap = 0;
+  };
+
+  [[nodiscard]] View in_memory(Type type, Order order, const Memory& memory);
 
   /// The registers of `view` in `layout`.
   Registers in_layout(View& view, const Layout& layout);
@@ -115,10 +122,7 @@ class Views {
     Order order = no_order;
     std::uint8_t repeats = 0;
     Registers registers = {};
-    std::optional<std::uint32_t> stream = {};
-    int offset = 0;
-    int extent = 0;
-    Level level = Level::step;
+    std::optional<Memory> memory = {};
     bool periodic = false;
   };
 
@@ -162,7 +166,7 @@ class Views {
   /// Sets the picks of `map` that `wanted` takes from the memory that its byte `first` is in.
   void load_windows(const Addresses& wanted, int first, ByteMap& map);
   std::optional<Reg> load_whole(const Addresses& wanted, bool with_sign);
-  Reg load(const Holder& holder, int offset, int size, bool broadcast);
+  Reg load(const Memory& memory, int offset, int size, bool broadcast);
 
   Selector* selector_;
   Layouts layouts_;

@@ -104,11 +104,17 @@ void Workspace::settle() {
   allocator.spill_all();
 }
 
-Xbyak::RegExp Workspace::address_in(std::uint32_t stream, int offset) {
-  if (!copies.empty() && copies[stream] >= 0) return Frame::slot(copies[stream] + offset);
-  const Xbyak::RegExp start = as_general(allocator.read(pointers[stream])) + offset;
-  const int scale = is_indexed ? scale_of(loop.streams[stream]) : 0;
-  return scale == 0 ? start : start + as_general(allocator.read(count)) * scale;
+Xbyak::Address Workspace::address_of(const Inst& access) {
+  using Xbyak::util::ptr;
+  const Stream& stream = loop.streams[access.id];
+  if (const Copy copy = copies.empty() ? Copy{} : copies[access.id]; copy.slot >= 0) {
+    const int extra = copy.tap_distance - argument_of(stream).type.size();
+    return ptr[Frame::slot(copy.slot + access.immediate + access.tap * extra)];
+  }
+  const Word pointer = as_general(allocator.read(pointers[access.id]));
+  const int scale = is_indexed ? scale_of(stream) : 0;
+  return ptr[scale == 0 ? pointer + access.immediate
+                        : pointer + as_general(allocator.read(count)) * scale + access.immediate];
 }
 
 int Workspace::scale_of(const Stream& stream) const {
@@ -138,7 +144,7 @@ void Workspace::load(Register to, Variable from) {
   const Inst& inst = loop[reg];
   if (inst.kind == Inst::Kind::constant) return pool.load(to, inst.id);
   if (!is_in_stream(reg)) return emitter.load(to, home(from));
-  const Xbyak::Address address = Xbyak::util::ptr[address_in(inst.id, inst.immediate)];
+  const Xbyak::Address address = address_of(inst);
   inst.broadcast ? emitter.broadcast(to, address, inst.size)
                  : emitter.load({to.bank, to.number, inst.size}, address);
 }

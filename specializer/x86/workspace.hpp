@@ -19,6 +19,12 @@ namespace loopsmith::x86 {
   return {Bank::general, static_cast<std::uint8_t>(word.getIdx())};
 }
 
+/// Where the tail finds the end of a stream.
+struct Copy {
+  int slot = -1;         ///< In the frame; none for a stream that is not an array.
+  int tap_distance = 0;  ///< From the elements of one tap to those of the next.
+};
+
 class Workspace final : public Homes {
  public:
   Workspace(const ir::Program& source, const Loop& lowered, const Abi& abi, Trace* traced);
@@ -73,8 +79,8 @@ class Workspace final : public Homes {
   /// The scale at which `count` can index a stream, or 0 if the stream's pointer has to be moved instead.
   [[nodiscard]] int scale_of(const Stream& stream) const;
 
-  /// Where the byte `offset` of a stream is: in its array, or in the tail's copy of it.
-  [[nodiscard]] Xbyak::RegExp address_in(std::uint32_t stream, int offset);
+  /// Where a load or store goes: to its array, or to the tail's copy of it.
+  [[nodiscard]] Xbyak::Address address_of(const Inst& access);
 
   /// Tells the trace, if any, what the next instructions are for.
   void note_origin(ir::Ref node) {
@@ -96,7 +102,7 @@ class Workspace final : public Homes {
   Pool pool;
 
   Scratch<Variable> pointers;  ///< By stream.
-  Scratch<int> copies;         ///< By stream, the slot of its copy. Empty outside a tail that uses copies.
+  Scratch<Copy> copies;        ///< By stream. Empty outside a tail that uses copies.
   bool is_indexed = false;     ///< Inside the main loop.
   Variable count = {};         ///< In the main loop, minus the elements left to it; then those of the tail.
   Variable width = {};         ///< Elements in a row.
