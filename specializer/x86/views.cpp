@@ -278,6 +278,30 @@ std::optional<Reg> Views::load_whole(const Addresses& wanted, bool with_sign) {
       .reg;
 }
 
+/// AVX2 cannot move bytes between its two lanes, so each lane is loaded from where its own bytes are.
+void Views::load_lanes(const Addresses& wanted, int first, ByteMap& map) {
+  constexpr int lane = 16;
+  const std::uint32_t holder = wanted[first].holder;
+  const Memory memory = *holders_[holder].memory;
+  const auto is_missing = [&](int i) { return wanted[i].holder == holder && map[i] == Pick::any(); };
+  for (;;) {
+    std::array<int, 2> low{INT_MAX, INT_MAX};
+    for (int i = first; i < 2 * lane; ++i) {
+      if (is_missing(i)) low[i / lane] = std::min(low[i / lane], wanted[i].offset);
+    }
+    if (low[0] == INT_MAX && low[1] == INT_MAX) return;
+    for (int half = 0; half < 2; ++half)
+      low[half] = std::min((low[half] != INT_MAX ? low[half] : low[1 - half]) & -4, memory.extent - lane);
+    Vec both{selector_, load(memory, low[0], lane, true), Lane::u32};
+    if (low[1] != low[0])
+      both = native(Native::blend_by_immediate, both, {selector_, load(memory, low[1], lane, true)}, 0xF0);
+    for (int i = first; i < 2 * lane; ++i) {
+      if (const int at = wanted[i].offset - low[i / lane]; is_missing(i) && at < lane)
+        map[i] = {both.reg, (i & lane) + at};
+    }
+  }
+}
+
 /// Memory is loaded in windows that cover all that a register wants of it. A window of up to 128 bits is
 /// broadcast, for nothing, and then no shuffle of it has to cross lanes.
 void Views::load_windows(const Addresses& wanted, int first, ByteMap& map) {
@@ -289,11 +313,16 @@ void Views::load_windows(const Addresses& wanted, int first, ByteMap& map) {
   if (wanted.size == width) {
     int low = INT_MAX;
     int high = 0;
+    bool splits_dwords = false;
     for (int i = first; i < width; ++i) {
       if (wanted[i].holder != holder_index) continue;
+      splits_dwords |= (wanted[i].offset - i) % 4 != 0;
       low = std::min(low, wanted[i].offset);
       high = std::max(high, wanted[i].offset);
     }
+    // Packed triples never fill whole registers.
+    if (width == 32 && splits_dwords && high - low >= width && holder.memory->extent % 3 == 0)
+      return load_lanes(wanted, first, map);
     if (width > 16 || holder.order == no_order)
       size = std::clamp(power_at_least(high - low + 1), smallest_load, size);
     start = (low & -size) + size > high || high - low >= size ? low & -size : low;

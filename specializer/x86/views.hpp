@@ -165,6 +165,7 @@ class Views {
   Reg assemble(const Addresses& wanted);
   /// Sets the picks of `map` that `wanted` takes from the memory that its byte `first` is in.
   void load_windows(const Addresses& wanted, int first, ByteMap& map);
+  void load_lanes(const Addresses& wanted, int first, ByteMap& map);
   std::optional<Reg> load_whole(const Addresses& wanted, bool with_sign);
   Reg load(const Memory& memory, int offset, int size, bool broadcast);
 
