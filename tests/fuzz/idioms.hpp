@@ -1,0 +1,290 @@
+// Spellings that the optimizer has rules for, with random details that may put them just outside a rule.
+#pragma once
+
+#include <cmath>
+
+#include "tests/fuzz/draft.hpp"
+
+namespace loopsmith::fuzz {
+
+class Idioms : public Draft {
+ public:
+  using Draft::Draft;
+
+ protected:
+  void idiom() {
+    (this->*random_.one_of({&Idioms::fixed_point,        &Idioms::fixed_point,
+                            &Idioms::fixed_point,        &Idioms::fixed_point,
+                            &Idioms::sum_of_products,    &Idioms::sum_of_products,
+                            &Idioms::divide_by_constant, &Idioms::divide_by_constant,
+                            &Idioms::spell_out,          &Idioms::spell_out,
+                            &Idioms::function_of_byte,   &Idioms::quantize,
+                            &Idioms::move_bits,          &Idioms::threshold_ladder,
+                            &Idioms::sum_of_bytes,       &Idioms::filter,
+                            &Idioms::across_channels,    &Idioms::neighbouring_entries,
+                            &Idioms::short_products,     &Idioms::divide_small_number,
+                            &Idioms::requantize}))();
+  }
+
+ private:
+  Lane wider_than(Lane lane) {
+    const int size = std::min(size_of(lane) * (random_.percent(75) ? 2 : 4), 8);
+    return integer_lane(size, is_signed(lane) || random_.percent(30));
+  }
+
+  Type small_integer() { return some_type(lanes::joinable | lanes::fractions); }
+
+  /// The limits of `lane`, sometimes off by one.
+  Id clamp_to(Id value, Lane lane) {
+    const auto highest = static_cast<double>(ir::highest_bits(lane));
+    std::array bounds{std::pair{Op::max, is_signed(lane) ? -highest - 1 : 0}, std::pair{Op::min, highest}};
+    if (random_.percent(30)) std::swap(bounds[0], bounds[1]);
+    for (const auto& [op, bound] : bounds) {
+      if (random_.percent(90)) value = apply(op, value, bound + random_.one_of({0, 0, 0, 0, 0, 0, 1, -1}));
+    }
+    return value;
+  }
+
+  void scale_down(Id value, Lane lane) {
+    const int width = ir::width_of(lane);
+    const int shift = random_.one_of({0, 1, 1, width - 1, width, width, random_.below(width + 4)});
+    if (shift > 0 && random_.percent(60))
+      value = apply(Op::add, value, static_cast<double>(std::int64_t{1} << (shift - 1)));
+    if (shift > 0) value = apply(Op::shr, value, shift);
+    const Lane to = random_.percent(80) ? lane : some_lane(lanes::integers);
+    narrow(random_.percent(50) ? clamp_to(value, to) : value, to);
+  }
+
+  void fixed_point() {
+    const Type type = small_integer();
+    const Type wide = type.with(wider_than(type.lane));
+    const Op op = random_.one_of({Op::mul, Op::mul, Op::add, Op::sub});
+    const Id a = convert(pick(type), wide.lane);
+    const Id value =
+        apply(op, {a, random_.percent(15) ? constant(wide) : convert(pick_or_constant(type), wide.lane)});
+    if (op == Op::sub && random_.percent(40)) {
+      narrow(apply(Op::abs, {value}), ir::unsigned_of(type.lane));
+    } else if (op == Op::mul && random_.percent(30)) {
+      const std::uint64_t one = ir::highest_bits(type.lane);
+      const Id rounded = apply(Op::add, value, static_cast<double>((one >> 1U) + random_.below(2)));
+      narrow(random_.percent(60) ? apply(Op::div, rounded, static_cast<double>(one))
+                                 : apply(Op::shr, apply(Op::add, {rounded, apply(Op::shr, rounded, 8)}), 8),
+             type.lane);
+    } else {
+      scale_down(value, type.lane);
+    }
+  }
+
+  void sum_of_products() {
+    const Type type = random_.percent(70) ? small_integer() : some_type(lanes::numbers);
+    const Type wide = is_float(type.lane) ? type : type.with(wider_than(type.lane));
+    const int bound = random_.one_of({2, 8, 127, 300, 32767, 70000});
+    const bool varying = random_.percent(25);
+    Id total = -1;
+    for (int terms = random_.between(2, 8); terms > 0; --terms) {
+      const Id value = convert(pick(type), wide.lane);
+      const Id weight = varying ? convert(pick(type), wide.lane)
+                                : number(wide, random_.between(is_signed(wide.lane) ? -bound : 0, bound));
+      const Id term = apply(Op::mul, {value, weight});
+      total = total < 0 ? term : apply(random_.percent(85) ? Op::add : Op::sub, {total, term});
+    }
+    if (is_integer(type.lane) && random_.percent(70)) scale_down(total, type.lane);
+  }
+
+  void divide_by_constant() {
+    const Type type = some_type(lanes::numbers);
+    const Id value = pick(type);
+    const Op op = is_float(type.lane) || random_.percent(60) ? Op::div : Op::rem;
+    apply(op,
+          {value, random_.percent(50)
+                      ? constant(type)
+                      : number(type, random_.one_of({3, 5, 6, 7, 9, 10, 14, 100, 255, 641, -3, -7, -8}))});
+  }
+
+  /// min, max, abs, rotations and saturation, written with simpler operations.
+  void spell_out() {
+    const Type type = some_type(lanes::numbers);
+    const Id a = pick(type);
+    const Id b = random_.percent(30) ? number(type, 0) : pick_or_constant(type);
+    if (is_integer(type.lane) && random_.percent(25)) {
+      const int count = random_.below(ir::width_of(type.lane));
+      apply(Op::bit_or, {apply(Op::shl, a, count), apply(Op::shr, a, ir::width_of(type.lane) - count)});
+      return;
+    }
+    const Op comparison = random_.one_of({Op::lt, Op::le, Op::eq, Op::ne});
+    const Id mask = apply(comparison, random_.percent(50) ? std::vector{a, b} : std::vector{b, a});
+    const auto arm = [&] {
+      const int kind = random_.below(8);
+      if (kind < 5) return kind < 3 ? a : b;
+      return kind == 5 ? apply(Op::neg, {a})
+                       : apply(Op::sub, kind == 6 ? std::vector{a, b} : std::vector{b, a});
+    };
+    apply(Op::select, {mask, arm(), arm()});
+  }
+
+  void quantize() {
+    const Type type = some_type(lanes::floats);
+    const Lane to = some_lane(lanes::integers);
+    Id value = random_.percent(50) ? pick(type) : convert(pick(type.with(to)), type.lane);
+    if (random_.percent(60))
+      value = apply(Op::mul, value, random_.one_of({0.5, 255.0, 1 / 255.0, 32768.0, -1.25}));
+    if (random_.percent(50)) value = clamp_to(value, to);
+    if (random_.percent(70))
+      value = apply(random_.one_of({Op::round, Op::round, Op::floor, Op::ceil, Op::trunc}), {value});
+    narrow(value, to);
+  }
+
+  void function_of_byte() {
+    const Id byte = pick(some_type(lanes::only(u8, i8)));
+    const Type type = type_of(byte).with(some_lane(lanes::numbers));
+    std::vector<Id> chain{convert(byte, type.lane)};
+    for (int length = random_.between(6, 30); length > 0; --length) {
+      const Op op = random_.percent(50) ? random_.one_of({Op::add, Op::mul}) : some_op(type.lane);
+      if (op == Op::select || info(op).result(type.lane) != type.lane) continue;
+      std::vector<Id> operands{chain.back()};
+      while (std::ssize(operands) < info(op).arity) {
+        operands.push_back(random_.percent(50) ? random_.one_of(chain) : number(type, random_.between(1, 7)));
+      }
+      chain.push_back(apply(op, std::move(operands)));
+    }
+    narrow(chain.back(), random_.percent(70) ? type_of(byte).lane : some_lane());
+  }
+
+  /// Shifts, masks and ors that mostly keep bits apart.
+  void move_bits() {
+    const Type type = some_type(lanes::integers);
+    const int width = ir::width_of(type.lane);
+    Id value = convert(pick({some_lane(lanes::integers), type.channels}), type.lane);
+    for (int distance = width / random_.one_of({2, 2, 4}); distance > 0; distance /= 2) {
+      std::uint64_t low = 0;
+      for (int bit = 0; bit < width; ++bit) low |= (bit & distance) == 0 ? std::uint64_t{1} << bit : 0;
+      const Id mask = emit(type, "const", {}, {ir::sign_extended(ir::signed_of(type.lane), low)});
+      const Op merge = random_.one_of({Op::bit_or, Op::bit_or, Op::bit_xor, Op::add});
+      if (random_.percent(25)) {
+        value = apply(Op::bit_and, {apply(merge, {value, apply(Op::shl, value, distance)}), mask});
+      } else {
+        const Id up = apply(Op::shl, apply(Op::bit_and, {value, mask}), distance);
+        value = apply(merge, {up, apply(Op::bit_and, {apply(Op::shr, value, distance), mask})});
+      }
+      if (random_.percent(10))
+        value = apply(random_.one_of({Op::bit_or, Op::rotl, Op::shr}), {value, number(type, 5)});
+    }
+  }
+
+  void threshold_ladder() {
+    const Type type = some_type(lanes::integers);
+    const int shift = random_.below(ir::width_of(type.lane) - 6);
+    Id value = pick(type);
+    if (random_.percent(70)) value = apply(Op::bit_and, value, std::ldexp(127.0, shift) + random_.below(2));
+    const Type result = type.with(some_lane(lanes::numbers));
+    Id chosen = constant(result);
+    for (int rungs = random_.between(3, 12); rungs > 0; --rungs) {
+      const Id bound = number(type, std::ldexp(random_.below(127), shift));
+      const Id mask = random_.percent(50) ? apply(Op::lt, {value, bound}) : apply(Op::le, {bound, value});
+      chosen = apply(Op::select, {mask, number(result, random_.below(100)), chosen});
+    }
+  }
+
+  /// The neighbours of a new input, row by row.
+  std::vector<Id> taps(Type type, int across, int down) {
+    std::vector<Id> all;
+    if (arguments_ >= most_arguments) return {pick(type), pick(type), pick(type), pick(type)};
+    ++arguments_;
+    const Id input = emit(type, "in");
+    for (int i = 0; i < across * (sketch_.shape == Shape::plane ? down : 1); ++i)
+      all.push_back(emit(type, "at", {input}, {i % across - 1, i / across}));
+    return all;
+  }
+
+  Id sum_of(const std::vector<Id>& terms, Lane lane, std::initializer_list<int> weights) {
+    Id total = number(type_of(terms[0]).with(lane), 0);
+    for (const Id term : terms)
+      total = apply(Op::add, {total, apply(Op::mul, convert(term, lane), random_.one_of(weights))});
+    return total;
+  }
+
+  void sum_of_bytes() {
+    const std::vector<Id> terms =
+        taps({u8, random_.one_of(channels_)}, random_.one_of({2, 3, 4, 4}), random_.between(1, 2));
+    const Lane lane = random_.one_of({i16, u16, i32});
+    const int kind = random_.below(5);
+    const Id total = kind < 3 ? sum_of(terms, lane, {1}) : sum_of(terms, lane, {1, 20, 127, 128, 129, 236});
+    const Id bound = number(type_of(total), random_.one_of({0, 3, 200, 254, 255, 256}));
+    if (kind == 0)
+      apply(random_.one_of({Op::eq, Op::lt, Op::le}),
+            random_.percent(50) ? std::vector{total, bound} : std::vector{bound, total});
+    if (kind == 1) narrow(apply(Op::div, apply(Op::add, total, 2), 4), u8);
+    if (kind > 1) scale_down(total, u8);
+  }
+
+  /// One or two weighted sums of the same taps.
+  void filter() {
+    const Type type =
+        random_.percent(40) ? Type(u8) : some_type(lanes::joinable | lanes::fractions | lanes::only(f32));
+    const std::vector<Id> terms = taps(type, random_.between(3, 8), random_.one_of({1, 1, 2}));
+    const Lane lane = type.lane == f32 ? f32 : integer_lane(size_of(wider_than(type.lane)), true);
+    for (int sums = random_.between(1, 2); sums > 0; --sums) sum_of(terms, lane, {-1, 1, -1, 1, 2, -2});
+  }
+
+  /// Sums across channels, of squared distances or of two values added up.
+  void across_channels() {
+    const Type type{small_integer().lane, random_.between(2, 4)};
+    const Type wide = type.with(wider_than(type.lane));
+    const bool squares = random_.percent(50);
+    Id whole = convert(pick(type), wide.lane);
+    if (!squares) whole = apply(Op::add, {whole, convert(pick(type), wide.lane)});
+    std::vector<Id> terms;
+    for (int c = random_.below(2); c < type.channels; ++c) {
+      Id term = emit(wide.lane, "swizzle", {whole}, {c});
+      if (squares) term = apply(Op::sub, term, random_.between(1, 127));
+      terms.push_back(squares ? apply(Op::mul, {term, term}) : term);
+    }
+    sum_of(terms, wide.lane, {1});
+  }
+
+  void neighbouring_entries() {
+    const Lane entry = some_lane(lanes::numbers);
+    const std::vector<std::int64_t> table{random_.one_of({300, 600}), random_.below(1000)};
+    const Id index = convert(pick(u8), random_.one_of({i16, i32, u32}));
+    for (int reads = random_.between(2, 4); reads > 0; --reads)
+      emit(entry, "lookup", {apply(Op::add, index, random_.one_of({0, 1, 2, 3, 17, 18}))}, table);
+  }
+
+  /// Products of small whole numbers and short fractions, some of which need no rounding.
+  void short_products() {
+    const Type type = some_type(lanes::floats);
+    const auto whole = [&] {
+      return convert(pick(type.with(random_.one_of({u8, i8, i16, i32}))), type.lane);
+    };
+    Id value = whole();
+    for (int steps = random_.between(1, 4); steps > 0; --steps) {
+      const Id factor = random_.percent(50)
+                            ? whole()
+                            : number(type, random_.one_of({0.5, -0.1875, 4097.0, 0x1p-140, 0x1p110}));
+      value = apply(random_.one_of({Op::add, Op::sub}),
+                    {apply(Op::mul, {value, factor}), random_.percent(50) ? whole() : pick(type)});
+    }
+  }
+
+  void divide_small_number() {
+    const Type type{random_.one_of({i32, u32}), random_.one_of(channels_)};
+    const auto small = [&](int bits) { return apply(Op::bit_and, pick(type), (1 << bits) - 1); };
+    const Id dividend = small(random_.between(8, 22));
+    apply(random_.one_of({Op::div, Op::rem}),
+          {dividend, random_.percent(50) ? small(random_.between(1, 12))
+                                         : number(type, random_.between(3, 1 << random_.between(3, 20)))});
+  }
+
+  /// A product in 64 bits that is rounded to 32 and moved.
+  void requantize() {
+    const Lane lane = random_.one_of({i32, i32, u32});
+    const Lane wide = wider_than(lane);
+    const int shift = random_.between(30, 45);
+    const Id product = apply(Op::mul, {convert(pick(lane), wide), convert(pick_or_constant(lane), wide)});
+    const Id scaled =
+        convert(apply(Op::shr, apply(Op::add, product, std::ldexp(1.0, shift - 1)), shift), lane);
+    apply(Op::add, {scaled, constant(lane)});
+  }
+};
+
+}  // namespace loopsmith::fuzz
