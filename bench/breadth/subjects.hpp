@@ -4,6 +4,7 @@
 #include "further.hpp"
 #include "images.hpp"
 #include "numbers.hpp"
+#include "untuned.hpp"
 
 namespace breadth {
 
@@ -11,7 +12,8 @@ using Subjects =
     std::tuple<ChromaKey, Levels, Convolve, Sobel, Median, Unpremultiply, Demosaic, ColourCube, Grey, Sepia,
                Normalize, Crossfade, MuLaw, ComplexMultiply, LowPass, Downmix, Requantize, Gelu, HashBucket,
                HashMixer, FilteredSum, OptionPrice, TransformPoints, LocalHour, UpperCase, CountFields, Hue,
-               Motion, HalfSize, Life, SquaredError, Dequantize, Morton, Hex, Year, Decibels>;
+               Motion, HalfSize, Life, SquaredError, Dequantize, Morton, Hex, Year, Decibels, Rgb565, ToYuv,
+               Binomial, VideoRange, SoftClip, BrainFloat, Base64, Hamming, Escape, Zigzag>;
 
 template <class... Parameters>
 std::tuple<std::remove_cvref_t<Parameters>...> parameters_of(void (*)(Parameters...));
