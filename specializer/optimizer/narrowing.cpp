@@ -45,6 +45,17 @@ Expr in_lane(Lane lane, const Term& t, Convert convert) {
   return t.with(t.node.type.with(info(t.node.op).result(lane)), std::span(operands).first(t.node.arity()));
 }
 
+/// Read from memory, or put together from bytes: either way its parts cost no more than it does.
+bool is_packed_word(const Term& whole, int depth = 0) {
+  const Term t = depth == 0 ? whole : whole.unwrapped();
+  if (depth == 0 && (t.is(Op::load) || t.is(Op::gather))) return true;
+  if (t.is(Op::bit_or))
+    return depth < 3 && is_packed_word(t.a(), depth + 1) && is_packed_word(t.b(), depth + 1);
+  const bool moves_bytes =
+      t.is(Op::mul) && (t.b().has_bits(1U << 8U) || t.b().has_bits(1U << 16U) || t.b().has_bits(1U << 24U));
+  return depth > 0 && (moves_bytes ? t.a().unwrapped() : t).lane() == Lane::u8;
+}
+
 /// Works out whether an expression is cheaper to compute in its low bytes.
 class Truncation {
  public:
@@ -127,19 +138,27 @@ Rewrite narrow_field(const Term& t) {
     return std::nullopt;
   const bool masks = t.is(Op::bit_and);
   const Term word = masks && t.a().is(Op::shr) && t.a().b().is(Op::constant) ? t.a().a() : t.a();
-  if ((!masks && !t.is(Op::shr)) || (!word.is(Op::load) && !word.is(Op::gather)) || word.channel_count() > 1)
-    return std::nullopt;
+  if ((!masks && !t.is(Op::shr)) || !is_packed_word(word) || word.channel_count() > 1) return std::nullopt;
   const std::uint64_t shift = !masks ? t.b().node.payload : word.same_as(t.a()) ? 0 : t.a().b().node.payload;
   const Lane lane = t.fits(Lane::u8) && shift % 8 == 0 ? Lane::u8 : Lane::u16;
-  const int parts = t.size() / size_of(lane);
   const std::uint64_t width = ir::width_of(lane);
-  const std::uint64_t mask = masks ? t.b().node.payload : ir::all_ones(t.lane()) >> shift;
+  const std::uint64_t mask =
+      masks ? t.b().node.payload : ir::all_ones(t.lane()) >> std::min<std::uint64_t>(shift, 63);
+  const std::uint64_t used = masks ? mask : static_cast<std::uint64_t>(t.range.high);
   // A shift by part of a byte with no mask after it is more likely half of a rotation or a hash.
-  if ((!masks && shift % 8 != 0) || parts > max_channels || shift >= static_cast<std::uint64_t>(t.width()) ||
-      mask > ir::all_ones(lane) >> (shift % width))
+  if ((!masks && shift % 8 != 0 && !word.is(Op::bit_or)) || shift >= static_cast<std::uint64_t>(t.width()))
     return std::nullopt;
-  return cast(t.lane(),
-              bit_cast({lane, parts}, word)[static_cast<int>(shift / width)] >> (shift % width) & mask);
+  const auto holds_field_from = [&](std::uint64_t bit) {
+    return used <= ir::all_ones(lane) >> (shift - bit);
+  };
+  const auto field_of = [&](Expr part, std::uint64_t bit) {
+    return cast(t.lane(), part >> (shift - bit) & (mask & ir::all_ones(lane)));
+  };
+  const int parts = t.size() / size_of(lane);
+  if (const std::uint64_t bit = shift / width * width; parts <= max_channels && holds_field_from(bit))
+    return field_of(bit_cast({lane, parts}, word)[static_cast<int>(shift / width)], bit);
+  if (t.size() != 4 || shift / 8 != 1 || !holds_field_from(8)) return std::nullopt;
+  return field_of(bit_cast(Lane::u16, swizzle<1, 2>(bit_cast({Lane::u8, 4}, word))), 8);
 }
 
 Rewrite truncate(Lane lane, const Term& t) {

@@ -160,9 +160,14 @@ Vec rotated_left(Vec a, Vec count) {
 
 Vec bit_count(Vec a) {
   Selector& selector = *a.selector;
+  if (a.size() == 8 && selector.has(Native::sum_abs_diff, Lane::u8))
+    return native(Native::sum_abs_diff, apply(Op::popcount, a.as(Lane::u8)), a.like(0)).as(a.lane);
   if (a.size() > 1) {
     const Lane half = integer_lane(a.size() / 2, false);
     const Vec counts = bit_count(a.as(half));
+    if (const Op dot = a.size() == 2 ? Op::dot_bytes : Op::dot_words;
+        a.size() < 8 && selector.has(dot, a.lane))
+      return apply(dot, counts.as(a.lane), counts.like(1));
     return (evens(counts).as(half) + odds(counts).as(half)).as(a.lane);
   }
   const Vec x = a.as(Lane::u8);
@@ -303,6 +308,28 @@ Vec fused(Vec a, Vec b, Vec c) {
   return selector.native(opcode, a.lane, {.tied = c.reg, .a = a.reg, .b = b.reg});
 }
 
+/// `total` plus or minus what is either something or zero: under the mask that chose, or, for 1, less the
+/// mask.
+std::optional<Vec> conditional_sum(Op op, Vec total, Vec addend) {
+  Selector& selector = *total.selector;
+  const Inst inst = selector[addend.reg];
+  const auto source = [&](Inst::Source which) { return Vec{&selector, inst.sources[which], total.lane}; };
+  if (inst.level != Level::step) return std::nullopt;
+  if (inst.is(Native::blend_by_mask) && size_of(inst.lane) == total.size() &&
+      selector.splat_bits(source(Inst::a)) == 0)
+    return select(selector.from_mask(inst.sources[Inst::mask], total.lane), apply(op, total, source(Inst::b)),
+                  total);
+  if (!inst.is(Op::bit_and) || inst.sources[Inst::mask] != no_reg) return std::nullopt;
+  for (const auto& [mask, one] : {std::pair(Inst::a, Inst::b), std::pair(Inst::b, Inst::a)}) {
+    const Inst& test = selector[inst.sources[mask]];
+    const bool compares =
+        test.is(Op::eq) || test.is(Op::ne) || test.is(Op::lt) || test.is(Op::le) || test.is(Native::gt);
+    if (compares && size_of(test.lane) >= total.size() && selector.splat_bits(source(one)) == 1)
+      return apply(op == Op::add ? Op::sub : Op::add, total, source(mask));
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<Vec> specialize(Op op, Vec a, Vec b, Vec c) {
@@ -319,6 +346,13 @@ std::optional<Vec> specialize(Op op, Vec a, Vec b, Vec c) {
       return selector.native(Native::accumulate_words, a.lane,
                              {.tied = total, .a = dot.sources[Inst::a], .b = dot.sources[Inst::b]});
     }
+  }
+
+  if (op == Op::add || op == Op::sub) {
+    if (const std::optional<Vec> counted = conditional_sum(op, a, b)) return counted;
+    if (const std::optional<Vec> counted =
+            op == Op::add ? conditional_sum(op, b.as(a.lane), a) : std::nullopt)
+      return counted;
   }
 
   const std::optional<std::uint64_t> bits = selector.splat_bits(b);

@@ -69,8 +69,20 @@ class Lowering::Reduction {
   }
 
  private:
-  enum class Method : std::uint8_t { plain, fused, count, bytes, words, word_products, byte_products };
+  enum class Method : std::uint8_t {
+    plain,
+    fused,
+    count,
+    bits,
+    bytes,
+    dwords,
+    words,
+    word_products,
+    byte_products
+  };
   static constexpr ir::Ref none = ~ir::Ref{0};
+  /// Dwords this small can be added up over the 64 registers that a step has at most.
+  static constexpr int most_partial_bits = 23;
 
   [[nodiscard]] const Node& node(ir::Ref ref) const { return (*lowering_->program_)[ref]; }
 
@@ -107,6 +119,7 @@ class Lowering::Reduction {
       inputs_ = {first, second};
     };
     if (!x.varying) return;
+    if (x.op == Op::popcount) return use(Method::bits, size, x.operands[0]);
     if (size == 1 && size_of(lane_) > 1 && !x.may_be_negative() &&
         selector_->has(Native::sum_abs_diff, Lane::u8)) {
       const auto is_number = [&](int i, std::uint64_t bits) {
@@ -139,7 +152,8 @@ class Lowering::Reduction {
       }
     }
     bits_ = x.magnitude_bits;
-    if (is_narrow(source)) use(Method::words, 2, source);
+    if (is_narrow(source)) return use(Method::words, 2, source);
+    if (size == 4 && size_of(lane_) == 8 && bits_ <= most_partial_bits) use(Method::dwords, 4, source);
   }
 
   [[nodiscard]] bool is_narrow(ir::Ref ref) const {
@@ -171,6 +185,8 @@ class Lowering::Reduction {
       case Method::fused: return selector_->apply(Op::fma, x, y, total);
       case Method::count:  // A set mask is -1. The few of one step are added up as bytes.
         return selector_->has_mask_registers() ? select(x, total - total.like(0xFF), total) : total - x;
+      case Method::bits: return total + apply(Op::popcount, x.as(lane_));
+      case Method::dwords: return total + x;
       case Method::bytes: return total + native(Native::sum_abs_diff, x, y).as(lane_);
       case Method::byte_products:
         return selector_->native(Native::accumulate_bytes, lane_,
@@ -185,6 +201,7 @@ class Lowering::Reduction {
   /// The narrow lane that the few registers of one step can be added up in before they are widened, if any.
   [[nodiscard]] std::optional<Lane> partial_lane(int registers) const {
     if (method_ == Method::count) return Lane::u8;
+    if (method_ == Method::dwords) return Lane::i32;
     const bool is_in_pairs = method_ == Method::words || method_ == Method::word_products;
     return is_in_pairs && size_of(lane_) == 8 && bits_ + 1 + log2_of(registers) <= 30
                ? std::optional(Lane::i32)

@@ -77,6 +77,7 @@ class Selector {
 
   /// The top bit of each lane as a mask register.
   Reg to_mask(Vec x);
+  Vec from_mask(Reg mask, Lane lane);
 
   [[noreturn]] void refuse(std::string_view operation, Lane lane) const;
 
@@ -89,7 +90,6 @@ class Selector {
   std::optional<Vec> on_mask_registers(Op op, Vec a, Vec b);
   std::optional<Vec> as_ternary_logic(Op op, Vec a, Vec b);
   std::optional<Vec> under_mask(Reg mask, Vec computed, Vec rest);
-  Vec from_mask(Reg mask, Lane lane);
 
   Target target_;
   Loop loop_;

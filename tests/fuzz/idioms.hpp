@@ -23,7 +23,8 @@ class Idioms : public Draft {
                             &Idioms::sum_of_bytes,       &Idioms::filter,
                             &Idioms::across_channels,    &Idioms::neighbouring_entries,
                             &Idioms::short_products,     &Idioms::divide_small_number,
-                            &Idioms::requantize}))();
+                            &Idioms::requantize,         &Idioms::cut_fields,
+                            &Idioms::count_conditions}))();
   }
 
  private:
@@ -273,6 +274,28 @@ class Idioms : public Draft {
     apply(random_.one_of({Op::div, Op::rem}),
           {dividend, random_.percent(50) ? small(random_.between(1, 12))
                                          : number(type, random_.between(3, 1 << random_.between(3, 20)))});
+  }
+
+  void cut_fields() {
+    const Lane lane = random_.one_of({i32, u32, u32, u64});
+    Id word = random_.percent(50) ? pick(lane) : convert(pick(u8), lane);
+    for (int byte = 1; byte < 4 && random_.percent(70); ++byte)
+      word = apply(Op::bit_or, {word, apply(Op::shl, convert(pick(u8), lane), 8 * byte)});
+    for (int fields = random_.between(1, 3); fields > 0; --fields) {
+      const Id top = apply(Op::shr, word, random_.below(ir::width_of(lane)));
+      if (random_.percent(75)) apply(Op::bit_and, top, (1 << random_.between(1, 16)) - 1);
+    }
+  }
+
+  void count_conditions() {
+    const Type type = some_type(lanes::integers);
+    Id total = pick_or_constant(type);
+    for (int terms = random_.between(1, 3); terms > 0; --terms) {
+      const Id term = apply(
+          Op::select,
+          {pick(type.with(boolean)), random_.percent(70) ? number(type, 1) : pick(type), number(type, 0)});
+      total = apply(random_.one_of({Op::add, Op::add, Op::sub}), {total, term});
+    }
   }
 
   /// A product in 64 bits that is rounded to 32 and moved.
