@@ -94,6 +94,11 @@ double time_runs(const Contender& contender, std::size_t runs) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
+std::size_t runs_in(double seconds, double each) {
+  constexpr double clock_tick = 1e-8;
+  return std::max<std::size_t>(static_cast<std::size_t>(std::ceil(seconds / std::max(each, clock_tick))), 1);
+}
+
 // The mean time of one run.
 double sample(const Case& subject, const Contender& contender, std::size_t runs) {
   if (!subject.restore) return time_runs(contender, runs) / static_cast<double>(runs);
@@ -114,6 +119,10 @@ std::vector<double> measure(const Case& subject, double seconds_each) {
   std::vector<double> spent(count, 0);
   std::vector<std::size_t> runs(count, 1);
   const double sample_length = std::min(sample_seconds, seconds_each / least_rounds);
+  // A single short run is too coarse for the clock, and finds the caches as the last contender left them. It
+  // only tells how many runs make a sample.
+  for (std::size_t i = 0; i < count && seconds_each > 0; ++i)
+    runs[i] = runs_in(sample_length, sample(subject, subject.contenders[i], 1));
   for (int round = 0;; ++round) {
     const bool obligatory = round < (seconds_each > 0 ? least_rounds : 1);
     if (!obligatory && std::ranges::min(spent) >= seconds_each) return best;
@@ -122,7 +131,7 @@ std::vector<double> measure(const Case& subject, double seconds_each) {
       const double seconds = std::max(sample(subject, subject.contenders[i], runs[i]), 1e-10);
       spent[i] += seconds * static_cast<double>(runs[i]);
       best[i] = std::min(best[i], seconds);
-      runs[i] = static_cast<std::size_t>(std::ceil(sample_length / best[i]));
+      runs[i] = runs_in(sample_length, best[i]);
     }
   }
 }

@@ -206,8 +206,8 @@ void SequenceEmitter::emit_encoded(Reg reg) {
   const auto register_of = [&](Reg source) {
     return source == no_reg ? Register{Bank::vector, 0, 16} : read(source);
   };
-  const Register b_reg = register_of(memory ? no_reg : b);
   const Register a_reg = register_of(a);
+  const Register b_reg = register_of(memory ? no_reg : b);
   const Register mask_reg = register_of(mask);
   const Register to = destination(reg, inst, tied, target);
 
