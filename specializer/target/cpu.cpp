@@ -2,6 +2,13 @@
 
 #if defined(__x86_64__) || defined(__i386__)
 #include <cpuid.h>
+#if __has_include(<sys/platform/x86.h>)
+#define LOOPSMITH_SAVED_CPUID
+#ifdef __clang__
+#define _Bool bool  // NOLINT: glibc's header counts on this, which Clang gives only with GNU extensions.
+#endif
+#include <sys/platform/x86.h>
+#endif
 #endif
 #ifdef LOOPSMITH_CPU_FEATURES
 #include <cpuinfo_x86.h>
@@ -43,12 +50,8 @@ constexpr Features avx512_if(bool f, bool bw, bool dq, bool vl, bool bmi2) {
   return only_if(sizeof(void*) == 8 && f && bw && dq && vl && bmi2, {avx512});
 }
 
-}  // namespace
-
-CpuFacts read_cpuid() {
-  const Leaf basic = cpuid(1);
-  const Leaf newer = cpuid(7);
-  const Leaf amd = cpuid(0x80000001);
+// From leaves 1, 7 and 0x80000001.
+CpuFacts decode(const Leaf& basic, const Leaf& newer, const Leaf& amd) {
   const Features claimed = only_if(bit(basic.edx, 23), {mmx}) | only_if(bit(basic.edx, 25), {sse, mmxext}) |
                            only_if(bit(amd.edx, 22), {mmxext}) | only_if(bit(amd.edx, 31), {amd3dnow}) |
                            only_if(bit(basic.edx, 26), {sse2}) | only_if(bit(basic.ecx, 9), {ssse3}) |
@@ -61,7 +64,25 @@ CpuFacts read_cpuid() {
   return {.claimed = claimed, .avx = bit(basic.ecx, 28), .xcr0 = bit(basic.ecx, 27) ? read_xcr0() : 0};
 }
 
-CpuFacts read_cpu() {
+}  // namespace
+
+std::optional<CpuFacts> recall_cpuid() {
+#ifdef LOOPSMITH_SAVED_CPUID
+  const auto saved = [](unsigned index) {
+    const auto& [eax, ebx, ecx, edx] = __x86_get_cpuid_feature_leaf(index)->cpuid_array;
+    return Leaf{eax, ebx, ecx, edx};
+  };
+  // glibc leaves this one blank if it does not know the processor's maker.
+  if (const Leaf basic = saved(CPUID_INDEX_1); basic.edx != 0) {
+    return decode(basic, saved(CPUID_INDEX_7), saved(CPUID_INDEX_80000001));
+  }
+#endif
+  return std::nullopt;
+}
+
+CpuFacts read_cpuid() { return decode(cpuid(1), cpuid(7), cpuid(0x80000001)); }
+
+CpuFacts ask_cpu() {
 #ifdef LOOPSMITH_CPU_FEATURES
   // Without XSAVE, cpu_features takes the SSE family from /proc/cpuinfo, which under an emulator describes
   // the host; and it does not know 3DNow!. Neither matters on a processor with AVX.
@@ -79,9 +100,15 @@ CpuFacts read_cpu() {
   return read_cpuid();
 }
 #else
+std::optional<CpuFacts> recall_cpuid() { return std::nullopt; }
 CpuFacts read_cpuid() { return {}; }
-CpuFacts read_cpu() { return {}; }
+CpuFacts ask_cpu() { return {}; }
 #endif
+
+CpuFacts read_cpu() {
+  const std::optional<CpuFacts> saved = recall_cpuid();
+  return saved ? *saved : ask_cpu();
+}
 
 Features usable_features(const CpuFacts& facts) {
   constexpr std::uint64_t ymm_state = 0x06;

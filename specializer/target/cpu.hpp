@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include <loopsmith/options.hpp>
 
@@ -13,8 +14,13 @@ struct CpuFacts {
   std::uint64_t xcr0 = 0;  ///< The register state that the operating system saves; 0 without XSAVE.
 };
 
-/// Asks the processor. Slow in a virtual machine, where each CPUID traps.
+/// recall_cpuid() if that has an answer, or else ask_cpu().
 [[nodiscard]] CpuFacts read_cpu();
+
+/// What the C library learned when the process started, if it keeps that: glibc does, from 2.33 on.
+[[nodiscard]] std::optional<CpuFacts> recall_cpuid();
+/// Asks the processor, through cpu_features. Slow in a virtual machine, where each CPUID traps.
+[[nodiscard]] CpuFacts ask_cpu();
 /// The same without cpu_features, for the processors and builds that it does not serve.
 [[nodiscard]] CpuFacts read_cpuid();
 

@@ -39,9 +39,19 @@ TEST(Detection, NeedsTheWholeSetOfATier) {
   EXPECT_EQ(target_of({}), exact(Isa::scalar, {}));
 }
 
+TEST(Detection, CpuFeaturesAgreesWithTheProcessor) { EXPECT_EQ(target_of(ask_cpu()), target_of(read_cpuid())); }
+
+TEST(Detection, TheCLibraryAgreesWithTheProcessor) {
+  const std::optional<CpuFacts> saved = recall_cpuid();
+  if (!saved) GTEST_SKIP() << "the C library keeps no answer";
+  const CpuFacts fresh = read_cpuid();
+  EXPECT_EQ(saved->claimed, fresh.claimed);
+  EXPECT_EQ(saved->avx, fresh.avx);
+  EXPECT_EQ(saved->xcr0, fresh.xcr0);
+}
+
 TEST(Detection, AgreesWithTheCompilersRuntime) {
   const Features found = usable_features(read_cpu());
-  EXPECT_EQ(Host{found}.resolve({}), target_of(read_cpuid()));
   EXPECT_EQ(found.has(sse2), __builtin_cpu_supports("sse2") != 0);
   EXPECT_EQ(found.has(ssse3), __builtin_cpu_supports("ssse3") != 0);
   EXPECT_EQ(found.has(sse41), __builtin_cpu_supports("sse4.1") != 0);
