@@ -32,7 +32,8 @@ struct Meaning;
 
 // A vectorized loop this short spends as much on its branch as on its work, hence the unrolling.
 
-/// With `same_b`, only the first lane of the second operand is read: SSE2 has no per-lane shift.
+/// With `same_b`, only the first lane of the second operand is read. That halves the loads of the cheapest
+/// operations, and SSE2 has no per-lane shift at all.
 template <Op op, Lane lane, bool same_b = false>
 void lanewise(const Node& node, void* result, const void* const* operands, std::size_t count) {
   using T = Stored<lane>;
@@ -67,33 +68,61 @@ void copy(const Node& node, void* result, const void* const* operands, std::size
 template <int size>
 using Word = Stored<integer_lane(size, false)>;
 
-/// Elements that fill a word are rearranged with shifts, which vectorize where indexing does not.
+/// Whether an element has several channels and is exactly a word.
 template <int size, int channels>
-constexpr bool fills_word = channels != 3 && size * channels <= 8;
+constexpr bool fills_word = channels % 2 == 0 && size * channels <= 8;
 
-template <int size, int from, int to>
-void rearrange(const Node& node, void* result, const void* const* operands, std::size_t count) {
-  std::array<int, to> source{};
-  for (int c = 0; c < to; ++c) source[c] = node.source_channel(c);
+/// out[i][c] = in[i][source(c)], in whichever form compilers vectorize for the shape.
+template <int size, int from, int to, class Source>
+void pick_channels(void* result, const void* operand, std::size_t count, Source source) {
   if constexpr (fills_word<size, from> && fills_word<size, to>) {
     using Whole = Word<size * to>;
-    const auto* in = static_cast<const Word<size * from>*>(operands[0]);
+    const auto* in = static_cast<const Word<size * from>*>(operand);
     auto* __restrict out = static_cast<Whole*>(result);
+#pragma GCC unroll 2
     for (std::size_t i = 0; i < count; ++i) {
       Whole whole = 0;
       for (int c = 0; c < to; ++c) {
-        const auto lane = static_cast<Word<size>>(from == 1 ? in[i] : in[i] >> (8 * size * source[c]));
+        const auto lane = static_cast<Word<size>>(in[i] >> (8 * size * source(c)));
         whole |= static_cast<Whole>(static_cast<Whole>(lane) << (8 * size * c));
       }
       out[i] = whole;
     }
   } else {
-    const auto* in = static_cast<const Word<size>*>(operands[0]);
+    const auto* in = static_cast<const Word<size>*>(operand);
     auto* __restrict out = static_cast<Word<size>*>(result);
-    for (std::size_t i = 0; i < count; ++i) {
-      for (int c = 0; c < to; ++c) out[i * to + c] = in[i * from + (from == 1 ? 0 : source[c])];
+    std::size_t i = 0;
+    if constexpr (size == 4 && (from == 3 || to == 3)) {
+      // Three channels fill whole registers only when taken four elements at a time.
+      for (; i + 4 <= count; i += 4) {
+        std::array<Word<size>, std::size_t{4} * to> group;
+#pragma GCC unroll 16
+        for (int j = 0; j < 4 * to; ++j) group[j] = in[(i + j / to) * from + source(j % to)];
+        std::memcpy(out + i * to, group.data(), sizeof group);
+      }
+    }
+#pragma GCC unroll 2
+    for (; i < count; ++i) {
+      for (int c = 0; c < to; ++c) out[i * to + c] = in[i * from + source(c)];
     }
   }
+}
+
+template <int size, int from, int to>
+void rearrange(const Node& node, void* result, const void* const* operands, std::size_t count) {
+  const auto pick = [&](auto source) { pick_channels<size, from, to>(result, operands[0], count, source); };
+  std::array<int, to> sources{};
+  bool is_splat = true;
+  bool is_prefix = true;
+  for (int c = 0; c < to; ++c) {
+    sources[c] = from == 1 ? 0 : node.source_channel(c);
+    is_splat &= sources[c] == sources[0];
+    is_prefix &= sources[c] == c;
+  }
+  // The two commonest patterns get loops that know them.
+  if (is_splat) return pick([only = sources[0]](int) { return only; });
+  if (to < from && is_prefix) return pick([](int c) { return c; });
+  pick([sources](int c) { return sources[c]; });
 }
 
 template <int size, int channels>
@@ -124,6 +153,14 @@ Evaluator lanewise_on(Lane lane) {
     if constexpr (lanes::contains(info(op).accepts, known)) return lanewise<op, known, same_b>;
     return nullptr;
   });
+}
+
+/// Null unless `op` is one of `ops`.
+template <Op... ops>
+Evaluator with_same_b(Op op, Lane lane) {
+  Evaluator found = nullptr;
+  ((found = op == ops ? lanewise_on<ops, true>(lane) : found), ...);
+  return found;
 }
 
 template <bool saturating, Lane to>
@@ -175,19 +212,17 @@ Evaluator evaluator_of(Op op, Lane lane) {
 Evaluator evaluator_of(const Node& node, const Program& program) {
   if (node.arity() == 0) return nullptr;
   const Node& last = program[node.inputs().back()];
-  const bool same_count = last.op == Op::constant || (!last.varying && last.type.channels == 1);
+  if (last.op == Op::constant || (!last.varying && last.type.channels == 1)) {
+    const Evaluator quicker = with_same_b<Op::shl, Op::shr, Op::add, Op::sub, Op::mul, Op::min, Op::max,
+                                          Op::mul_high, Op::mul_round>(node.op, last.type.lane);
+    if (quicker != nullptr) return quicker;
+  }
   switch (node.op) {
     case Op::cast: return conversion<false>(node.type.lane, last.type.lane);
     case Op::saturate: return conversion<true>(node.type.lane, last.type.lane);
     case Op::bit_cast: return copy;
     case Op::swizzle:
     case Op::combine: return movement(node, last.type);
-    case Op::shl:
-      if (same_count) return lanewise_on<Op::shl, true>(last.type.lane);
-      break;
-    case Op::shr:
-      if (same_count) return lanewise_on<Op::shr, true>(last.type.lane);
-      break;
     default: break;
   }
   return evaluator_of(node.op, last.type.lane);

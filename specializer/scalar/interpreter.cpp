@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <span>
 #include <string>
 
 #include <loopsmith/error.hpp>
@@ -20,6 +21,7 @@ using ir::Node;
 using ir::Ref;
 
 constexpr std::size_t largest_block = 512;
+constexpr std::size_t block_unit = 32;                         // Whole turns of most vectorized loops.
 constexpr std::size_t usual_scratch = std::size_t{16} << 10U;  // Stays in L1 beside the caller's data.
 constexpr std::size_t largest_scratch = std::size_t{1} << 20U;
 constexpr std::size_t alignment = 64;
@@ -83,7 +85,9 @@ void fill(std::byte* lanes, Lane lane, std::uint64_t bits, std::size_t count) {
 class Interpreter::Call {
  public:
   Call(const Interpreter& interpreter, const Slot* parameters, std::byte* scratch)
-      : plan_(&interpreter), program_(interpreter.program_), parameters_(parameters), scratch_(scratch) {}
+      : plan_(&interpreter), program_(interpreter.program_), parameters_(parameters), scratch_(scratch) {
+    bases_[0] = scratch;
+  }
 
   void run() {
     const bool plane = program_->signature.shape == Shape::plane;
@@ -99,11 +103,11 @@ class Interpreter::Call {
     }
     for (row_ = 0; row_ < height; ++row_) {
       if (row_ == 0 || plan_->uses_row_) {
-        for (const Step& step : plan_->invariant_steps_) execute(step, widest);
+        execute(plan_->invariant_steps_, widest);
       }
       for (column_ = 0; column_ < width; column_ += widest) {
         const std::size_t count = std::min(widest, width - column_);
-        for (const Step& step : plan_->varying_steps_) execute(step, count);
+        execute(plan_->varying_steps_, count);
         for (const Output& output : plan_->outputs_) deliver(output, count);
       }
     }
@@ -113,26 +117,36 @@ class Interpreter::Call {
   }
 
  private:
-  [[nodiscard]] std::byte* buffer(std::uint32_t offset) const { return scratch_ + offset * plan_->block_; }
+  [[nodiscard]] std::byte* buffer(std::uint32_t offset) const { return scratch_ + offset; }
 
-  [[nodiscard]] const std::byte* operand(std::uint32_t name) const {
-    return (name & is_window) != 0 ? windows_[name & ~is_window] : buffer(name);
-  }
+  [[nodiscard]] const std::byte* operand(Place place) const { return bases_[place.base] + place.offset; }
 
   [[nodiscard]] std::byte* row_start(std::size_t parameter, std::ptrdiff_t row) const {
     auto* first = parameters_[parameter].as<std::byte*>();
     return row == 0 ? first : first + row * parameters_[parameter + 1].as<std::ptrdiff_t>();
   }
 
-  void execute(const Step& step, std::size_t count) {
+  void execute(std::span<const Step> steps, std::size_t count) {
+    for (const Step& step : steps) {
+      if (step.evaluate == nullptr) [[unlikely]] {
+        read(step, count);
+        continue;
+      }
+      std::array<const void*, max_channels> operands;
+      operands[0] = operand(step.operands[0]);
+      operands[1] = operand(step.operands[1]);
+      if (step.has_more_operands) {
+        operands[2] = operand(step.operands[2]);
+        operands[3] = operand(step.operands[3]);
+      }
+      step.evaluate(*step.node, buffer(step.result), operands.data(), count);
+    }
+  }
+
+  /// A step that needs more than its operands.
+  [[gnu::noinline]] void read(const Step& step, std::size_t count) {
     const Node& node = *step.node;
     std::byte* result = buffer(step.result);
-    if (step.evaluate != nullptr) {
-      const std::array<const void*, max_channels> operands{
-          operand(step.operands[0]), operand(step.operands[1]), operand(step.operands[2]),
-          operand(step.operands[3])};
-      return step.evaluate(node, result, operands.data(), count);
-    }
     const Lane lane = node.type.lane;
     switch (node.op) {
       case Op::load: return load(step, count);
@@ -171,11 +185,11 @@ class Interpreter::Call {
         std::memcpy(result + i * bytes, line + ((column_ + i) >> argument.x_shift) * bytes, bytes);
       }
     };
-    if (step.window != no_window) {
+    if (step.window != 0) {
       const std::byte* elements = line + column_ * size;
       const bool in_place =
           argument.x_shift == 0 && reinterpret_cast<std::uintptr_t>(elements) % (size & -size) == 0;
-      windows_[step.window] = in_place ? elements : result;
+      bases_[step.window] = in_place ? elements : result;
       if (in_place) return;
     }
     if (argument.x_shift == 0) {
@@ -249,7 +263,7 @@ class Interpreter::Call {
   const ir::Program* program_;
   const Slot* parameters_;
   std::byte* scratch_;
-  std::array<const std::byte*, most_windows> windows_;
+  std::array<const std::byte*, 1 + most_windows> bases_;
   std::size_t row_ = 0;
   std::size_t column_ = 0;
 };
@@ -276,25 +290,26 @@ Interpreter::Interpreter(const ir::Program& program)
 
   Buffers buffers;
   std::vector<std::uint32_t> offsets(program.nodes.size());
-  std::vector<std::uint32_t> names(program.nodes.size());
-  std::uint32_t windows = 0;
+  std::vector<Place> places(program.nodes.size());
+  std::uint8_t windows = 0;
   for (const bool varying : {false, true}) {
     for (Ref ref = 0; ref < program.nodes.size(); ++ref) {
       const Node& node = program[ref];
       if (node.varying != varying || owner[ref] != ref) continue;
-      names[ref] = offsets[ref] = buffers.take(node.type);
+      places[ref].offset = offsets[ref] = buffers.take(node.type);
       Step step{.node = &node,
                 .evaluate = ir::evaluator_of(node, program),
                 .result = offsets[ref],
-                .parameter = static_cast<std::uint32_t>(program.first_parameter(node.argument))};
+                .parameter = static_cast<std::uint32_t>(program.first_parameter(node.argument)),
+                .has_more_operands = node.arity() > 2};
       // One that is stored as it is has to be copied, since another store may overwrite it first.
       if (node.op == Op::load && last_user[ref] != kept && windows < most_windows) {
-        step.window = windows++;
-        names[ref] = step.window | is_window;
+        step.window = ++windows;
+        places[ref] = {.base = step.window};
       }
       for (int i = 0; i < node.arity(); ++i) {
         const Ref input = owner[node.operands[i]];
-        step.operands[i] = names[input];
+        step.operands[i] = places[input];
         if (last_user[input] != ref) continue;
         last_user[input] = kept;
         buffers.give_back(program[input].type, offsets[input]);
@@ -319,7 +334,21 @@ Interpreter::Interpreter(const ir::Program& program)
     throw Error("kernel '" + program.name + "': its values that are needed at the same time take more than " +
                 std::to_string(largest_scratch) + " bytes for one element");
   }
-  block_ = std::bit_floor(std::clamp<std::size_t>(usual_scratch / bytes_per_element_, 1, largest_block));
+  const std::size_t fitting = std::clamp<std::size_t>(usual_scratch / bytes_per_element_, 1, largest_block);
+  block_ = fitting < block_unit ? std::bit_floor(fitting) : fitting / block_unit * block_unit;
+  scale_offsets();
+}
+
+// Buffers were laid out for one element, before the size of a block was known.
+void Interpreter::scale_offsets() {
+  const auto scale = [this](auto&... offsets) { ((offsets *= static_cast<std::uint32_t>(block_)), ...); };
+  for (std::vector<Step>* steps : {&invariant_steps_, &varying_steps_}) {
+    for (Step& step : *steps) {
+      scale(step.result);
+      for (Place& place : step.operands) scale(place.offset);
+    }
+  }
+  for (Output& output : outputs_) scale(output.value, output.accumulator);
 }
 
 void Interpreter::run(const Slot* parameters) const noexcept {

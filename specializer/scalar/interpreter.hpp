@@ -25,20 +25,24 @@ class Interpreter {
  private:
   class Call;
 
-  /// One node. Buffers are named by their offset in the scratch area for a block of one element.
+  /// Where an operand is. Base 0 is the scratch area. The others are windows: each is the address of a load's
+  /// elements, in the array if they can be read there, or else in its buffer.
+  struct Place {
+    std::uint32_t base = 0;
+    std::uint32_t offset = 0;
+  };
+  static constexpr std::size_t most_windows = 32;
+
+  /// One node. Buffers are named by their offset in the scratch area.
   struct Step {
     const ir::Node* node = nullptr;
     ir::Evaluator evaluate = nullptr;
+    std::array<Place, max_channels> operands = {};
     std::uint32_t result = 0;
-    std::array<std::uint32_t, max_channels> operands = {};
     std::uint32_t parameter = 0;
-    std::uint32_t window = no_window;  // A load that has one may be read where it is.
+    std::uint8_t window = 0;         // The base that a load sets, if any.
+    bool has_more_operands = false;  // Than two.
   };
-
-  /// An operand with this bit is a window: the address of a load's elements, in the array or in its buffer.
-  static constexpr std::uint32_t is_window = 1U << 31U;
-  static constexpr std::uint32_t no_window = ~0U;
-  static constexpr std::uint32_t most_windows = 32;
 
   struct Output {
     const ir::Effect* effect = nullptr;
@@ -48,6 +52,8 @@ class Interpreter {
     std::uint32_t accumulator = 0;
     std::uint32_t parameter = 0;
   };
+
+  void scale_offsets();
 
   const ir::Program* program_;
   std::vector<Step> invariant_steps_;
