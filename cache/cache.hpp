@@ -8,9 +8,9 @@
 #include <loopsmith/detail/key.hpp>
 #include <loopsmith/detail/lease.hpp>
 
+#include "cache/current_cpu.hpp"
 #include "cache/index.hpp"
 #include "cache/node.hpp"
-#include "cache/os.hpp"
 
 namespace loopsmith::cache {
 
@@ -37,7 +37,7 @@ class Cache {
 
   /// The caller makes a Lease of the result, which is empty if the key is absent.
   [[nodiscard]] RawLease find(const Key& key, std::uint64_t hash) const noexcept {
-    const unsigned cpu = os::current_cpu();
+    const unsigned cpu = current_cpu();
     return index_.find(hash, [&](Node& node) { return node.try_lease(this, key, cpu); });
   }
 

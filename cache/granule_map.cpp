@@ -19,6 +19,7 @@ std::optional<GranuleMap::Run> GranuleMap::take(std::size_t count) noexcept {
   for (Run run = next_free_run(0); run.count > 0; run = next_free_run(run.end())) {
     if (run.count >= count) {
       flip({run.first, count});
+      frontier_ = std::max(frontier_, run.first + count);
       return Run{run.first, count};
     }
     longest = std::max(longest, run.count);
@@ -29,7 +30,9 @@ std::optional<GranuleMap::Run> GranuleMap::take(std::size_t count) noexcept {
 
 void GranuleMap::free(Run run) noexcept {
   flip(run);
-  longest_ = std::max(longest_, next(true, run.end()) - start_of_free_run(run.first));
+  const std::size_t first = start_of_free_run(run.first);
+  if (run.end() == frontier_) frontier_ = first;
+  longest_ = std::max(longest_, next(true, run.end()) - first);
 }
 
 GranuleMap::Run GranuleMap::next_free_run(std::size_t start) const noexcept {
@@ -39,6 +42,7 @@ GranuleMap::Run GranuleMap::next_free_run(std::size_t start) const noexcept {
 
 // The first granule from `start` on that is in the given state, or else the size.
 std::size_t GranuleMap::next(bool taken, std::size_t start) const noexcept {
+  if (start >= frontier_) return taken ? size_ : start;
   std::uint64_t mask = all_bits << (start % word_bits);
   for (std::size_t word = start / word_bits; word < taken_.size(); ++word, mask = all_bits) {
     const std::uint64_t found = (taken ? taken_[word] : ~taken_[word]) & mask;

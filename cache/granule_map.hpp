@@ -34,7 +34,8 @@ class GranuleMap {
 
   std::vector<std::uint64_t> taken_;
   std::size_t size_;
-  std::size_t longest_;  ///< No free run is longer. It lets a full map refuse without a search.
+  std::size_t frontier_ = 0;  ///< Just past the last taken granule, so that no search crosses the empty rest.
+  std::size_t longest_;       ///< No free run is longer. It lets a full map refuse without a search.
 };
 
 }  // namespace loopsmith::cache

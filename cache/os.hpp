@@ -15,8 +15,8 @@ using Pages = std::span<std::uint8_t>;
 
 [[nodiscard]] std::size_t page_size();
 
-/// The CPU that this thread ran on a moment ago. It is a hint, so any value is correct.
-[[nodiscard]] unsigned current_cpu() noexcept;
+/// The slow way to current_cpu().
+[[nodiscard]] unsigned ask_for_cpu() noexcept;
 
 void call_around_fork(void (*before)(), void (*in_parent)(), void (*in_child)());
 

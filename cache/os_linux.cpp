@@ -82,7 +82,7 @@ class SignalsBlocked {
 
 std::size_t page_size() { return static_cast<std::size_t>(getpagesize()); }
 
-unsigned current_cpu() noexcept { return static_cast<unsigned>(sched_getcpu()); }
+unsigned ask_for_cpu() noexcept { return static_cast<unsigned>(sched_getcpu()); }
 
 void call_around_fork(void (*before)(), void (*in_parent)(), void (*in_child)()) {
   pthread_atfork(before, in_parent, in_child);

@@ -33,7 +33,7 @@ std::size_t page_size() {
   return system.dwPageSize;
 }
 
-unsigned current_cpu() noexcept { return GetCurrentProcessorNumber(); }
+unsigned ask_for_cpu() noexcept { return GetCurrentProcessorNumber(); }
 
 // Windows has no fork, and no signals.
 void call_around_fork(void (*)(), void (*)(), void (*)()) {}

@@ -183,10 +183,7 @@ class LOOPSMITH_API Specializer {
       if (found.item && static_cast<detail::Callable*>(found.item)->settled) [[likely]]
         return found;
       if (on_miss == detail::OnMiss::give_up) return found;
-      const auto fill = [&](service::Order& order) { detail::Recipe<K, S>::fill(order, kernel, baked...); };
-      return detail::submit(
-          *service_, options,
-          {key, found, detail::Callback<service::Order&>::to(fill), kernel.name(), S, on_miss});
+      return submit<S, K, Baked...>(key, found, on_miss, options, kernel, baked...);
     };
     const std::uint64_t identity = 2 * identity_of<K>() + (S == Shape::plane ? 1 : 0);
     if constexpr (requires { kernel.content(); }) {
@@ -194,6 +191,17 @@ class LOOPSMITH_API Specializer {
     } else {
       return detail::with_key(look_up, identity, baked...);
     }
+  }
+
+  // Out of line, so that what is left of a request is small enough to be inlined.
+  template <Shape S, class K, class... Baked>
+  [[gnu::noinline]] cache::RawLease submit(const cache::Key& key, cache::RawLease found,
+                                           detail::OnMiss on_miss, Options options, const K& kernel,
+                                           const Baked&... baked) {
+    const auto fill = [&](service::Order& order) { detail::Recipe<K, S>::fill(order, kernel, baked...); };
+    return detail::submit(
+        *service_, options,
+        {key, found, detail::Callback<service::Order&>::to(fill), kernel.name(), S, on_miss});
   }
 
   [[nodiscard]] static Specializer& create_shared();

@@ -1,6 +1,7 @@
 #include "cache/cache.hpp"
 
 #include <gtest/gtest.h>
+#include <sched.h>
 
 #include <algorithm>
 #include <array>
@@ -13,6 +14,7 @@
 #include <vector>
 
 #include "cache/claim.hpp"
+#include "cache/current_cpu.hpp"
 #include "cache/granule_map.hpp"
 
 namespace loopsmith::cache {
@@ -263,6 +265,17 @@ TEST(Claim, RefusesExactlyOneThreadOfACycle) {
     const std::jthread c(claim_own_then_next, 2);
   }
   EXPECT_EQ(refused, 1);
+}
+
+TEST(CurrentCpu, IsTheOneThatAThreadIsHeldTo) {
+  std::thread([] {
+    for (unsigned cpu = 0; cpu < 4; ++cpu) {
+      cpu_set_t only{};
+      CPU_SET(cpu, &only);
+      if (sched_setaffinity(0, sizeof only, &only) != 0) continue;
+      EXPECT_EQ(current_cpu(), cpu);
+    }
+  }).join();
 }
 
 TEST(GranuleMap, MatchesAPlainFirstFitSearch) {

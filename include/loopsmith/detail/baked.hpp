@@ -132,16 +132,18 @@ class KeyWriter {
   [[gnu::always_inline]] void copy(const void* source) {
     if (bytes_ % word + Size > word) bytes_ += (word - bytes_ % word) % word;
     if constexpr (Size > word) {
+      words_[(bytes_ + Size - 1) / word] = 0;
       std::memcpy(&words_[bytes_ / word], source, Size);
     } else {
       std::uint64_t bits = 0;
       std::memcpy(&bits, source, Size);
-      words_[bytes_ / word] |= bits << (bytes_ % word * 8);
+      std::uint64_t& last = words_[bytes_ / word];
+      last = bytes_ % word == 0 ? bits : last | bits << (bytes_ % word * 8);
     }
     bytes_ += Size;
   }
 
-  std::array<std::uint64_t, Bytes / word + 1> words_ = {};
+  std::array<std::uint64_t, Bytes / word + 1> words_;  // Clearing these first would double the cost of a hit.
   std::array<cache::Run, Runs> runs_ = {};
   std::size_t bytes_ = 0;
   std::size_t run_count_ = 0;
