@@ -17,14 +17,17 @@ Void* advanced(Void* address, std::int64_t bytes) {
 }  // namespace
 
 template <class Void>
-void BasicImageView<Void>::place_chroma() {
-  if (stride <= 0 || height <= 0 || std::max<std::int64_t>(stride, height) > std::numeric_limits<int>::max())
-    return;
-  const bool planar = format.layout == Layout::i420;
-  const std::ptrdiff_t pair = format.layout == Layout::p010 ? 4 : 2;
-  const std::ptrdiff_t row = (stride + pair - 1) / pair * (planar ? 1 : pair);
-  chroma[0] = {advanced(data, stride * height), row};
-  if (planar) chroma[1] = {advanced(chroma[0].data, row * ((height + 1) / 2)), row};
+std::array<Plane<Void>, 2> BasicImageView<Void>::chroma_after(Plane<Void> luma, std::int64_t rows,
+                                                              Layout layout) {
+  if (luma.stride <= 0 || rows <= 0 ||
+      std::max<std::int64_t>(luma.stride, rows) > std::numeric_limits<int>::max()) {
+    return {};
+  }
+  const bool planar = layout == Layout::i420;
+  const std::ptrdiff_t pair = layout == Layout::p010 ? 4 : 2;
+  const std::ptrdiff_t row = (luma.stride + pair - 1) / pair * (planar ? 1 : pair);
+  const Plane<Void> first{advanced(luma.data, luma.stride * rows), row};
+  return {first, planar ? Plane<Void>{advanced(first.data, row * ((rows + 1) / 2)), row} : Plane<Void>{}};
 }
 
 template <class Void>
@@ -63,11 +66,12 @@ void refuse_size(std::int64_t width, std::int64_t height, std::string_view role)
                    std::to_string(width) + " x " + std::to_string(height));
 }
 
-void refuse_rows(const Rows& rows, const Component& component, std::string_view role) {
-  const std::string subject = (component.plane == 0 ? "" : "a chroma plane of ") + std::string(role);
-  if (rows.first == 0) refuse(subject, "has null data");
-  refuse(subject, "has a stride of " + std::to_string(rows.stride) + ", shorter than its rows of " +
-                      std::to_string(rows.length) + " bytes");
+void refuse_rows(bool is_null, std::int64_t stride, std::int64_t length, bool is_chroma,
+                 std::string_view role) {
+  const std::string subject = (is_chroma ? "a chroma plane of " : "") + std::string(role);
+  if (is_null) refuse(subject, "has null data");
+  refuse(subject, "has a stride of " + std::to_string(stride) + ", shorter than its rows of " +
+                      std::to_string(length) + " bytes");
 }
 
 void Snapshot::take(ConstImageView& image) {

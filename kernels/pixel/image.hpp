@@ -38,7 +38,8 @@ template <class Void>
 }
 
 [[noreturn]] void refuse_size(std::int64_t width, std::int64_t height, std::string_view role);
-[[noreturn]] void refuse_rows(const Rows& rows, const Component& component, std::string_view role);
+[[noreturn]] void refuse_rows(bool is_null, std::int64_t stride, std::int64_t length, bool is_chroma,
+                              std::string_view role);
 
 /// Throws Error unless the view can be read. An empty one always can.
 template <class Void>
@@ -50,7 +51,7 @@ template <class Void>
   for_each_component(image.format, [&](const Component& component) {
     const Rows rows = rows_of(image, component);
     if (rows.first == 0 || rows.pitch() < static_cast<std::uint64_t>(rows.length))
-      refuse_rows(rows, component, role);
+      refuse_rows(rows.first == 0, rows.stride, rows.length, component.plane != 0, role);
   });
   if (image.format.layout == Layout::palette && image.palette.empty()) refuse(role, "has no palette");
 }

@@ -206,7 +206,8 @@ void Job::call(const DynamicFunction& function, const Box& box, const std::uint8
   }
   if (coverage != nullptr) slots[coverage_slot_] = coverage;
   const std::int64_t width = (box.right - box.left + block_shift) >> block_shift;
-  set_extent(next, width, (box.bottom - box.top + block_shift) >> block_shift, width == gapless_width_);
+  extent_of(width, (box.bottom - box.top + block_shift) >> block_shift, width == gapless_width_)
+      .write_to(next);
   function.pointer()(slots.data(), function.context());
 }
 

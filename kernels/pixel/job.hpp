@@ -18,10 +18,20 @@ struct Request {
   Style style;
 };
 
-/// Sets a loop's last two parameters. Rows with no gap between them become one, which spares each its tail.
-inline void set_extent(Slot* slots, std::size_t width, std::size_t height, bool gapless) {
-  slots[0] = gapless ? width * height : width;
-  slots[1] = gapless ? 1 : height;
+/// A loop's last two parameters.
+struct Extent {
+  std::size_t width;
+  std::size_t height;
+
+  void write_to(Slot* slots) const {
+    slots[0] = width;
+    slots[1] = height;
+  }
+};
+
+/// Rows with no gap between them become one, which spares each its tail.
+[[nodiscard]] inline Extent extent_of(std::size_t width, std::size_t height, bool gapless) {
+  return gapless ? Extent{width * height, 1} : Extent{width, height};
 }
 
 class Job {
@@ -42,9 +52,18 @@ class Job {
   void run(const Box& box, const std::uint8_t* coverage = nullptr) const;
 
   /// Draws a box inside area() if the job is of the simplest and commonest kind, and says whether it is.
-  [[nodiscard]] bool try_quickly(const Box& box) const {
-    if (quick_streams_ == 2) return call_quickly<2>(box);
-    return quick_streams_ == 1 ? call_quickly<1>(box) : quick_streams_ == 3 && call_quickly<3>(box);
+  [[nodiscard, gnu::always_inline]] bool try_box(const Box& box) const {
+    if (box.empty()) return quick_streams_ != 0;
+    const std::int64_t width = box.right - box.left;
+    return try_quickly(box.left, box.top, extent_of(width, box.bottom - box.top, width == gapless_width_));
+  }
+
+  /// Likewise for a span, which need not lie inside area() but is drawn only if it does.
+  [[nodiscard, gnu::always_inline]] bool try_span(std::int64_t x, std::int64_t y, std::int64_t count) const {
+    const Box& all = area();
+    const bool inside =
+        ((x - all.left) | (y - all.top) | (all.right - x - count) | (all.bottom - y - 1) | (count - 1)) >= 0;
+    return inside && try_quickly(x, y, {static_cast<std::size_t>(count), 1});
   }
 
   /// Calls `action` with a job that draws `box` as this one does, but whose inputs are safe from its writes.
@@ -85,18 +104,23 @@ class Job {
   void run_piece(const Box& piece, const std::uint8_t* coverage) const;
   void call(const DynamicFunction& function, const Box& box, const std::uint8_t* coverage, float share) const;
 
+  [[nodiscard, gnu::always_inline]] bool try_quickly(std::int64_t x, std::int64_t y, Extent extent) const {
+    if (quick_streams_ == 2) [[likely]]
+      return call_quickly<2>(x, y, extent);
+    return quick_streams_ == 1 ? call_quickly<1>(x, y, extent)
+                               : quick_streams_ == 3 && call_quickly<3>(x, y, extent);
+  }
+
   template <std::size_t count>
-  [[gnu::always_inline]] bool call_quickly(const Box& box) const {
-    if (box.empty()) return true;
+  [[gnu::always_inline]] bool call_quickly(std::int64_t x, std::int64_t y, Extent extent) const {
     std::array<Slot, header_slots + 2 * count + 2> slots;  // The loop reads no more of the header than this.
     slots[0] = static_cast<const void*>(&plan_.parameters);
 #pragma GCC unroll 3
     for (std::size_t i = 0; i < count; ++i) {
-      slots[header_slots + 2 * i] = streams_[i].at(box.left, box.top);
+      slots[header_slots + 2 * i] = streams_[i].at(x, y);
       slots[header_slots + 2 * i + 1] = static_cast<std::ptrdiff_t>(streams_[i].stride);
     }
-    const std::int64_t width = box.right - box.left;
-    set_extent(&slots[header_slots + 2 * count], width, box.bottom - box.top, width == gapless_width_);
+    extent.write_to(&slots[header_slots + 2 * count]);
     function_.pointer()(slots.data(), function_.context());
     return true;
   }
@@ -111,8 +135,8 @@ class Job {
   std::uint8_t y_phase_ = 0;
   bool takes_coverage_;
   bool subsampled_ = false;
-  std::uint8_t quick_streams_ =
-      0;  // stream_count_, if the loop needs nothing but whole streams and Parameters.
+  /// stream_count_, if the loop needs nothing but whole streams and Parameters.
+  std::uint8_t quick_streams_ = 0;
   std::int64_t gapless_width_ = 0;  // If not 0, rows this wide can be drawn as one.
   std::array<Stream, max_streams> streams_;
   std::array<Slot, max_table_slots> tables_;

@@ -1,6 +1,8 @@
 #include <loopsmith/pixel/pipeline.hpp>
 
 #include <algorithm>
+#include <array>
+#include <bit>
 
 #include "kernels/pixel/job.hpp"
 
@@ -31,14 +33,23 @@ Box clip(const Job& job, Rect part) { return job.area() & Box::at(part.x, part.y
   job->run(clip(*job, part));
 }
 
+/// 1 has a single bit pattern, and comparing bits needs no test for NaN.
+bool is_white(const Color& color) {
+  using Bits = std::array<std::uint64_t, 2>;
+  const auto [first, second] = std::bit_cast<Bits>(color);
+  constexpr auto ones = std::bit_cast<std::uint64_t>(std::array{1.0F, 1.0F});
+  return first == ones && second == ones;
+}
+
 bool is_blend_alone(const Style& style) {
-  return style.opacity == 1 && !style.mask && style.tint == Color{1, 1, 1, 1} && !style.matrix &&
-         !style.curves && !style.blend.function && !style.stage.function && !style.linear_light &&
-         !style.dither && !style.backdrop && !style.coverage_per_span && !style.bake;
+  return style.opacity == 1 && !style.mask && is_white(style.tint) && !style.matrix && !style.curves &&
+         !style.blend.function && !style.stage.function && !style.linear_light && !style.dither &&
+         !style.backdrop && !style.coverage_per_span && !style.bake;
 }
 
 /// Draws a Blit between packed images that lie apart, which needs no Job. Returns false for anything else.
-bool try_blit(const ImageView& destination, const Placed& source, const Style& style) {
+[[gnu::always_inline]] inline bool try_blit(const ImageView& destination, const Placed& source,
+                                            const Style& style) {
   const ConstImageView& image = source.image;
   if (!is_blend_alone(style) || destination.format.layout != Layout::packed ||
       image.format.layout != Layout::packed)
@@ -53,7 +64,6 @@ bool try_blit(const ImageView& destination, const Placed& source, const Style& s
       detail::simplified(style.blend.built_in, image.format.alpha_mode, destination.format.alpha_mode);
   if (box.empty() || blend == Blend::dst || may_overlap(from, to)) return false;
 
-  const DynamicFunction function = compile(detail::Blit{&destination.format, &image.format, blend}, style);
   const auto address = [](const detail::Rows& rows, std::int64_t bytes, std::int64_t y) {
     return static_cast<std::uintptr_t>(rows.first + y * rows.stride + bytes);
   };
@@ -64,21 +74,28 @@ bool try_blit(const ImageView& destination, const Placed& source, const Style& s
   *next++ = address(to, box.left * destination.format.bytes, box.top);
   *next++ = destination.stride;
   const std::int64_t width = box.right - box.left;
-  detail::set_extent(
-      next, width, box.bottom - box.top,
-      image.stride == width * image.format.bytes && destination.stride == width * destination.format.bytes);
+  const bool gapless =
+      image.stride == width * image.format.bytes && destination.stride == width * destination.format.bytes;
+  detail::extent_of(width, box.bottom - box.top, gapless).write_to(next);
+  // Last, so that nothing above has to be kept across the call.
+  const DynamicFunction function = compile(detail::Blit{&destination.format, &image.format, blend}, style);
   function.pointer()(slots.data(), function.context());
   return true;
+}
+
+/// Out of line, so that its frame is no burden on a Blit.
+[[gnu::noinline]] void composite_in_general(const ImageView& destination, const Source& source,
+                                            const Style& style) {
+  const Job job(destination, source, style);
+  check_takes_no_coverage(job);
+  job.run(job.area());
 }
 
 }  // namespace
 
 void composite(const ImageView& destination, const Source& source, const Style& style) {
   const auto* placed = std::get_if<Placed>(&source);
-  if (placed && try_blit(destination, *placed, style)) return;
-  const Job job(destination, source, style);
-  check_takes_no_coverage(job);
-  job.run(job.area());
+  if (!placed || !try_blit(destination, *placed, style)) composite_in_general(destination, source, style);
 }
 
 void convert(const ImageView& destination, const ConstImageView& source, const Conversion& conversion) {
@@ -92,8 +109,13 @@ Pipeline::Pipeline(const ImageView& destination, const Source& source, const Sty
 void Pipeline::run() const { run(area()); }
 
 void Pipeline::run(Rect part) const {
-  if (job_ && (part.width | part.height) >= 0 && job_->try_quickly(clip(*job_, part))) return;
+  if (job_ && (part.width | part.height) >= 0 && job_->try_box(clip(*job_, part))) return;
   run_in_general(job_, part);
+}
+
+void Pipeline::run_span(int x, int y, int count) const {
+  if (job_ && job_->try_span(x, y, count)) return;
+  run({x, y, count, 1});
 }
 
 void Pipeline::run_span(int x, int y, std::span<const std::uint8_t> coverage) const {

@@ -62,7 +62,7 @@ struct Variant {
   /// pixels.
   std::uint8_t block_columns = 1;
   std::uint8_t block_rows = 1;
-  std::uint8_t unused = 0;
+  std::array<std::uint8_t, 3> unused = {};
 
   [[nodiscard]] bool is_image() const { return kind >= SourceKind::streamed && kind <= SourceKind::bilinear; }
   /// Whether a stage may give another alpha than the source had.
@@ -72,22 +72,11 @@ struct Variant {
   /// Whether the result is the source itself.
   [[nodiscard]] bool copies() const { return blend == Blend::src && !has_opacity && !has_mask; }
 
-  [[nodiscard]] auto key() const { return std::bit_cast<std::array<std::uint64_t, 8>>(*this); }
+  [[nodiscard]] auto key() const { return std::bit_cast<std::array<std::uint64_t, 9>>(*this); }
   friend bool operator==(const Variant&, const Variant&) = default;
 };
 
 static_assert(std::has_unique_object_representations_v<Variant>, "the bytes of a Variant are its key");
-
-/// The 14 bytes of a format. They are read in the pieces that they are copied in, as a read that spans two
-/// recent writes has to wait for both.
-[[nodiscard]] inline std::array<std::uint64_t, 2> words_of(const Format& format) {
-  static_assert(sizeof(Format) == 14);
-  const auto piece = [&]<class Word>(Word word, std::size_t offset) -> std::uint64_t {
-    std::memcpy(&word, reinterpret_cast<const std::byte*>(&format) + offset, sizeof word);
-    return word;
-  };
-  return {piece(std::uint64_t{}, 0), piece(std::uint32_t{}, 8) | piece(std::uint16_t{}, 12) << 32U};
-}
 
 /// The commonest request: an image, a blend mode and nothing else. It stands for a Variant in half the bytes,
 /// which shows when few pixels are drawn.
@@ -105,14 +94,21 @@ struct Blit {
   }
 
   [[nodiscard]] auto key() const {
-    const auto [first, second] = words_of(*destination);
-    const auto [third, fourth] = words_of(*source);
-    return std::tuple(first, second, third, fourth | std::uint64_t{static_cast<std::uint8_t>(blend)} << 48U);
+    const auto word = [](const Format* format, std::size_t index) {
+      std::uint64_t bits = 0;
+      std::memcpy(&bits, reinterpret_cast<const std::byte*>(format) + index * sizeof bits, sizeof bits);
+      return bits;
+    };
+    static_assert(sizeof(Format) == 16);
+    // The blend mode takes the place of the source's unused bytes.
+    return std::tuple(word(destination, 0), word(destination, 1), word(source, 0),
+                      word(source, 1) << 16U | static_cast<std::uint8_t>(blend));
   }
 };
 
 /// Finds the operators that an opaque image turns into a copy, or into nothing at all.
 [[nodiscard]] constexpr Blend simplified(Blend blend, Alpha source, Alpha backdrop) {
+  if (source != Alpha::opaque && backdrop != Alpha::opaque) return blend;
   if (source == Alpha::opaque && blend == Blend::src_over) return Blend::src;
   const bool idle = (source == Alpha::opaque && blend == Blend::dst_in) ||
                     (backdrop == Alpha::opaque &&

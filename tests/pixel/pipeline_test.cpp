@@ -178,6 +178,21 @@ TEST(Pipeline, PiecesAddUpToTheWhole) {
   }
 }
 
+TEST(Pipeline, ASpanIsClippedAtEveryEdgeOfTheArea) {
+  const Picture canvas = Picture::random(7, 5, formats::rgba8_premul, 1);
+  const Picture image = Picture::random(3, 2, formats::rgba8_premul, 2);
+  const px::Placed source{image.view(), 2, 1};
+  for (int position = 0; position < 7 * 5; ++position) {
+    for (int count = 0; count < 6; ++count) {
+      Picture span = canvas;
+      Picture rect = canvas;
+      px::Pipeline(span.view(), source).run_span(position % 7, position / 7, count);
+      px::Pipeline(rect.view(), source).run({position % 7, position / 7, count, 1});
+      ASSERT_EQ(span.bytes, rect.bytes) << position << " " << count;
+    }
+  }
+}
+
 TEST(Pipeline, OutlivesItsGradientAndSeesNewPixels) {
   Picture canvas(2, 1, formats::grey8);
   Picture mask(2, 1, formats::a8);

@@ -1,6 +1,7 @@
 // How pixels are stored. A format is plain data, so a program can define its own.
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 namespace loopsmith::pixel {
@@ -45,6 +46,7 @@ struct Format {
   Layout layout = Layout::packed;
   YuvMatrix matrix = YuvMatrix::bt601;  ///< Also weighs the colours that become grey.
   YuvRange range = YuvRange::limited;
+  std::array<std::uint8_t, 2> unused = {};  ///< At 16 bytes, a format is copied and compared in one piece.
 
   [[nodiscard]] constexpr bool is_yuv() const { return layout >= Layout::i420; }
   [[nodiscard]] constexpr bool is_grey() const { return red.bits != 0 && red == green && red == blue; }

@@ -54,7 +54,10 @@ struct LOOPSMITH_API BasicImageView {
         height(static_cast<std::int64_t>(rows)),
         stride(static_cast<std::ptrdiff_t>(row_bytes)),
         format(pixel_format) {
-    if (format.is_yuv() && format.layout != Layout::yuy2) place_chroma();
+    // Reading the member would make g++ copy it piecemeal, which stalls whoever reads it whole.
+    if (pixel_format.is_yuv() && pixel_format.layout != Layout::yuy2) {
+      chroma = chroma_after({data, stride}, height, pixel_format.layout);
+    }
   }
 
   /// A YUV image whose planes lie anywhere.
@@ -81,7 +84,9 @@ struct LOOPSMITH_API BasicImageView {
   [[nodiscard]] BasicImageView crop(Rect part) const;
 
  private:
-  void place_chroma();
+  // Static, so that a view which is made only to be passed on need never be in memory.
+  [[nodiscard]] static std::array<Plane<Void>, 2> chroma_after(Plane<Void> luma, std::int64_t rows,
+                                                               Layout layout);
 };
 
 using ImageView = BasicImageView<void>;

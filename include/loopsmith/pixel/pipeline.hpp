@@ -51,7 +51,7 @@ class LOOPSMITH_API Pipeline {
   void run() const;
   /// Draws the part of area() inside `part`. Throws Error if its size is negative.
   void run(Rect part) const;
-  void run_span(int x, int y, int count) const { run({x, y, count, 1}); }
+  void run_span(int x, int y, int count) const;
   /// With a byte of coverage for each pixel. This is the only way to run with Style::coverage_per_span.
   void run_span(int x, int y, std::span<const std::uint8_t> coverage) const;
   /// Draws all of area() in bands of rows, on the caller's thread pool. The result is that of run().

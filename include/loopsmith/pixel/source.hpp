@@ -4,6 +4,7 @@
 #include <concepts>
 #include <cstdint>
 #include <memory>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -122,7 +123,16 @@ struct Source : std::variant<Color, Placed, Transformed, Gradient> {
   using variant::variant;
 
   template <class Void>
-  Source(const BasicImageView<Void>& image) : variant(Placed{image, 0, 0}) {}
+  Source(const BasicImageView<Void>& image) : variant(std::in_place_type<Placed>, AtOrigin<Void>{&image}) {}
+
+ private:
+  // Builds the Placed where it will stay. A copy would read its fields in wider pieces than they were just
+  // written in, and wait for them.
+  template <class Void>
+  struct AtOrigin {
+    const BasicImageView<Void>* image;
+    operator Placed() const { return {*image, 0, 0}; }
+  };
 };
 
 }  // namespace loopsmith::pixel
