@@ -8,6 +8,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <system_error>
 #include <utility>
 
 #include "cache/granule_map.hpp"
@@ -167,23 +168,25 @@ Packed pack(std::span<const std::uint8_t> code) {
   }
 }
 
-std::uint8_t* place_privately(std::span<const std::uint8_t> code, std::error_code& error) {
+std::uint8_t* place_privately(std::span<const std::uint8_t> code, std::string& refusal) {
+  std::error_code error;
   const os::Pages pages = os::map_private(whole_pages_for(code.size()), error);
-  if (pages.empty()) return nullptr;
-  std::ranges::copy(code, pages.begin() + header_size);
-  error = os::make_executable(pages);
+  if (!error) {
+    std::ranges::copy(code, pages.begin() + header_size);
+    error = os::make_executable(pages);
+  }
   if (!error) return pages.data() + header_size;
   os::unmap(pages);
+  refusal = error.message();
   return nullptr;
 }
 
 }  // namespace
 
 ExecutableCode::ExecutableCode(std::span<const std::uint8_t> code, Placement placement,
-                               std::error_code& error) {
-  error = {};
+                               std::string& refusal) {
   const Packed packed = placement == Placement::packed ? pack(code) : Packed{};
-  std::uint8_t* address = packed.block ? packed.address : place_privately(code, error);
+  std::uint8_t* address = packed.block ? packed.address : place_privately(code, refusal);
   if (address) bytes_ = {address, code.size()};
   block_ = packed.block;
   fork_count_ = packed.fork_count;

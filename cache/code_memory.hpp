@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <system_error>
+#include <string>
 
 namespace loopsmith::cache {
 
@@ -21,8 +21,8 @@ class CodeBlock;
 class ExecutableCode {
  public:
   ExecutableCode() = default;
-  /// If the system grants no executable memory, the result is empty and `error` says why.
-  ExecutableCode(std::span<const std::uint8_t> code, Placement placement, std::error_code& error);
+  /// If the system grants no executable memory, the result is empty and `refusal` says why.
+  ExecutableCode(std::span<const std::uint8_t> code, Placement placement, std::string& refusal);
   ExecutableCode(ExecutableCode&& other) noexcept { swap(other); }
   ExecutableCode& operator=(ExecutableCode other) noexcept {
     swap(other);

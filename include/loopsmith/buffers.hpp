@@ -45,6 +45,7 @@ SpanRows(Range&& range, std::ptrdiff_t) -> SpanRows<typename decltype(std::span(
 
 /// One argument of a checked call to a DynamicFunction: the value of a uniform, or a buffer with its length.
 struct CallArgument {
+  /// Each kind of buffer can stand in for the one before it.
   enum class Kind : unsigned char { value, read_only, writable };
 
   template <LaneType T>

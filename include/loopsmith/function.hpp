@@ -14,6 +14,7 @@
 #include <loopsmith/buffers.hpp>
 #include <loopsmith/debugging.hpp>
 #include <loopsmith/detail/parameters.hpp>
+#include <loopsmith/detail/plain_call.hpp>
 #include <loopsmith/detail/request.hpp>
 #include <loopsmith/options.hpp>
 #include <loopsmith/signature.hpp>
@@ -60,6 +61,7 @@ class LOOPSMITH_API FunctionBase {
   [[nodiscard]] detail::AnyFunction address() const noexcept {
     return callable().pointer.load(std::memory_order_acquire);
   }
+  [[nodiscard]] bool takes_plain_calls() const noexcept { return lease_ && callable().has_plain_arguments; }
 
  private:
   [[nodiscard]] const detail::Callable& callable() const noexcept {
@@ -97,7 +99,7 @@ namespace detail {
 /// Checks the operands of a call against the function's signature and writes its parameters. Throws Error.
 /// `extent` is the count, or the width and height; if it is empty, the lengths of the arrays give the count.
 LOOPSMITH_API void bind(const FunctionBase& function, std::span<const CallArgument> operands,
-                        std::initializer_list<std::size_t> extent, Slot* parameters);
+                        std::span<const std::size_t> extent, Slot* parameters);
 
 template <Shape S, class Arguments, class Flat, class Unchecked>
 class KernelFunction;
@@ -123,7 +125,7 @@ class KernelFunction<S, List<Arguments...>, List<Flat...>, List<Unchecked...>>
   void operator()(typename Passing<Arguments, S>::Checked... arguments) const
     requires(S == Shape::line && (Arguments::declaration.is_array() || ...))
   {
-    checked_call({Passing<Arguments, S>::operand(arguments)...}, {}, std::index_sequence_for<Flat...>{});
+    checked_call<>(arguments...);
   }
 
   /// Checked likewise, with SpanRows for each array.
@@ -131,8 +133,7 @@ class KernelFunction<S, List<Arguments...>, List<Flat...>, List<Unchecked...>>
                   std::size_t height) const
     requires(S == Shape::plane && (Arguments::declaration.is_array() || ...))
   {
-    checked_call({Passing<Arguments, S>::operand(arguments)...}, {width, height},
-                 std::index_sequence_for<Flat...>{});
+    checked_call<std::size_t, std::size_t>(arguments..., width, height);
   }
 
   /// What pointer() is on the scalar path.
@@ -142,11 +143,35 @@ class KernelFunction<S, List<Arguments...>, List<Flat...>, List<Unchecked...>>
   }
 
  private:
+  using Slots = std::array<Slot, sizeof...(Flat)>;
+  using Operands = std::array<CallArgument, sizeof...(Arguments)>;
+  static constexpr std::array<Argument, sizeof...(Arguments)> declarations{Arguments::declaration...};
+
+  template <class... Sizes>
+  [[gnu::always_inline]] void checked_call(typename Passing<Arguments, S>::Checked... arguments,
+                                           Sizes... sizes) const {
+    const Operands operands{Passing<Arguments, S>::operand(arguments)...};
+    const std::array<std::size_t, sizeof...(Sizes)> extent{sizes...};
+    Slots slots;
+    if (this->takes_plain_calls() &&
+        PlainCall<sizeof...(Arguments)>(declarations, operands, extent).try_bind(slots.data())) [[likely]] {
+      return call_with(slots, std::index_sequence_for<Flat...>{});
+    }
+    bind_and_call<Sizes...>(arguments..., sizes...);
+  }
+
+  // It makes operands of its own, so that those of the plain call need never be in memory.
+  template <class... Sizes>
+  [[gnu::noinline]] void bind_and_call(typename Passing<Arguments, S>::Checked... arguments,
+                                       Sizes... sizes) const {
+    Slots slots;
+    detail::bind(*this, Operands{Passing<Arguments, S>::operand(arguments)...},
+                 std::array<std::size_t, sizeof...(Sizes)>{sizes...}, slots.data());
+    call_with(slots, std::index_sequence_for<Flat...>{});
+  }
+
   template <std::size_t... I>
-  void checked_call(std::initializer_list<CallArgument> operands, std::initializer_list<std::size_t> extent,
-                    std::index_sequence<I...>) const {
-    std::array<Slot, sizeof...(Flat)> slots;
-    detail::bind(*this, operands, extent, slots.data());
+  [[gnu::always_inline]] void call_with(const Slots& slots, std::index_sequence<I...>) const {
     this->pointer()(slots[I].template as<Flat>()..., this->context());
   }
 };
@@ -186,6 +211,10 @@ class LOOPSMITH_API DynamicFunction : public BasicFunction<void(const Slot*)> {
   void call(std::initializer_list<CallArgument> operands, std::size_t width, std::size_t height) const {
     call(std::span(operands), width, height);
   }
+
+ private:
+  template <std::size_t Dimensions>
+  void checked_call(std::span<const CallArgument> operands, std::array<std::size_t, Dimensions> extent) const;
 };
 
 }  // namespace loopsmith

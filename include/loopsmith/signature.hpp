@@ -32,6 +32,10 @@ struct Argument {
   [[nodiscard]] constexpr bool is_array() const { return role <= Role::in_out; }
   [[nodiscard]] constexpr bool is_read() const { return role == Role::in || role == Role::in_out; }
   [[nodiscard]] constexpr bool is_written() const { return role == Role::out || role == Role::in_out; }
+  /// A written array or a result.
+  [[nodiscard]] constexpr bool is_output() const { return is_written() || role == Role::result; }
+  /// A table whose entry count is passed with each call.
+  [[nodiscard]] constexpr bool is_counted() const { return role == Role::table && entries == 0; }
 };
 
 /// A line takes an element count. A plane takes a stride after each array, then a width and a height.
@@ -53,8 +57,7 @@ struct Signature {
 
   [[nodiscard]] constexpr std::size_t parameters_of(const Argument& argument) const {
     const bool strided = argument.is_array() && shape == Shape::plane;
-    const bool counted = argument.role == Role::table && argument.entries == 0;
-    return strided || counted ? 2 : 1;
+    return strided || argument.is_counted() ? 2 : 1;
   }
 
   [[nodiscard]] std::size_t parameter_count() const {

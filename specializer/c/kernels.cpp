@@ -74,6 +74,20 @@ ls_status specialize_as(const ls_kernel* kernel, const ls_binding* bindings, siz
   });
 }
 
+// By size, since a copy of unknown length is a call, and reading its result whole would stall.
+std::uint64_t bits_of(std::span<const std::byte> lane) {
+  const auto read = [lane](auto word) -> std::uint64_t {
+    std::memcpy(&word, lane.data(), sizeof word);
+    return word;
+  };
+  switch (lane.size()) {
+    case 1: return read(std::uint8_t{});
+    case 2: return read(std::uint16_t{});
+    case 4: return read(std::uint32_t{});
+    default: return read(std::uint64_t{});
+  }
+}
+
 CallArgument operand_of(const ls_buffer& buffer, const Argument& argument, const std::string& name) {
   if (buffer.data == nullptr && buffer.size > 0) refuse_null("the buffer of '" + name + "'");
   // ls_buffer has one pointer for all roles; only outputs are written through it.
@@ -83,9 +97,7 @@ CallArgument operand_of(const ls_buffer& buffer, const Argument& argument, const
     throw Error("the uniform '" + name + "' is " + name_of(argument.type) + ", but its buffer has " +
                 std::to_string(bytes.size()) + " bytes");
   }
-  std::uint64_t bits = 0;
-  std::memcpy(&bits, bytes.data(), bytes.size());
-  CallArgument uniform(bits);
+  CallArgument uniform(bits_of(bytes));
   uniform.lane = argument.type.lane;
   return uniform;
 }

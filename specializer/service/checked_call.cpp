@@ -6,6 +6,7 @@
 #include <limits>
 #include <string>
 
+#include <loopsmith/expr.hpp>
 #include <loopsmith/function.hpp>
 
 #include "specializer/service/entry.hpp"
@@ -31,10 +32,6 @@ constexpr size_t subsampled(size_t count, int shift) { return count == 0 ? 0 : (
 
 constexpr size_t magnitude(std::ptrdiff_t stride) {
   return stride < 0 ? 0 - static_cast<size_t>(stride) : static_cast<size_t>(stride);
-}
-
-constexpr bool is_output(const Argument& argument) {
-  return argument.is_written() || argument.role == Role::result;
 }
 
 // The bytes that a call may touch through one argument: rows of equal length, `pitch` apart.
@@ -68,11 +65,12 @@ struct Footprint {
 
 class Call {
  public:
-  Call(const ir::Program& program, std::span<const CallArgument> operands, std::span<const size_t> extent)
-      : name_(program.name),
-        arguments_(program.signature.arguments),
+  Call(std::string_view name, const Signature& signature, std::span<const CallArgument> operands,
+       std::span<const size_t> extent)
+      : name_(name),
+        arguments_(signature.arguments),
         operands_(operands),
-        on_plane_(program.signature.shape == Shape::plane),
+        on_plane_(signature.shape == Shape::plane),
         lengths_give_count_(extent.empty()) {
     if (operands.size() != arguments_.size()) {
       refuse("called with " + to_string(operands.size()) + " arguments instead of " +
@@ -96,7 +94,7 @@ class Call {
       const Argument& argument = arguments_[i];
       *parameter++ = argument.is_array() ? origin(i) : operands_[i].slot;
       if (argument.is_array() && on_plane_) *parameter++ = operands_[i].stride;
-      if (is_counted(i)) *parameter++ = operands_[i].bytes / element_size(i);
+      if (argument.is_counted()) *parameter++ = operands_[i].bytes / element_size(i);
     }
     *parameter++ = width_;
     if (on_plane_) *parameter = height_;
@@ -109,9 +107,6 @@ class Call {
   }
 
   [[nodiscard]] size_t element_size(size_t i) const { return arguments_[i].type.size(); }
-  [[nodiscard]] bool is_counted(size_t i) const {
-    return arguments_[i].role == Role::table && arguments_[i].entries == 0;
-  }
   [[nodiscard]] size_t side_margins(size_t i) const {
     return arguments_[i].margins.left + arguments_[i].margins.right;
   }
@@ -129,7 +124,7 @@ class Call {
     const Argument& argument = arguments_[i];
     if (argument.role == Role::uniform) return {};
     const auto start = reinterpret_cast<std::uintptr_t>(operands_[i].slot.as<const void*>());
-    if (is_counted(i)) return {start, operands_[i].bytes, 1, 0};
+    if (argument.is_counted()) return {start, operands_[i].bytes, 1, 0};
     if (!argument.is_array()) return {start, std::max<size_t>(argument.entries, 1) * element_size(i), 1, 0};
 
     const size_t row_bytes =
@@ -158,7 +153,7 @@ class Call {
     if (is_value != (argument.role == Role::uniform)) {
       refuse(i, is_value ? "must be a buffer, not a value" : "must be a value, not a buffer");
     }
-    if (is_output(argument) && operand.kind != CallArgument::Kind::writable)
+    if (argument.is_output() && operand.kind != CallArgument::Kind::writable)
       refuse(i, "is written, so cannot be const");
     if (operand.lane && *operand.lane != argument.type.lane) {
       refuse(i, "must be of type " + name_of(Type(argument.type.lane)) + ", not " +
@@ -172,14 +167,14 @@ class Call {
     const size_t given = operands_[i].bytes;
     const size_t lane = size_of(argument.type.lane);
     const bool must_be_exact = lengths_give_count_ && argument.is_array();
-    if ((must_be_exact || is_counted(i)) && given % element_size(i) != 0) {
+    if ((must_be_exact || argument.is_counted()) && given % element_size(i) != 0) {
       refuse(i, "does not hold a whole number of " + name_of(argument.type) + " elements");
     }
     if (given < area.bytes() || (must_be_exact && given != area.bytes())) {
       refuse(i, "has a length of " + to_string(given / lane) + " where this call needs " +
                     to_string(plus(area.bytes(), lane - 1) / lane));
     }
-    if (is_output(argument) && area.rows > 1 && area.pitch < area.row_bytes) {
+    if (argument.is_output() && area.rows > 1 && area.pitch < area.row_bytes) {
       refuse(i, "has rows of " + to_string(area.row_bytes) + " bytes, which overlap at a stride of " +
                     to_string(operands_[i].stride));
     }
@@ -187,7 +182,7 @@ class Call {
 
   // Each element is read before it is written, and no other element depends on it.
   [[nodiscard]] bool is_in_place(size_t a, size_t b) const {
-    const Argument& input = arguments_[is_output(arguments_[a]) ? b : a];
+    const Argument& input = arguments_[arguments_[a].is_output() ? b : a];
     const Footprint& x = footprints_[a];
     const Footprint& y = footprints_[b];
     return input.role == Role::in && arguments_[a].is_array() && arguments_[b].is_array() &&
@@ -197,8 +192,8 @@ class Call {
   }
 
   void check_overlap(size_t a, size_t b) const {
-    if (!is_output(arguments_[a]) && !is_output(arguments_[b])) return;
-    const auto [output, other] = is_output(arguments_[a]) ? std::pair(a, b) : std::pair(b, a);
+    if (!arguments_[a].is_output() && !arguments_[b].is_output()) return;
+    const auto [output, other] = arguments_[a].is_output() ? std::pair(a, b) : std::pair(b, a);
     if (is_in_place(a, b) || !footprints_[output].overlaps(footprints_[other])) return;
     refuse(output, "overlaps argument " + to_string(other + 1) +
                        "; an output may only be the very same array as an input without margins");
@@ -211,14 +206,15 @@ class Call {
   bool lengths_give_count_;
   size_t width_ = 0;
   size_t height_ = 1;
-  std::array<Footprint, service::most_arguments> footprints_;
+  std::array<Footprint, limits::arguments> footprints_;
 };
 
 }  // namespace
 
 void bind(const FunctionBase& function, std::span<const CallArgument> operands,
-          std::initializer_list<size_t> extent, Slot* parameters) {
-  Call(*service::Entry::of(function).source().program(), operands, extent).bind(parameters);
+          std::span<const size_t> extent, Slot* parameters) {
+  const service::Source& source = service::Entry::of(function).source();
+  Call(source.name(), *source.signature(), operands, extent).bind(parameters);
 }
 
 }  // namespace loopsmith::detail

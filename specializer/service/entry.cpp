@@ -1,8 +1,10 @@
 #include "specializer/service/entry.hpp"
 
+#include <algorithm>
 #include <mutex>
-#include <system_error>
 #include <utility>
+
+#include <loopsmith/detail/plain_call.hpp>
 
 #include "cache/cache.hpp"
 #include "cache/claim.hpp"
@@ -34,20 +36,29 @@ void observe_code(CodeObserver* observer) noexcept { current_observer = observer
 Entry::Entry(const detail::Request& request, const Target& target, bool scalar_by_choice,
              std::shared_ptr<Tally> tally)
     : tally_(std::move(tally)), target_(target), scalar_by_choice_(scalar_by_choice) {
-  const Clock::time_point start = Clock::now();
   ++tally_->misses;
   Order order{target, request.shape, nullptr};
   request.fill(order);
   source_ = std::move(order.source);
-  add_time_since(start);
+  const Signature* signature = source_->signature();
+  has_plain_arguments = signature && std::ranges::all_of(signature->arguments, detail::is_plain_argument);
 }
 
 Entry::~Entry() {
   if (observer_) observer_->retiring(*this);
 }
 
-void Entry::settle() {
-  const Clock::time_point start = Clock::now();
+void Entry::prepare(Clock::time_point start, detail::OnMiss on_miss) {
+  if (on_miss == detail::OnMiss::compile_later && target_.isa != Isa::scalar) {
+    start_on_fallback();
+    add_time_since(start);
+  } else {
+    settle(start);
+    source_->compact();
+  }
+}
+
+void Entry::settle(Clock::time_point start) {
   const bool compiled_before_a_fork = !code().empty() || fallback_reason_;
   if (target_.isa == Isa::scalar && scalar_by_choice_) {
     start_on_fallback();
@@ -75,11 +86,11 @@ void Entry::compile() {
   inspect::apply_debug_environment();
   CodeObserver* observer = current_observer;
   const bool apart = observer && observer->wants_private_pages();
-  std::error_code error;
+  std::string refusal;
   cache::ExecutableCode placed(compiled.bytes,
-                               apart ? cache::Placement::private_pages : cache::Placement::packed, error);
-  if (error) {
-    fall_back("no executable memory: " + error.message(), tally_->no_executable_memory);
+                               apart ? cache::Placement::private_pages : cache::Placement::packed, refusal);
+  if (placed.bytes().empty()) {
+    fall_back("no executable memory: " + refusal, tally_->no_executable_memory);
     return;
   }
 
@@ -134,7 +145,7 @@ void wait_until_settled(const cache::Lease& lease) {
   if (!claim.granted()) throw_circular_request(entry.source().name());
   if (entry.is_settled()) return;
   const std::size_t before = entry.bytes();
-  entry.settle();
+  entry.settle(Entry::Clock::now());
   cache::Cache::grow(lease, entry.bytes() - before);
 }
 

@@ -36,7 +36,7 @@ class Entry final : public detail::Callable {
  public:
   using Clock = std::chrono::steady_clock;
 
-  /// Runs the request's recipe. The result cannot be called until settle() or start_on_fallback().
+  /// Runs the request's recipe. The result cannot be called until prepare().
   Entry(const detail::Request& request, const Target& target, bool scalar_by_choice,
         std::shared_ptr<Tally> tally);
   ~Entry() override;
@@ -45,10 +45,11 @@ class Entry final : public detail::Callable {
   /// Throws Error if the handle is empty.
   [[nodiscard]] static const Entry& of(const FunctionBase& function);
 
+  /// Makes a new entry callable, before any other thread sees it. Its time counts from `start`.
+  void prepare(Clock::time_point start, detail::OnMiss on_miss);
   /// Compiles and publishes the code, or else falls back. For one thread at a time; it may be tried again
   /// after an exception.
-  void settle();
-  void start_on_fallback();
+  void settle(Clock::time_point start);
   /// True for the first caller in each process, who is to arrange for settle().
   [[nodiscard]] bool volunteer() noexcept;
   /// Lets the next caller volunteer.
@@ -73,6 +74,7 @@ class Entry final : public detail::Callable {
   static constexpr std::uint32_t nobody = ~std::uint32_t{0};
 
   void compile();
+  void start_on_fallback();
   void fall_back(std::string reason, std::atomic<std::uint64_t>& count);
   void add_time_since(Clock::time_point start);
 

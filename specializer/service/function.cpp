@@ -20,13 +20,6 @@ const cache::Lease& lease_of(const FunctionBase& function) {
   return function.lease();
 }
 
-void bind_and_call(const DynamicFunction& function, std::span<const CallArgument> operands,
-                   std::initializer_list<std::size_t> extent) {
-  std::array<Slot, service::most_parameters> parameters;
-  detail::bind(function, operands, extent, parameters.data());
-  function.pointer()(parameters.data(), function.context());
-}
-
 }  // namespace
 
 const Entry& Entry::of(const FunctionBase& function) { return of(lease_of(function)); }
@@ -43,7 +36,7 @@ void FunctionBase::wait() const { service::wait_until_settled(lease_of(*this)); 
 
 void FunctionBase::pin() const { cache::Cache::pin(lease_of(*this)); }
 
-const Signature& DynamicFunction::signature() const { return Entry::of(*this).source().program()->signature; }
+const Signature& DynamicFunction::signature() const { return *Entry::of(*this).source().signature(); }
 
 void DynamicFunction::operator()(std::span<const Slot> parameters) const {
   const std::size_t expected = signature().parameter_count();
@@ -54,13 +47,27 @@ void DynamicFunction::operator()(std::span<const Slot> parameters) const {
   pointer()(parameters.data(), context());
 }
 
+template <std::size_t Dimensions>
+void DynamicFunction::checked_call(std::span<const CallArgument> operands,
+                                   std::array<std::size_t, Dimensions> extent) const {
+  const Signature& expected = signature();
+  const bool may_be_plain = takes_plain_calls() && operands.size() == expected.arguments.size() &&
+                            expected.shape == (Dimensions == 1 ? Shape::line : Shape::plane);
+  std::array<Slot, 2 * limits::arguments + Dimensions> parameters;
+  if (!may_be_plain ||
+      !detail::PlainCall<>(expected.arguments, operands, extent).try_bind(parameters.data())) {
+    detail::bind(*this, operands, extent, parameters.data());
+  }
+  pointer()(parameters.data(), context());
+}
+
 void DynamicFunction::call(std::span<const CallArgument> operands, std::size_t count) const {
-  bind_and_call(*this, operands, {count});
+  checked_call<1>(operands, {count});
 }
 
 void DynamicFunction::call(std::span<const CallArgument> operands, std::size_t width,
                            std::size_t height) const {
-  bind_and_call(*this, operands, {width, height});
+  checked_call<2>(operands, {width, height});
 }
 
 }  // namespace loopsmith

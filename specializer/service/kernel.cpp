@@ -1,12 +1,15 @@
 // The untyped side of ls::Kernel: the source of an entry that is written in the kernel language.
 #include <loopsmith/kernel.hpp>
 
+#include <atomic>
 #include <memory>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "specializer/ir/describe.hpp"
 #include "specializer/scalar/interpreter.hpp"
+#include "specializer/service/packed_nodes.hpp"
 #include "specializer/service/source.hpp"
 
 namespace loopsmith::detail {
@@ -16,14 +19,32 @@ class KernelSource final : public service::Source {
  public:
   KernelSource(ir::Program program, AnyFunction scalar_entry)
       : program_(std::move(program)), scalar_entry_(scalar_entry) {}
+  ~KernelSource() override {
+    if (whole_ != &program_) delete whole_;
+  }
 
   [[nodiscard]] std::string_view name() const override { return program_.name; }
-  [[nodiscard]] const ir::Program* program() const override { return &program_; }
-  [[nodiscard]] x86::Code compile() const override { return x86::compile(program_); }
+  [[nodiscard]] const Signature* signature() const override { return &program_.signature; }
+  [[nodiscard]] x86::Code compile() const override { return x86::compile(*program()); }
+
+  [[nodiscard]] const ir::Program* program() const override {
+    const ir::Program* whole = whole_;
+    if (whole) return whole;
+    auto fresh = std::make_unique<ir::Program>(program_);
+    fresh->nodes = packed_.unpack();
+    return whole_.compare_exchange_strong(whole, fresh.get()) ? fresh.release() : whole;
+  }
 
   [[nodiscard]] std::size_t bytes() const override {
-    return sizeof *this + program_.bytes() +
+    return sizeof *this + program_.bytes() + packed_.bytes() +
            (interpreter_ ? sizeof *interpreter_ + interpreter_->bytes() : 0);
+  }
+
+  void compact() override {
+    if (interpreter_) return;
+    packed_ = service::PackedNodes(program_.nodes);
+    program_.nodes = std::vector<ir::Node>();
+    whole_.store(nullptr, std::memory_order_relaxed);
   }
 
   [[nodiscard]] service::Fallback make_fallback() override {
@@ -32,7 +53,10 @@ class KernelSource final : public service::Source {
   }
 
  private:
-  ir::Program program_;
+  ir::Program program_;  ///< After compact(), its nodes are in packed_.
+  service::PackedNodes packed_;
+  /// program_ until compact(), and afterwards a copy with its nodes, which is made when first asked for.
+  mutable std::atomic<const ir::Program*> whole_ = &program_;
   AnyFunction scalar_entry_;
   std::unique_ptr<scalar::Interpreter> interpreter_;
 };

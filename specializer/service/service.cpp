@@ -57,13 +57,10 @@ cache::Lease Service::add(const Options& options, const detail::Request& request
   if (!claim.granted()) throw_circular_request(request.name);
   if (cache::Lease added_meanwhile{cache_.find(request.key, hash)}) return added_meanwhile;
 
-  const Target target = resolve(options);
-  auto entry = std::make_unique<Entry>(request, target, cpu::host().chooses_scalar(options), tally_);
-  if (request.on_miss == OnMiss::compile_later && target.isa != Isa::scalar) {
-    entry->start_on_fallback();
-  } else {
-    entry->settle();
-  }
+  const cpu::Host host = cpu::host();
+  const Entry::Clock::time_point start = Entry::Clock::now();
+  auto entry = std::make_unique<Entry>(request, host.resolve(options), host.chooses_scalar(options), tally_);
+  entry->prepare(start, request.on_miss);
   const std::size_t bytes = entry->bytes();
   return cache_.insert(request.key, hash, std::move(entry), bytes);
 }

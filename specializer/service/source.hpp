@@ -14,10 +14,6 @@
 
 namespace loopsmith::service {
 
-/// An IR node names its argument in one byte.
-inline constexpr std::size_t most_arguments = std::size_t{1} << (8 * sizeof ir::Node::argument);
-inline constexpr std::size_t most_parameters = 2 * most_arguments + 2;
-
 /// A function that does the work without generated code, and its last argument.
 struct Fallback {
   detail::AnyFunction pointer = nullptr;
@@ -35,13 +31,16 @@ class Source {
   [[nodiscard]] virtual std::string_view name() const = 0;
   /// The memory that it holds now, itself included.
   [[nodiscard]] virtual std::size_t bytes() const = 0;
-  /// Null if it is not written in the kernel language.
+  /// These two are null if it is not written in the kernel language. The program may have to be unpacked.
+  [[nodiscard]] virtual const Signature* signature() const { return nullptr; }
   [[nodiscard]] virtual const ir::Program* program() const { return nullptr; }
 
   /// Never called for the scalar target. After an asynchronous request, it runs on another thread.
   [[nodiscard]] virtual x86::Code compile() const = 0;
   /// Called at most once, and only if needed. The source keeps the context alive.
   [[nodiscard]] virtual Fallback make_fallback() = 0;
+  /// Called at most once, when only listings are still to come and no other thread can see the source.
+  virtual void compact() {}
 };
 
 /// A request that missed. Its recipe supplies the source, on the requesting thread.

@@ -6,6 +6,8 @@
 #include <array>
 #include <cstring>
 #include <random>
+#include <stdexcept>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -29,9 +31,9 @@ std::vector<std::uint8_t> returning(int value, std::size_t size = 200) {
 }
 
 ExecutableCode place(int value, std::size_t size = 200, Placement placement = Placement::packed) {
-  std::error_code error;
-  ExecutableCode code(returning(value, size), placement, error);
-  if (error) throw std::system_error(error);
+  std::string refusal;
+  ExecutableCode code(returning(value, size), placement, refusal);
+  if (code.bytes().empty()) throw std::runtime_error(refusal);
   return code;
 }
 
@@ -153,9 +155,9 @@ TEST(CodeMemory, ReportsARefusalAndLeavesNothingBehind) {
     const std::ptrdiff_t descriptors = entries_of("/proc/self/fd");
     const std::ptrdiff_t mapped = memory_use("VmSize:");
     for (int i = 0; i < 1000; ++i) {
-      std::error_code error;
-      ASSERT_TRUE(ExecutableCode(returning(1), Placement::packed, error).bytes().empty());
-      ASSERT_EQ(error, std::errc::operation_not_permitted);
+      std::string refusal;
+      ASSERT_TRUE(ExecutableCode(returning(1), Placement::packed, refusal).bytes().empty());
+      ASSERT_EQ(refusal, "Operation not permitted");
     }
     EXPECT_EQ(entries_of("/proc/self/fd"), descriptors);
     EXPECT_LT(memory_use("VmSize:") - mapped, 1 << 20);

@@ -39,7 +39,9 @@ TEST(Detection, NeedsTheWholeSetOfATier) {
   EXPECT_EQ(target_of({}), exact(Isa::scalar, {}));
 }
 
-TEST(Detection, CpuFeaturesAgreesWithTheProcessor) { EXPECT_EQ(target_of(ask_cpu()), target_of(read_cpuid())); }
+TEST(Detection, CpuFeaturesAgreesWithTheProcessor) {
+  EXPECT_EQ(target_of(ask_cpu()), target_of(read_cpuid()));
+}
 
 TEST(Detection, TheCLibraryAgreesWithTheProcessor) {
   const std::optional<CpuFacts> saved = recall_cpuid();

@@ -18,10 +18,10 @@ struct Passing {
   static constexpr bool by_value = argument.role == Role::uniform;
   static constexpr bool is_result = argument.role == Role::result;
   static constexpr bool strided = argument.is_array() && S == Shape::plane;
-  static constexpr bool counted = argument.role == Role::table && argument.entries == 0;
+  static constexpr bool counted = argument.is_counted();
 
-  using T = std::conditional_t<argument.is_written() || is_result || by_value, typename A::Element,
-                               const typename A::Element>;
+  using T =
+      std::conditional_t<argument.is_output() || by_value, typename A::Element, const typename A::Element>;
 
   /// Of the generated function.
   using Flat =

@@ -27,6 +27,7 @@ struct Callable : cache::Item {
   std::atomic<AnyFunction> pointer = nullptr;
   void* context = nullptr;
   std::atomic<bool> settled = false;  ///< Whether it is known for good what runs it.
+  bool has_plain_arguments = false;   ///< Whether a PlainCall can check it.
 };
 
 /// A reference to a function object that outlives it.
