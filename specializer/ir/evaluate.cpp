@@ -92,7 +92,15 @@ void pick_channels(void* result, const void* operand, std::size_t count, Source 
     const auto* in = static_cast<const Word<size>*>(operand);
     auto* __restrict out = static_cast<Word<size>*>(result);
     std::size_t i = 0;
-    if constexpr (size == 4 && (from == 3 || to == 3)) {
+    if constexpr (size == 4 && from == 4 && to == 3) {
+      // A whole register for each element, whose fourth lane the next one overwrites.
+#pragma GCC unroll 4
+      for (; i + 1 < count; ++i) {
+        std::array<Word<size>, 4> lanes;
+        for (int c = 0; c < 4; ++c) lanes[c] = in[i * from + source(c)];
+        std::memcpy(out + i * to, lanes.data(), sizeof lanes);
+      }
+    } else if constexpr (size == 4 && (from == 3 || to == 3)) {
       // Three channels fill whole registers only when taken four elements at a time.
       for (; i + 4 <= count; i += 4) {
         std::array<Word<size>, std::size_t{4} * to> group;
@@ -111,7 +119,7 @@ void pick_channels(void* result, const void* operand, std::size_t count, Source 
 template <int size, int from, int to>
 void rearrange(const Node& node, void* result, const void* const* operands, std::size_t count) {
   const auto pick = [&](auto source) { pick_channels<size, from, to>(result, operands[0], count, source); };
-  std::array<int, to> sources{};
+  std::array<int, max_channels> sources{};
   bool is_splat = true;
   bool is_prefix = true;
   for (int c = 0; c < to; ++c) {
@@ -213,8 +221,9 @@ Evaluator evaluator_of(const Node& node, const Program& program) {
   if (node.arity() == 0) return nullptr;
   const Node& last = program[node.inputs().back()];
   if (last.op == Op::constant || (!last.varying && last.type.channels == 1)) {
-    const Evaluator quicker = with_same_b<Op::shl, Op::shr, Op::add, Op::sub, Op::mul, Op::min, Op::max,
-                                          Op::mul_high, Op::mul_round>(node.op, last.type.lane);
+    const Evaluator quicker =
+        with_same_b<Op::shl, Op::shr, Op::add, Op::sub, Op::mul, Op::min, Op::max, Op::lt, Op::le,
+                    Op::mul_high, Op::mul_round>(node.op, last.type.lane);
     if (quicker != nullptr) return quicker;
   }
   switch (node.op) {

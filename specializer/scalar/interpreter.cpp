@@ -23,6 +23,8 @@ using ir::Ref;
 constexpr std::size_t largest_block = 512;
 constexpr std::size_t block_unit = 32;                         // Whole turns of most vectorized loops.
 constexpr std::size_t usual_scratch = std::size_t{16} << 10U;  // Stays in L1 beside the caller's data.
+// With invariants, of which most operations read only the first lane.
+constexpr std::size_t usual_scratch_in_all = 2 * usual_scratch;
 constexpr std::size_t largest_scratch = std::size_t{1} << 20U;
 constexpr std::size_t alignment = 64;
 
@@ -292,7 +294,9 @@ Interpreter::Interpreter(const ir::Program& program)
   std::vector<std::uint32_t> offsets(program.nodes.size());
   std::vector<Place> places(program.nodes.size());
   std::uint8_t windows = 0;
+  std::size_t invariant_bytes = 0;
   for (const bool varying : {false, true}) {
+    if (varying) invariant_bytes = buffers.size();
     for (Ref ref = 0; ref < program.nodes.size(); ++ref) {
       const Node& node = program[ref];
       if (node.varying != varying || owner[ref] != ref) continue;
@@ -334,7 +338,9 @@ Interpreter::Interpreter(const ir::Program& program)
     throw Error("kernel '" + program.name + "': its values that are needed at the same time take more than " +
                 std::to_string(largest_scratch) + " bytes for one element");
   }
-  const std::size_t fitting = std::clamp<std::size_t>(usual_scratch / bytes_per_element_, 1, largest_block);
+  const std::size_t varying_bytes = std::max<std::size_t>(buffers.size() - invariant_bytes, 1);
+  const std::size_t fitting = std::clamp<std::size_t>(
+      std::min(usual_scratch / varying_bytes, usual_scratch_in_all / bytes_per_element_), 1, largest_block);
   block_ = fitting < block_unit ? std::bit_floor(fitting) : fitting / block_unit * block_unit;
   scale_offsets();
 }
