@@ -61,6 +61,7 @@ class Job {
   /// Likewise for a span, which need not lie inside area() but is drawn only if it does.
   [[nodiscard, gnu::always_inline]] bool try_span(std::int64_t x, std::int64_t y, std::int64_t count) const {
     const Box& all = area();
+    // One branch on five signs, since a branch for each would add a fifth to the time of a pixel.
     const bool inside =
         ((x - all.left) | (y - all.top) | (all.right - x - count) | (all.bottom - y - 1) | (count - 1)) >= 0;
     return inside && try_quickly(x, y, {static_cast<std::size_t>(count), 1});

@@ -88,15 +88,20 @@ std::uint64_t bits_of(std::span<const std::byte> lane) {
   }
 }
 
-CallArgument operand_of(const ls_buffer& buffer, const Argument& argument, const std::string& name) {
+// Out of line, so that a call does not pay for the frame in which a message is built.
+[[noreturn, gnu::noinline]] void refuse_buffer(const ls_buffer& buffer, Type type, const std::string& name) {
   if (buffer.data == nullptr && buffer.size > 0) refuse_null("the buffer of '" + name + "'");
+  throw Error("the uniform '" + name + "' is " + name_of(type) + ", but its buffer has " +
+              std::to_string(buffer.size) + " bytes");
+}
+
+[[gnu::always_inline]] inline CallArgument operand_of(const ls_buffer& buffer, const Argument& argument,
+                                                      const std::string& name) {
+  if (buffer.data == nullptr && buffer.size > 0) refuse_buffer(buffer, argument.type, name);
   // ls_buffer has one pointer for all roles; only outputs are written through it.
   const std::span bytes(static_cast<std::byte*>(const_cast<void*>(buffer.data)), buffer.size);
   if (argument.role != Role::uniform) return {bytes, buffer.stride};
-  if (std::ssize(bytes) != argument.type.size()) {
-    throw Error("the uniform '" + name + "' is " + name_of(argument.type) + ", but its buffer has " +
-                std::to_string(bytes.size()) + " bytes");
-  }
+  if (std::ssize(bytes) != argument.type.size()) refuse_buffer(buffer, argument.type, name);
   CallArgument uniform(bits_of(bytes));
   uniform.lane = argument.type.lane;
   return uniform;

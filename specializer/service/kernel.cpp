@@ -44,6 +44,7 @@ class KernelSource final : public service::Source {
     if (interpreter_) return;
     packed_ = service::PackedNodes(program_.nodes);
     program_.nodes = std::vector<ir::Node>();
+    program_.signature.arguments.shrink_to_fit();
     whole_.store(nullptr, std::memory_order_relaxed);
   }
 
