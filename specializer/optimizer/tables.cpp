@@ -39,7 +39,7 @@ int gather_cost(const Target& target) {
 int bytewise_cost(int bytes, std::size_t entries, const Target& target) {
   if (entries > byte_values || !target.has(Feature::ssse3)) return INT_MAX;
   const int shuffles = 3 * static_cast<int>((entries + 15) / 16);
-  return bytes * (target.has(Feature::vbmi) ? std::min(shuffles, entries <= 128 ? 2 : 8) : shuffles);
+  return bytes * (target.has(Feature::vbmi) ? std::min(shuffles, entries <= 128 ? 4 : 8) : shuffles);
 }
 
 /// Whether one instruction looks up wide entries as they are.

@@ -22,7 +22,8 @@ class GatherEmitter {
 
   /// The lanes in `size` bytes from `offset`, at the bottom of `to`.
   void fill(Register to, int offset, int size) {
-    if (e_->has(Feature::sse41) ? size <= 16 : size == lane_size_) return fill_by_inserting(to, offset, size);
+    if (size == lane_size_ || (size <= 16 && e_->has(Feature::sse41)))
+      return fill_by_inserting(to, offset, size);
     const int half = size / 2;
     fill(to, offset, half);
     if (lanes_in(offset + half, half) == 0) return;

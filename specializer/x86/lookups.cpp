@@ -1,6 +1,7 @@
 // Table reads: a load if the index is constant, a permute if the table fits registers, else a load for each
 // lane. The gather instructions are no quicker on AMD or on patched Intel processors, and read whole dwords.
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <span>
 #include <tuple>
@@ -59,6 +60,7 @@ Vec without_mask(Vec index, std::uint64_t needed) {
 
 View Lowering::look_up(const Node& node) {
   if (const std::optional<View> entry = read_fixed_entry(node)) return *entry;
+  if (const std::optional<View> run = read_run(node)) return *run;
   if (const std::optional<View> permuted = look_up_in_registers(node)) return *permuted;
   if (const std::optional<View> half = gather_with_neighbour(node)) return *half;
   return gather(node, size_of(node.type.lane));
@@ -133,6 +135,36 @@ Reg Lowering::table_part(const Node& node, std::size_t size, int offset, int per
   return selector_.constant(bytes);
 }
 
+/// The length of the aligned runs of elements over which `index` counts up by one, as `base + (x & 63)` does.
+std::uint64_t Lowering::consecutive_indices(const Node& index) const {
+  const auto fits = [&](int i, int spare_bits) {
+    const Node& x = operand(index, i);
+    return is_integer(x.type.lane) && !x.may_be_negative() &&
+           x.significant_bits + spare_bits <= ir::width_of(index.type.lane);
+  };
+  if (index.op == Op::cast && fits(0, 0)) return consecutive_indices(operand(index, 0));
+  if (index.op == Op::add && !operand(index, 1).varying && fits(0, 1) && fits(1, 1))
+    return consecutive_indices(operand(index, 0));
+  if (index.op != Op::bit_and || operand(index, 0).op != Op::column || operand(index, 1).op != Op::constant)
+    return 1;
+  return std::uint64_t{1} << std::min(std::countr_one(operand(index, 1).payload), 31);
+}
+
+/// Entries that follow each other along the row, as those of a tile do, are loaded a register at a time.
+std::optional<View> Lowering::read_run(const Node& node) {
+  const int size = size_of(node.type.lane);
+  const int run = std::min(geometry_.step, geometry_.width / size);
+  if (node.type.channels > 1 || run * size < 4 || !node.varying ||
+      (node.op == Op::gather && program_->signature.arguments[node.argument].type.size() != size) ||
+      consecutive_indices(operand(node, 0)) < static_cast<std::uint64_t>(run))
+    return std::nullopt;
+  const Layout in_order{.order = views_.layouts().order_of([&](int e) { return e * size; }),
+                        .lane_size = static_cast<std::uint8_t>(size),
+                        .per_group = static_cast<std::uint8_t>(geometry_.step / run),
+                        .full = run * size == geometry_.width};
+  return gather(node, run * size, in_order, run);
+}
+
 Lowering::EntryPairs Lowering::find_entry_pairs() const {
   Scratch<std::tuple<ir::Ref, int, std::size_t, ir::Ref>> entries;
   for (const Node& node : program_->nodes) {
@@ -171,6 +203,11 @@ View Lowering::gather(const Node& node, int entry_size) {
   Layout layout = canonical(size, node);
   layout.repeats = 0;
   layout.full = false;
+  return gather(node, entry_size, layout, 1).resized(entry_size);
+}
+
+View Lowering::gather(const Node& node, int entry_size, const Layout& layout, int every) {
+  const int size = every * layout.lane_size;
   // Narrower indices stay as they are: each register of the result finds all of its own in one of theirs.
   const Layout index_layout = canonical(view(node, 0).lane_size, node);
   const Registers indices = views_.in_layout(view(node, 0), index_layout);
@@ -185,10 +222,10 @@ View Lowering::gather(const Node& node, int entry_size) {
   }
   const int width = geometry_.width;
   Scratch<Gather>& gathers = selector_.loop().gathers;
-  View made = views_.define(layout, node.type.channels, [&](int i) {
+  return views_.define(layout, node.type.channels, [&](int i) {
     plan.lanes = 0;
     int source = 0;
-    for (int e = 0; e < geometry_.step; ++e) {
+    for (int e = 0; e < geometry_.step; e += every) {
       for (int c = 0; c < node.type.channels; ++c) {
         const int at = views_.layouts().offsets(layout.order)[e] + layout.channel[c];
         if (at / width != i) continue;
@@ -205,7 +242,6 @@ View Lowering::gather(const Node& node, int entry_size) {
                           .sources = {no_reg, no_reg, views_.reg(indices, source), no_reg},
                           .id = static_cast<std::uint32_t>(gathers.size() - 1)});
   });
-  return made.resized(entry_size);
 }
 
 }  // namespace loopsmith::x86

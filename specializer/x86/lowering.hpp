@@ -86,8 +86,12 @@ class Lowering {
   std::optional<View> read_fixed_entry(const Node& node);
   std::optional<View> look_up_in_registers(const Node& node);
   Reg table_part(const Node& node, std::size_t size, int offset, int period);
+  [[nodiscard]] std::uint64_t consecutive_indices(const Node& index) const;
+  std::optional<View> read_run(const Node& node);
   std::optional<View> gather_with_neighbour(const Node& node);
   View gather(const Node& node, int entry_size);
+  /// Loads an entry for each of the elements that are a multiple of `every`, to its place in `layout`.
+  View gather(const Node& node, int entry_size, const Layout& layout, int every);
   [[nodiscard]] EntryPairs find_entry_pairs() const;
 
   // masks.cpp

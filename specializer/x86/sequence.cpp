@@ -312,17 +312,22 @@ void SequenceEmitter::emit_scalar(Reg reg) {
 void SequenceEmitter::through_stack(Reg reg) {
   const Inst& inst = w_->loop[reg];
   const auto size = static_cast<std::uint8_t>(w_->loop.width);
-  const int slot = w_->frame.take(size);
   const Reg source = inst.sources[Inst::b];
-  const Register from = read(source);
-  w_->emitter.store(ptr[Frame::slot(slot)], {from.bank, from.number, size});
-  if (dies(source)) w_->release(variable_of(source));
+  // A value of the step goes to its home, where the next gather with the same indices finds it.
+  const bool has_home = w_->loop[source].level == Level::step && w_->loop[source].kind != Kind::carried &&
+                        !w_->is_in_stream(source);
+  const int slot = has_home ? w_->send_home(variable_of(source)) : w_->frame.take(size);
+  if (!has_home) {
+    const Register from = read(source);
+    w_->emitter.store(ptr[Frame::slot(slot)], {from.bank, from.number, size});
+  }
+  if (dies(source)) w_->allocator.free(variable_of(source));
   w_->allocator.next_instruction();
 
   const Register to = write(reg);
   inst.kind == Kind::gather ? emit_gather(*w_, inst, to, slot)
                             : w_->emitter.load({to.bank, to.number, size}, Frame::slot(slot));
-  w_->frame.give_back(slot, size);
+  if (!has_home) w_->frame.give_back(slot, size);
 }
 
 }  // namespace loopsmith::x86

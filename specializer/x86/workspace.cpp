@@ -80,6 +80,14 @@ Xbyak::Address Workspace::home(Variable variable) {
   }
 }
 
+int Workspace::send_home(Variable variable) {
+  if (const std::optional<Resident> held = allocator.resident(variable); held && held->dirty) {
+    emitter.store(home(variable), held->reg);
+    allocator.set_dirty(variable, false);
+  }
+  return homes_[static_cast<std::size_t>(variable)].offset;
+}
+
 void Workspace::release(Variable variable) {
   allocator.free(variable);
   Home& home = homes_[static_cast<std::size_t>(variable)];

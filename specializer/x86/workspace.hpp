@@ -48,6 +48,10 @@ class Workspace final : public Homes {
 
   [[nodiscard]] Xbyak::Address home(Variable variable);
 
+  /// Brings a value's stack slot up to date and gives its offset. The value stays in its register, if it has
+  /// one.
+  int send_home(Variable variable);
+
   /// Whether a value is a load that has not been saved to the stack, so that its stream is its home.
   [[nodiscard]] bool is_in_stream(Reg reg) const;
 

@@ -23,8 +23,8 @@ class Idioms : public Draft {
                             &Idioms::sum_of_bytes,       &Idioms::filter,
                             &Idioms::across_channels,    &Idioms::neighbouring_entries,
                             &Idioms::short_products,     &Idioms::divide_small_number,
-                            &Idioms::requantize,         &Idioms::cut_fields,
-                            &Idioms::count_conditions}))();
+                            &Idioms::requantize,         &Idioms::read_tile,
+                            &Idioms::cut_fields,         &Idioms::count_conditions}))();
   }
 
  private:
@@ -249,6 +249,20 @@ class Idioms : public Draft {
     const Id index = convert(pick(u8), random_.one_of({i16, i32, u32}));
     for (int reads = random_.between(2, 4); reads > 0; --reads)
       emit(entry, "lookup", {apply(Op::add, index, random_.one_of({0, 1, 2, 3, 17, 18}))}, table);
+  }
+
+  void read_tile() {
+    const Lane entry = some_lane(lanes::numbers);
+    const Id column = apply(Op::bit_and, emit(i32, "x"), random_.one_of({3, 15, 63, 127, 95}));
+    const Id base = random_.percent(50) ? apply(Op::mul, apply(Op::bit_and, emit(i32, "y"), 3), 37)
+                                        : number(i32, random_.below(200));
+    const Id index = apply(Op::add, {column, base});
+    if (random_.percent(50) || arguments_ >= most_arguments) {
+      emit(entry, "lookup", {index}, {300, random_.below(1000)});
+      return;
+    }
+    ++arguments_;
+    emit(entry, "read", {emit(entry, "table", {}, {300}), index});
   }
 
   /// Products of small whole numbers and short fractions, some of which need no rounding.
