@@ -4,7 +4,6 @@
 #include <bit>
 #include <climits>
 #include <cstring>
-#include <optional>
 #include <utility>
 
 #include "specializer/ir/evaluate.hpp"
@@ -20,6 +19,8 @@ constexpr std::size_t byte_values = 256;
 constexpr Ref no_source = ~Ref{0};
 
 // Costs are instructions for one register of bytes, so an operation on 32-bit lanes costs 4.
+
+constexpr int cheapest_lookup = 3;
 
 int cost_of(const Node& node, const ir::Graph& graph) {
   if (node.op == Op::bit_cast) return 0;
@@ -62,52 +63,33 @@ bool is_byte(const Node& node) {
   return node.varying && is_integer(node.type.lane) && node.significant_bits <= 8;
 }
 
-/// A comparison with a round number, which looks only at a byte's worth of the top bits.
-struct Threshold {
-  Ref value;
-  int ignored_bits;
-};
-
-std::optional<Threshold> as_threshold(const Node& node, const ir::Graph& graph) {
-  if (node.op != Op::lt) return std::nullopt;
-  const int side = graph[node.operands[0]].op == Op::constant ? 1 : 0;
-  const Node& value = graph[node.operands[side]];
-  const Node& bound = graph[node.operands[1 - side]];
-  if (bound.op != Op::constant || !is_integer(value.type.lane) || is_byte(value)) return std::nullopt;
-  const int ignored = std::min(std::countr_zero(bound.payload + side), value.significant_bits - 1);
-  if (value.significant_bits - ignored > 8) return std::nullopt;
-  return Threshold{node.operands[side], ignored};
+/// Of the one varying operand of `node`, the bits that make a difference.
+std::uint64_t bits_read(const Node& node, const ir::Graph& graph, const Node& value) {
+  const std::uint64_t all = ~std::uint64_t{0} >> (64 - std::max<int>(value.significant_bits, 1));
+  if (node.arity() != 2) return all;
+  const Node& first = graph[node.operands[0]];
+  const Node& second = graph[node.operands[1]];
+  const auto from = [&](std::uint64_t bit) {
+    return all & all << std::min<std::uint64_t>(bit, std::bit_width(all) - 1);
+  };
+  if (node.op == Op::lt && first.op == Op::constant) return from(std::countr_zero(first.payload + 1));
+  if (second.op != Op::constant) return all;
+  if (node.op == Op::lt) return from(std::countr_zero(second.payload));
+  return node.op == Op::shr ? from(second.payload) : node.op == Op::bit_and ? all & second.payload : all;
 }
 
-/// What a node has to do with functions of one byte.
-struct Use {
-  Ref source = no_source;        // The byte that it is a function of, which may be itself.
-  std::uint32_t inner_uses = 0;  // Uses by functions of the same source.
-  std::int64_t gain = 0;         // Of a source: what its functions cost, less their lookups.
-  bool has_lookups = false;
-  int shift = 0;  // Of a source that is more than a byte: the bits below its byte.
-};
+/// The wider value that `node` compares with so round a number that only its top byte matters.
+Ref thresholded(const Node& node, const ir::Graph& graph) {
+  if (node.op != Op::lt) return no_source;
+  const Ref ref = node.operands[graph[node.operands[0]].op == Op::constant ? 1 : 0];
+  const Node& value = graph[ref];
+  const bool is_wide = is_integer(value.type.lane) && value.significant_bits > 8;
+  return is_wide && std::popcount(bits_read(node, graph, value)) <= 8 ? ref : no_source;
+}
 
 bool is_lanewise(const Node& node, const ir::Graph& graph) {
   return info(node.op).kind == OpInfo::Kind::lanewise || node.op == Op::cast || node.op == Op::saturate ||
          (node.op == Op::bit_cast && graph[node.operands[0]].type.channels == node.type.channels);
-}
-
-/// The byte that `node` is a function of, channel by channel, if there is only one.
-Ref sole_source(const Node& node, const ir::Graph& graph, std::span<const Use> facts) {
-  if (!is_lanewise(node, graph)) return no_source;
-  if (const std::optional<Threshold> threshold = as_threshold(node, graph))
-    return facts[threshold->value].source;
-  Ref source = no_source;
-  for (const Ref operand : node.inputs()) {
-    if (graph[operand].op == Op::constant) continue;
-    const Use& use = facts[operand];
-    const bool is_wide_source = use.source == operand && use.shift > 0;
-    if (use.source == no_source || is_wide_source || (source != no_source && source != use.source))
-      return no_source;
-    source = use.source;
-  }
-  return source;
 }
 
 /// One lane of `node` for each value of its source, or the source's own values if it has no operands here.
@@ -121,81 +103,129 @@ std::vector<std::byte> column_of(const Node& node, int shift) {
   return column;
 }
 
-}  // namespace
-
-Expr Tabulation::look_up(Lane lane, Expr input) const {
-  return lookup(lane, entries, cast(Lane::u8, cast(ir::unsigned_of(input.type().lane), input) >> shift));
-}
-
-std::unordered_map<Ref, Tabulation> tabulate(const ir::Graph& graph, std::span<const std::uint32_t> uses) {
-  const auto count = static_cast<Ref>(uses.size());
-  std::vector<Use> facts(count);
-  for (Ref ref = 0; ref < count; ++ref) {
-    if (graph[ref].op != Op::lt || uses[ref] == 0) continue;
-    const std::optional<Threshold> threshold = as_threshold(graph[ref], graph);
-    if (!threshold) continue;
-    int& shift = facts[threshold->value].shift;
-    shift = shift == 0 ? threshold->ignored_bits : std::min(shift, threshold->ignored_bits);
-  }
-  const auto entries_for = [&](Ref source) {
-    return std::size_t{1} << (graph[source].significant_bits - facts[source].shift);
-  };
-  for (Ref ref = 0; ref < count; ++ref) {
-    const Node& node = graph[ref];
-    if (uses[ref] == 0 || !node.varying) continue;
-    facts[ref].source = sole_source(node, graph, facts);
-    if (facts[ref].source == no_source) {
-      if (is_byte(node) || facts[ref].shift > 0) facts[ref].source = ref;
-      continue;
+class Tabulator {
+ public:
+  Tabulator(const ir::Graph& graph, std::span<const std::uint32_t> uses)
+      : graph_(&graph), uses_(uses), facts_(uses.size()) {
+    for (Ref ref = 0; ref < uses.size(); ++ref) {
+      if (uses[ref] > 0 && graph[ref].varying) add(ref);
     }
-    facts[facts[ref].source].gain += cost_of(node, graph);
-    for (const Ref operand : node.inputs()) ++facts[operand].inner_uses;
-  }
-  const auto is_function = [&](Ref ref) {
-    return facts[ref].source != no_source && facts[ref].source != ref;
-  };
-  // A function that is one operation away from its source is never worth a table of its own.
-  const auto is_outermost = [&](Ref ref) {
-    return is_function(ref) && facts[ref].inner_uses < uses[ref] &&
-           std::ranges::any_of(graph[ref].inputs(), is_function);
-  };
-  // No lookup costs less than this.
-  if (std::ranges::none_of(facts, [](const Use& use) { return use.gain > 2; })) return {};
-  for (Ref ref = 0; ref < count; ++ref) {
-    if (!is_outermost(ref)) continue;
-    Use& source = facts[facts[ref].source];
-
-    // An index that is not a byte yet has to be packed.
-    if (!std::exchange(source.has_lookups, true))
-      source.gain -= 2 * (size_of(graph[facts[ref].source].type.lane) - 1) + (source.shift % 8 != 0 ? 2 : 0);
-    source.gain -= lookup_cost(graph[ref], entries_for(facts[ref].source), graph.target());
   }
 
-  std::unordered_map<Ref, Tabulation> tables;
-  std::unordered_map<Ref, std::vector<std::byte>> columns;
-  std::size_t room = (limits::baked_table_bytes - graph.program().data.size()) / 4;
-  for (Ref ref = 0; ref < count; ++ref) {
-    if (!is_function(ref) || !facts[facts[ref].source].has_lookups || facts[facts[ref].source].gain <= 0)
-      continue;
-    Node node = graph[ref];
+  std::unordered_map<Ref, Tabulation> run() {
+    std::unordered_map<Ref, Tabulation> tables;
+    if (std::ranges::none_of(facts_, [](const Use& use) { return use.gain > cheapest_lookup; }))
+      return tables;
+    for (Ref ref = 0; ref < facts_.size(); ++ref) {
+      if (is_outermost(ref)) charge_lookup(ref);
+    }
+    std::size_t room = (limits::baked_table_bytes - graph_->program().data.size()) / 4;
+    for (Ref ref = 0; ref < facts_.size(); ++ref) {
+      if (!is_function(ref)) continue;
+      const Use& source = facts_[facts_[ref].source];
+      if (!source.has_lookups || source.gain <= 0) continue;
+      const std::span<const std::byte> column =
+          evaluate(ref).first(source.entries() * size_of((*graph_)[ref].type.lane));
+      if (!is_outermost(ref) || column.size() > room) continue;
+      room -= column.size();
+      tables[ref] = {facts_[ref].source, source.shift(), {column.begin(), column.end()}};
+    }
+    return tables;
+  }
+
+ private:
+  /// What a node has to do with functions of one byte.
+  struct Use {
+    Ref source = no_source;        // The byte that it is a function of, which may be itself.
+    std::uint32_t inner_uses = 0;  // Uses by functions of the same source.
+    // Of a source:
+    std::int64_t gain = 0;   // what its functions cost, less their lookups,
+    std::uint64_t read = 0;  // and the bits that they look at.
+    bool has_lookups = false;
+
+    [[nodiscard]] int shift() const { return read == 0 ? 0 : std::countr_zero(read); }
+    [[nodiscard]] std::size_t entries() const { return std::bit_ceil((read >> shift()) + 1); }
+  };
+
+  void add(Ref ref) {
+    const Node& node = (*graph_)[ref];
+    const Ref source = facts_[ref].source = sole_source(node);
+    if (source == no_source) {
+      if (is_byte(node)) facts_[ref].source = ref;
+      return;
+    }
+    facts_[source].gain += cost_of(node, *graph_);
+    for (const Ref operand : node.inputs()) {
+      ++facts_[operand].inner_uses;
+      if (operand == source) facts_[source].read |= bits_read(node, *graph_, (*graph_)[source]);
+    }
+  }
+
+  /// The byte that `node` is a function of, channel by channel, if there is only one.
+  [[nodiscard]] Ref sole_source(const Node& node) const {
+    if (!is_lanewise(node, *graph_)) return no_source;
+    Ref source = no_source;
+    for (const Ref operand : node.inputs()) {
+      if ((*graph_)[operand].op == Op::constant) continue;
+      const Ref own = facts_[operand].source;
+      if (own == no_source || (source != no_source && source != own)) return thresholded(node, *graph_);
+      source = own;
+    }
+    return source;
+  }
+
+  [[nodiscard]] bool is_function(Ref ref) const {
+    return facts_[ref].source != no_source && facts_[ref].source != ref;
+  }
+
+  /// A function that is one operation away from its source is never worth a table of its own.
+  [[nodiscard]] bool is_outermost(Ref ref) const {
+    return is_function(ref) && facts_[ref].inner_uses < uses_[ref] &&
+           std::ranges::any_of((*graph_)[ref].inputs(), [this](Ref input) { return is_function(input); });
+  }
+
+  void charge_lookup(Ref ref) {
+    Use& source = facts_[facts_[ref].source];
+    const Node& index = (*graph_)[facts_[ref].source];
+    // An index that is not a byte yet has to be packed, and one that is part of a byte cut out.
+    if (!std::exchange(source.has_lookups, true)) {
+      const bool is_part =
+          source.shift() % 8 != 0 || static_cast<int>(std::bit_width(source.read)) < index.significant_bits;
+      source.gain -= 2 * (size_of(index.type.lane) - 1) + (is_part ? 1 : 0);
+    }
+    source.gain -= lookup_cost((*graph_)[ref], source.entries(), graph_->target());
+  }
+
+  std::span<const std::byte> evaluate(Ref ref) {
+    Node node = (*graph_)[ref];
     std::array<const void*, max_channels> operands{};
     for (int i = 0; i < node.arity(); ++i) {
-      const auto [column, is_new] = columns.try_emplace(node.operands[i]);
-      if (is_new) column->second = column_of(graph[node.operands[i]], facts[node.operands[i]].shift);
+      const auto [column, is_new] = columns_.try_emplace(node.operands[i]);
+      if (is_new) column->second = column_of((*graph_)[node.operands[i]], facts_[node.operands[i]].shift());
       operands[i] = column->second.data();
     }
     node.type.channels = 1;
-    std::vector<std::byte>& column = columns[ref];
+    std::vector<std::byte>& column = columns_[ref];
     column.resize(byte_values * node.type.size());
-    ir::evaluator_of(node, graph.program())(node, column.data(), operands.data(), byte_values);
-    if (is_outermost(ref) && column.size() <= room) {
-      room -= column.size();
-      const auto end =
-          column.begin() + static_cast<std::ptrdiff_t>(entries_for(facts[ref].source) * node.type.size());
-      tables[ref] = {facts[ref].source, facts[facts[ref].source].shift, {column.begin(), end}};
-    }
+    ir::evaluator_of(node, graph_->program())(node, column.data(), operands.data(), byte_values);
+    return column;
   }
-  return tables;
+
+  const ir::Graph* graph_;
+  std::span<const std::uint32_t> uses_;
+  std::vector<Use> facts_;
+  std::unordered_map<Ref, std::vector<std::byte>> columns_;
+};
+
+}  // namespace
+
+Expr Tabulation::look_up(Lane lane, Expr input) const {
+  const Expr index = cast(Lane::u8, cast(ir::unsigned_of(input.type().lane), input) >> shift);
+  return lookup(lane, entries, index & (entries.size() / size_of(lane) - 1));
+}
+
+std::unordered_map<Ref, Tabulation> tabulate(const ir::Graph& graph, std::span<const std::uint32_t> uses) {
+  return Tabulator(graph, uses).run();
 }
 
 Rewrite offset_table(const Term& t) {

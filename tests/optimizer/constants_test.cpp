@@ -44,6 +44,11 @@ TEST(Constants, DivisionBecomesMultiplication) {
   }
 }
 
+TEST(Constants, SmallDividendsAreMultipliedAsFloats) {
+  const Loop loop([](Out<u32> out, In<u32> x) { out = (x >> 11) / 365; });
+  EXPECT_THAT(loop.kinds(), UnorderedElementsAre("vpsrld", "vcvtdq2ps", "vmulps", "vcvttps2dq"));
+}
+
 TEST(Constants, QuotientsByAUniformShareOneHoistedReciprocal) {
   const Loop loop([](Out<u16> out, In<u16> x, Uniform<u16> divisor) { out = x / divisor; });
   EXPECT_THAT(loop.kinds(), Contains("vfmadd132ps"));

@@ -111,5 +111,21 @@ TEST(Narrowing, RoundingFusesWithTheConversion) {
   EXPECT_THAT(loop.kinds(), UnorderedElementsAre("vminps", "vcvtps2dq", "vpackssdw", "vpackuswb", "vpermd"));
 }
 
+TEST(Lifting, AClampOfFloatsToALaneIsLeftToThePack) {
+  const Loop loop([](Out<i16> out, In<i16> x) {
+    out = cast<i16>(round(clamp(cast<float>(x) * 1.7F, -32768.0F, 32767.0F)));
+  });
+  EXPECT_THAT(loop.kinds(), Contains("vpackssdw"));
+  EXPECT_EQ(loop.per(8, "vminps") + loop.per(8, "vmaxps"), 0);
+}
+
+TEST(Lifting, RequantizingAddsOnceAndIn32Bits) {
+  const Loop loop([](Out<i32> out, In<i32> x) {
+    out = cast<i32>((cast<i64>(x) * 1'234'567'891 + (i64{1} << 37)) >> 38) - 3;
+  });
+  EXPECT_EQ(loop.per(8, "vpaddq"), 0);
+  EXPECT_EQ(loop.per(8, "vpaddd"), 1);
+}
+
 }  // namespace
 }  // namespace loopsmith::test
