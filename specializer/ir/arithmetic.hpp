@@ -74,9 +74,10 @@ constexpr T shifted_right(T a, T count) {
   return std::is_signed_v<T> ? T(a >> (width<T> - 1)) : T(0);
 }
 
-/// a * 2^exponent, for a whole exponent or NaN.
+/// a * 2^exponent, for an exponent that has no fraction. An infinite one decides even if `a` is NaN.
 template <class T>
 T times_power_of_two(T a, T exponent) {
+  if (std::isinf(exponent) && std::isnan(a)) return std::max<T>(exponent, 0);
   return std::isnan(exponent) ? exponent
                               : std::ldexp(a, static_cast<int>(std::clamp<T>(exponent, -4096, 4096)));
 }

@@ -1,4 +1,5 @@
 // exp, log, pow and tanh.
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 #include <optional>
@@ -13,6 +14,11 @@ namespace {
 
 using std::numbers::ln2;
 using std::numbers::log2e;
+
+bool has_scale() { return target().has(Feature::avx512); }
+
+/// x * 2^exponent in one instruction, which overflows and vanishes by itself.
+Expr scaled(Expr x, Expr exponent) { return operate(Op::scale, std::array<Operand, 2>{x, exponent}); }
 
 /// The integer nearest to a number, as an exponent of two.
 class Exponent {
@@ -29,7 +35,7 @@ class Exponent {
 
   /// x * 2^value(), rounded once.
   [[nodiscard]] Expr scale(Expr x) const {
-    if (wide_ && target().has(Feature::avx512)) return operate(Op::scale, std::array<Operand, 2>{x, value()});
+    if (wide_ && has_scale()) return scaled(x, value());
     const auto two_to = [this](Expr biased) { return from_bits(biased << format_->fraction_bits); };
     const Expr biased = bits_of(sum_);
     if (!wide_) return x * two_to(biased);
@@ -50,21 +56,25 @@ double reach_of(const Format& format) { return format.bias + format.fraction_bit
 /// e^r for |r| <= ln 2 / 2.
 Expr exp_near_zero(Expr r) { return r * r * polynomial(r, format_of(r).exp) + r + 1; }
 
-/// 2^x for x from -127 to 128.5.
-Expr quick_exp2(Expr x) {
-  const Exponent n(x, false);
-  const Expr f = x - n.value();
-  return n.scale(f * polynomial(f, f32::quick_exp2) + 1);
+Expr quick_exp2_near_zero(Expr f) { return f * polynomial(f, f32::quick_exp2) + 1; }
+
+/// 2^(x * scale).
+Expr quick_exp2(Expr x, double scale) {
+  if (has_scale()) {
+    const Expr whole = round(x * scale);
+    return scaled(quick_exp2_near_zero(x * scale - whole), whole);
+  }
+  const auto [low, high] = std::minmax({-127 / scale, 128.4 / scale});
+  const Expr power = limit(x, low, high) * scale;
+  const Exponent n(power, false);
+  return n.scale(quick_exp2_near_zero(power - n.value()));
 }
 
 /// A negation, as in exp(-x), moves into the constants.
 Expr quick_exp(Expr x) {
-  constexpr double low = -88;
-  constexpr double high = 89;
   const ir::Graph& graph = ir::Graph::current();
   const ir::Node node = graph[graph.ref_of(x)];
-  return quick_exp2(node.op == Op::neg ? limit(graph.expr(node.operands[0]), -high, -low) * -log2e
-                                       : limit(x, low, high) * log2e);
+  return node.op == Op::neg ? quick_exp2(graph.expr(node.operands[0]), -log2e) : quick_exp2(x, log2e);
 }
 
 /// A positive finite number as (1 + fraction) * 2^exponent, with 1 + fraction between sqrt(1/2) and sqrt(2).
@@ -157,7 +167,7 @@ Expr positive_power(Expr x, Expr y) {
   // So large a y takes every x but 1 out of range already.
   const double huge = std::ldexp(1.0, format.fraction_bits + 14);
   y = limit(y, -huge, huge);
-  if (is_quick(x)) return quick_exp2(limit(quick_log(x) * (y * log2e), -127, 128));
+  if (is_quick(x)) return quick_exp2(quick_log(x) * (y * log2e), 1);
 
   const Pair log2_x = extended_log2(x);
   const Expr y_head = head_of(y);

@@ -88,6 +88,9 @@ Rewrite Contraction::operator()(const Term& sum) {
   };
   const Term a = sum.a();
   const Term b = sum.b();
+  // What rounding takes off a product has to come from the product that was rounded, or it may exceed 1.
+  if ((b.is(Op::round) || b.is(Op::floor) || b.is(Op::ceil) || b.is(Op::trunc)) && b.a().same_as(a))
+    return std::nullopt;
   // The later product first: in a long sum, the earlier operand is the chain so far.
   if (fuses(b)) return fma(b.a(), sum.is(Op::sub) ? -b.b() : Expr(b.b()), a);
   if (fuses(a)) return fma(a.a(), a.b(), sum.is(Op::sub) ? -b : Expr(b));

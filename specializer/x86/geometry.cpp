@@ -79,11 +79,13 @@ class Estimate {
     if (width_ >= 16 && registers_of(work_, step) > 16 && program_->nodes.size() < 1000) {
       const int chain = longest_chain();
       const bool is_very_long = chain > 80;
-      const auto is_starved = [&] { return chain > hidden_latency && 4 * chain > registers_of(work_, step); };
+      const auto chains = [&] { return registers_of(anchor_, step); };
+      const auto is_starved = [&] {
+        return chain > std::max(hidden_latency, 10 * chains()) && 4 * chain > registers_of(work_, step);
+      };
       // The longer the chains, the more of them are worth keeping on the stack.
       const auto has_room = [&] {
-        return is_very_long || chain > 12 * registers_of(anchor_, step) ||
-               live_registers(2 * step) <= (width_ == 64 ? 26 : 12);
+        return is_very_long || chain > 12 * chains() || live_registers(2 * step) <= (width_ == 64 ? 26 : 12);
       };
       while (may_double(is_very_long ? 16 : 8) && is_starved() && has_room()) step *= 2;
     }
