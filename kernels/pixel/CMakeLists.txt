@@ -10,6 +10,7 @@ target_sources(loopsmith PRIVATE
   pipeline.cpp
   plan.cpp
   sampler.cpp
+  scaler.cpp
   stages.cpp
   streams.cpp
   style.cpp

@@ -18,41 +18,6 @@ namespace {
 /// Whether opacity can be left until after the blend, where it acts like coverage.
 bool fades_like_coverage(Blend blend) { return is_bounded(blend) && blend != Blend::plus; }
 
-/// Bytes are several times quicker than reals. They serve where they can, as long as no more than three
-/// roundings come together, which keeps the result within 1 of the formula's.
-bool can_use_bytes(const Variant& v) {
-  const Format& out = v.destination;
-  if (v.linear_light || v.dither || v.has_stage || v.has_blend_function || !is_polynomial(v.blend) ||
-      v.matrix == MatrixKind::general || !fits_bytes(out) || (v.is_image() && !fits_bytes(v.source)) ||
-      (v.has_backdrop && !fits_bytes(v.backdrop))) {
-    return false;
-  }
-  const bool from_yuv = v.is_image() && v.source.is_yuv();
-  // Bytes would clamp the colours that YUV has and RGB lacks.
-  if (out.is_yuv() && (from_yuv || !v.copies())) return false;
-  const bool premultiplied = v.source_alpha == Alpha::premultiplied;
-  const bool stays_straight = out.alpha_mode == Alpha::straight;
-  if (stays_straight && (premultiplied || !v.copies())) return false;
-
-  const bool has_matrix = v.matrix != MatrixKind::none;
-  // A curve can be steep enough to turn any rounding before it into a large error.
-  if (v.has_curves && (premultiplied || from_yuv || has_matrix || v.kind != SourceKind::streamed))
-    return false;
-
-  const bool straight = v.source_alpha == Alpha::straight || v.has_curves;
-  const bool early_opacity = v.has_opacity && !fades_like_coverage(v.blend);
-  const bool late_opacity = v.has_opacity && !early_opacity;
-  const std::array roundings = {from_yuv || has_matrix,
-                                v.has_tint,
-                                straight && !stays_straight,
-                                v.has_backdrop && v.backdrop.alpha_mode == Alpha::straight,
-                                early_opacity,
-                                v.blend != Blend::src,
-                                v.has_mask || late_opacity,
-                                out.is_grey() || out.is_yuv()};
-  return std::ranges::count(roundings, true) <= 3;
-}
-
 /// Whether the samples of a YUV source can go into whole blocks of a YUV destination as they are.
 bool only_repacks(const Variant& v) {
   return v.copies() && v.kind == SourceKind::streamed && v.source.is_yuv() &&
@@ -78,12 +43,14 @@ class Description {
     } else if (variant.kind != SourceKind::solid) {
       gradient_.emplace(builder, domain_, variant, values_);
     }
+    if (variant.fills_tile()) return;
     if (variant.has_backdrop) backdrop_ = Streams(builder, variant, variant.backdrop);
     if (variant.has_mask) mask_ = Streams(builder, variant, formats::a8);
   }
 
   void draw_pixel(Builder& builder) const;
   void draw_block(Builder& builder) const;
+  void fill_tile(Builder& builder) const { sampler_->fill_tile(builder); }
 
  private:
   [[nodiscard]] Pixel source(Corner corner) const;
@@ -247,6 +214,7 @@ void describe(const Variant& variant, const Extras& extras, Builder& builder) {
   }
 
   const Description description(variant, extras, builder);
+  if (variant.fills_tile()) return description.fill_tile(builder);
   destination.is_yuv() ? description.draw_block(builder) : description.draw_pixel(builder);
 }
 
@@ -268,6 +236,42 @@ Specializer& cache_of(const Style& style) {
 }
 
 }  // namespace
+
+// Bytes are several times quicker than reals. They serve where they can, as long as no more than three
+// roundings come together, which keeps the result within 1 of the formula's.
+bool can_use_bytes(const Variant& variant) {
+  const Variant& v = variant;
+  const Format& out = v.destination;
+  if (v.linear_light || v.dither || v.has_stage || v.has_blend_function || !is_polynomial(v.blend) ||
+      v.matrix == MatrixKind::general || !fits_bytes(out) || (v.is_image() && !fits_bytes(v.source)) ||
+      (v.has_backdrop && !fits_bytes(v.backdrop))) {
+    return false;
+  }
+  const bool from_yuv = v.is_image() && v.source.is_yuv();
+  // Bytes would clamp the colours that YUV has and RGB lacks.
+  if (out.is_yuv() && (from_yuv || !v.copies())) return false;
+  const bool premultiplied = v.source_alpha == Alpha::premultiplied;
+  const bool stays_straight = out.alpha_mode == Alpha::straight;
+  if (stays_straight && (premultiplied || !v.copies())) return false;
+
+  const bool has_matrix = v.matrix != MatrixKind::none;
+  // A curve can be steep enough to turn any rounding before it into a large error.
+  if (v.has_curves && (premultiplied || from_yuv || has_matrix || v.kind != SourceKind::streamed))
+    return false;
+
+  const bool straight = v.source_alpha == Alpha::straight || v.has_curves;
+  const bool early_opacity = v.has_opacity && !fades_like_coverage(v.blend);
+  const bool late_opacity = v.has_opacity && !early_opacity;
+  const std::array roundings = {from_yuv || has_matrix,
+                                v.has_tint,
+                                straight && !stays_straight,
+                                v.has_backdrop && v.backdrop.alpha_mode == Alpha::straight,
+                                early_opacity,
+                                v.blend != Blend::src,
+                                v.has_mask || late_opacity,
+                                out.is_grey() || out.is_yuv()};
+  return std::ranges::count(roundings, true) <= 3;
+}
 
 [[gnu::flatten]] DynamicFunction compile(const Blit& blit, const Style& style) {
   return cache_of(style).specialize_2d(style.options, brief, blit);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/pixel/sampler.hpp"
 #include "kernels/pixel/streams.hpp"
 
 namespace loopsmith::pixel::detail {
@@ -83,6 +84,7 @@ Job::Job(const ImageView& destination, const Source& source, const Style& style)
     if (std::all_of(streams_.begin(), streams_.begin() + stream_count_, has_no_gap)) gapless_width_ = width;
   }
 
+  if (!streamed && !takes_coverage_ && function_.isa() != Isa::scalar) scaler_ = Scaler::create(plan_, style);
   if (!destination.format.is_yuv()) return;
   edges_ = std::make_unique<Edges>(Edges{{}, destination.width, destination.height});
   Variant edge = plan_.variant;
@@ -153,6 +155,8 @@ void Job::run(const Box& box, const std::uint8_t* coverage) const {
   const bool starts_whole = (((box.left + x_phase_) | (box.top + y_phase_)) & 1) == 0;
   if (overlapping_) {
     detached(box, [&](const Job& job) { job.run(box, coverage); });
+  } else if (scaler_ && Scaler::pays_for(box)) {
+    run_in_tiles(box);
   } else if (!subsampled_ || (starts_whole && !edges_)) {
     call(function_, box, coverage, 0);
   } else {
@@ -189,15 +193,51 @@ void Job::run_piece(const Box& piece, const std::uint8_t* coverage) const {
        piece, coverage, share(piece.left, edges_->width) * share(piece.top, edges_->height));
 }
 
-void Job::call(const DynamicFunction& function, const Box& box, const std::uint8_t* coverage,
-               float share) const {
-  std::array<Slot, header_slots + max_table_slots + 2 * max_streams + 2> slots;
-  Slot* next = slots.data();
+// Out of line, so that only this way has a Tile in its frame.
+[[gnu::noinline]] void Job::run_in_tiles(const Box& box) const {
+  Tile tile;  // NOLINT(*-member-init): what is drawn is filled first
+  for (Box rest = box; !rest.empty(); rest.top = scaler_->first_part(rest).bottom) {
+    for (Box band = rest; !band.empty(); band.left += Tile::width) {
+      const Box part = scaler_->first_part(band);
+      const Box source = scaler_->source_of(part);
+      fill_tile(source, tile);
+      const std::array<Slot, tile_slots> filled{static_cast<void*>(tile.halves[0].data()),
+                                                static_cast<void*>(tile.halves[1].data()),
+                                                static_cast<std::int32_t>(source.top)};
+      call(scaler_->down, part, nullptr, 0, filled);
+    }
+  }
+}
+
+void Job::fill_tile(const Box& source, Tile& tile) const {
+  std::array<Slot, header_slots + max_table_slots + 2 * 6 + 2> slots;
+  Slot* next = write_header_and_tables(slots.data(), source, 0);
+  const auto run_pass = [&](const DynamicFunction& pass, auto& arrays, std::ptrdiff_t stride,
+                            std::int64_t rows) {
+    for (auto& array : arrays) {
+      *next++ = static_cast<void*>(array.data());
+      *next++ = stride;
+    }
+    extent_of(source.right - source.left, rows, false).write_to(next);
+    pass.pointer()(slots.data(), pass.context());
+  };
+  // The second takes the arguments of the first, and more.
+  run_pass(scaler_->taps, tile.taps, 0, 1);
+  run_pass(scaler_->across, tile.halves, Tile::width * sizeof(std::uint32_t), source.bottom - source.top);
+}
+
+Slot* Job::write_header_and_tables(Slot* next, const Box& box, float share) const {
   *next++ = static_cast<const void*>(&plan_.parameters);
   *next++ = static_cast<std::int32_t>(box.left);
   *next++ = static_cast<std::int32_t>(box.top);
   *next++ = share;
-  next = std::copy_n(tables_.begin(), table_count_, next);
+  return std::copy_n(tables_.begin(), table_count_, next);
+}
+
+void Job::call(const DynamicFunction& function, const Box& box, const std::uint8_t* coverage, float share,
+               std::span<const Slot> tile) const {
+  std::array<Slot, header_slots + max_table_slots + tile_slots + 2 * max_streams + 2> slots;
+  Slot* next = std::ranges::copy(tile, write_header_and_tables(slots.data(), box, share)).out;
   const int block_shift = edges_ ? 1 : 0;
   for (const Stream& stream : std::span(streams_).first(stream_count_)) {
     *next++ = stream.at(stream.x_shift != 0 ? (box.left + x_phase_) >> 1 : box.left,

@@ -5,12 +5,16 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 
 #include "kernels/pixel/gradient.hpp"
 #include "kernels/pixel/image.hpp"
 #include "kernels/pixel/plan.hpp"
+#include "kernels/pixel/scaler.hpp"
 
 namespace loopsmith::pixel::detail {
+
+struct Tile;
 
 struct Request {
   ImageView destination;
@@ -95,6 +99,7 @@ class Job {
 
   static constexpr std::size_t max_table_slots = 4 + Gradient::Ramp::table_count;
   static constexpr std::size_t max_streams = 12;
+  static constexpr std::size_t tile_slots = 3;
 
   template <class Void>
   void add_streams(const BasicImageView<Void>& image, std::int64_t x, std::int64_t y);
@@ -103,7 +108,11 @@ class Job {
 
   void run_in_pieces(const Box& box, const std::uint8_t* coverage) const;
   void run_piece(const Box& piece, const std::uint8_t* coverage) const;
-  void call(const DynamicFunction& function, const Box& box, const std::uint8_t* coverage, float share) const;
+  void run_in_tiles(const Box& box) const;
+  void fill_tile(const Box& source, Tile& tile) const;
+  Slot* write_header_and_tables(Slot* next, const Box& box, float share) const;
+  void call(const DynamicFunction& function, const Box& box, const std::uint8_t* coverage, float share,
+            std::span<const Slot> tile = {}) const;
 
   [[nodiscard, gnu::always_inline]] bool try_quickly(std::int64_t x, std::int64_t y, Extent extent) const {
     if (quick_streams_ == 2) [[likely]]
@@ -149,6 +158,7 @@ class Job {
     std::int64_t height;
   };
   std::unique_ptr<Edges> edges_;
+  std::unique_ptr<const Scaler> scaler_;
   std::unique_ptr<const Request> overlapping_;  // Set if an input shares memory with the destination.
   std::shared_ptr<const Gradient::Ramp> ramp_;
 };

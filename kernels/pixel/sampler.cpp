@@ -29,6 +29,10 @@ Sampler::Sampler(Builder& builder, const Domain& domain, const Variant& variant,
   auto plane = planes_.begin();  // NOLINT(readability-qualified-auto): only some libraries make it a pointer
   for_each_component(variant.source,
                      [&](const Component&) { plane++->emplace(builder.add<Table<std::uint8_t>>()); });
+  if (variant.pass != Pass::down) return;
+  using Half = decltype(TileArguments::even);
+  tile_.emplace(
+      TileArguments{builder.add<Half>(), builder.add<Half>(), builder.add<Uniform<std::int32_t>>()});
 }
 
 Pixel Sampler::at(Corner corner) const {
@@ -119,22 +123,58 @@ std::array<Expr, 2> Sampler::neighbours(const Taps& across, Expr y) const {
   return {domain_->premultiplied(pixels[0]).value, domain_->premultiplied(pixels[1]).value};
 }
 
+Expr Sampler::weighted(Expr value, Expr weight) const {
+  return domain_->is_real() ? value * weight : mul_high(value, weight);
+}
+
+Expr Sampler::filtered_across(const Taps& across, Expr y) const {
+  const std::array<Expr, 2> pixels = neighbours(across, y);
+  const auto term = [&](int i) {
+    return weighted(domain_->is_real() ? pixels[i] : cast<std::uint16_t>(pixels[i]) << 8, across.weight[i]);
+  };
+  const Expr first = term(0);
+  return first + term(1);
+}
+
+void Sampler::fill_tile(Builder& builder) const {
+  Taps across;
+  if (variant_->pass == Pass::taps) {
+    across = taps(values_->source_position({}, true).x, size(0));
+    for (const int i : {0, 1}) {
+      builder.out(Lane::i32) = across.index[i];
+      builder.out({Lane::u16, 2}) = swizzle<0, 0>(across.weight[i]);
+    }
+    return;
+  }
+  for (const int i : {0, 1}) {
+    across.index[i] = builder.in(Lane::i32);
+    across.weight[i] = swizzle<0, 0, 1, 1>(Expr(builder.in({Lane::u16, 2})));
+  }
+  const Expr words = filtered_across(across, values_->position({}).y);
+  builder.out({Lane::u16, 2}) = swizzle<0, 2>(words);
+  builder.out({Lane::u16, 2}) = swizzle<1, 3>(words);
+}
+
+Expr Sampler::from_tile(Expr y) const {
+  const Expr index =
+      clamp(y - tile_->first_row, 0, Tile::height - 1) * Tile::width + (x() & (Tile::width - 1));
+  const Expr even = bit_cast({Lane::u16, 2}, tile_->even[index]);
+  const Expr odd = bit_cast({Lane::u16, 2}, tile_->odd[index]);
+  return combine(even[0], odd[0], even[1], odd[1]);
+}
+
 Pixel Sampler::bilinear(Position position) const {
   const Taps across = taps(position.x, size(0));
   const Taps down = taps(position.y, size(1));
+  const auto term = [&](int i) {
+    return weighted(tile_ ? from_tile(down.index[i]) : filtered_across(across, down.index[i]),
+                    down.weight[i]);
+  };
+  const Expr upper = term(0);
+  const Expr sum = upper + term(1);
   const bool real = domain_->is_real();
-  std::optional<Expr> sum;
-  for (const int row : {0, 1}) {
-    const std::array<Expr, 2> pixels = neighbours(across, down.index[row]);
-    for (const int column : {0, 1}) {
-      const Expr term = real ? pixels[column] * (across.weight[column] * down.weight[row])
-                             : mul_high(cast<std::uint16_t>(pixels[column]) << 8,
-                                        mul_high(across.weight[column], down.weight[row]));
-      sum = sum ? *sum + term : term;
-    }
-  }
-  // Half a step to round, and 6 for what the products lose on average by being truncated.
-  Expr value = real ? *sum : cast<std::uint8_t>((*sum + (128 + 6)) >> 8);
+  // Half a step to round, and 3 for what the products lose on average by being truncated.
+  Expr value = real ? sum : cast<std::uint8_t>((sum + (128 + 3)) >> 8);
   if (real && variant_->source_alpha == Alpha::opaque) value = domain_->pack(value, domain_->one());
   return {value, variant_->source_alpha};
 }

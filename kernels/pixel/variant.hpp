@@ -26,6 +26,14 @@ enum class SourceKind : std::uint8_t {
   conic,
 };
 
+/// A loop draws by itself, or is one of those that a Scaler takes turns with.
+enum class Pass : std::uint8_t {
+  whole,
+  taps,    ///< Works out where the columns of a Tile are in the source.
+  across,  ///< Fills the Tile.
+  down,    ///< Draws from it.
+};
+
 enum class MatrixKind : std::uint8_t {
   none,
   mild,  ///< Colour depends on colour alone, alpha stays, and each row's magnitudes add up to less than 4.
@@ -62,9 +70,11 @@ struct Variant {
   /// pixels.
   std::uint8_t block_columns = 1;
   std::uint8_t block_rows = 1;
-  std::array<std::uint8_t, 3> unused = {};
+  Pass pass = Pass::whole;
+  std::array<std::uint8_t, 2> unused = {};
 
   [[nodiscard]] bool is_image() const { return kind >= SourceKind::streamed && kind <= SourceKind::bilinear; }
+  [[nodiscard]] bool fills_tile() const { return pass == Pass::taps || pass == Pass::across; }
   /// Whether a stage may give another alpha than the source had.
   [[nodiscard]] bool changes_alpha() const {
     return matrix == MatrixKind::general || has_curves || has_stage;
@@ -77,6 +87,9 @@ struct Variant {
 };
 
 static_assert(std::has_unique_object_representations_v<Variant>, "the bytes of a Variant are its key");
+
+/// Whether the loop holds its pixels as bytes rather than reals.
+[[nodiscard]] bool can_use_bytes(const Variant& variant);
 
 /// The commonest request: an image, a blend mode and nothing else. It stands for a Variant in half the bytes,
 /// which shows when few pixels are drawn.
@@ -145,7 +158,9 @@ struct Extras {
 ///   the Parameters; the destination's x and y at the first element; the share of one pixel in a YUV block
 ///   the four curves
 ///   the tables of the source: a palette, then sampled planes; or those of a gradient
-///   the rows of the source, backdrop, mask and destination, each as Streams declares them
+///   under Pass::down, the halves of a Tile and the source row that it begins with
+///   the rows of the source, backdrop, mask and destination, each as Streams declares them; under
+///   Pass::taps, the taps of a Tile instead, and under Pass::across those and then its halves
 [[nodiscard]] DynamicFunction compile(const Variant& variant, const Style& style,
                                       const Parameters& parameters);
 [[nodiscard]] DynamicFunction compile(const Blit& blit, const Style& style);

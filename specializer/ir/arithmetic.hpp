@@ -195,4 +195,11 @@ To converted(From a) {
   }
 }
 
+/// (a * b + 2^(width - 2)) >> (width - 1), from the two halves of the product, which compilers vectorize.
+template <class T>
+T rounded_product(T a, T b) {
+  const auto low = to_unsigned(T(modular(a) * modular(b)));
+  return T(2 * modular(high_product(a, b)) + (((low >> (width<T> - 2)) + 1U) >> 1U));
+}
+
 }  // namespace loopsmith::ir::arithmetic

@@ -41,9 +41,16 @@ Range product_of(const Node& node, Range a, Range b) {
   return node.operands[0] == node.operands[1] ? product(magnitude(a), magnitude(a)) : product(a, b);
 }
 
+/// std::floor, which baseline x86 would call the math library for.
+double floored(double value) {
+  if (std::abs(value) >= exact_integers) return value;
+  const auto whole = static_cast<double>(static_cast<std::int64_t>(value));
+  return whole > value ? whole - 1 : whole;
+}
+
 /// floor(a / 2^shift).
 Range scaled_down(Range a, int shift) {
-  return {std::floor(a.low * power_of_two(-shift)), std::floor(a.high * power_of_two(-shift))};
+  return {floored(a.low * power_of_two(-shift)), floored(a.high * power_of_two(-shift))};
 }
 
 /// Makes up for the rounding of large integers in doubles.
@@ -60,7 +67,7 @@ Range wrapped_to(Lane lane, Range a) {
   Range result = range_of(lane);
   if (size_of(lane) < 8 && extent(a) < exact_integers) {
     const double period = power_of_two(width_of(lane));
-    const double offset = std::floor((a.low - result.low) / period) * period;
+    const double offset = floored((a.low - result.low) / period) * period;
     if (a.high - offset <= result.high) result = {a.low - offset, a.high - offset};
   }
   result.wrapped = true;

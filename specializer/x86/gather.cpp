@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace loopsmith::x86 {
 namespace {
@@ -18,7 +19,9 @@ class GatherEmitter {
         indices_(indices),
         table_(as_general(
             w.allocator.read(plan_.stream == Gather::baked ? w.tables : w.pointers[plan_.stream]))),
-        index_(w.allocator.temporary(Bank::general, plan_.index_size)) {}
+        index_(w.allocator.temporary(Bank::general, plan_.index_size)) {
+    if (word_size == 8 && plan_.index_size == 4 && std::popcount(plan_.lanes) > 1) pair_ = w.temporary();
+  }
 
   /// The lanes in `size` bytes from `offset`, at the bottom of `to`.
   void fill(Register to, int offset, int size) {
@@ -46,9 +49,25 @@ class GatherEmitter {
     return plan_.lanes >> (offset / lane_size_) & ((std::uint64_t{1} << (size / lane_size_)) - 1);
   }
 
-  Xbyak::RegExp entry(int offset) {
-    e_->load(index_, Frame::slot(indices_ + plan_.indices[offset / lane_size_]));
+  /// Loads are what a gather waits for, so two dword indices come in one.
+  Word index_at(int place) {
     const Word index = as_general(index_);
+    if (!pair_ || place % 4 != 0) {
+      e_->load(index_, Frame::slot(indices_ + place));
+      return index;
+    }
+    if (std::exchange(waiting_, -1) == place) {
+      e_->shr(*pair_, 32);
+      return *pair_;
+    }
+    e_->mov(*pair_, ptr[Frame::slot(indices_ + place)]);
+    e_->mov(index.cvt32(), pair_->cvt32());
+    waiting_ = place + 4;
+    return index;
+  }
+
+  Xbyak::RegExp entry(int offset) {
+    const Word index = index_at(plan_.indices[offset / lane_size_]);
     const bool scales = plan_.pitch <= 8 && std::has_single_bit(static_cast<unsigned>(plan_.pitch));
     if (!scales) e_->imul(index, index, plan_.pitch);
     return table_ + index * (scales ? plan_.pitch : 1) + plan_.offset;
@@ -87,6 +106,8 @@ class GatherEmitter {
   int indices_;
   Word table_;
   Register index_;
+  std::optional<Word> pair_;
+  int waiting_ = -1;  // The place of the index in the upper half of the pair.
   std::array<std::optional<Register>, 2> uppers_;
 };
 

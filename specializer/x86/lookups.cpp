@@ -136,7 +136,7 @@ Reg Lowering::table_part(const Node& node, std::size_t size, int offset, int per
 }
 
 /// The length of the aligned runs of elements over which `index` counts up by one, as `base + (x & 63)` does.
-std::uint64_t Lowering::consecutive_indices(const Node& index) const {
+int Lowering::consecutive_indices(const Node& index) const {
   const auto fits = [&](int i, int spare_bits) {
     const Node& x = operand(index, i);
     return is_integer(x.type.lane) && !x.may_be_negative() &&
@@ -145,24 +145,26 @@ std::uint64_t Lowering::consecutive_indices(const Node& index) const {
   if (index.op == Op::cast && fits(0, 0)) return consecutive_indices(operand(index, 0));
   if (index.op == Op::add && !operand(index, 1).varying && fits(0, 1) && fits(1, 1))
     return consecutive_indices(operand(index, 0));
+  if (index.op == Op::column && index.type.lane == Lane::u8) return 256;
   if (index.op != Op::bit_and || operand(index, 0).op != Op::column || operand(index, 1).op != Op::constant)
     return 1;
-  return std::uint64_t{1} << std::min(std::countr_one(operand(index, 1).payload), 31);
+  return 1 << std::min(std::countr_one(operand(index, 1).payload), 30);
 }
 
 /// Entries that follow each other along the row, as those of a tile do, are loaded a register at a time.
 std::optional<View> Lowering::read_run(const Node& node) {
   const int size = size_of(node.type.lane);
   const int run = std::min(geometry_.step, geometry_.width / size);
+  const int counted = std::min(consecutive_indices(operand(node, 0)), geometry_.step);
   if (node.type.channels > 1 || run * size < 4 || !node.varying ||
       (node.op == Op::gather && program_->signature.arguments[node.argument].type.size() != size) ||
-      consecutive_indices(operand(node, 0)) < static_cast<std::uint64_t>(run))
+      counted < run)
     return std::nullopt;
   const Layout in_order{.order = views_.layouts().order_of([&](int e) { return e * size; }),
                         .lane_size = static_cast<std::uint8_t>(size),
                         .per_group = static_cast<std::uint8_t>(geometry_.step / run),
                         .full = run * size == geometry_.width};
-  return gather(node, run * size, in_order, run);
+  return gather(node, run * size, in_order, run, counted);
 }
 
 Lowering::EntryPairs Lowering::find_entry_pairs() const {
@@ -203,19 +205,17 @@ View Lowering::gather(const Node& node, int entry_size) {
   Layout layout = canonical(size, node);
   layout.repeats = 0;
   layout.full = false;
-  return gather(node, entry_size, layout, 1).resized(entry_size);
+  return gather(node, entry_size, layout, 1, 1).resized(entry_size);
 }
 
-View Lowering::gather(const Node& node, int entry_size, const Layout& layout, int every) {
+View Lowering::gather(const Node& node, int entry_size, const Layout& layout, int every, int counted) {
   const int size = every * layout.lane_size;
   // Narrower indices stay as they are: each register of the result finds all of its own in one of theirs.
   const Layout index_layout = canonical(view(node, 0).lane_size, node);
   const Registers indices = views_.in_layout(view(node, 0), index_layout);
 
-  Gather plan{.offset = node.data_offset(),
-              .pitch = size_of(node.type.lane),
-              .entry_size = entry_size,
-              .index_size = index_layout.lane_size};
+  Gather plan{
+      .pitch = size_of(node.type.lane), .entry_size = entry_size, .index_size = index_layout.lane_size};
   if (node.op == Op::gather) {
     plan.stream = stream_of(node.argument);
     plan.pitch = program_->signature.arguments[node.argument].type.size();
@@ -229,7 +229,9 @@ View Lowering::gather(const Node& node, int entry_size, const Layout& layout, in
       for (int c = 0; c < node.type.channels; ++c) {
         const int at = views_.layouts().offsets(layout.order)[e] + layout.channel[c];
         if (at / width != i) continue;
-        const int index = views_.layouts().offsets(index_layout.order)[e] + index_layout.channel[c];
+        const int index =
+            views_.layouts().offsets(index_layout.order)[e & -counted] + index_layout.channel[c];
+        plan.offset = node.data_offset() + static_cast<std::size_t>(e % counted) * plan.pitch;
         plan.lanes |= std::uint64_t{1} << (at % width / size);
         plan.indices[at % width / size] = static_cast<std::uint8_t>(index % width);
         source = index / width;

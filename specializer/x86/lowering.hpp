@@ -86,12 +86,13 @@ class Lowering {
   std::optional<View> read_fixed_entry(const Node& node);
   std::optional<View> look_up_in_registers(const Node& node);
   Reg table_part(const Node& node, std::size_t size, int offset, int period);
-  [[nodiscard]] std::uint64_t consecutive_indices(const Node& index) const;
+  [[nodiscard]] int consecutive_indices(const Node& index) const;
   std::optional<View> read_run(const Node& node);
   std::optional<View> gather_with_neighbour(const Node& node);
   View gather(const Node& node, int entry_size);
-  /// Loads an entry for each of the elements that are a multiple of `every`, to its place in `layout`.
-  View gather(const Node& node, int entry_size, const Layout& layout, int every);
+  /// One load of `entry_size` bytes for `every` elements. The first of each `counted` has the index of them
+  /// all.
+  View gather(const Node& node, int entry_size, const Layout& layout, int every, int counted);
   [[nodiscard]] EntryPairs find_entry_pairs() const;
 
   // masks.cpp

@@ -146,7 +146,7 @@ void SequenceEmitter::arrange(Inst& inst, Reg target) {
 /// once.
 bool SequenceEmitter::is_used_again_soon(Reg reg) const {
   constexpr std::uint32_t soon = 12;
-  return w_->emitter.vex() && values_[reg].next_use - position_ <= soon;
+  return values_[reg].next_use - position_ <= soon;
 }
 
 std::optional<Xbyak::Address> SequenceEmitter::as_memory(const Inst& inst) {

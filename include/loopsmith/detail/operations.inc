@@ -38,7 +38,7 @@ LOOPSMITH_LANEWISE(add_sat,    2, integers,         same,       integers, satura
 LOOPSMITH_LANEWISE(sub_sat,    2, integers,         same,       none,     saturating_difference(a, b))
 LOOPSMITH_LANEWISE(mul_norm,   2, normalized,       same,       integers, T((widened(a) * b + highest<T> / 2) / highest<T>))
 LOOPSMITH_LANEWISE(mul_high,   2, integers,         same,       integers, high_product(a, b))
-LOOPSMITH_LANEWISE(mul_round,  2, fractions,        same,       integers, T(((widened(a) * b >> (width<T> - 2)) + 1) >> 1))
+LOOPSMITH_LANEWISE(mul_round,  2, fractions,        same,       integers, rounded_product(a, b))
 LOOPSMITH_LANEWISE(average,    2, integers,         same,       integers, T(modular(T(a | b)) - modular(T((a ^ b) >> 1))))
 LOOPSMITH_LANEWISE(abs_diff,   2, integers,         magnitude,  integers, to_unsigned(T(modular(std::max(a, b)) - modular(std::min(a, b)))))
 
