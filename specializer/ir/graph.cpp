@@ -27,7 +27,7 @@ std::uint32_t next_serial() {
 
 bool same(const Node& a, const Node& b) {
   return a.op == b.op && a.type == b.type && a.argument == b.argument && a.payload == b.payload &&
-         a.operands == b.operands;
+         are_equal(a.operands, b.operands);
 }
 
 std::size_t hash_of(const Node& node) {

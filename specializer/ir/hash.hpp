@@ -15,4 +15,12 @@ namespace loopsmith::ir {
   return static_cast<std::size_t>((sum ^ sum >> 32U) * odd[0] >> 32U);
 }
 
+/// For the short arrays in their keys, where == would call memcmp.
+template <class T, std::size_t N>
+[[nodiscard]] constexpr bool are_equal(const std::array<T, N>& a, const std::array<T, N>& b) {
+  T difference = 0;
+  for (std::size_t i = 0; i < N; ++i) difference |= a[i] ^ b[i];
+  return difference == 0;
+}
+
 }  // namespace loopsmith::ir

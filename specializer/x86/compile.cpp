@@ -88,12 +88,12 @@ class FunctionEmitter {
   void guard_table(const Stream& stream, Variable pointer) {
     const Word table = as_general(w_.allocator.modify(pointer));
     const Xbyak::Address zeros = w_.pool.zeros();
-    Xbyak::Label long_enough;
+
     w_.with(w_.parameter_of(stream.argument, 1),
             [&](const Operand& entries) { e_.cmp(entries, w_.argument_of(stream).longest_read); });
-    e_.jae(long_enough);
+    const Jump long_enough = e_.jump_if(Condition::not_below);
     e_.lea(table, zeros);
-    e_.L(long_enough);
+    e_.land(long_enough);
   }
 
   /// Makes a stream's stride into the distance from the last whole step of one row to the start of the next.
@@ -187,14 +187,14 @@ class FunctionEmitter {
     }
   }
 
-  /// Sets the count to these bits of the row's width, and jumps to `none` if they are zero.
-  Word count_bits(int bits, const Xbyak::Label& none) {
-    const Word count = as_general(w_.allocator.modify(w_.count));
-    w_.with(w_.width, [&](const Operand& width) { e_.mov(count, width); });
-    e_.and_(count, bits);
-    e_.jz(none, Emitter::T_NEAR);
+  [[nodiscard]] Word count() { return as_general(w_.allocator.modify(w_.count)); }
+
+  /// Sets the count to these bits of the row's width, and jumps if they are zero.
+  Jump count_bits(int bits) {
+    w_.with(w_.width, [&](const Operand& width) { e_.mov(count(), width); });
+    e_.and_(count(), bits);
     w_.allocator.next_instruction();
-    return count;
+    return e_.jump_if(Condition::zero);
   }
 
   void emit_pass(const Sequence& body, int step) {
@@ -207,22 +207,22 @@ class FunctionEmitter {
       if (!w_.argument_of(stream).is_array() || w_.scale_of(stream) != 0) continue;
       w_.change(w_.pointers[i], [&](const Operand& pointer) { e_.add(pointer, bytes_in(step, stream)); });
     }
-    e_.add(as_general(w_.allocator.modify(w_.count)), step);
+    e_.add(count(), step);
     w_.allocator.next_instruction();
   }
 
   /// Pointers go to the end of the loop's elements at once, and an index counts up to zero from before them.
-  Word begin_loop(int bits, const Xbyak::Label& none) {
-    const Word count = count_bits(bits, none);
+  Jump begin_loop(int bits) {
+    const Jump none = count_bits(bits);
     for (std::uint32_t i = 0; i < w_.pointers.size(); ++i) {
       const int scale = w_.scale_of(w_.loop.streams[i]);
       if (scale == 0) continue;
       const Word pointer = as_general(w_.allocator.modify(w_.pointers[i]));
-      e_.lea(pointer, ptr[pointer + count * scale]);
+      e_.lea(pointer, ptr[pointer + count() * scale]);
       w_.settle();
     }
-    e_.neg(count);
-    return count;
+    e_.neg(count());
+    return none;
   }
 
   /// A processor cannot always fetch a very short loop as quickly as it can run it, so the code of its pass
@@ -231,48 +231,39 @@ class FunctionEmitter {
     constexpr std::size_t longest_repeated = 20;
     const int step = w_.loop.step;
     const bool twice = w_.loop.width == 32 && schedule_.body.size() <= longest_repeated && schedule_.pins_all;
-    Xbyak::Label again;
-    Xbyak::Label second;
-    Xbyak::Label done;
-    const Word count = begin_loop(-step, done);
-    if (twice) {
-      e_.test(count, step);
-      e_.jnz(second, Emitter::T_NEAR);
-    }
+    const Jump none = begin_loop(-step);
+    if (twice) e_.test(count(), step);
+    const Jump odd = twice ? e_.jump_if(Condition::not_zero) : Jump{};
     e_.pad_to(32);
-    e_.L(again);
     const std::size_t begin = e_.getSize();
     const int spills_before = w_.spills;
     emit_pass(schedule_.body, step);
     if (twice) {
-      e_.L(second);
+      e_.land(odd);
       w_.repeat_from(begin);
     }
-    e_.jnz(again);
+    e_.loop_if_not_zero(begin);
     if (Trace* trace = w_.trace) {
       trace->loop_begin = begin;
       trace->loop_end = e_.getSize();
       trace->loop_spills = w_.spills - spills_before;
       trace->elements_per_step = twice ? 2 * step : step;
     }
-    e_.L(done);
+    e_.land(none);
   }
 
   void emit_short_loop() {
     const int step = w_.loop.short_step;
     const int most = w_.loop.step - step;
-    Xbyak::Label again;
-    Xbyak::Label done;
-    begin_loop(most, done);
-    e_.L(again);
+    const Jump none = begin_loop(most);
+    const std::size_t begin = e_.getSize();
     emit_pass(schedule_.short_body, step);
-    if (most > step) e_.jnz(again);
-    e_.L(done);
+    if (most > step) e_.loop_if_not_zero(begin);
+    e_.land(none);
   }
 
   void emit_tail() {
-    Xbyak::Label done;
-    count_bits(w_.loop.short_step - 1, done);
+    const Jump none = count_bits(w_.loop.short_step - 1);
     if (w_.loop.width == widest_register) {
       MaskedAccess masked(w_);
       sequences_.emit(schedule_.tail, &masked);
@@ -283,7 +274,7 @@ class FunctionEmitter {
       copy_tail_out(w_);
     }
     w_.settle();
-    e_.L(done);
+    e_.land(none);
   }
 
   void emit_row() {
@@ -316,18 +307,17 @@ class FunctionEmitter {
   }
 
   void emit_rows() {
-    Xbyak::Label row;
-    Xbyak::Label done;
-    for (const Variable size : {w_.width, height_}) {
+    const auto skip_if_zero = [&](Variable size) {
       w_.with(size, [&](const Operand& value) { e_.cmp(value, 0); });
-      e_.jz(done, Emitter::T_NEAR);
-    }
-    e_.L(row);
+      return e_.jump_if(Condition::zero);
+    };
+    const std::array empty{skip_if_zero(w_.width), skip_if_zero(height_)};
+    const std::size_t begin = e_.getSize();
     emit_row();
     advance_to_next_row();
     w_.change(height_, [&](const Operand& height) { e_.sub(height, 1); });
-    e_.jnz(row);
-    e_.L(done);
+    e_.loop_if_not_zero(begin);
+    for (const Jump jump : empty) e_.land(jump);
     w_.settle();
   }
 

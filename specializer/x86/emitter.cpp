@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 namespace loopsmith::x86 {
 namespace {
@@ -129,6 +130,26 @@ void Emitter::amd3dnow(std::uint8_t suffix, const Xbyak::Mmx& to, const Xbyak::O
 }
 
 void Emitter::femms() { dw(0x0E0F); }
+
+Jump Emitter::jump_if(Condition condition) {
+  condition == Condition::always ? db(0xE9) : dw(0x800F | static_cast<unsigned>(condition) << 8U);
+  dd(0);
+  return Jump{getSize()};
+}
+
+void Emitter::loop_if_not_zero(std::size_t target) {
+  if (const std::size_t back = getSize() + 2 - target; back <= 128)
+    return dw(0x75 | static_cast<std::uint8_t>(-back) << 8U);
+  const auto end = static_cast<std::size_t>(jump_if(Condition::not_zero));
+  add_to_displacement(end, target - end);
+}
+
+void Emitter::add_to_displacement(std::size_t end, std::size_t amount) {
+  std::uint32_t displacement = 0;
+  std::memcpy(&displacement, top_ + end - 4, 4);
+  displacement += static_cast<std::uint32_t>(amount);
+  std::memcpy(top_ + end - 4, &displacement, 4);
+}
 
 void Emitter::reserve(std::size_t size) {
   while (maxSize_ - size_ < size) growMemory();

@@ -76,7 +76,8 @@ class Estimate {
 
     // The processor overlaps passes by itself only as far as its queues reach.
     constexpr int hidden_latency = 25;
-    if (width_ >= 16 && registers_of(work_, step) > 16 && program_->nodes.size() < 1000) {
+    constexpr int most_work = 1800;  // What is decoded of it has to fit the processor's cache.
+    if (width_ >= 16 && registers_of(work_, step) > 16 && registers_of(work_, 2 * step) <= most_work) {
       const int chain = longest_chain();
       const bool is_very_long = chain > 80;
       const auto chains = [&] { return registers_of(anchor_, step); };
@@ -85,7 +86,8 @@ class Estimate {
       };
       // The longer the chains, the more of them are worth keeping on the stack.
       const auto has_room = [&] {
-        return is_very_long || chain > 12 * chains() || live_registers(2 * step) <= (width_ == 64 ? 26 : 12);
+        const int most = is_very_long || chain > 12 * chains() ? 160 : width_ == 64 ? 26 : 12;
+        return live_registers(2 * step) <= most && registers_of(work_, 2 * step) <= most_work;
       };
       while (may_double(is_very_long ? 16 : 8) && is_starved() && has_room()) step *= 2;
     }

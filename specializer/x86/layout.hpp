@@ -32,7 +32,10 @@ struct Layout {
   bool full = true;            ///< Every lane of every register is in use.
 
   [[nodiscard]] int registers() const { return groups * per_group; }
-  friend bool operator==(const Layout&, const Layout&) = default;
+  friend bool operator==(const Layout& a, const Layout& b) {
+    return a.lane_size == b.lane_size && a.order == b.order && are_equal(a.channel, b.channel) &&
+           a.groups == b.groups && a.per_group == b.per_group && a.repeats == b.repeats && a.full == b.full;
+  }
 };
 
 class Layouts {

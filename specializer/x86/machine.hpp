@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <string>
 
+#include "specializer/ir/hash.hpp"
 #include "specializer/ir/program.hpp"
 #include "specializer/x86/arena.hpp"
 #include "specializer/x86/encodings.hpp"
@@ -24,6 +25,8 @@ inline constexpr Reg no_reg = (1U << 26U) - 1;
 
 inline constexpr int widest_register = 64;
 using Bytes = std::array<std::uint8_t, widest_register>;
+
+using ir::are_equal;
 
 [[nodiscard]] constexpr int power_at_least(int size) {
   return static_cast<int>(std::bit_ceil(static_cast<unsigned>(size)));

@@ -1,6 +1,7 @@
 #include "specializer/x86/pool.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 namespace loopsmith::x86 {
@@ -10,15 +11,18 @@ using Xbyak::util::ptr;
 int Pool::period_of(std::uint32_t constant) const {
   const Bytes& bytes = loop_->constants[constant];
   int period = loop_->width;
-  const auto repeats = [&](std::size_t half) { return std::memcmp(bytes.data(), &bytes[half], half) == 0; };
-  if (period == 64 && repeats(32)) period = 32;
-  if (period == 32 && repeats(16)) period = 16;
-  if (period == 16 && repeats(8)) period = 8;
-  if (period == 8 && repeats(4)) period = 4;
+  const auto words = std::bit_cast<std::array<std::uint64_t, 8>>(bytes);
+  const auto repeats = [&](int half) {
+    if (half == 4) return std::rotl(words[0], 32) == words[0];
+    std::uint64_t difference = 0;
+    for (int i = 0; i < half / 8; ++i) difference |= words[i] ^ words[half / 8 + i];
+    return difference == 0;
+  };
+  while (period > 4 && repeats(period / 2)) period /= 2;
   return period;
 }
 
-Xbyak::Address Pool::place(const Xbyak::AddressFrame& frame, Place& known, const Bytes& bytes, int size) {
+int Pool::place(Place& known, const Bytes& bytes, int size) {
   if (known.size < size) {
     bytes_.reserve(4 * widest_register);
     known = {static_cast<int>((bytes_.size() + size - 1) & -static_cast<std::size_t>(size)), size};
@@ -28,10 +32,15 @@ Xbyak::Address Pool::place(const Xbyak::AddressFrame& frame, Place& known, const
     for (int at = 0; at < size; at += loop_->width)
       std::memcpy(&bytes_[known.offset + at], bytes.data(), std::min(size, loop_->width));
   }
+  return known.offset;
+}
+
+Xbyak::Address Pool::address(const Xbyak::AddressFrame& frame, int offset) {
+  is_labelled_ = true;
 #ifdef XBYAK64
-  return frame[Xbyak::util::rip + start_.label + known.offset];
+  return frame[Xbyak::util::rip + start_.label + offset];
 #else
-  return frame[as_general(allocator_->read(base_)) + known.offset];
+  return frame[as_general(allocator_->read(base_)) + offset];
 #endif
 }
 
@@ -66,24 +75,30 @@ void Pool::define(Anchor& anchor) {
 void Pool::load(Register to, std::uint32_t constant) {
   Emitter& e = *emitter_;
   const Bytes& bytes = loop_->constants[constant];
-  const auto first = [&](int size) { return place(ptr, places_[constant], bytes, size); };
-  if (to.bank == Bank::mask) return e.load(to, first(to.size));
-
-  if (bytes == Bytes{}) return e.clear(to);
-  const int period = period_of(constant);
-  if (!e.vex() || period > 16) return e.load(to, first(to.size));
-  e.broadcast(to, first(period), period);
+  if (to.bank != Bank::mask && are_equal(bytes, {})) return e.clear(to);
+  const int period = to.bank != Bank::mask && e.vex() ? period_of(constant) : widest_register;
+  const int offset = place(places_[constant], bytes, period > 16 ? to.size : period);
+  const auto load_from = [&](const Xbyak::Address& from) {
+    period > 16 ? e.load(to, from) : e.broadcast(to, from, period);
+  };
+#ifdef XBYAK64
+  // These are most references, and they end with their displacement, so they can do without the label.
+  load_from(ptr[Xbyak::util::rip + offset]);
+  loads_.push_back(e.getSize());
+#else
+  load_from(address(ptr, offset));
+#endif
 }
 
 Xbyak::Address Pool::operand(std::uint32_t constant, int size, int lane_size) {
   const bool broadcasts = period_of(constant) <= lane_size;
-  return place(broadcasts ? Xbyak::util::ptr_b : ptr, places_[constant], loop_->constants[constant],
-               broadcasts ? lane_size : size);
+  return address(broadcasts ? Xbyak::util::ptr_b : ptr,
+                 place(places_[constant], loop_->constants[constant], broadcasts ? lane_size : size));
 }
 
 void Pool::point_to_tables(const Word& to) { point_to(tables_.emplace(), to); }
 
-Xbyak::Address Pool::zeros() { return place(ptr, zeros_, {}, widest_register); }
+Xbyak::Address Pool::zeros() { return address(ptr, place(zeros_, {}, widest_register)); }
 
 void Pool::emit(std::span<const std::byte> data) {
   Emitter& e = *emitter_;
@@ -92,7 +107,8 @@ void Pool::emit(std::span<const std::byte> data) {
     e.append(std::span(padding).first(-e.getSize() & (boundary - 1)));
   };
   align(alignment_);
-  define(start_);
+  if (is_labelled_) define(start_);
+  for (const std::size_t end : loads_) e.add_to_displacement(end, e.getSize() - end);
   e.append(bytes_);
   if (!tables_) return;
   align(8);

@@ -50,8 +50,9 @@ class Pool {
   };
 
   [[nodiscard]] int period_of(std::uint32_t constant) const;
-  [[nodiscard]] Xbyak::Address place(const Xbyak::AddressFrame& frame, Place& known, const Bytes& bytes,
-                                     int size);
+  /// Gives its offset in the pool.
+  [[nodiscard]] int place(Place& known, const Bytes& bytes, int size);
+  [[nodiscard]] Xbyak::Address address(const Xbyak::AddressFrame& frame, int offset);
   void locate_in(Variable base);
   void point_to(Anchor& anchor, const Word& to);
   void define(Anchor& anchor);
@@ -63,6 +64,8 @@ class Pool {
   Place zeros_;
   Scratch<std::uint8_t> bytes_;
   int alignment_ = 1;
+  Scratch<std::size_t> loads_;  // The ends of instructions whose displacement still counts from the pool.
+  bool is_labelled_ = word_size == 4;
   Anchor start_;
   std::optional<Anchor> tables_;
   Variable base_ = {};

@@ -72,8 +72,8 @@ Reg* Selector::find(const Inst& inst) {
   const bool by_bytes = inst.kind == Kind::constant;
   const auto same = [&](const Inst& other) {
     return other.kind == inst.kind && other.bank == inst.bank &&
-           (by_bytes ? loop_.constants[other.id] == loop_.constants[inst.id]
-                     : other.sources == inst.sources && other.encoding == inst.encoding &&
+           (by_bytes ? are_equal(loop_.constants[other.id], loop_.constants[inst.id])
+                     : are_equal(other.sources, inst.sources) && other.encoding == inst.encoding &&
                            other.id == inst.id && other.immediate == inst.immediate &&
                            other.size == inst.size && other.broadcast == inst.broadcast &&
                            other.tap == inst.tap && (inst.kind == Kind::encoded || other.lane == inst.lane));
@@ -98,9 +98,12 @@ Reg* Selector::find(const Inst& inst) {
 }
 
 Reg Selector::add(const Inst& inst) {
-  constexpr Reg most_insts = 1U << 22U;
   Reg* slot = find(inst);
-  if (*slot != no_reg) return *slot;
+  return *slot != no_reg ? *slot : insert(inst, slot);
+}
+
+Reg Selector::insert(const Inst& inst, Reg* slot) {
+  constexpr Reg most_insts = 1U << 22U;
   const auto reg = static_cast<Reg>(loop_.insts.size());
   if (reg == most_insts) throw Refusal{"it needs more than " + std::to_string(most_insts) + " instructions"};
   Inst& added = loop_.insts.emplace_back(inst);
@@ -120,12 +123,13 @@ Reg Selector::constant(const Bytes& bytes, Bank bank) {
   Inst inst{.kind = Kind::constant, .bank = bank, .id = static_cast<std::uint32_t>(loop_.constants.size())};
   Bytes& stored = loop_.constants.emplace_back(bytes);
   std::fill(stored.begin() + loop_.width, stored.end(), 0);
-  if (const Reg known = *find(inst); known != no_reg) {
+  Reg* slot = find(inst);
+  if (*slot != no_reg) {
     loop_.constants.pop_back();
-    return known;
+    return *slot;
   }
   for (int at = 0; at < loop_.width; at += 8) inst.zeros |= zero_bytes(word_at(stored, at)) << at;
-  return add(inst);
+  return insert(inst, slot);
 }
 
 Vec Selector::splat(Lane lane, std::uint64_t bits) {

@@ -84,6 +84,7 @@ class Selector {
  private:
   [[nodiscard]] const Encoding* encoding_of(Opcode opcode, Lane lane) const;
   [[nodiscard]] Reg* find(const Inst& inst);
+  Reg insert(const Inst& inst, Reg* slot);
   Reg constant(const Bytes& bytes, Bank bank);
   Vec encoded(const Encoding& row, Bank bank, Lane lane, Sources sources, int immediate);
   Vec bitwise(Op op, Vec a, Vec b);

@@ -204,7 +204,8 @@ void SequenceEmitter::emit_encoded(Reg reg) {
   if (!w_->emitter.vex()) std::swap(tied, row.is(traits::overwrites_b) ? b : a);
   const std::optional<Xbyak::Address> memory = b == no_reg ? std::nullopt : as_memory(inst);
   const auto register_of = [&](Reg source) {
-    return source == no_reg ? Register{Bank::vector, 0, 16} : read(source);
+    static constexpr Register unused{Bank::vector, 0, 16};
+    return source == no_reg ? unused : read(source);
   };
   const Register a_reg = register_of(a);
   const Register b_reg = register_of(memory ? no_reg : b);
@@ -213,7 +214,8 @@ void SequenceEmitter::emit_encoded(Reg reg) {
 
   Emitter& e = w_->emitter;
   const auto immediate = static_cast<std::uint8_t>(inst.immediate);
-  const decltype(Encoded::operands) form{to.number, a_reg.number, b_reg.number, mask_reg.number, immediate};
+  std::uint64_t form = immediate;
+  for (const Register each : {to, a_reg, b_reg, mask_reg}) form = form << 8U | each.number;
   Encoded& last = values_[reg].encoded;
   if (!memory && last.size != 0 && last.operands == form) return e.repeat(last.offset, last.size);
 

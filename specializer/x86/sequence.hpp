@@ -26,7 +26,7 @@ class SequenceEmitter {
 
   /// The bytes that an instruction was last encoded as. The tail mostly wants the same again.
   struct Encoded {
-    std::array<std::uint8_t, 6> operands = {};
+    std::uint64_t operands = 0;
     std::uint16_t size = 0;
     std::uint32_t offset = 0;
   };

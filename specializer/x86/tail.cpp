@@ -65,17 +65,16 @@ class Copier {
   }
 
   void run() {
-    Xbyak::Label done;
+    Scratch<Jump> done;
     for (int run = w_->loop.short_step / 2; run > 1; run /= 2) {
-      Xbyak::Label shorter;
       e_->test(count_, run);
-      e_->jz(shorter, Emitter::T_NEAR);
+      const Jump shorter = e_->jump_if(Condition::zero);
       copy_runs(run);
-      e_->jmp(done, Emitter::T_NEAR);
-      e_->L(shorter);
+      done.push_back(e_->jump_if(Condition::always));
+      e_->land(shorter);
     }
     copy_runs(1);
-    e_->L(done);
+    for (const Jump jump : done) e_->land(jump);
     w_->allocator.next_instruction();
   }
 

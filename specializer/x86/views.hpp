@@ -58,9 +58,8 @@ struct View {
 
   /// With lanes cut down to `size` bytes, or filled up with `fill`.
   [[nodiscard]] View resized(int size, Whence fill = Whence::literal(0)) const {
-    return size == lane_size
-               ? *this
-               : of(size, channels, [&](int c, int b) { return b < lane_size ? at(c, b) : fill; });
+    if (size == lane_size) return *this;
+    return of(size, channels, [&](int c, int b) { return b < lane_size ? at(c, b) : fill; });
   }
 
   /// A mask with lanes of another size: all its bytes are alike.

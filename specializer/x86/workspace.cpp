@@ -119,10 +119,11 @@ Xbyak::Address Workspace::address_of(const Inst& access) {
     const int extra = copy.tap_distance - argument_of(stream).type.size();
     return ptr[Frame::slot(copy.slot + access.immediate + access.tap * extra)];
   }
-  const Word pointer = as_general(allocator.read(pointers[access.id]));
+  const Xbyak::RegExp start = as_general(allocator.read(pointers[access.id]));
   const int scale = is_indexed ? scale_of(stream) : 0;
-  return ptr[scale == 0 ? pointer + access.immediate
-                        : pointer + as_general(allocator.read(count)) * scale + access.immediate];
+  if (scale == 0) return access.immediate == 0 ? ptr[start] : ptr[start + access.immediate];
+  const Xbyak::RegExp element = start + as_general(allocator.read(count)) * scale;
+  return access.immediate == 0 ? ptr[element] : ptr[element + access.immediate];
 }
 
 int Workspace::scale_of(const Stream& stream) const {
