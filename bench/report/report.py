@@ -1,6 +1,7 @@
 """Runs built benchmarks and writes their results into docs/benchmarks.md and its chart. scripts/bench calls it."""
 
 import argparse
+import itertools
 import re
 import statistics
 import subprocess
@@ -13,6 +14,7 @@ from tables import MEAN, Page, Table
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 HEADLINES = {"pixels": "Pixels", "arrays": "Arrays", "breadth": "Breadth"}
+FIRST_LATER_KERNEL = "RGB to hue"  # From this one on, the breadth kernels were written to try the compiler untuned.
 
 
 def first_line(*command):
@@ -52,6 +54,13 @@ def machine(runner, build):
     return f"- Hardware: {', '.join(facts)}.\n- Software: {', '.join(software)}."
 
 
+def summarize(name, ratios):
+    worst = min(ratios, key=ratios.get)
+    behind = sum(ratio < 1 for ratio in ratios.values())
+    return [name, f"{statistics.geometric_mean(ratios.values()):.2f}x", f"{statistics.median(ratios.values()):.2f}x",
+            f"{behind} of {len(ratios)}", f"{ratios[worst]:.2f}x", worst]
+
+
 def write_overview(page, tiers, chart_file):
     """The summary and the chart come from the page, so they also cover the suites that were not run."""
     legend = [TIER_NAMES[tiers[0]], "AVX2"]
@@ -61,10 +70,10 @@ def write_overview(page, tiers, chart_file):
         most_series = max(most_series, len(tables))
         for tier, table in zip(legend, tables):
             ratios = table.ratios()
-            worst = min(ratios, key=ratios.get)
-            behind = sum(ratio < 1 for ratio in ratios.values())
-            rows.append([f"{title}, {tier}", table.column("Ratio")[MEAN], f"{statistics.median(ratios.values()):.2f}x",
-                         f"{behind} of {len(ratios)}", f"{ratios[worst]:.2f}x", worst])
+            rows.append(summarize(f"{title}, {tier}", ratios))
+            if FIRST_LATER_KERNEL in ratios:
+                first_set = dict(itertools.takewhile(lambda item: item[0] != FIRST_LATER_KERNEL, ratios.items()))
+                rows.append(summarize(f"{title}, {tier}, first set", first_set))
         panels[section] = [(title, [table.ratios() for table in tables])] if tables else []
     page.replace("summary", Table(["Suite", MEAN, "Median", "Cases below 1x", "Least ratio", "In"], rows))
     chart_file.write_text(chart.draw(legend[:most_series], [panels["pixels"] + panels["arrays"], panels["breadth"]]))
