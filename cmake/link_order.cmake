@@ -10,8 +10,7 @@ set(request_path
   cache/{cache,claim,code_memory,granule_map,host_code,index,node,key,process_lock,os_linux,os_windows}
   specializer/language/{arguments,expr,operand}
   specializer/ir/{graph,range,program}
-  specializer/optimizer/{restructure,simplify,identities,channels,narrowing,lifting,conversions,division}
-  specializer/optimizer/{bits,contraction,tables,sums,pairs}
+  specializer/optimizer/{restructure,simplify,identities,channels,narrowing,lifting,conversions,division,tables}
   specializer/x86/{abi,compile,lowering,geometry,conversions,layout,views,shuffles,lane_shuffles,selector}
   specializer/x86/{expansions,masks,schedule,support,sequence,workspace,frame,pool,allocator,encodings}
   specializer/x86/{emitter,tail})

@@ -174,13 +174,8 @@ Expr Wiring::build(Lane lane, std::span<const Ref> replacement) const {
 }
 
 std::unordered_map<Ref, Wiring> find_wirings(const ir::Graph& graph, std::span<const std::uint32_t> uses) {
-  constexpr std::size_t fewest_masks = 3;
   constexpr std::size_t room_for_tables = limits::baked_table_bytes / 2;
-  std::size_t masks = 0;
-  for (Ref ref = 0; ref < uses.size(); ++ref) masks += uses[ref] > 0 && graph[ref].op == Op::bit_and ? 1 : 0;
-  if (masks < fewest_masks || !graph.target().has(Feature::ssse3) ||
-      graph.program().data.size() > room_for_tables)
-    return {};
+  if (!graph.target().has(Feature::ssse3) || graph.program().data.size() > room_for_tables) return {};
   return Tracer(graph, uses).choose();
 }
 

@@ -102,8 +102,8 @@ Rewrite lift_difference(const Term& difference) {
 bool is_sum_of_bytes(const Term& whole, int& budget) {
   const Term t = whole.unwrapped();
   if (available_in(Lane::u8, t)) return true;
-  return --budget > 0 && t.is_exact(Op::add) && is_sum_of_bytes(t.a(), budget) &&
-         is_sum_of_bytes(t.b(), budget);
+  if (--budget <= 0) return false;
+  return t.is_exact(Op::add) && is_sum_of_bytes(t.a(), budget) && is_sum_of_bytes(t.b(), budget);
 }
 
 bool is_sum_of_bytes(const Term& t) {

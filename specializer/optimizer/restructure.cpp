@@ -13,6 +13,28 @@ namespace {
 
 using ir::Ref;
 
+/// Tells which searches can find anything. Most kernels need none, and then never page in their code.
+class Census {
+ public:
+  Census(const ir::Graph& graph, std::span<const std::uint32_t> uses) {
+    for (Ref ref = 0; ref < uses.size(); ++ref) {
+      const ir::Node& node = graph[ref];
+      if (uses[ref] == 0 || !is_integer(node.type.lane)) continue;
+      products_ += node.op == Op::mul ? 1 : 0;
+      additions_ += is_sum(node) && !graph[node.operands[1]].is_constant() ? 1 : 0;
+      masks_ += node.op == Op::bit_and ? 1 : 0;
+    }
+  }
+
+  [[nodiscard]] bool may_have_sums() const { return additions_ >= 2 || (additions_ == 1 && products_ >= 2); }
+  [[nodiscard]] bool may_have_wirings() const { return masks_ >= 3; }
+
+ private:
+  int products_ = 0;
+  int additions_ = 0;
+  int masks_ = 0;
+};
+
 /// The back end has better forms for a product that is only summed up.
 bool is_summed_up(const ir::Graph& graph, Ref product) {
   return std::ranges::any_of(graph.program().effects, [&](const ir::Effect& effect) {
@@ -27,8 +49,10 @@ bool is_summed_up(const ir::Graph& graph, Ref product) {
 void restructure(ir::Graph& graph) {
   const std::vector<std::uint32_t> uses = graph.count_uses();
   const auto tables = tabulate(graph, uses);
-  const auto sums = find_sums(graph, uses);
-  const auto wirings = find_wirings(graph, uses);
+  const Census census(graph, uses);
+  const auto sums = census.may_have_sums() ? find_sums(graph, uses) : std::unordered_map<Ref, LinearForm>{};
+  const auto wirings =
+      census.may_have_wirings() ? find_wirings(graph, uses) : std::unordered_map<Ref, Wiring>{};
   Contraction contract;
 
   bool any_changed = false;

@@ -12,8 +12,6 @@ namespace {
 
 using ir::Ref;
 
-bool is_sum(const ir::Node& node) { return node.op == Op::add || node.op == Op::sub; }
-
 /// The number whose square `t` is, if narrowing has made it a product of unsigned lanes that wrap.
 std::optional<Ref> signed_root(const Term& t) {
   if (!t.is(Op::mul) || !t.a().same_as(t.b()) || !t.a().is_extension()) return std::nullopt;
@@ -57,7 +55,7 @@ LinearForm flatten(const Term& root, std::span<const std::uint32_t> uses, std::v
     } else if (linear && t.is(Op::mul) && takes_factors) {
       form.products.push_back({t.node.operands[0], coefficient, t.node.operands[1]});
     } else if (const std::optional<Ref> base = takes_factors ? signed_root(t) : std::nullopt) {
-      form.products.push_back({*base, coefficient, *base});
+      form.products.push_back({*base, coefficient, base});
     } else if (takes_factors && t.is(Op::swizzle) && t.channel_count() == 1 && is_sum(t.a().node) &&
                uses[t.a().ref()] <= t.a().node.type.channels) {
       pending.push_back({t.a().ref(), coefficient, false, t.node.source_channel(0)});
@@ -219,11 +217,10 @@ class SumBuilder {
     std::vector<Addend> rest;
     std::optional<Addend> waiting;
     for (const Addend& addend : addends) {
-      if (!eligible(addend) || (!addend.value.node.varying && !addend.value.has_bits(0))) {
-        rest.push_back(addend);
-      } else if (!waiting) {
+      const bool may_pair = eligible(addend) && (addend.value.node.varying || addend.value.has_bits(0));
+      if (may_pair && !waiting) {
         waiting = addend;
-      } else if (add_pair(*waiting, addend, dot)) {
+      } else if (may_pair && add_pair(*waiting, addend, dot)) {
         waiting.reset();
       } else {
         rest.push_back(addend);
@@ -242,15 +239,6 @@ class SumBuilder {
 
 std::unordered_map<Ref, LinearForm> find_sums(ir::Graph& graph, std::span<const std::uint32_t> uses) {
   std::unordered_map<Ref, LinearForm> sums;
-  std::size_t products = 0;
-  std::size_t additions = 0;
-  for (Ref ref = 0; ref < uses.size(); ++ref) {
-    if (uses[ref] == 0 || !is_integer(graph[ref].type.lane)) continue;
-    products += graph[ref].op == Op::mul ? 1 : 0;
-    additions += is_sum(graph[ref]) && !graph[graph[ref].operands[1]].is_constant() ? 1 : 0;
-  }
-  if (additions == 0 || (products < 2 && additions < 2)) return sums;
-
   std::vector<bool> absorbed(uses.size());
   LinearForm* previous = nullptr;
   int groups = 0;

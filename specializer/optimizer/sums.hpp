@@ -11,6 +11,8 @@
 
 namespace loopsmith::optimizer {
 
+[[nodiscard]] inline bool is_sum(const ir::Node& node) { return node.op == Op::add || node.op == Op::sub; }
+
 /// constant + the sum of coefficient * value * factor, modulo the size of its lane.
 struct LinearForm {
   struct Product {

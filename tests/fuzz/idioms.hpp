@@ -188,12 +188,14 @@ class Idioms : public Draft {
 
   /// The neighbours of a new input, row by row.
   std::vector<Id> taps(Type type, int across, int down) {
-    std::vector<Id> all;
     if (arguments_ >= most_arguments) return {pick(type), pick(type), pick(type), pick(type)};
     ++arguments_;
     const Id input = emit(type, "in");
-    for (int i = 0; i < across * (sketch_.shape == Shape::plane ? down : 1); ++i)
-      all.push_back(emit(type, "at", {input}, {i % across - 1, i / across}));
+    std::vector<Id> all(across * (sketch_.shape == Shape::plane ? down : 1));
+    for (int i = 0; Id & tap : all) {
+      tap = emit(type, "at", {input}, {i % across - 1, i / across});
+      ++i;
+    }
     return all;
   }
 

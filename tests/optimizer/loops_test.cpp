@@ -63,6 +63,7 @@ TEST(Loops, OnlyValuesBeyondTheRegistersAreSpilled) {
         return terms.back();
       };
       std::vector<Value<u32>> values;
+      values.reserve(count);
       for (int i = 0; i < count; ++i) values.push_back(x >> (i + 1));
       const Value<u32> least = tree(values);
       for (Value<u32>& value : values) value = value ^ least;
