@@ -92,10 +92,17 @@ class Estimate {
       while (may_double(is_very_long ? 16 : 8) && is_starved() && has_room()) step *= 2;
     }
     const bool by_parity = has_long_products_ && anchor_ == 4 && width_ >= 16;
-    return {{width_, step, anchor_, by_parity}, {width_, shortest, anchor_, by_parity}};
+    return {{width_, step, anchor_, by_parity},
+            halves_rest() ? Geometry{width_, width_ / 2, 2} : Geometry{width_, shortest, anchor_, by_parity}};
   }
 
  private:
+  /// Rows of bytes are often a multiple of 16 long. Without masks, half a register is much quicker than the
+  /// tail.
+  [[nodiscard]] bool halves_rest() const {
+    return program_->signature.shape == Shape::plane && width_ == 32 && anchor_ == 1 && shortest_ <= 16;
+  }
+
   /// Small numbers are added up without extending each.
   [[nodiscard]] bool is_widened_for_sum(const Node& node) const {
     return node.op == Op::cast && is_integer(node.type.lane) && node.magnitude_bits <= 16 &&

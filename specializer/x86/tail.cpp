@@ -59,6 +59,7 @@ class Copier {
       vector = w.loop.width >= 16 ? w.allocator.temporary(Bank::vector, w.loop.width) : word_;
     for (std::uint32_t stream = 0; stream < w.copies.size(); ++stream) {
       if (!is_copied(stream)) continue;
+      has_work_ = true;
       if (!base_ && !w.allocator.find(w.pointers[stream])) base_ = w.temporary();
       if (!end_ && !is_indexed(stream)) end_ = w.temporary();
     }
@@ -66,7 +67,7 @@ class Copier {
 
   void run() {
     Scratch<Jump> done;
-    for (int run = w_->loop.short_step / 2; run > 1; run /= 2) {
+    for (int run = w_->loop.short_step / 2; has_work_ && run > 1; run /= 2) {
       e_->test(count_, run);
       const Jump shorter = e_->jump_if(Condition::zero);
       copy_runs(run);
@@ -165,6 +166,7 @@ class Copier {
   Emitter* e_;
   bool inwards_;
   bool side_by_side_;
+  bool has_work_ = false;
   Word count_;
   Register word_;
   std::array<Register, 2> vectors_;
