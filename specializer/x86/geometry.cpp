@@ -106,6 +106,7 @@ class Estimate {
   /// Small numbers are added up without extending each.
   [[nodiscard]] bool is_widened_for_sum(const Node& node) const {
     return node.op == Op::cast && is_integer(node.type.lane) && node.magnitude_bits <= 16 &&
+           size_of((*program_)[node.operands[0]].type.lane) <= size_of(node.type.lane) &&
            std::ranges::any_of(program_->effects, [&](const ir::Effect& effect) {
              return &(*program_)[effect.value] == &node && effect.op == Op::add &&
                     program_->is_reduction(effect);

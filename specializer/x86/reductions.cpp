@@ -1,6 +1,7 @@
 // Reductions. The order of lanes does not matter to them, so sums can widen by adding neighbours.
 #include <algorithm>
 #include <array>
+#include <cassert>
 
 #include "specializer/x86/lowering.hpp"
 #include "specializer/x86/shuffles.hpp"
@@ -28,6 +29,8 @@ class Lowering::Reduction {
   }
 
   void run(Scratch<Reg>& accumulators) {
+    assert(lowering_->geometry_.step * input_size_ >= selector_->width() &&
+           "every lane is an element of its own");
     const Layout layout = lowering_->views_.layouts().canonical(input_size_, 1, true);
     std::array<Registers, 2> in{};
     for (std::size_t i = 0; i < 2; ++i) {

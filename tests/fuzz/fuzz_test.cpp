@@ -14,6 +14,10 @@
 namespace loopsmith::fuzz {
 namespace {
 
+Outcome run_all(const std::vector<Sketch>& sketches) {
+  return run_campaign([&](std::size_t i) { return sketches[i]; }, sketches.size(), sketches.size());
+}
+
 TEST(Fuzz, RandomKernelsAgreeOnEveryTier) {
   const std::uint64_t first = test::from_environment("LOOPSMITH_FUZZ_SEED", 1);
   const auto sketch_at = [&](std::size_t i) {
@@ -32,8 +36,28 @@ TEST(Fuzz, KeptKernelsAgreeOnEveryTier) {
   text << std::ifstream(replay != nullptr ? replay : REGRESSIONS).rdbuf();
   const std::vector<Sketch> sketches = parse(text.str());
   ASSERT_FALSE(sketches.empty());
-  const Outcome outcome =
-      run_campaign([&](std::size_t i) { return sketches[i]; }, sketches.size(), sketches.size());
+  const Outcome outcome = run_all(sketches);
+  EXPECT_TRUE(outcome.failures.empty()) << report_failures(outcome);
+}
+
+// Random kernels are seldom so small that one cast alone decides the step.
+TEST(Fuzz, SumsOfEveryIntegerCastAgreeOnEveryTier) {
+  using enum Lane;
+  std::vector<Sketch> sketches;
+  for (const Lane from : {u8, i8, u16, i16, u32, i32, u64, i64}) {
+    for (const Lane to : {u8, i16, i32, u64}) {
+      for (const std::int64_t mask : {-1, 0x7F}) {
+        sketches.push_back({Shape::line,
+                            sketches.size(),
+                            {{from, "in"},
+                             {from, "const", {}, {mask}},
+                             {from, "bit_and", {0, 1}},
+                             {to, "cast", {2}},
+                             {to, "sum", {3}}}});
+      }
+    }
+  }
+  const Outcome outcome = run_all(sketches);
   EXPECT_TRUE(outcome.failures.empty()) << report_failures(outcome);
 }
 
