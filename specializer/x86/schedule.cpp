@@ -116,6 +116,46 @@ class Scheduler {
     return sequence;
   }
 
+  /// The last instruction to need a value goes as soon as its operands are there, which frees a register.
+  Sequence releasing_early(const Sequence& order) {
+    struct Users {
+      Reg count = 0;
+      Reg sum = 0;  // So with one left, that one.
+    };
+    const auto is_held = [&](Reg reg) { return is_in_step(reg) && (*loop_)[reg].kind != Kind::load; };
+    Scratch<Users> users(marks_.size());
+    for (const Reg reg : order) {
+      for (const Reg source : (*loop_)[reg].sources) {
+        if (is_held(source)) users[source] = {users[source].count + 1, users[source].sum + reg};
+      }
+    }
+    clear_marks();
+    const auto is_ready = [&](Reg reg) {
+      return !is_effect(reg) && std::ranges::none_of((*loop_)[reg].sources, [&](Reg source) {
+        return is_held(source) && marks_[source] == 0;
+      });
+    };
+    Sequence sequence;
+    sequence.reserve(order.size());
+    Sequence due(order.rbegin(), order.rend());
+    while (!due.empty()) {
+      const Reg reg = due.back();
+      due.pop_back();
+      if (std::exchange(marks_[reg], 1) != 0) continue;
+      sequence.push_back(reg);
+      const auto release = [&](Reg value) {
+        if (users[value].count == 1 && is_ready(users[value].sum)) due.push_back(users[value].sum);
+      };
+      release(reg);
+      for (const Reg source : (*loop_)[reg].sources) {
+        if (!is_held(source)) continue;
+        users[source] = {users[source].count - 1, users[source].sum - reg};
+        release(source);
+      }
+    }
+    return with_loads_at_first_use(sequence);
+  }
+
   /// The most values of the step that are live at once. A load waits for its first use.
   PerBank<int> pressure(const Sequence& sequence) {
     clear_marks();
@@ -289,7 +329,7 @@ class Scheduler {
       needed = needs;
     };
     if (excess(needed) > 0) {
-      Sequence apart = depth_first(best, effects);
+      Sequence apart = releasing_early(depth_first(best, effects));
       const bool is_unrolled = &effects == &loop_->body && loop_->step > loop_->short_step;
       if (const auto turns = is_unrolled && loop_->gathers.empty() ? in_turns(apart) : std::nullopt) {
         needed = pressure(*turns);

@@ -54,6 +54,17 @@ TEST(Loops, LongChainsAndSumsRunSeveralRegistersAtOnce) {
   EXPECT_GE(Loop([](Result<float> total, In<float> x) { total = sum(x); }).step(), 32);
 }
 
+TEST(Loops, SumOverARecurrenceDoesNotKeepEveryRound) {
+  const auto rounds = [](Out<u16> out, In<u16> seed) {
+    std::vector<Value<u16>> terms{seed};
+    while (terms.size() < 20) terms.push_back((terms.back() ^ terms.back() >> 3) * terms.back());
+    Value<u16> total = 0;
+    for (const Value<u16>& term : terms) total = add_sat(total, term);
+    out = total;
+  };
+  EXPECT_EQ(Loop(rounds, {.isa = Isa::mmx}).spills(), 0);
+}
+
 TEST(Loops, OnlyValuesBeyondTheRegistersAreSpilled) {
   const auto live_values = [](int count) {
     return [=](Out<u32> out, In<u32> x) {
