@@ -12,7 +12,7 @@ set(request_path
   specializer/ir/{graph,range,program}
   specializer/optimizer/{restructure,simplify,identities,channels,narrowing,lifting,conversions,division,tables}
   specializer/x86/{abi,compile,lowering,geometry,conversions,layout,views,shuffles,lane_shuffles,selector}
-  specializer/x86/{expansions,masks,schedule,support,sequence,workspace,frame,pool,allocator,encodings}
+  specializer/x86/{expansions,masks,schedule,alignment,support,sequence,workspace,frame,pool,allocator,encodings}
   specializer/x86/{emitter,tail})
 
 get_target_property(others loopsmith SOURCES)

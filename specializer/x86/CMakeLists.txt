@@ -1,5 +1,6 @@
 target_sources(loopsmith PRIVATE
   abi.cpp
+  alignment.cpp
   allocator.cpp
   compile.cpp
   conversions.cpp

@@ -2,6 +2,7 @@
 //
 //   work that depends only on uniforms
 //   for each row:   work that depends on the row
+//                   if a long line is misaligned: head
 //                   while a whole step is left: body
 //                   while a short step is left: short body
 //                   if any elements are left:   tail
@@ -12,6 +13,7 @@
 #include <bit>
 #include <optional>
 
+#include "specializer/x86/alignment.hpp"
 #include "specializer/x86/lowering.hpp"
 #include "specializer/x86/sequence.hpp"
 
@@ -39,6 +41,7 @@ class FunctionEmitter {
         e_(w_.emitter),
         sequences_(w_, schedule_),
         is_plane_(program.signature.shape == Shape::plane),
+        aligned_(stream_to_align(program, loop, schedule_.body)),
         height_(w_.parameter(w_.parameter_count() - 1)) {}
 
   Code run() {
@@ -145,6 +148,7 @@ class FunctionEmitter {
     Allocator& allocator = w_.allocator;
     w_.count = w_.create();
     if (is_plane_) height_ = derive(height_, true);
+    if (aligned_) w_.width = derive(w_.width, true);
     allocator.next_instruction();
 
     // What the loop has no use for need not be saved.
@@ -262,8 +266,8 @@ class FunctionEmitter {
     e_.land(none);
   }
 
-  void emit_tail() {
-    const Jump none = count_bits(w_.loop.short_step - 1);
+  /// For `count` elements, which are fewer than a short step.
+  void emit_part_of_step() {
     if (w_.loop.width == widest_register) {
       MaskedAccess masked(w_);
       sequences_.emit(schedule_.tail, &masked);
@@ -274,6 +278,37 @@ class FunctionEmitter {
       copy_tail_out(w_);
     }
     w_.settle();
+  }
+
+  /// Does the elements before the stream's first aligned register, and takes them off the width.
+  void emit_head(std::uint32_t aligned) {
+    // Without masks the head takes longer to earn back.
+    const int shortest_line = w_.loop.width == widest_register ? 256 : 64 * w_.loop.short_step;
+    w_.with(w_.width, [&](const Operand& width) { e_.cmp(width, shortest_line); });
+    const Jump too_short = e_.jump_if(Condition::below);
+    w_.with(w_.pointers[aligned], [&](const Operand& pointer) { e_.mov(count(), pointer); });
+    e_.neg(count());
+    e_.shr(count(), log2_of(bytes_in(1, w_.loop.streams[aligned])));
+    e_.and_(count(), w_.loop.short_step - 1);
+    const Jump none = e_.jump_if(Condition::zero);
+    w_.allocator.next_instruction();
+    emit_part_of_step();
+    for (std::size_t i = 0; i < w_.pointers.size(); ++i) {
+      if (!w_.argument_of(w_.loop.streams[i]).is_array()) continue;
+      const Word bytes = w_.temporary();
+      e_.imul(bytes, count(), bytes_in(1, w_.loop.streams[i]));
+      w_.change(w_.pointers[i], [&](const Operand& pointer) { e_.add(pointer, bytes); });
+      w_.settle();
+    }
+    w_.change(w_.width, [&](const Operand& width) { e_.sub(width, count()); });
+    w_.settle();
+    e_.land(too_short);
+    e_.land(none);
+  }
+
+  void emit_tail() {
+    const Jump none = count_bits(w_.loop.short_step - 1);
+    emit_part_of_step();
     e_.land(none);
   }
 
@@ -281,6 +316,7 @@ class FunctionEmitter {
     w_.settle();
     sequences_.emit(schedule_.row);
     w_.settle();
+    if (aligned_) emit_head(*aligned_);
     emit_main_loop();
     if (w_.loop.short_step < w_.loop.step) emit_short_loop();
     if (w_.loop.short_step > 1) emit_tail();
@@ -326,6 +362,7 @@ class FunctionEmitter {
   Emitter& e_;
   SequenceEmitter sequences_;
   bool is_plane_;
+  std::optional<std::uint32_t> aligned_;
   bool counts_rows_ = false;
 
   Variable height_;

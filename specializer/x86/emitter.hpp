@@ -43,7 +43,7 @@ inline constexpr Xbyak::AddressFrame word_ptr(8 * word_size);
 enum class Jump : std::size_t {};
 
 /// As the processor numbers them.
-enum class Condition : std::uint8_t { not_below = 3, zero = 4, not_zero = 5, always = 16 };
+enum class Condition : std::uint8_t { below = 2, not_below = 3, zero = 4, not_zero = 5, always = 16 };
 
 /// The code it holds is never executable here; it is copied to code memory when complete.
 class Emitter : public Xbyak::CodeGenerator {

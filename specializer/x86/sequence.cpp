@@ -184,6 +184,8 @@ Register SequenceEmitter::destination(Reg reg, const Inst& inst, Reg tied, Reg t
     if ((tied == no_reg || source == tied) && is_spent(source))
       return w_->allocator.hand_over(variable_of(source), variable_of(reg));
   }
+  // Copying a register is free, where a second load of an array may cross cache lines again.
+  if (tied != no_reg && w_->is_in_stream(tied) && is_used_again_soon(tied)) std::ignore = read(tied);
   const Register to = write(reg);
   if (tied != no_reg) fetch(to, tied);
   return to;

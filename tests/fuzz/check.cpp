@@ -44,8 +44,10 @@ Checker::Checker(const Sketch& sketch) : sketch_(&sketch), fast_is_exact_(is_exa
   const ir::Program program = describe(sketch, Target{}, Convention::packed, ir::Mode::verbatim);
   const scalar::Interpreter reference(program);
   test::Random random(sketch.seed);
-  for (const int width : {random.between(257, 400), random.between(1, 16), random.between(17, 130),
-                          random.one_of({0, 1, 8, 16, 32, 64, 128, 256})}) {
+  const int stretch =
+      sketch.shape == Shape::line && sketch.seed % 4 == 0 ? 8 : 1;  // Long lines align themselves.
+  for (const int width : {random.between(257 * stretch, 400 * stretch), random.between(1, 16),
+                          random.between(17, 130), random.one_of({0, 1, 8, 16, 32, 64, 128, 256})}) {
     Trial& trial = trials_.emplace_back(program.signature, random, width);
     trial.reset();
     reference.run(trial.parameters().data());
