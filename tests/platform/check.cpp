@@ -28,7 +28,7 @@ using std::int32_t;
 using std::size_t;
 using std::uint8_t;
 
-constexpr std::array<size_t, 7> lengths{0, 1, 7, 16, 33, 64, 131};
+constexpr std::array<size_t, 8> lengths{0, 1, 7, 16, 33, 64, 131, 2100};
 
 template <class T>
 std::vector<T> random_values(size_t count) {
@@ -53,11 +53,11 @@ bool saturates_bytes(const ls::Options& options, ls::FunctionBase& ran) {
   const auto function = ls::specialize(options, kernel);
   ran = function;
   return std::ranges::all_of(lengths, [&](size_t count) {
-    std::vector<uint8_t> x = random_values<uint8_t>(count + 1);
+    std::vector<uint8_t> x = random_values<uint8_t>(count + 2);
     const std::vector<uint8_t> y = random_values<uint8_t>(count);
     std::vector<uint8_t> expected = x;
-    for (size_t i = 0; i < count; ++i) expected[i] = static_cast<uint8_t>(std::min(255, x[i] + y[i]));
-    function(x.data(), y.data(), count);
+    for (size_t i = 0; i < count; ++i) expected[i + 1] = static_cast<uint8_t>(std::min(255, x[i + 1] + y[i]));
+    function(&x[1], y.data(), count);
     const volatile long double half = 0.5L;  // Becomes NaN if MMX code has left the x87 stack full.
     return x == expected && half + half == 1;
   });
