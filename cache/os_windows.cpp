@@ -8,11 +8,20 @@
 
 namespace loopsmith::cache {
 
-static_assert(sizeof(SRWLOCK) == sizeof(StaticMutex));
+static_assert(sizeof(SRWLOCK) == sizeof(void*) && sizeof(CONDITION_VARIABLE) == sizeof(void*));
 
 void StaticMutex::lock() noexcept { AcquireSRWLockExclusive(reinterpret_cast<SRWLOCK*>(&state_)); }
 
 void StaticMutex::unlock() noexcept { ReleaseSRWLockExclusive(reinterpret_cast<SRWLOCK*>(&state_)); }
+
+void StaticMutex::wait() noexcept {
+  SleepConditionVariableSRW(reinterpret_cast<CONDITION_VARIABLE*>(&sleepers_),
+                            reinterpret_cast<SRWLOCK*>(&state_), INFINITE, 0);
+}
+
+void StaticMutex::notify_all() noexcept {
+  WakeAllConditionVariable(reinterpret_cast<CONDITION_VARIABLE*>(&sleepers_));
+}
 
 }  // namespace loopsmith::cache
 

@@ -51,6 +51,11 @@ void ProcessLock::lock() {
   mutex_.lock();
 }
 
+#ifdef _WIN32
+void ProcessLock::wait() { mutex_.wait(); }
+
+void ProcessLock::notify_all() { mutex_.notify_all(); }
+#else
 void ProcessLock::wait() {
   const std::uint32_t seen = notifications_;
   mutex_.unlock();
@@ -62,6 +67,7 @@ void ProcessLock::notify_all() {
   ++notifications_;
   notifications_.notify_all();
 }
+#endif
 
 std::uint32_t fork_count() noexcept { return forks.load(std::memory_order_relaxed); }
 

@@ -8,14 +8,18 @@
 namespace loopsmith::cache {
 
 #ifdef _WIN32
-/// An SRWLOCK. MinGW's std::mutex has a constructor and a destructor that must run.
+/// An SRWLOCK and a CONDITION_VARIABLE. MinGW's std::mutex has a constructor and a destructor that must run,
+/// and its std::atomic::wait can miss a notification.
 class StaticMutex {
  public:
   void lock() noexcept;
   void unlock() noexcept;
+  void wait() noexcept;
+  void notify_all() noexcept;
 
  private:
   void* state_ = nullptr;
+  void* sleepers_ = nullptr;
 };
 #else
 using StaticMutex = std::mutex;
@@ -40,7 +44,9 @@ class ProcessLock {
   friend struct ForkHandlers;
 
   StaticMutex mutex_;
+#ifndef _WIN32
   std::atomic<std::uint32_t> notifications_ = 0;
+#endif
   std::atomic<bool> enrolled_ = false;
   ProcessLock* next_ = nullptr;
 };
