@@ -96,6 +96,9 @@ struct Program {
   [[nodiscard]] bool is_reduction(const Effect& effect) const {
     return signature.arguments[effect.argument].role == Role::result;
   }
+  [[nodiscard]] bool is_sum(const Effect& effect) const {
+    return effect.op == Op::add && is_reduction(effect);
+  }
 
   /// Position of an argument's first parameter. One past the last argument gives that of the count.
   [[nodiscard]] std::size_t first_parameter(std::size_t argument) const;

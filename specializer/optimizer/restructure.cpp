@@ -39,7 +39,7 @@ class Census {
 bool is_summed_up(const ir::Graph& graph, Ref product) {
   return std::ranges::any_of(graph.program().effects, [&](const ir::Effect& effect) {
     const ir::Node& value = graph[effect.value];
-    return graph.program().is_reduction(effect) && effect.op == Op::add &&
+    return graph.program().is_sum(effect) &&
            (effect.value == product || (value.op == Op::cast && value.operands[0] == product));
   });
 }

@@ -108,8 +108,7 @@ class Estimate {
     return node.op == Op::cast && is_integer(node.type.lane) && node.magnitude_bits <= 16 &&
            size_of((*program_)[node.operands[0]].type.lane) <= size_of(node.type.lane) &&
            std::ranges::any_of(program_->effects, [&](const ir::Effect& effect) {
-             return &(*program_)[effect.value] == &node && effect.op == Op::add &&
-                    program_->is_reduction(effect);
+             return &(*program_)[effect.value] == &node && program_->is_sum(effect);
            });
   }
 

@@ -58,6 +58,9 @@ class Scheduler {
     return reg != no_reg && (*loop_)[reg].level == Level::step && (*loop_)[reg].kind != Kind::carried;
   }
 
+  /// A load is made by its first user, so it holds no register before then.
+  [[nodiscard]] bool is_held(Reg reg) const { return is_in_step(reg) && (*loop_)[reg].kind != Kind::load; }
+
   [[nodiscard]] bool is_effect(Reg reg) const {
     return (*loop_)[reg].kind == Kind::store || (*loop_)[reg].kind == Kind::assign;
   }
@@ -122,7 +125,6 @@ class Scheduler {
       Reg count = 0;
       Reg sum = 0;  // So with one left, that one.
     };
-    const auto is_held = [&](Reg reg) { return is_in_step(reg) && (*loop_)[reg].kind != Kind::load; };
     Scratch<Users> users(marks_.size());
     for (const Reg reg : order) {
       for (const Reg source : (*loop_)[reg].sources) {
@@ -224,10 +226,7 @@ class Scheduler {
     };
     constexpr int slots_per_cycle = 3;
     constexpr std::size_t window = 96;
-    // A load is made by its first user, so it holds no register before then.
-    const auto is_timed = [&](Reg reg) {
-      return is_in_step(reg) && (*loop_)[reg].kind != Kind::load && !is_effect(reg);
-    };
+    const auto is_timed = [&](Reg reg) { return is_held(reg) && !is_effect(reg); };
     const Scratch<int> height = heights(base);
     Scratch<State> states(marks_.size());
     for (const Reg reg : base) {
