@@ -48,7 +48,6 @@ include(cmake/dependencies.cmake)
 add_subdirectory(cache)
 add_subdirectory(specializer)
 add_subdirectory(kernels)
-include(cmake/link_order.cmake)
 
 if(LOOPSMITH_INSTALL)
   include(cmake/install.cmake)

@@ -67,7 +67,7 @@ if(LOOPSMITH_X86)
   loopsmith_use_package(CpuFeatures CpuFeatures::cpu_features -lcpu_features libcpu-features-dev)
   # Optional: without it, the library reads CPUID itself.
   if(found)
-    set_source_files_properties(specializer/target/cpu.cpp PROPERTIES COMPILE_DEFINITIONS LOOPSMITH_CPU_FEATURES)
+    set_source_files_properties(specializer/targets/x86/cpu.cpp PROPERTIES COMPILE_DEFINITIONS LOOPSMITH_CPU_FEATURES)
   endif()
 endif()
 

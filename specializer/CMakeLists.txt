@@ -1,6 +1,5 @@
 if(LOOPSMITH_X86)
   loopsmith_add_subfolders()
 else()
-  loopsmith_add_subfolders(EXCEPT assembler x86)
-  target_sources(loopsmith PRIVATE service/no_back_end.cpp x86/abi.cpp)
+  loopsmith_add_subfolders(EXCEPT assembler)
 endif()

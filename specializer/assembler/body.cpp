@@ -229,7 +229,7 @@ Assembled Body::finish() {
   calls.finish(result, moves_stack_pointer);
 
   assembled = std::move(output.layout).link(entry_);
-  const x86::Code body = std::move(assembled.code);
+  const targets::Code body = std::move(assembled.code);
   output.encoded([&](x86::Emitter& e) { e.db(body.bytes.data(), body.bytes.size()); });
   assembled.code = output.frame.finish(output.emitter, variables.used(), body.text_end);
   for (inspect::Note& note : assembled.notes) note.offset += assembled.code.text_end - body.text_end;

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "specializer/inspect/notes.hpp"
-#include "specializer/x86/compile.hpp"
+#include "specializer/targets/compile.hpp"
 
 namespace loopsmith::assembler {
 
@@ -21,7 +21,7 @@ inline constexpr std::size_t widest_alignment = 64;
 void fill_with_nops(std::span<std::uint8_t> bytes);
 
 struct Assembled {
-  x86::Code code;
+  targets::Code code;
   std::vector<inspect::Note> notes;
 };
 

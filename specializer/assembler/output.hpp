@@ -8,8 +8,8 @@
 
 #include "specializer/assembler/layout.hpp"
 #include "specializer/inspect/instruction.hpp"
-#include "specializer/x86/emitter.hpp"
-#include "specializer/x86/frame.hpp"
+#include "specializer/targets/x86/emitter.hpp"
+#include "specializer/targets/x86/frame.hpp"
 
 namespace loopsmith::assembler {
 

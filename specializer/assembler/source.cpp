@@ -15,7 +15,7 @@ class AssembledSource final : public inspect::AnnotatedSource {
 
   [[nodiscard]] std::string_view name() const override { return name_; }
   [[nodiscard]] const std::vector<inspect::Note>& notes() const override { return assembled_.notes; }
-  [[nodiscard]] x86::Code compile() const override { return assembled_.code; }
+  [[nodiscard]] targets::Code compile() const override { return assembled_.code; }
 
   [[nodiscard]] std::size_t bytes() const override {
     std::size_t total = sizeof *this + name_.size() + assembled_.code.bytes.capacity() + fallback_.bytes;
@@ -25,7 +25,7 @@ class AssembledSource final : public inspect::AnnotatedSource {
 
   [[nodiscard]] service::Fallback make_fallback() override {
     if (fallback_.entry) return {fallback_.entry, fallback_.context.get()};
-    const x86::Code& code = assembled_.code;
+    const targets::Code& code = assembled_.code;
     const std::string cause = !code.refusal.empty() ? code.refusal
                               : code.bytes.empty()  ? "the target is the scalar path"
                                                     : "its code cannot be made executable now";

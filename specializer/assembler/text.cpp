@@ -348,7 +348,7 @@ class TextAssembler {
 }  // namespace assembler
 
 MachineCode encode(std::string_view text) {
-  x86::Code code = assembler::TextAssembler(nullptr).run(text).code;
+  targets::Code code = assembler::TextAssembler(nullptr).run(text).code;
   return {std::move(code.bytes), code.entry};
 }
 

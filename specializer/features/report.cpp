@@ -5,7 +5,7 @@
 
 #include <loopsmith/features.hpp>
 
-#include "specializer/target/host.hpp"
+#include "specializer/targets/host.hpp"
 
 namespace loopsmith {
 namespace cpu {

@@ -4,7 +4,7 @@
 
 #include <loopsmith/options.hpp>
 
-#include "specializer/target/cpu.hpp"
+#include "specializer/targets/x86/cpu.hpp"
 
 namespace loopsmith::cpu {
 

@@ -19,7 +19,7 @@ inline constexpr bool is_x86_64 = false;
 
 struct ElfFunction {
   std::string_view symbol;
-  std::span<const std::uint8_t> bytes;  ///< Laid out as in x86::Code.
+  std::span<const std::uint8_t> bytes;  ///< Laid out as in targets::Code.
   std::size_t entry;
   std::size_t text_end;
   /// Where the bytes are in this process, for a debugger. Without it, the object is for a linker.

@@ -17,7 +17,8 @@
 #include "specializer/ir/describe.hpp"
 #include "specializer/service/entry.hpp"
 #include "specializer/service/misuse.hpp"
-#include "specializer/target/tiers.hpp"
+#include "specializer/targets/x86/compile.hpp"
+#include "specializer/targets/x86/tiers.hpp"
 
 namespace loopsmith {
 namespace {
@@ -151,7 +152,7 @@ ExportedKernel exported(const ir::Program& program, std::string_view symbol, Nam
   }
   if (!inspect::is_x86_64) service::throw_misuse(program.name, "only an x86-64 program can export it");
   inspect::require_tier(program.name, program.target);
-  const x86::Code code = inspect::accepted(program.name, x86::compile(program, nullptr, x86::system_v));
+  const targets::Code code = inspect::accepted(program.name, x86::compile(program, nullptr, x86::system_v));
   return {inspect::elf_object({symbol, code.bytes, code.entry, code.text_end}),
           header_of(program, std::string(symbol), names)};
 }

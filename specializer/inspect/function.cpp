@@ -15,7 +15,7 @@ namespace {
 
 using service::Entry;
 
-std::vector<Note> notes_of(const ir::Program& program, const x86::Trace& trace) {
+std::vector<Note> notes_of(const ir::Program& program, const targets::Trace& trace) {
   std::multimap<ir::Ref, const std::string*> annotations;
   for (const ir::Annotation& each : program.annotations) annotations.emplace(each.value, &each.text);
 
@@ -24,7 +24,7 @@ std::vector<Note> notes_of(const ir::Program& program, const x86::Trace& trace) 
   for (std::size_t i = 0; i < trace.origins.size(); ++i) {
     const auto [offset, node] = trace.origins[i];
     const bool has_code = i + 1 == trace.origins.size() || trace.origins[i + 1].offset != offset;
-    if (node == x86::Trace::no_node) continue;
+    if (node == targets::Trace::no_node) continue;
     for (auto [entry, last] = annotations.equal_range(node); entry != last; ++entry) {
       notes.push_back({offset, Note::Kind::line, *entry->second});
     }
@@ -34,7 +34,7 @@ std::vector<Note> notes_of(const ir::Program& program, const x86::Trace& trace) 
 }
 
 struct Explained {
-  x86::Code code;
+  targets::Code code;
   std::vector<Note> notes;
   LoopStatistics loop;
 };
@@ -43,9 +43,9 @@ struct Explained {
 Explained explain(const FunctionBase& function) {
   const service::Source& source = Entry::of(function).source();
   require_tier(source.name(), Entry::of(function).target());
-  x86::Trace trace;
-  x86::Code code =
-      accepted(source.name(), source.program() ? x86::compile(*source.program(), &trace) : source.compile());
+  targets::Trace trace;
+  targets::Code code = accepted(
+      source.name(), source.program() ? targets::compile(*source.program(), &trace) : source.compile());
   if (const ir::Program* program = source.program()) {
     LoopStatistics loop = statistics_of({trace.loop_begin, trace.loop_end}, code, {});
     loop.spills = trace.loop_spills;
@@ -64,7 +64,7 @@ void require_tier(std::string_view name, const Target& target) {
   service::throw_misuse(name, "it has no machine code: its target is the scalar path");
 }
 
-x86::Code accepted(std::string_view name, x86::Code code) {
+targets::Code accepted(std::string_view name, targets::Code code) {
   if (!code.refusal.empty()) service::throw_misuse(name, "it has no machine code: " + code.refusal);
   return code;
 }

@@ -6,13 +6,13 @@
 
 #include <loopsmith/function.hpp>
 
-#include "specializer/x86/compile.hpp"
+#include "specializer/targets/compile.hpp"
 
 namespace loopsmith::inspect {
 
 /// These throw Error, with the reason, if there is no machine code to look at.
 void require_tier(std::string_view name, const Target& target);
-[[nodiscard]] x86::Code accepted(std::string_view name, x86::Code code);
+[[nodiscard]] targets::Code accepted(std::string_view name, targets::Code code);
 
 /// As in "avx2, exact precision".
 [[nodiscard]] std::string target_text(const Target& target);

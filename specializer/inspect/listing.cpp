@@ -31,7 +31,7 @@ struct Item {
   std::optional<std::size_t> target = {};  ///< If it is inside the code.
 };
 
-std::vector<Item> items_of(const x86::Code& code, std::span<const Note> notes) {
+std::vector<Item> items_of(const targets::Code& code, std::span<const Note> notes) {
   std::map<std::size_t, bool> data_from{{0, false}};
   for (const Note& note : notes) {
     if (note.kind == Note::Kind::data || note.kind == Note::Kind::code) {
@@ -90,7 +90,7 @@ std::string literal_of(std::string_view text) {
 
 class Lister {
  public:
-  Lister(const x86::Code& code, std::string symbol, std::span<const Note> notes)
+  Lister(const targets::Code& code, std::string symbol, std::span<const Note> notes)
       : code_(&code), symbol_(std::move(symbol)), items_(items_of(code, notes)) {
     for (const Note& note : notes) notes_.emplace(note.offset, &note);
     name_labels();
@@ -250,7 +250,7 @@ class Lister {
     return words > 0 ? 4 * count : count;
   }
 
-  const x86::Code* code_;
+  const targets::Code* code_;
   std::string symbol_;
   std::vector<Item> items_;
   std::multimap<std::size_t, const Note*> notes_;
@@ -260,12 +260,12 @@ class Lister {
 
 }  // namespace
 
-std::string listing(const x86::Code& code, std::string_view name, std::string_view heading,
+std::string listing(const targets::Code& code, std::string_view name, std::string_view heading,
                     std::span<const Note> notes) {
   return Lister(code, symbol_of(name), notes).write(heading);
 }
 
-Loop longest_innermost_loop(const x86::Code& code, std::span<const Note> notes) {
+Loop longest_innermost_loop(const targets::Code& code, std::span<const Note> notes) {
   Loop longest;
   Loop previous;
   for (const Item& item : items_of(code, notes)) {
@@ -278,7 +278,7 @@ Loop longest_innermost_loop(const x86::Code& code, std::span<const Note> notes) 
   return longest;
 }
 
-LoopStatistics statistics_of(Loop loop, const x86::Code& code, std::span<const Note> notes) {
+LoopStatistics statistics_of(Loop loop, const targets::Code& code, std::span<const Note> notes) {
   const auto inside = [&](std::size_t offset) { return offset >= loop.begin && offset < loop.end; };
   LoopStatistics statistics{.bytes = loop.end - loop.begin};
   for (const Item& item : items_of(code, notes)) {

@@ -9,12 +9,12 @@
 #include <loopsmith/debugging.hpp>
 
 #include "specializer/inspect/notes.hpp"
-#include "specializer/x86/compile.hpp"
+#include "specializer/targets/compile.hpp"
 
 namespace loopsmith::inspect {
 
 /// `heading` becomes the comment on the first line.
-[[nodiscard]] std::string listing(const x86::Code& code, std::string_view name, std::string_view heading,
+[[nodiscard]] std::string listing(const targets::Code& code, std::string_view name, std::string_view heading,
                                   std::span<const Note> notes);
 
 struct Loop {
@@ -23,8 +23,8 @@ struct Loop {
 };
 
 /// The longest loop with no other inside it. Empty if there is none.
-[[nodiscard]] Loop longest_innermost_loop(const x86::Code& code, std::span<const Note> notes);
+[[nodiscard]] Loop longest_innermost_loop(const targets::Code& code, std::span<const Note> notes);
 
-[[nodiscard]] LoopStatistics statistics_of(Loop loop, const x86::Code& code, std::span<const Note> notes);
+[[nodiscard]] LoopStatistics statistics_of(Loop loop, const targets::Code& code, std::span<const Note> notes);
 
 }  // namespace loopsmith::inspect

@@ -20,7 +20,7 @@ struct Note {
     code,    ///< and from here on they are again.
   };
 
-  std::size_t offset;  ///< Into x86::Code::bytes.
+  std::size_t offset;  ///< Into targets::Code::bytes.
   Kind kind;
   std::string text = {};
 };

@@ -77,7 +77,7 @@ void Entry::settle(Clock::time_point start) {
 }
 
 void Entry::compile() {
-  x86::Code compiled = source_->compile();
+  targets::Code compiled = source_->compile();
   if (!compiled.refusal.empty()) {
     fall_back(std::move(compiled.refusal), tally_->unsupported);
     return;

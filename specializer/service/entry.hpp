@@ -62,7 +62,8 @@ class Entry final : public detail::Callable {
   [[nodiscard]] std::string fallback_reason() const;
   [[nodiscard]] bool fell_back() const noexcept { return is_settled() && fallback_reason_; }
 
-  /// The placed x86::Code, empty on the scalar path. These three are for settled entries and for observers.
+  /// The placed targets::Code, empty on the scalar path. These three are for settled entries and for
+  /// observers.
   [[nodiscard]] std::span<const std::uint8_t> code() const noexcept { return code_.bytes(); }
   [[nodiscard]] std::size_t entry_offset() const noexcept { return entry_offset_; }
   [[nodiscard]] std::size_t text_end() const noexcept { return text_end_; }

@@ -25,7 +25,7 @@ class KernelSource final : public service::Source {
 
   [[nodiscard]] std::string_view name() const override { return program_.name; }
   [[nodiscard]] const Signature* signature() const override { return &program_.signature; }
-  [[nodiscard]] x86::Code compile() const override { return x86::compile(*program()); }
+  [[nodiscard]] targets::Code compile() const override { return targets::compile(*program()); }
 
   [[nodiscard]] const ir::Program* program() const override {
     const ir::Program* whole = whole_;

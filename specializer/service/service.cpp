@@ -8,7 +8,7 @@
 #include "specializer/service/background.hpp"
 #include "specializer/service/log.hpp"
 #include "specializer/service/misuse.hpp"
-#include "specializer/target/host.hpp"
+#include "specializer/targets/host.hpp"
 
 namespace loopsmith {
 namespace service {

@@ -10,7 +10,7 @@
 #include <loopsmith/signature.hpp>
 
 #include "specializer/ir/program.hpp"
-#include "specializer/x86/compile.hpp"
+#include "specializer/targets/compile.hpp"
 
 namespace loopsmith::service {
 
@@ -36,7 +36,7 @@ class Source {
   [[nodiscard]] virtual const ir::Program* program() const { return nullptr; }
 
   /// Never called for the scalar target. After an asynchronous request, it runs on another thread.
-  [[nodiscard]] virtual x86::Code compile() const = 0;
+  [[nodiscard]] virtual targets::Code compile() const = 0;
   /// Called at most once, and only if needed. The source keeps the context alive.
   [[nodiscard]] virtual Fallback make_fallback() = 0;
   /// Called at most once, when only listings are still to come and no other thread can see the source.

@@ -363,8 +363,8 @@ TEST_F(Routines, Runs3dNow) {
 
 /// For a target and a convention that need not be this machine's.
 template <class Generate>
-x86::Code code_for(Target target, const x86::Abi& abi, std::span<const detail::Scalar> parameters,
-                   const Generate& generate) {
+targets::Code code_for(Target target, const x86::Abi& abi, std::span<const detail::Scalar> parameters,
+                       const Generate& generate) {
   return assembler::write_routine(target, abi, {}, parameters,
                                   detail::Callback<Assembler&, const detail::Handle*>::to(generate))
       .code;
@@ -372,7 +372,7 @@ x86::Code code_for(Target target, const x86::Abi& abi, std::span<const detail::S
 
 TEST_F(Routines, Encodes3dNowAsZydisReadsIt) {
   const auto mnemonic_of = [](void (Assembler::*instruction)(const Xbyak::Mmx&, const Xbyak::Operand&)) {
-    const x86::Code code =
+    const targets::Code code =
         code_for({Isa::amd3dnow, Precision::exact, {Feature::mmx, Feature::amd3dnow}}, x86::system_v, {},
                  [&](Assembler& a, const detail::Handle*) { (a.*instruction)(a.t64(), a.ptr[a.rsp]); });
     return inspect::spelling_of(inspect::Instruction::decode(std::span(code.bytes).subspan(64))->mnemonic());
@@ -384,7 +384,7 @@ TEST_F(Routines, Encodes3dNowAsZydisReadsIt) {
 
 TEST_F(Routines, KeepsToBothConventionsWhenItUsesEveryRegister) {
   for (const test::System system : {test::System::system_v, test::System::win64}) {
-    const x86::Code code =
+    const targets::Code code =
         code_for(resolve({.isa = Isa::sse2}), abi_of(system), {}, [](Assembler& a, const detail::Handle*) {
           a.reserve(a.rbx);
           a.xor_(a.ebx, a.ebx);
@@ -405,7 +405,7 @@ TEST_F(Routines, ReceivesAndPassesArgumentsAsWin64Does) {
   using detail::scalar_of;
   const std::array parameters{scalar_of<double*>(), scalar_of<int>(), scalar_of<double>(), scalar_of<int>(),
                               scalar_of<float>()};
-  const x86::Code code = code_for(
+  const targets::Code code = code_for(
       resolve({.isa = Isa::sse2}), x86::win64, parameters, [](Assembler& a, const detail::Handle* p) {
         auto* const callee = reinterpret_cast<void (*)(double*, double, int, float, int, double)>(
             reinterpret_cast<void (*)()>(record_on_win64));

@@ -3,7 +3,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "specializer/x86/support.hpp"
+#include "specializer/targets/x86/support.hpp"
 #include "tests/matrix/column.hpp"
 #include "tests/support/decoder.hpp"
 #include "tests/support/tiers.hpp"

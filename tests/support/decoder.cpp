@@ -75,7 +75,7 @@ bool stores_one_float(const ZydisDecodedInstruction& instruction) {
          (instruction.mnemonic == ZYDIS_MNEMONIC_MOVSS || instruction.mnemonic == ZYDIS_MNEMONIC_MOVLPS);
 }
 
-std::string text_at(const x86::Code& code, std::size_t offset) {
+std::string text_at(const targets::Code& code, std::size_t offset) {
   ZydisDisassembledInstruction instruction;
   const ZyanStatus status = ZydisDisassembleIntel(ZYDIS_MACHINE_MODE_LONG_64, offset, &code.bytes[offset],
                                                   code.bytes.size() - offset, &instruction);

@@ -11,7 +11,7 @@
 #include <loopsmith/builder.hpp>
 #include <loopsmith/options.hpp>
 
-#include "specializer/x86/compile.hpp"
+#include "specializer/targets/x86/compile.hpp"
 
 namespace loopsmith::test {
 
@@ -42,8 +42,8 @@ struct Compiled {
   [[nodiscard]] std::string audit() const;
 
   Target target;
-  x86::Trace trace;
-  x86::Code code;
+  targets::Trace trace;
+  targets::Code code;
 };
 
 }  // namespace loopsmith::test

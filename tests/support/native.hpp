@@ -8,7 +8,7 @@
 
 #include <loopsmith/signature.hpp>
 
-#include "specializer/x86/compile.hpp"
+#include "specializer/targets/x86/compile.hpp"
 
 namespace loopsmith::test {
 
@@ -22,7 +22,7 @@ enum class System : bool { system_v, win64 };
 class NativeCode {
  public:
   NativeCode(std::span<const std::uint8_t> bytes, std::size_t entry);
-  explicit NativeCode(const x86::Code& code) : NativeCode(code.bytes, code.entry) {}
+  explicit NativeCode(const targets::Code& code) : NativeCode(code.bytes, code.entry) {}
   NativeCode(const NativeCode&) = delete;
   NativeCode& operator=(const NativeCode&) = delete;
   ~NativeCode();

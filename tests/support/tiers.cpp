@@ -1,6 +1,6 @@
 #include "tests/support/tiers.hpp"
 
-#include "specializer/target/tiers.hpp"
+#include "specializer/targets/x86/tiers.hpp"
 
 namespace loopsmith::test {
 namespace {

@@ -1,1 +1,0 @@
-target_sources(loopsmith PRIVATE cpu.cpp host.cpp names.cpp)

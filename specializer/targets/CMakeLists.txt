@@ -1,0 +1,5 @@
+target_sources(loopsmith PRIVATE compile.cpp host.cpp names.cpp x86/abi.cpp x86/cpu.cpp)
+if(LOOPSMITH_X86)
+  set_property(SOURCE compile.cpp TARGET_DIRECTORY loopsmith APPEND PROPERTY COMPILE_DEFINITIONS LOOPSMITH_X86)
+  add_subdirectory(x86)
+endif()

@@ -1,0 +1,38 @@
+#include "specializer/targets/host.hpp"
+
+#include <cstdlib>
+#include <string>
+
+#include <loopsmith/error.hpp>
+
+#include "specializer/targets/x86/cpu.hpp"
+
+namespace loopsmith {
+namespace cpu {
+namespace {
+
+Isa environment_cap() {
+  const char* name = std::getenv("LOOPSMITH_ISA");
+  if (name == nullptr || *name == '\0') return Isa::avx512;
+  try {
+    return parse_isa(name);
+  } catch (const Error& error) {
+    throw Error(std::string("LOOPSMITH_ISA: ") + error.what());
+  }
+}
+
+}  // namespace
+
+constinit std::atomic<Host> known_host;
+
+Host detect_host() {
+  const Host detected{usable_features(read_cpu()), environment_cap(), true};
+  known_host.store(detected, std::memory_order_relaxed);
+  return detected;
+}
+
+}  // namespace cpu
+
+Target resolve(const Options& options) { return cpu::host().resolve(options); }
+
+}  // namespace loopsmith

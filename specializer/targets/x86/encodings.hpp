@@ -1,0 +1,149 @@
+// One table of vector instructions across MMX, 3DNow!, SSE, VEX and EVEX.
+#pragma once
+
+#include <cstdint>
+
+#include <loopsmith/op.hpp>
+#include <loopsmith/options.hpp>
+
+#include "specializer/targets/x86/abi.hpp"
+
+namespace loopsmith::x86 {
+
+class Emitter;
+struct Operands;
+
+/// Instructions that mean no operation of the language. The lane is that of the result unless noted.
+enum class Native : std::uint8_t {
+  gt,
+  compare_eq,  // into a mask register, like the next three
+  compare_ne,
+  compare_lt,
+  compare_le,
+  shl_by_immediate,
+  shr_by_immediate,
+  rotl_by_immediate,
+  shl_by_scalar,
+  shr_by_scalar,
+  mul_even,  // 64-bit products of the even 32-bit lanes
+  sum_abs_diff,
+  accumulate_words,
+  accumulate_bytes,
+  ternary_logic,
+  round_by_mode,
+  mul_sub,
+  neg_mul_add,
+  neg_mul_sub,
+  from_i32,
+  from_u32,
+  from_i64,
+  from_u64,
+  from_f16,
+  from_f32,
+  from_f64,
+  low_reciprocal,  // 3DNow!: of lane 0, in both lanes
+  low_rsqrt,
+  refine_reciprocal,
+  refine_rsqrt,
+  finish_refinement,
+
+  // Within each 128 bits.
+  unpack_low,
+  unpack_high,
+  pack,  // saturates signed lanes of twice the width
+  shl_bytes,
+  shr_bytes,
+  shuffle_bytes,
+  shuffle_low_words,
+  shuffle_high_words,
+  shuffle_dwords,
+  shuffle_pair,
+  blend_by_immediate,
+  blend_by_vector,
+  blend_by_mask,
+
+  // Across the whole register.
+  broadcast,
+  permute,
+  permute_pair,          // overwrites the first table
+  permute_pair_by_tied,  // overwrites the indices
+  permute_halves,
+  extend_twice,  // signed if the lane is
+  extend_four_times,
+  extend_eight_times,
+
+  to_mask,
+  from_mask,
+  mask_and,
+  mask_or,
+  mask_xor,
+  mask_and_not,
+  mask_not,
+};
+
+/// An operation of the language or a Native one.
+class Opcode {
+ public:
+  static constexpr std::size_t count = operations.size() + static_cast<std::size_t>(Native::mask_not) + 1;
+
+  constexpr Opcode(Op op) : value_(static_cast<std::uint8_t>(op)) {}
+  constexpr Opcode(Native op)
+      : value_(static_cast<std::uint8_t>(operations.size() + static_cast<std::size_t>(op))) {}
+
+  [[nodiscard]] constexpr std::size_t index() const { return value_; }
+  friend constexpr bool operator==(Opcode, Opcode) = default;
+
+ private:
+  std::uint8_t value_;
+};
+
+/// An instruction reads up to three sources: `tied`, which is also its destination; `a`, a register; and
+/// `b`, a register or memory. Without VEX, `a` is the destination too.
+namespace traits {
+enum : std::uint16_t {
+  commutes = 1U << 0U,
+  overwrites_b = 1U << 1U,  ///< Without VEX, the only source is the destination.
+  no_memory = 1U << 2U,
+  moves_lanes = 1U << 3U,  ///< A lane of `b` does not map to a lane of the result.
+  bitwise = 1U << 4U,      ///< Works on 32-bit lanes if the lane is narrower.
+  fused = 1U << 5U,        ///< Any of the three sources can be the destination.
+  half_b = 1U << 6U,       ///< `b` is narrower than the result by 2, 4 (next) or 8 (both).
+  quarter_b = 1U << 7U,
+  half_result = 1U << 8U,
+  scalar_b = 1U << 9U,  ///< `b` is an xmm or mm register whatever the others are.
+  mask_result = 1U << 10U,
+  mask_sources = 1U << 11U,
+  mmx_result = 1U << 12U,
+  mmx_source = 1U << 13U,
+};
+}
+
+struct Encoding {
+  Opcode opcode;
+  LaneSet lanes;
+  Features vector_needs;  ///< For xmm and wider. Empty if there is no such form.
+  Features mmx_needs;
+  std::uint16_t traits;
+  void (*emit)(Emitter&, const Operands&);
+
+  [[nodiscard]] bool is(std::uint16_t trait) const { return (traits & trait) != 0; }
+
+  /// Bytes of `b` that are read, when whole registers have `width`.
+  [[nodiscard]] int source_size(int width) const {
+    if (is(traits::scalar_b)) return width < 16 ? width : 16;
+    return width >> ((is(traits::half_b) ? 1 : 0) + (is(traits::quarter_b) ? 2 : 0));
+  }
+};
+
+/// Null if `features` have no such instruction for registers of `bank`.
+[[nodiscard]] const Encoding* find_encoding(Opcode opcode, Lane lane, Bank bank, Features features);
+
+/// The forms of a fused multiply-add, passed as its immediate: which source is overwritten and which is
+/// memory.
+enum class Fused : std::uint8_t {
+  a_b_plus_tied,
+  a_tied_plus_b,
+  tied_b_plus_a,
+};
+
+}  // namespace loopsmith::x86

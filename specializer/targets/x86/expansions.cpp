@@ -1,0 +1,412 @@
+// Operations that a tier lacks, written with those it has. Expansions may use each other.
+#include <bit>
+
+#include "specializer/targets/x86/selector.hpp"
+
+namespace loopsmith::x86 {
+namespace {
+
+using ir::all_ones;
+using ir::top_bit;
+
+Lane doubled(Lane lane) { return integer_lane(2 * size_of(lane), is_signed(lane)); }
+Vec and_not(Vec a, Vec b) { return apply(Op::and_not, a, b); }
+Vec equal(Vec a, Vec b) { return apply(Op::eq, a, b); }
+Vec swapped_dwords(Vec x) {
+  return native(Native::shuffle_dwords, x.as(Lane::u32), 0b10'11'00'01).as(x.lane);
+}
+
+/// All ones in the lanes whose top bit is set.
+Vec sign_of(Vec x) {
+  const Vec value = x.as_signed();
+  if (x.size() == 1) return (value < value.like(0)).as(x.lane);
+  if (x.selector->has(Native::shr_by_immediate, value.lane)) return (value >> (x.width() - 1)).as(x.lane);
+  const Vec upper = x.as(Lane::i32) >> 31;
+  if (x.selector->width() == 8) return native(Native::unpack_high, upper.as(Lane::u32), upper).as(x.lane);
+  return native(Native::shuffle_dwords, upper.as(Lane::u32), 0b11'11'01'01).as(x.lane);
+}
+
+/// The even and the odd lanes, each extended to lanes of twice the width.
+Vec evens(Vec x) {
+  const Vec wide = x.as(doubled(x.lane));
+  return is_signed(x.lane) ? wide << x.width() >> x.width() : wide & all_ones(x.lane);
+}
+Vec odds(Vec x) { return x.as(doubled(x.lane)) >> x.width(); }
+
+/// The low halves of `even` and the high halves of `odd`, as lanes of `lane`.
+Vec merge_halves(Lane lane, Vec even, Vec odd) {
+  Selector& selector = *even.selector;
+  if (size_of(lane) > 1 && !selector.has_mask_registers() &&
+      selector.has(Native::blend_by_immediate, Lane::u16)) {
+    return native(Native::blend_by_immediate, even.as(Lane::u16), odd, size_of(lane) == 2 ? 0xAA : 0xCC)
+        .as(lane);
+  }
+  const Vec low = even.like(all_ones(lane));
+  if (selector.has_mask_registers()) {
+    constexpr int tied_where_b_else_a = 0xE4;
+    return selector
+        .native(Native::ternary_logic, even.lane, {.tied = even.reg, .a = odd.reg, .b = low.reg},
+                tied_where_b_else_a)
+        .as(lane);
+  }
+  return ((even & low) | (odd & ~all_ones(lane))).as(lane);
+}
+
+bool upper_half_is_zero(Vec x) {
+  const std::uint64_t uppers = 0xF0F0'F0F0'F0F0'F0F0 >> (widest_register - x.selector->width());
+  return ((*x.selector)[x.reg].zeros & uppers) == uppers;
+}
+
+Vec mul_even(Vec a, Vec b) { return native(Native::mul_even, a.as(Lane::u64), b); }
+
+Vec product(Vec a, Vec b) {
+  const Lane lane = a.lane;
+  if (a.size() == 1) {
+    const Vec x = a.as(Lane::u16);
+    const Vec y = b.as(Lane::u16);
+    return (((x * y) & 0xFF) | (x >> 8) * (y & 0xFF00)).as(lane);
+  }
+  if (a.size() == 8) {
+    const Vec x = a.as(Lane::u64);
+    const Vec y = b.as(Lane::u64);
+    if (upper_half_is_zero(a)) return (mul_even(x, y) + (mul_even(x, y >> 32) << 32)).as(lane);
+    if (upper_half_is_zero(b)) return product(b.as(lane), a);
+    return (mul_even(x, y) + ((mul_even(x >> 32, y) + mul_even(x, y >> 32)) << 32)).as(lane);
+  }
+  if (a.selector->has(Native::mul_even, Lane::u64)) {
+    const Vec lows = native(Native::shuffle_pair, mul_even(a, b).as(Lane::u32),
+                            mul_even(swapped_dwords(a), swapped_dwords(b)), 0b10'00'10'00);
+    return native(Native::shuffle_dwords, lows, 0b11'01'10'00).as(lane);
+  }
+  // The low words' full product, plus the two cross products moved up by a word.
+  const Vec x = a.as(Lane::u16);
+  const Vec y = b.as(Lane::u16);
+  const Vec cross = apply(Op::dot_words, a, apply(Op::rotl, b, b.like(16)));
+  return ((x * y).as(lane) & 0xFFFF) | (apply(Op::mul_high, x, y).as(lane) + cross) << 16;
+}
+
+Vec high_product(Vec a, Vec b) {
+  const Lane lane = a.lane;
+  Selector& selector = *a.selector;
+  if (a.size() == 1) return merge_halves(lane, (evens(a) * evens(b)).as_unsigned() >> 8, odds(a) * odds(b));
+  if (a.size() == 4 && selector.has(Native::mul_even, doubled(lane))) {
+    const auto wide = [&](Vec x, Vec y) { return native(Native::mul_even, x.as(doubled(lane)), y); };
+    const Vec even = wide(a, b);
+    const Vec odd = wide(swapped_dwords(a), selector.splat_bits(b) ? b : swapped_dwords(b));
+    if (selector.has_mask_registers()) {
+      return selector
+          .native(Native::shuffle_dwords, Lane::u32,
+                  {.tied = odd.reg, .b = even.reg, .mask = selector.mask_constant(0x5555)}, 0b10'11'00'01)
+          .as(lane);
+    }
+    return merge_halves(lane, even.as_unsigned() >> 32, odd);
+  }
+  if (lane == Lane::u64) {
+    const Vec first = mul_even(a >> 32, b) + (mul_even(a, b) >> 32);
+    const Vec second = mul_even(a, b >> 32) + (first & UINT32_MAX);
+    return mul_even(a >> 32, b >> 32) + (first >> 32) + (second >> 32);
+  }
+  if (lane == Lane::u32) selector.refuse("mul_high", lane);
+  // Reading an operand with the other signedness changes the high half by the other operand.
+  const std::optional<std::uint64_t> bits = selector.splat_bits(b);
+  const Vec change = bits && *bits < top_bit(lane) ? sign_of(a) & b : (sign_of(a) & b) + (sign_of(b) & a);
+  const Lane other = integer_lane(a.size(), !is_signed(lane));
+  return apply(is_signed(lane) ? Op::sub : Op::add, apply(Op::mul_high, a.as(other), b.as(other)).as(lane),
+               change);
+}
+
+Vec shift_by_immediate(Op op, Vec a, int count) {
+  const Native opcode = op == Op::shl ? Native::shl_by_immediate : Native::shr_by_immediate;
+  if (count == 0) return a;
+  if (op == Op::shl && count == 1 && a.selector->has(Op::add, a.lane)) return a + a;
+  if (a.selector->has(opcode, a.lane)) return native(opcode, a, count);
+  if (op == Op::shr && is_signed(a.lane)) {
+    if (count == a.width() - 1) return sign_of(a);
+    const Vec sign = a.like(top_bit(a.lane) >> count);
+    return ((a.as_unsigned() >> count).as(a.lane) ^ sign) - sign;
+  }
+  const Vec words = native(opcode, a.as(Lane::u16), count).as(a.lane);
+  return words & (op == Op::shl ? 0xFFU << count : 0xFFU >> count);
+}
+
+/// A shift by a count for each lane.
+Vec shift(Op op, Vec a, Vec count) {
+  const Lane lane = a.lane;
+  if (op == Op::shr && lane == Lane::i64) {
+    return apply(op, (a ^ sign_of(a)).as_unsigned(), count.as_unsigned()).as(lane) ^ sign_of(a);
+  }
+  if (a.size() < 8 && a.selector->has(op, doubled(lane))) {
+    const Vec wide = a.as(doubled(lane));
+    const Vec even = apply(op, op == Op::shl ? wide : evens(a), evens(count.as_unsigned()).as(wide.lane));
+    return merge_halves(
+        lane, even,
+        apply(op, op == Op::shl ? wide & ~all_ones(lane) : wide, odds(count.as_unsigned()).as(wide.lane)));
+  }
+  for (int bit = 1; bit < a.width(); bit *= 2)
+    a = select(equal(count & bit, count.like(0)), a, shift_by_immediate(op, a, bit));
+  const Vec in_range = equal(count & -static_cast<std::uint64_t>(a.width()), count.like(0));
+  return select(in_range, a, op == Op::shr && is_signed(lane) ? sign_of(a) : a.like(0));
+}
+
+Vec rotated_left(Vec a, Vec count) {
+  const Vec x = a.as_unsigned();
+  if (const std::optional<std::uint64_t> bits = a.selector->splat_bits(count)) {
+    const int left = static_cast<int>(*bits % a.width());
+    return left == 0 ? a : (x << left | x >> (a.width() - left)).as(a.lane);
+  }
+  const Vec left = count.as_unsigned() & (a.width() - 1);
+  return (apply(Op::shl, x, left) | apply(Op::shr, x, left.like(a.width()) - left)).as(a.lane);
+}
+
+Vec bit_count(Vec a) {
+  Selector& selector = *a.selector;
+  if (a.size() == 8 && selector.has(Native::sum_abs_diff, Lane::u8))
+    return native(Native::sum_abs_diff, apply(Op::popcount, a.as(Lane::u8)), a.like(0)).as(a.lane);
+  if (a.size() > 1) {
+    const Lane half = integer_lane(a.size() / 2, false);
+    const Vec counts = bit_count(a.as(half));
+    if (const Op dot = a.size() == 2 ? Op::dot_bytes : Op::dot_words;
+        a.size() < 8 && selector.has(dot, a.lane))
+      return apply(dot, counts.as(a.lane), counts.like(1));
+    return (evens(counts).as(half) + odds(counts).as(half)).as(a.lane);
+  }
+  const Vec x = a.as(Lane::u8);
+  if (selector.has(Native::shuffle_bytes, Lane::u8)) {
+    Bytes counts;
+    for (unsigned i = 0; i < counts.size(); ++i) counts[i] = static_cast<std::uint8_t>(std::popcount(i % 16));
+    const Vec table{&selector, selector.constant(counts), Lane::u8};
+    return (native(Native::shuffle_bytes, table, x & 0x0F) + native(Native::shuffle_bytes, table, x >> 4))
+        .as(a.lane);
+  }
+  const auto down = [](Vec v, int count) { return (v.as(Lane::u16) >> count).as(Lane::u8); };
+  const Vec twos = x - (down(x, 1) & 0x55);
+  const Vec fours = (twos & 0x33) + (down(twos, 2) & 0x33);
+  return ((fours + down(fours, 4)) & 0x0F).as(a.lane);
+}
+
+/// Maps the unsigned order onto the signed one. A constant that was just subtracted takes the change.
+Vec with_top_bit_flipped(Vec x) {
+  Selector& selector = *x.selector;
+  if (const std::optional<std::uint64_t> bits = selector.splat_bits(x))
+    return x.as_signed().like(*bits ^ top_bit(x.lane));
+  const Inst inst = selector[x.reg];
+  if (inst.is(Op::sub) && is_integer(inst.lane) && size_of(inst.lane) == x.size()) {
+    if (const std::optional<std::uint64_t> bits =
+            selector.splat_bits({&selector, inst.sources[Inst::b], x.lane})) {
+      return (Vec{&selector, inst.sources[Inst::a], x.lane} - x.like(*bits ^ top_bit(x.lane))).as_signed();
+    }
+  }
+  return (x ^ top_bit(x.lane)).as_signed();
+}
+
+Vec less(Vec a, Vec b) {
+  if (a.selector->has(Native::gt, a.lane)) return native(Native::gt, b.as(a.lane), a);
+  if (is_float(a.lane)) a.selector->refuse("comparison", a.lane);
+  if (!is_signed(a.lane)) return (with_top_bit_flipped(a) < with_top_bit_flipped(b.as(a.lane))).as(a.lane);
+  const Vec difference = a - b;
+  return sign_of(difference ^ ((a ^ b) & (difference ^ a)));
+}
+
+Vec extreme(Op op, Vec a, Vec b) {
+  if (is_float(a.lane)) a.selector->refuse(info(op).name, a.lane);
+  if (!is_signed(a.lane) && a.size() <= 2) {
+    const Vec excess = apply(Op::sub_sat, a, b);
+    return op == Op::min ? a - excess : b + excess;
+  }
+  if (op == Op::max && a.selector->splat_bits(b) == 0) return is_signed(a.lane) ? and_not(sign_of(a), a) : a;
+  return op == Op::min ? select(a < b, a, b) : select(a < b, b, a);
+}
+
+Vec saturating(Op op, Vec a, Vec b) {
+  if (!is_signed(a.lane)) return op == Op::add_sat ? apply(Op::min, a, ~b) + b : apply(Op::max, a, b) - b;
+  const Vec wrapped = op == Op::add_sat ? a + b : a - b;
+  const Vec overflow = (a ^ wrapped) & (op == Op::add_sat ? b ^ wrapped : a ^ b);
+  return select(sign_of(overflow), sign_of(a) ^ ir::highest_bits(a.lane), wrapped);
+}
+
+Vec negated(Vec a) { return a ^ top_bit(a.lane); }
+Vec magnitude(Vec a) { return a & ~top_bit(a.lane); }
+
+Vec rounded(Op op, Vec a) {
+  if (a.selector->has(Native::round_by_mode, a.lane)) {
+    constexpr int quietly = 8;
+    return native(Native::round_by_mode, a,
+                  quietly | (op == Op::round   ? 0
+                             : op == Op::floor ? 1
+                             : op == Op::ceil  ? 2
+                                               : 3));
+  }
+  const Vec sign = a & top_bit(a.lane);
+  switch (op) {
+    case Op::round: {
+      // From this size on every float is whole, so adding it rounds the fraction away.
+      const Vec whole = a.like_float(a.size() == 4 ? 0x1p23 : 0x1p52);
+      const Vec offset = (magnitude(a) < whole) & whole;
+      return (magnitude(a) + offset - offset) | sign;
+    }
+    case Op::floor: return rounded(Op::round, a) - ((a < rounded(Op::round, a)) & a.like_float(1));
+    case Op::ceil: return (rounded(Op::round, a) + ((rounded(Op::round, a) < a) & a.like_float(1))) | sign;
+    default: return rounded(Op::floor, magnitude(a)) | sign;
+  }
+}
+
+/// 3DNow! estimates one lane at a time.
+Vec estimate(Native opcode, Vec a) {
+  const Vec upper = native(Native::unpack_high, a.as(Lane::u32), a).as(a.lane);
+  return native(Native::unpack_low, native(opcode, a).as(Lane::u32), native(opcode, upper)).as(a.lane);
+}
+
+Vec expand_float(Op op, Vec a, Vec b) {
+  switch (op) {
+    case Op::neg: return negated(a);
+    case Op::abs: return magnitude(a);
+    case Op::floor:
+    case Op::ceil:
+    case Op::round:
+    case Op::trunc: return rounded(op, a);
+    default: break;
+  }
+  if (!a.selector->has(Native::low_reciprocal, a.lane)) a.selector->refuse(info(op).name, a.lane);
+  switch (op) {
+    case Op::ne: return ~equal(a, b);
+    case Op::lt: return less(a, b);
+    case Op::le: return ~less(b, a);
+    case Op::round_int: return apply(Op::to_int, rounded(Op::round, a));
+    case Op::reciprocal: return estimate(Native::low_reciprocal, a);
+    case Op::rsqrt: return estimate(Native::low_rsqrt, a);
+    case Op::div: {
+      const Vec guess = estimate(Native::low_reciprocal, b);
+      return a * native(Native::finish_refinement, native(Native::refine_reciprocal, b, guess), guess);
+    }
+    case Op::sqrt: {
+      const Vec guess = estimate(Native::low_rsqrt, a);
+      const Vec inverse =
+          native(Native::finish_refinement, native(Native::refine_rsqrt, guess * guess, a), guess);
+      return (a * inverse) & (a.like(0) < a);
+    }
+    default: a.selector->refuse(info(op).name, a.lane);
+  }
+}
+
+/// Negations fold into the sign variants of the instruction.
+Vec fused(Vec a, Vec b, Vec c) {
+  Selector& selector = *a.selector;
+  const auto strip_negation = [&](Vec& x) {
+    const Inst& inst = selector[x.reg];
+    if (!inst.is(Op::bit_xor) || inst.sources[Inst::mask] != no_reg) return false;
+    for (const auto& [value, sign] : {std::pair(Inst::a, Inst::b), std::pair(Inst::b, Inst::a)}) {
+      if (selector.splat_bits({&selector, inst.sources[sign], x.lane}) != top_bit(x.lane)) continue;
+      x.reg = inst.sources[value];
+      return true;
+    }
+    return false;
+  };
+  const bool negative = strip_negation(a) != strip_negation(b);
+  const Opcode opcode = strip_negation(c) ? Opcode(negative ? Native::neg_mul_sub : Native::mul_sub)
+                        : negative        ? Opcode(Native::neg_mul_add)
+                                          : Opcode(Op::fma);
+  return selector.native(opcode, a.lane, {.tied = c.reg, .a = a.reg, .b = b.reg});
+}
+
+/// `total` plus or minus what is either something or zero: under the mask that chose, or, for 1, less the
+/// mask.
+std::optional<Vec> conditional_sum(Op op, Vec total, Vec addend) {
+  Selector& selector = *total.selector;
+  const Inst inst = selector[addend.reg];
+  const auto source = [&](Inst::Source which) { return Vec{&selector, inst.sources[which], total.lane}; };
+  if (inst.level != Level::step) return std::nullopt;
+  if (inst.is(Native::blend_by_mask) && size_of(inst.lane) == total.size() &&
+      selector.splat_bits(source(Inst::a)) == 0)
+    return select(selector.from_mask(inst.sources[Inst::mask], total.lane), apply(op, total, source(Inst::b)),
+                  total);
+  if (!inst.is(Op::bit_and) || inst.sources[Inst::mask] != no_reg) return std::nullopt;
+  for (const auto& [mask, one] : {std::pair(Inst::a, Inst::b), std::pair(Inst::b, Inst::a)}) {
+    const Inst& test = selector[inst.sources[mask]];
+    const bool compares =
+        test.is(Op::eq) || test.is(Op::ne) || test.is(Op::lt) || test.is(Op::le) || test.is(Native::gt);
+    if (compares && size_of(test.lane) >= total.size() && selector.splat_bits(source(one)) == 1)
+      return apply(op == Op::add ? Op::sub : Op::add, total, source(mask));
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Vec> specialize(Op op, Vec a, Vec b, Vec c) {
+  Selector& selector = *a.selector;
+  if (op == Op::fma && selector.has(op, a.lane)) return fused(a, b, c);
+  if (is_float(a.lane) || b.reg == no_reg) return std::nullopt;
+  if (op == Op::mul && a.size() == 8 && upper_half_is_zero(a) && upper_half_is_zero(b))
+    return mul_even(a, b).as(a.lane);
+
+  if (op == Op::add && selector.has(Native::accumulate_words, a.lane)) {
+    for (const auto& [total, pairs] : {std::pair(a.reg, b.reg), std::pair(b.reg, a.reg)}) {
+      const Inst dot = selector[pairs];
+      if (!dot.is(Op::dot_words) || dot.level != Level::step) continue;
+      return selector.native(Native::accumulate_words, a.lane,
+                             {.tied = total, .a = dot.sources[Inst::a], .b = dot.sources[Inst::b]});
+    }
+  }
+
+  if (op == Op::add || op == Op::sub) {
+    if (const std::optional<Vec> counted = conditional_sum(op, a, b)) return counted;
+    if (const std::optional<Vec> counted =
+            op == Op::add ? conditional_sum(op, b.as(a.lane), a) : std::nullopt)
+      return counted;
+  }
+
+  const std::optional<std::uint64_t> bits = selector.splat_bits(b);
+  if (!bits) return std::nullopt;
+  switch (op) {
+    case Op::add:
+    case Op::sub: return *bits == 0 ? std::optional(a) : std::nullopt;
+    case Op::mul:
+      if (*bits == 0) return b.as(a.lane);
+      return std::has_single_bit(*bits)
+                 ? std::optional(shift_by_immediate(Op::shl, a, std::countr_zero(*bits)))
+                 : std::nullopt;
+    case Op::shl:
+    case Op::shr:
+      if (*bits < static_cast<std::uint64_t>(a.width()))
+        return shift_by_immediate(op, a, static_cast<int>(*bits));
+      return op == Op::shr && is_signed(a.lane) ? sign_of(a) : a.like(0);
+    case Op::rotl:
+      if (!selector.has(Native::rotl_by_immediate, a.lane)) return std::nullopt;
+      return native(Native::rotl_by_immediate, a, static_cast<int>(*bits % a.width()));
+    default: return std::nullopt;
+  }
+}
+
+Vec expand(Op op, Vec a, Vec b) {
+  if (is_float(a.lane)) return expand_float(op, a, b);
+  switch (op) {
+    case Op::mul: return product(a, b);
+    case Op::mul_high: return high_product(a, b);
+    case Op::mul_round: {
+      const Vec halves = (a * b).as_unsigned() >> (a.width() - 2);
+      return (apply(Op::mul_high, a, b) << 1) + ((halves + halves.like(1)) >> 1).as(a.lane);
+    }
+    case Op::abs: return is_signed(a.lane) ? (a ^ sign_of(a)) - sign_of(a) : a;
+    case Op::min:
+    case Op::max: return extreme(op, a, b);
+    case Op::shl:
+    case Op::shr: return shift(op, a, b);
+    case Op::rotl: return rotated_left(a, b);
+    case Op::rotr: return apply(Op::rotl, a, b.like(0) - b);
+    case Op::popcount: return bit_count(a);
+    case Op::eq: {
+      const Vec halves = equal(a.as(Lane::u32), b.as(Lane::u32));
+      return (halves & swapped_dwords(halves)).as(a.lane);
+    }
+    case Op::lt: return less(a, b);
+    case Op::add_sat:
+    case Op::sub_sat: return saturating(op, a, b);
+    case Op::average: return (a | b) - ((a ^ b) >> 1);
+    case Op::abs_diff:
+      if (!is_signed(a.lane) && a.size() <= 2) return apply(Op::sub_sat, a, b) | apply(Op::sub_sat, b, a);
+      return apply(Op::max, a, b) - apply(Op::min, a, b);
+    default: a.selector->refuse(info(op).name, a.lane);
+  }
+}
+
+}  // namespace loopsmith::x86

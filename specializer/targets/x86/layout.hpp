@@ -1,0 +1,77 @@
+// Where the lanes of a value sit in its registers.
+//
+// Every value gives each 128 bits of a register the same elements that the widest memory stream has there, so
+// widening and narrowing never cross those bits; only narrower streams are permuted, once. A value too wide
+// for its elements' share is split by channel first, even from odd, and then by element, low from high. So
+// u8x4 widens to two registers of u16 that share a splatted alpha, and to four planar registers of f32.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+
+#include "specializer/targets/x86/geometry.hpp"
+#include "specializer/targets/x86/machine.hpp"
+
+namespace loopsmith::x86 {
+
+/// Names a list of byte offsets, one for each element of the step. Equal lists have equal names.
+using Order = std::uint16_t;
+
+/// The order of a value that is the same for every element.
+inline constexpr Order no_order = 0;
+
+/// Channel c of element e is at offsets(order)[e] + channel[c], counted through the registers end to end.
+struct Layout {
+  Order order = no_order;
+  std::array<std::uint16_t, max_channels> channel = {};
+  std::uint8_t lane_size = 0;
+  std::uint8_t groups = 1;     ///< Channel c is in group c % groups,
+  std::uint8_t per_group = 1;  ///< and each group has this many registers.
+  std::uint8_t repeats = 0;    ///< Bits of an offset that make no difference, because lanes are repeated.
+  bool full = true;            ///< Every lane of every register is in use.
+
+  [[nodiscard]] int registers() const { return groups * per_group; }
+  friend bool operator==(const Layout& a, const Layout& b) {
+    return a.lane_size == b.lane_size && a.order == b.order && are_equal(a.channel, b.channel) &&
+           a.groups == b.groups && a.per_group == b.per_group && a.repeats == b.repeats && a.full == b.full;
+  }
+};
+
+class Layouts {
+ public:
+  explicit Layouts(const Geometry& geometry);
+
+  [[nodiscard]] const Geometry& geometry() const { return geometry_; }
+  [[nodiscard]] const std::uint16_t* offsets(Order order) const { return &offsets_[order * geometry_.step]; }
+
+  /// Whether each 128 bits are arranged like the first, with the same elements as in the widest stream.
+  [[nodiscard]] bool is_periodic(Order order) const { return periodic_[order] != 0; }
+
+  /// The bits of an element's number that say which 128 bits of a register it is in.
+  [[nodiscard]] int span_bits() const { return span_bits_; }
+
+  /// The order with `offset_of(e)` for each element e.
+  template <class Offset>
+  Order order_of(Offset offset_of) {
+    std::array<std::uint16_t, longest_step> list;
+    for (int e = 0; e < geometry_.step; ++e) list[e] = static_cast<std::uint16_t>(offset_of(e));
+    return intern(std::span(list).first(geometry_.step));
+  }
+
+  [[nodiscard]] Layout canonical(int lane_size, int channels, bool varying);
+
+  /// Lanes of half the size in the low half of each register, as conversions take and give them.
+  [[nodiscard]] Layout halved(const Layout& layout);
+
+ private:
+  Order intern(std::span<const std::uint16_t> list);
+
+  Geometry geometry_;
+  Scratch<std::uint16_t> offsets_;
+  Scratch<std::uint8_t> periodic_;
+  int span_bits_;
+  std::array<Order, 5> canonical_orders_ = {};  // By log2 of the bytes from one element to the next.
+};
+
+}  // namespace loopsmith::x86

@@ -1,0 +1,330 @@
+// Shuffles of whole registers: one permute if the tier has it, else a dword permute before or after a shuffle
+// within 128-bit lanes.
+#include "specializer/targets/x86/shuffles.hpp"
+
+#include <bit>
+#include <utility>
+
+namespace loopsmith::x86 {
+namespace {
+
+constexpr int lane_size = 16;
+
+class Shuffler {
+ public:
+  explicit Shuffler(Selector& selector) : selector_(&selector), width_(selector.width()) {}
+
+  Reg solve(const ByteMap& map) {
+    const bool within_lanes = stays_within_lanes(map);
+    const std::optional<LaneMap> periodic = within_lanes ? common_to_lanes(map) : std::nullopt;
+    return periodic ? solve(*periodic) : solve_across(map, within_lanes, std::nullopt);
+  }
+
+  Reg solve(const LaneMap& lane) {
+    if (!selector_->has_mask_registers()) return *shuffle_within_lanes(*selector_, lane);
+    if (const std::optional<Reg> single = shuffle_within_lanes(*selector_, lane, 1)) return *single;
+    // AVX-512 may have one permute for what takes several shuffles.
+    ByteMap map;
+    for (int i = 0; i < width_; ++i) {
+      const Pick pick = lane[i % lane_size];
+      map[i] = pick.is_byte() ? Pick(pick.reg(), pick.byte() + (i & -lane_size)) : pick;
+    }
+    return solve_across(map, true, lane);
+  }
+
+ private:
+  Reg solve_across(const ByteMap& map, bool within_lanes, const std::optional<LaneMap>& periodic) {
+    const SourceList sources({map.data(), static_cast<std::size_t>(width_)});
+    std::optional<Reg> found = by_broadcast(map, sources);
+    if (!found && (!within_lanes || sources.count() > 1)) found = by_permute(map, sources);
+    // Four planes interleave by unpacks that neighbouring registers share.
+    if (!found && periodic && sources.count() == 4) found = shuffle_within_lanes(*selector_, *periodic);
+    if (!found && sources.count() > 2 &&
+        (permutes_in(map, 4) || permutes_in(map, 2) || permutes_in(map, 1))) {
+      found = by_halving(map, sources);
+    }
+    if (!found && !within_lanes && sources.count() > 1) found = by_blending_first(map, sources);
+    if (!found && !within_lanes && sources.count() > 1) found = by_joining_lanes(map);
+    if (!found && periodic) found = shuffle_within_lanes(*selector_, *periodic);
+    if (!found && within_lanes) found = by_blending_in_place(map, sources);
+    if (!found && within_lanes) found = by_byte_shuffles(map, sources);
+    if (!found && !(sources.count() > 2 && in_units(map, 4))) found = by_permuting_last(map);
+    if (!found) found = by_permuting_first(map, sources);
+    selector_->note_zeros(*found, where(map, [](Pick pick) { return pick == Pick::zero(); }));
+    return *found;
+  }
+
+  [[nodiscard]] Vec vec(Reg reg) const { return {selector_, reg, Lane::u8}; }
+
+  template <class Predicate>
+  [[nodiscard]] std::uint64_t where(const ByteMap& map, Predicate predicate) const {
+    std::uint64_t bits = 0;
+    for (int i = 0; i < width_; ++i) bits |= static_cast<std::uint64_t>(predicate(map[i])) << i;
+    return bits;
+  }
+
+  [[nodiscard]] bool stays_within_lanes(const ByteMap& map) const {
+    for (int i = 0; i < width_; ++i) {
+      if (map[i].is_byte() && (map[i].byte() ^ i) >= lane_size) return false;
+    }
+    return true;
+  }
+
+  [[nodiscard]] std::optional<LaneMap> common_to_lanes(const ByteMap& map) const {
+    LaneMap common{};
+    for (int i = 0; i < width_; ++i) {
+      if (!common[i % lane_size].merge(map[i].is_byte() ? Pick(map[i].reg(), map[i].byte() % lane_size)
+                                                        : map[i]))
+        return std::nullopt;
+    }
+    return common;
+  }
+
+  /// The first byte of the unit that each unit of `map` is, if it moves only whole aligned units.
+  [[nodiscard]] std::optional<ByteMap> in_units(const ByteMap& map, int unit) const {
+    ByteMap units{};
+    for (int i = 0; i < width_; ++i) {
+      const Pick pick = map[i];
+      if (pick.is_byte() && ((pick.byte() ^ i) & (unit - 1)) != 0) return std::nullopt;
+      if (!units[i / unit].merge(pick.is_byte() ? Pick(pick.reg(), pick.byte() & -unit) : pick))
+        return std::nullopt;
+    }
+    return units;
+  }
+
+  std::optional<Reg> by_broadcast(const ByteMap& map, const SourceList& sources) {
+    for (int unit = 8; unit >= 1 && sources.count() == 1; unit /= 2) {
+      int i = 0;
+      while (i < width_ && (map[i] == Pick::any() || map[i] == Pick(sources[0], i % unit))) ++i;
+      if (i == width_)
+        return selector_->native(Native::broadcast, integer_lane(unit, false), {.b = sources[0]}).reg;
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] bool permutes_in(const ByteMap& map, int unit) const {
+    return selector_->has(Native::permute_pair, integer_lane(unit, false)) && in_units(map, unit).has_value();
+  }
+
+  /// Dwords that have different places in their sources, as the channels of packed triples do, are blended
+  /// where they are and then permuted once.
+  std::optional<Reg> by_blending_first(const ByteMap& map, const SourceList& sources) {
+    const std::optional<ByteMap> units = width_ == 32 ? in_units(map, 4) : std::nullopt;
+    if (!units) return std::nullopt;
+    std::array<int, lane_size> dwords{};
+    ByteMap places{};
+    for (int i = 0; i < width_ / 4; ++i) {
+      const Pick pick = (*units)[i];
+      dwords[i] = pick.is_byte() ? pick.byte() / 4 : -1;
+      if (pick == Pick::zero() || (pick.is_byte() && !places[dwords[i]].merge(pick))) return std::nullopt;
+    }
+    return permute_dwords(blend_dwords(places, sources), dwords);
+  }
+
+  std::optional<Reg> by_blending_in_place(const ByteMap& map, const SourceList& sources) {
+    const std::optional<ByteMap> units = width_ == 32 ? in_units(map, 4) : std::nullopt;
+    for (int i = 0; units && i < width_ / 4; ++i) {
+      if ((*units)[i] != Pick::any() && (!(*units)[i].is_byte() || (*units)[i].byte() != 4 * i))
+        return std::nullopt;
+    }
+    return units ? std::optional(blend_dwords(*units, sources)) : std::nullopt;
+  }
+
+  /// Dword i from the same place in the register of `units[i]`.
+  Reg blend_dwords(const ByteMap& units, const SourceList& sources) {
+    Vec merged = vec(sources[0]).as(Lane::u32);
+    for (int source = 1; source < sources.count(); ++source) {
+      const auto chosen =
+          static_cast<int>(where(units, [&](Pick pick) { return pick.reg() == sources[source]; }));
+      merged = native(Native::blend_by_immediate, merged, vec(sources[source]), chosen);
+    }
+    return merged.reg;
+  }
+
+  /// With `onto`, only the bytes that `map` asks for are written over it.
+  std::optional<Reg> by_permute(const ByteMap& map, const SourceList& sources, Reg onto = no_reg,
+                                int largest_unit = 4) {
+    if (sources.count() > 2) return std::nullopt;
+    const Reg last = sources[sources.count() - 1];
+    if (const std::optional<ByteMap> halves = width_ == 32 ? in_units(map, lane_size) : std::nullopt) {
+      const auto choice = [&](Pick pick) {
+        return pick.is_byte() ? 2 * sources.position(pick.reg()) + pick.byte() / lane_size : 8;
+      };
+      if (sources.count() == 2 && (*halves)[0].byte() == 0 && (*halves)[1].byte() == lane_size) {
+        return native(Native::blend_by_immediate, vec(sources[0]).as(Lane::u32), vec(last), 0xF0).reg;
+      }
+      return native(Native::permute_halves, vec(sources[0]), vec(last),
+                    choice((*halves)[0]) | choice((*halves)[1]) << 4)
+          .reg;
+    }
+    const Native opcode = sources.count() == 1 ? Native::permute : Native::permute_pair;
+    for (int unit = 4; unit >= 1; unit /= 2) {
+      const Lane lane = integer_lane(unit, false);
+      const std::optional<ByteMap> units =
+          selector_->has(opcode, lane) && unit <= largest_unit ? in_units(map, unit) : std::nullopt;
+      if (!units) continue;
+      Bytes indices{};
+      std::uint64_t kept = ~std::uint64_t{0};
+      for (int i = 0; i < width_ / unit; ++i) {
+        const Pick pick = (*units)[i];
+        if (pick.is_byte())
+          indices[i * unit] =
+              static_cast<std::uint8_t>((sources.position(pick.reg()) * width_ + pick.byte()) / unit);
+        if (onto != no_reg && !pick.is_byte()) kept &= ~(std::uint64_t{1} << i);
+        if (pick == Pick::zero()) kept &= ~(std::uint64_t{1} << i);
+      }
+      if (~kept != 0 && !selector_->has_mask_registers()) continue;
+      const Reg control = selector_->constant(indices);
+      return selector_
+          ->native(opcode, lane,
+                   {.tied = sources.count() == 2 ? sources[0] : onto,
+                    .a = control,
+                    .b = last,
+                    .mask = ~kept != 0 ? selector_->mask_constant(kept) : no_reg})
+          .reg;
+    }
+    return std::nullopt;
+  }
+
+  Reg by_halving(const ByteMap& map, const SourceList& sources) {
+    const auto is_second = [&](Pick pick) {
+      return pick.is_byte() && sources.position(pick.reg()) >= (sources.count() + 1) / 2;
+    };
+    std::array<ByteMap, 2> parts{};
+    for (int i = 0; i < width_; ++i) parts[is_second(map[i]) ? 1 : 0][i] = map[i];
+    const Reg first = solve(parts[0]);
+    if (sources.count() == 3) {
+      const int unit = permutes_in(map, 4) ? 4 : permutes_in(map, 2) ? 2 : 1;
+      return *by_permute(parts[1], SourceList(parts[1]), first, unit);
+    }
+    return selector_
+        ->native(Native::blend_by_mask, Lane::u8,
+                 {.a = first, .b = solve(parts[1]), .mask = selector_->mask_constant(where(map, is_second))})
+        .reg;
+  }
+
+  /// For a map that stays within lanes but differs between them.
+  Reg by_byte_shuffles(const ByteMap& map, const SourceList& sources) {
+    Vec merged = selector_->splat(Lane::u8, 0);
+    for (int source = 0; source < sources.count(); ++source) {
+      Bytes indices{};
+      for (int i = 0; i < width_; ++i)
+        indices[i] = map[i].reg() == sources[source] ? map[i].byte() % lane_size : 0x80;
+      merged =
+          merged | native(Native::shuffle_bytes, vec(sources[source]), vec(selector_->constant(indices)));
+    }
+    return merged.reg;
+  }
+
+  Reg permute_dwords(Reg source, const std::array<int, lane_size>& dwords) {
+    Bytes indices{};
+    bool moves = false;
+    for (int i = 0; i < width_ / 4; ++i) {
+      indices[4 * i] = static_cast<std::uint8_t>(dwords[i] < 0 ? i : dwords[i]);
+      moves |= indices[4 * i] != i;
+    }
+    return moves ? selector_
+                       ->native(Native::permute, Lane::u32, {.a = selector_->constant(indices), .b = source})
+                       .reg
+                 : source;
+  }
+
+  /// If each half of the result draws on one half of the sources, both are built in every lane and then
+  /// joined. The register that is stored next is usually the two that are left.
+  std::optional<Reg> by_joining_lanes(const ByteMap& map) {
+    if (width_ != 2 * lane_size) return std::nullopt;
+    std::array<LaneMap, 2> halves{};
+    std::array<int, 2> from{-1, -1};
+    for (int i = 0; i < width_; ++i) {
+      const Pick pick = map[i];
+      halves[i / lane_size][i % lane_size] =
+          pick.is_byte() ? Pick(pick.reg(), pick.byte() % lane_size) : pick;
+      if (pick.is_byte() &&
+          std::exchange(from[i / lane_size], pick.byte() / lane_size) == 1 - pick.byte() / lane_size)
+        return std::nullopt;
+    }
+    if (from[0] < 0 || from[1] < 0) return std::nullopt;
+    const Reg low = solve(halves[0]);
+    return native(Native::permute_halves, vec(low), vec(solve(halves[1])), from[0] | (2 + from[1]) << 4).reg;
+  }
+
+  /// Builds each dword in the lane that its bytes are in, then moves the dwords.
+  std::optional<Reg> by_permuting_last(const ByteMap& map) {
+    ByteMap built{};
+    std::array<int, 4> filled{};
+    std::array<int, lane_size> dwords{};
+    for (int dword = 0; dword < width_ / 4; ++dword) {
+      const std::span<const Pick> wanted = std::span(map).subspan(4 * dword, 4);
+      dwords[dword] = -1;
+      if (std::ranges::count(wanted, Pick::any()) == 4) continue;
+      const auto first = std::ranges::find_if(wanted, &Pick::is_byte);
+      const int lane = (first == wanted.end() ? 4 * dword : first->byte()) / lane_size;
+      if (std::ranges::any_of(wanted,
+                              [&](Pick pick) { return pick.is_byte() && pick.byte() / lane_size != lane; }))
+        return std::nullopt;
+      int slot = 0;
+      while (slot < filled[lane] &&
+             !std::ranges::equal(wanted, std::span(built).subspan(lane * lane_size + 4 * slot, 4)))
+        ++slot;
+      if (slot == 4) return std::nullopt;
+      filled[lane] = std::max(filled[lane], slot + 1);
+      std::ranges::copy(wanted, &built[lane * lane_size + 4 * slot]);
+      dwords[dword] = 4 * lane + slot;
+    }
+    return permute_dwords(solve(built), dwords);
+  }
+
+  /// Brings each dword to the lanes that want bytes of it, four to a lane at a time.
+  Reg by_permuting_first(const ByteMap& map, const SourceList& sources) {
+    const bool moves_dwords = in_units(map, 4).has_value();
+    ByteMap local = map;
+    for (int source = 0; source < sources.count(); ++source) {
+      std::array<unsigned, 4> wanted{};  // By lane, a bit for each dword of the source.
+      for (int i = 0; i < width_; ++i) {
+        if (map[i].reg() == sources[source]) wanted[i / lane_size] |= 1U << (map[i].byte() / 4);
+      }
+      while (wanted != std::array<unsigned, 4>{}) {
+        std::array<int, lane_size> dwords{};
+        dwords.fill(-1);
+        // A dword goes straight to where it is wanted, if it can, which leaves only a blend to do.
+        for (const bool is_direct : {true, false}) {
+          for (int slot = 0; slot < width_ / 4; ++slot) {
+            unsigned& rest = wanted[slot / 4];
+            const Pick pick = map[4 * slot];
+            const int dword = !is_direct                                      ? std::countr_zero(rest)
+                              : pick.reg() == sources[source] && moves_dwords ? pick.byte() / 4
+                                                                              : 32;
+            if (dwords[slot] >= 0 || dword == 32 || (rest >> dword & 1U) == 0) continue;
+            dwords[slot] = dword;
+            rest &= ~(1U << dword);
+          }
+        }
+        const Reg near = permute_dwords(sources[source], dwords);
+        for (int i = 0; i < width_; ++i) {
+          for (int slot = i / lane_size * 4; slot < i / lane_size * 4 + 4; ++slot) {
+            if (map[i].reg() == sources[source] && map[i].byte() / 4 == dwords[slot])
+              local[i] = Pick(near, 4 * slot + map[i].byte() % 4);
+          }
+        }
+      }
+    }
+    return solve(local);
+  }
+
+  Selector* selector_;
+  int width_;
+};
+
+}  // namespace
+
+Reg shuffle(Selector& selector, const ByteMap& map, int size) {
+  int in_place = 0;
+  while (in_place < size && map[in_place] == Pick(map[0].reg(), in_place)) ++in_place;
+  if (in_place == size) return map[0].reg();
+  if (size > lane_size) return Shuffler(selector).solve(map);
+  LaneMap lane;
+  std::copy_n(map.begin(), lane_size, lane.begin());
+  return Shuffler(selector).solve(lane);
+}
+
+}  // namespace loopsmith::x86

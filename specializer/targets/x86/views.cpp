@@ -1,0 +1,378 @@
+#include "specializer/targets/x86/views.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <climits>
+
+namespace loopsmith::x86 {
+namespace {
+
+constexpr int smallest_load = 4;
+
+/// Of the copies of a byte that `repeats` allows, the one closest to position `wanted`.
+Pick nearest(Reg from, int byte, int repeats, int wanted) {
+  return {from, (byte & ~repeats) | (wanted & repeats)};
+}
+
+}  // namespace
+
+Views::Views(Selector& selector, const Geometry& geometry) : selector_(&selector), layouts_(geometry) {
+  holders_.reserve(16);
+  holders_.resize(Whence::literal_holder + 1, {.periodic = true});  // Those that hold nothing.
+  registers_.reserve(64);
+  wanted_.reserve(4);
+}
+
+std::uint32_t Views::add(Holder holder) {
+  const int across = (selector_->width() - 1) & -16;
+  holder.periodic =
+      holder.order == no_order ? (holder.repeats & across) == across : layouts_.is_periodic(holder.order);
+  if (holders_.size() == Whence::most_holders) throw Refusal{"it has too many values"};
+  holders_.push_back(holder);
+  return static_cast<std::uint32_t>(holders_.size() - 1);
+}
+
+View Views::held_in(const Layout& layout, int channels, Registers list) {
+  const std::uint32_t holder = add({.order = layout.order, .repeats = layout.repeats, .registers = list});
+  View view = View::of(layout.lane_size, channels, [&](int c, int b) {
+    return Whence{holder, static_cast<std::uint32_t>(layout.channel[c] + b)};
+  });
+  view.ready_layout = layout;
+  view.ready = list;
+  return view;
+}
+
+View Views::in_memory(Type type, Order order, const Memory& memory) {
+  const std::uint32_t holder = add({.order = order, .memory = memory});
+  const int size = size_of(type.lane);
+  return View::of(size, type.channels,
+                  [&](int c, int b) { return Whence{holder, static_cast<std::uint32_t>(c * size + b)}; });
+}
+
+Views::Address Views::address_of(Whence whence, int element) const {
+  const int start = layouts_.offsets(holders_[whence.holder].order)[element];
+  return {whence.holder, start + static_cast<int>(whence.offset)};
+}
+
+int Views::period_of(const View& view, Order order) const {
+  const int width = selector_->width();
+  const bool periodic = width > 16 && layouts_.is_periodic(order) &&
+                        std::ranges::all_of(std::span(view.bytes).first(view.lane_size * view.channels),
+                                            [&](Whence whence) { return holders_[whence.holder].periodic; });
+  return periodic ? 16 : width;
+}
+
+void Views::plan(const View& view, const Layout& layout, int period) {
+  const auto [width, step, anchor, by_parity] = layouts_.geometry();
+  const int shift = log2_of(width);
+  wanted_.clear();
+  for (int i = 0; i < layout.registers(); ++i) wanted_.emplace_back(period);
+  const int elements = layout.order == no_order ? 1 : step;
+  const int skipped = period < width ? layouts_.span_bits() : 0;
+  const int repeats = layout.repeats & (period - 1);
+  const int size = view.lane_size;
+  const std::uint16_t* to = layouts_.offsets(layout.order);
+  for (int c = 0; c < view.channels; ++c) {
+    std::array<const std::uint16_t*, 8> from;
+    const Whence* bytes = &view.bytes[c * size];
+    for (int b = 0; b < size; ++b) from[b] = layouts_.offsets(holders_[bytes[b].holder].order);
+    // One count passes over the skipped bits; the other goes through every subset of those that repeat.
+    for (int e = 0; e < elements; e = ((e | skipped) + 1) & ~skipped) {
+      const int at = to[e] + layout.channel[c];
+      Address* lane = &wanted_[at >> shift][at & (width - 1)];
+      for (int b = 0; b < size; ++b)
+        lane[b] = {bytes[b].holder, from[b][e] + static_cast<int>(bytes[b].offset)};
+      for (int copy = repeats; copy != 0; copy = (copy - 1) & repeats) std::copy_n(lane, size, lane + copy);
+    }
+  }
+}
+
+std::optional<Registers> Views::without_planning(const View& view, const Layout& layout) {
+  const int size = view.lane_size;
+  const Whence first = view.bytes[0];
+  if (first.is_literal()) {
+    std::uint64_t bits = 0;
+    for (int i = 0; i < size * view.channels; ++i) {
+      if (!view.bytes[i].is_literal() || view.bytes[i] != view.bytes[i & (size - 1)]) return std::nullopt;
+      if (i < size) bits |= std::uint64_t{view.bytes[i].offset} << (8 * i);
+    }
+    const Reg constant = selector_->splat(integer_lane(size, false), bits).reg;
+    return collect(layout.registers(), [&](int) { return constant; });
+  }
+  if (!first.is_held() || layout.order == no_order || layout.groups > 1) return std::nullopt;
+  const Holder holder = holders_[first.holder];
+  const int width = selector_->width();
+  if (!holder.memory || holder.order != layout.order || holder.memory->extent != layout.registers() * width ||
+      layout.repeats != 0)
+    return std::nullopt;
+  for (int i = 0; i < size * view.channels; ++i) {
+    if (view.bytes[i] != Whence{first.holder, static_cast<std::uint32_t>(layout.channel[0] + i)})
+      return std::nullopt;
+  }
+  return collect(layout.registers(), [&](int i) { return load(*holder.memory, i * width, width, false); });
+}
+
+Registers Views::in_layout(View& view, const Layout& layout) {
+  if (view.ready_layout == layout) return view.ready;
+  if (const std::optional<Registers> simple = without_planning(view, layout)) return *simple;
+  const bool varies =
+      std::ranges::any_of(std::span(view.bytes).first(view.lane_size * view.channels),
+                          [&](Whence whence) { return holders_[whence.holder].order != no_order; });
+  if (!varies && layout.order != no_order) {
+    // One register serves a whole group, whatever the order of its elements, if its channels are placed as
+    // usual.
+    const Layout usual = layouts_.canonical(view.lane_size, view.channels, true);
+    if (view.channels == 1 || layout == usual) {
+      const Registers once = in_layout(view, layouts_.canonical(view.lane_size, view.channels, false));
+      return collect(layout.registers(), [&](int i) { return reg(once, i / layout.per_group); });
+    }
+  }
+  plan(view, layout, period_of(view, layout.order));
+  view.ready = collect(layout.registers(), [&](int i) { return assemble(wanted_[i]); });
+  view.ready_layout = layout;
+  return view.ready;
+}
+
+View Views::sign_extended(const View& view, const Layout& layout) {
+  const int size = layout.lane_size;
+  const int gap = size - view.lane_size;
+  plan(view.resized(size, {}), layout, period_of(view, layout.order));
+  return define(layout, view.channels, [&](int i) {
+    if (const std::optional<Reg> loaded = load_whole(wanted_[i], true)) return *loaded;
+    // Words that are the low halves of dwords already are multiplied by one, and their neighbours by zero.
+    if (const std::optional<Reg> words = size == 4 && gap == 2 ? in_place(wanted_[i]) : std::nullopt) {
+      const Vec pairs{selector_, *words, Lane::u32};
+      return apply(Op::dot_words, pairs, pairs.like(1)).reg;
+    }
+    Addresses raised(wanted_[i].size);
+    std::copy_n(wanted_[i].begin(), raised.size - gap, raised.begin() + gap);
+    return (Vec{selector_, assemble(raised), integer_lane(size, true)} >> (8 * gap)).reg;
+  });
+}
+
+Reg Views::in_sequence(const View& view, int offset, int size) {
+  const int element_size = view.lane_size * view.channels;
+  const int width = selector_->width();
+  const bool is_widest =
+      size == width && element_size == layouts_.geometry().anchor && element_size <= std::min(width, 16);
+  if (is_widest && view.ready_layout == layouts_.canonical(view.lane_size, view.channels, true)) {
+    return reg(view.ready, offset / width);
+  }
+  Addresses wanted(is_widest ? period_of(view, no_order) : width);
+  int element = offset / element_size;
+  int byte = offset % element_size;
+  for (int i = 0; i < std::min(size, wanted.size); ++i) {
+    wanted[i] = address_of(view.bytes[byte], element);
+    if (++byte < element_size) continue;
+    byte = 0;
+    ++element;
+  }
+  return assemble(wanted);
+}
+
+Reg Views::table_register(const View& table, int offset, int period) {
+  const std::uint32_t holder = table.bytes[0].holder;
+  Addresses wanted(selector_->width());
+  for (int i = 0; i < selector_->width(); ++i) {
+    if (const int at = offset + i % period; at < holders_[holder].memory->extent) wanted[i] = {holder, at};
+  }
+  return assemble(wanted);
+}
+
+std::optional<Reg> Views::find(const View& view, const Layout& layout, int index) {
+  plan(view, layout, period_of(view, layout.order));
+  return in_place(wanted_[index]);
+}
+
+std::optional<Reg> Views::in_place(const Addresses& wanted) {
+  const int width = selector_->width();
+  std::optional<Address> start;
+  for (int i = 0; i < wanted.size; ++i) {
+    const auto [holder, offset] = wanted[i];
+    if (holder == Whence::no_holder) continue;
+    if (!start) start = {holder, offset - i};
+    if (holder == Whence::literal_holder || holder != start->holder || offset - i != start->offset)
+      return std::nullopt;
+  }
+  if (!start || start->offset % width != 0) return std::nullopt;
+  const Holder& holder = holders_[start->holder];
+  if (!holder.memory) return reg(holder.registers, start->offset / width);
+  return start->offset + width <= holder.memory->extent
+             ? std::optional(load(*holder.memory, start->offset, width, false))
+             : std::nullopt;
+}
+
+std::optional<Layout> Views::sparse_layout(const View& view) const {
+  const auto [width, step, anchor, by_parity] = layouts_.geometry();
+  const Whence first = view.bytes[0];
+  if (view.channels > 1 || !first.is_held() || first.offset % view.lane_size != 0) return std::nullopt;
+  for (int b = 1; b < view.lane_size; ++b) {
+    if (view.bytes[b] != Whence{first.holder, static_cast<std::uint32_t>(first.offset + b)})
+      return std::nullopt;
+  }
+  const Holder& holder = holders_[first.holder];
+  const std::uint16_t* offsets = layouts_.offsets(holder.order);
+  // Only the order that whole elements of the widest stream have: any other would have to be undone later.
+  const int share = std::min(anchor, 16);
+  if (holder.order == no_order || holder.repeats != 0 || share <= view.lane_size || share > width)
+    return std::nullopt;
+  for (int e = 0; e < step; ++e) {
+    if (offsets[e] != e * share) return std::nullopt;
+  }
+  if (static_cast<int>(first.offset) % width + view.lane_size > share) return std::nullopt;
+  return Layout{.order = holder.order,
+                .channel = {static_cast<std::uint16_t>(first.offset % width)},
+                .lane_size = static_cast<std::uint8_t>(view.lane_size),
+                .per_group = static_cast<std::uint8_t>(step * share / width),
+                .full = false};
+}
+
+Reg Views::load(const Memory& memory, int offset, int size, bool broadcast) {
+  return selector_->add({.kind = Inst::Kind::load,
+                         .bank = selector_->bank_for(Lane::u8),
+                         .size = static_cast<std::uint8_t>(size),
+                         .immediate = memory.offset + offset,
+                         .id = memory.stream,
+                         .broadcast = broadcast,
+                         .tap = memory.tap,
+                         .level = memory.level});
+}
+
+/// Consecutive bytes of memory, as they are or each lane extended, are a single instruction.
+std::optional<Reg> Views::load_whole(const Addresses& wanted, bool with_sign) {
+  const int width = selector_->width();
+  const Address first = wanted[0];
+  if (wanted.size < width || !holders_[first.holder].memory) return std::nullopt;
+  const Holder& holder = holders_[first.holder];
+  const auto is = [&](int i, int offset) {
+    return wanted[i].holder == first.holder && wanted[i].offset == first.offset + offset;
+  };
+  const auto is_free = [&](int i) { return wanted[i].holder == Whence::no_holder; };
+  const auto is_padding = [&](int i) {
+    return is_free(i) || (!with_sign && wanted[i].holder == Whence::literal_holder && wanted[i].offset == 0);
+  };
+
+  int from = 1;
+  while (from < width && is(from, from)) ++from;
+  int to = from;
+  while (to < width && is_free(to)) ++to;
+  if (to == width && !with_sign) {
+    const int size = std::max(smallest_load, power_at_least(from));
+    return first.offset + size <= holder.memory->extent
+               ? std::optional(load(*holder.memory, first.offset, size, false))
+               : std::nullopt;
+  }
+
+  while (to < width && is_padding(to)) ++to;
+  if (to > 8 || to == from || !std::has_single_bit(static_cast<unsigned>(to)) || to % from != 0)
+    return std::nullopt;
+  for (int i = to; i < width; ++i) {
+    if (!(i % to < from ? is(i, i / to * from + i % to) : is_padding(i))) return std::nullopt;
+  }
+  const Native opcode = to == 2 * from   ? Native::extend_twice
+                        : to == 4 * from ? Native::extend_four_times
+                                         : Native::extend_eight_times;
+  const Lane lane = integer_lane(to, with_sign);
+  if (!selector_->has(opcode, lane)) return std::nullopt;
+  return selector_->native(opcode, lane, {.b = load(*holder.memory, first.offset, width / to * from, false)})
+      .reg;
+}
+
+/// AVX2 cannot move bytes between its two lanes, so each lane is loaded from where its own bytes are.
+void Views::load_lanes(const Addresses& wanted, int first, ByteMap& map) {
+  constexpr int lane = 16;
+  const std::uint32_t holder = wanted[first].holder;
+  const Memory memory = *holders_[holder].memory;
+  const auto is_missing = [&](int i) { return wanted[i].holder == holder && map[i] == Pick::any(); };
+  for (;;) {
+    std::array<int, 2> low{INT_MAX, INT_MAX};
+    for (int i = first; i < 2 * lane; ++i) {
+      if (is_missing(i)) low[i / lane] = std::min(low[i / lane], wanted[i].offset);
+    }
+    if (low[0] == INT_MAX && low[1] == INT_MAX) return;
+    for (int half = 0; half < 2; ++half)
+      low[half] = std::min((low[half] != INT_MAX ? low[half] : low[1 - half]) & -4, memory.extent - lane);
+    Vec both{selector_, load(memory, low[0], lane, true), Lane::u32};
+    if (low[1] != low[0])
+      both = native(Native::blend_by_immediate, both, {selector_, load(memory, low[1], lane, true)}, 0xF0);
+    for (int i = first; i < 2 * lane; ++i) {
+      if (const int at = wanted[i].offset - low[i / lane]; is_missing(i) && at < lane)
+        map[i] = {both.reg, (i & lane) + at};
+    }
+  }
+}
+
+/// Memory is loaded in windows that cover all that a register wants of it. A window of up to 128 bits is
+/// broadcast, for nothing, and then no shuffle of it has to cross lanes.
+void Views::load_windows(const Addresses& wanted, int first, ByteMap& map) {
+  const int width = selector_->width();
+  const std::uint32_t holder_index = wanted[first].holder;
+  const Holder& holder = holders_[holder_index];
+  int size = std::min(width, power_at_most(holder.memory->extent));
+  int start = 0;
+  if (wanted.size == width) {
+    int low = INT_MAX;
+    int high = 0;
+    bool splits_dwords = false;
+    for (int i = first; i < width; ++i) {
+      if (wanted[i].holder != holder_index) continue;
+      splits_dwords |= (wanted[i].offset - i) % 4 != 0;
+      low = std::min(low, wanted[i].offset);
+      high = std::max(high, wanted[i].offset);
+    }
+    // Packed triples never fill whole registers.
+    if (width == 32 && splits_dwords && high - low >= width && holder.memory->extent % 3 == 0)
+      return load_lanes(wanted, first, map);
+    if (width > 16 || holder.order == no_order)
+      size = std::clamp(power_at_least(high - low + 1), smallest_load, size);
+    start = (low & -size) + size > high || high - low >= size ? low & -size : low;
+  }
+  const bool broadcast = width > 16 && size <= 16;
+  int window = -1;
+  Reg loaded = no_reg;
+  for (int i = first; i < wanted.size; ++i) {
+    if (wanted[i].holder != holder_index) continue;
+    if (const int at = std::min(start + ((wanted[i].offset - start) & -size), holder.memory->extent - size);
+        at != window) {
+      window = at;
+      loaded = load(*holder.memory, window, size, broadcast);
+    }
+    map[i] = nearest(loaded, wanted[i].offset - window, broadcast ? width - size : 0, i);
+  }
+}
+
+Reg Views::assemble(const Addresses& wanted) {
+  if (const std::optional<Reg> loaded = load_whole(wanted, false)) return *loaded;
+
+  const int width = selector_->width();
+  const int shift = log2_of(width);
+  ByteMap map{};
+  Bytes literals{};
+  bool has_literals = false;
+  bool has_bytes = false;
+  for (int i = 0; i < wanted.size; ++i) {
+    const auto [holder, offset] = wanted[i];
+    if (holder == Whence::literal_holder) {
+      literals[i] = static_cast<std::uint8_t>(offset);
+      has_literals |= offset != 0;
+      if (offset != 0xFF) map[i] = Pick::zero();
+    } else if (holder != Whence::no_holder && map[i] == Pick::any()) {
+      has_bytes = true;
+      const Holder& held = holders_[holder];
+      if (held.memory) {
+        load_windows(wanted, i, map);
+      } else {
+        map[i] = nearest(reg(held.registers, offset >> shift), offset & (width - 1), held.repeats, i);
+      }
+    }
+  }
+  const auto constant = [&] {
+    for (int at = wanted.size; at < width; at += 16) std::copy_n(literals.begin(), 16, &literals[at]);
+    return Vec{selector_, selector_->constant(literals), Lane::u8};
+  };
+  if (!has_bytes) return constant().reg;
+  const Vec moved{selector_, shuffle(*selector_, map, wanted.size), Lane::u8};
+  return has_literals ? (moved | constant()).reg : moved.reg;
+}
+
+}  // namespace loopsmith::x86

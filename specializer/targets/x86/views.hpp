@@ -1,0 +1,178 @@
+// A lowered value is a view: for each byte of an element, where that byte already is. Swizzles, extensions,
+// truncations and interleaved access only edit views. Instructions appear when an operation asks for a view
+// in some layout, and then all the moves so far are one shuffle.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <optional>
+
+#include "specializer/targets/x86/layout.hpp"
+#include "specializer/targets/x86/shuffles.hpp"
+
+namespace loopsmith::x86 {
+
+/// One byte of each element: an offset into a holder, a literal, or anything.
+struct Whence {
+  static constexpr std::uint32_t no_holder = 0;
+  static constexpr std::uint32_t literal_holder = 1;
+  static constexpr std::uint32_t most_holders = 1U << 20U;
+
+  std::uint32_t holder : 20 = no_holder;
+  std::uint32_t offset : 12 = 0;
+
+  static constexpr Whence literal(std::uint64_t byte) {
+    return {literal_holder, static_cast<std::uint8_t>(byte)};
+  }
+  [[nodiscard]] constexpr bool is_literal() const { return holder == literal_holder; }
+  [[nodiscard]] constexpr bool is_held() const { return holder > literal_holder; }
+  friend constexpr bool operator==(Whence, Whence) = default;
+};
+
+/// A list of registers, by its position in Views.
+struct Registers {
+  std::uint32_t first = 0;
+};
+
+struct View {
+  int lane_size = 0;
+  int channels = 0;
+  std::array<Whence, 8 * max_channels> bytes = {};
+
+  /// The last layout that it was asked for in, or made in.
+  Layout ready_layout = {};
+  Registers ready = {};
+
+  [[nodiscard]] Whence at(int channel, int byte) const { return bytes[channel * lane_size + byte]; }
+
+  /// A view whose byte b of channel c is `whence(c, b)`.
+  template <class Function>
+  [[nodiscard]] static View of(int lane_size, int channels, Function whence) {
+    View view{lane_size, channels};
+    for (int c = 0; c < channels; ++c) {
+      for (int b = 0; b < lane_size; ++b) view.bytes[c * lane_size + b] = whence(c, b);
+    }
+    return view;
+  }
+
+  /// With lanes cut down to `size` bytes, or filled up with `fill`.
+  [[nodiscard]] View resized(int size, Whence fill = Whence::literal(0)) const {
+    if (size == lane_size) return *this;
+    return of(size, channels, [&](int c, int b) { return b < lane_size ? at(c, b) : fill; });
+  }
+
+  /// A mask with lanes of another size: all its bytes are alike.
+  [[nodiscard]] View as_mask_of(int size) const {
+    return size == lane_size ? *this : of(size, channels, [&](int c, int b) { return at(c, b % lane_size); });
+  }
+};
+
+class Views {
+ public:
+  Views(Selector& selector, const Geometry& geometry);
+
+  [[nodiscard]] Layouts& layouts() { return layouts_; }
+  [[nodiscard]] Reg reg(Registers list, int i) const { return registers_[list.first + i]; }
+
+  /// A view of `channels` in `layout`, whose register i is `make(i)`.
+  template <class Make>
+  [[nodiscard]] View define(const Layout& layout, int channels, Make make) {
+    return held_in(layout, channels, collect(layout.registers(), make));
+  }
+
+  /// `extent` bytes from `offset` into a stream. No load strays outside them.
+  struct Memory {
+    std::uint32_t stream = 0;
+    int offset = 0;
+    int extent = 0;
+    Level level = Level::call;
+    std::uint16_t tap = 0;
+  };
+
+  [[nodiscard]] View in_memory(Type type, Order order, const Memory& memory);
+
+  /// The registers of `view` in `layout`.
+  Registers in_layout(View& view, const Layout& layout);
+
+  /// Likewise as a view, so that later shuffles start from there.
+  [[nodiscard]] View moved_to(View& view, const Layout& layout) {
+    return held_in(layout, view.channels, in_layout(view, layout));
+  }
+
+  /// Likewise with the lanes sign-extended to those of the layout.
+  [[nodiscard]] View sign_extended(const View& view, const Layout& layout);
+
+  /// `size` bytes from `offset` of the elements laid end to end, as they are stored.
+  Reg in_sequence(const View& view, int offset, int size);
+
+  /// A register of a table in memory: its first `period` bytes from `offset`, again and again.
+  Reg table_register(const View& table, int offset, int period);
+
+  /// Register `index` of `view` in `layout`, if its bytes are in place without any shuffle.
+  [[nodiscard]] std::optional<Reg> find(const View& view, const Layout& layout, int index);
+
+  /// The layout that a view of one channel is in without any shuffle, if it has gaps between its lanes.
+  [[nodiscard]] std::optional<Layout> sparse_layout(const View& view) const;
+
+ private:
+  /// Registers, or memory that is loaded as needed.
+  struct Holder {
+    Order order = no_order;
+    std::uint8_t repeats = 0;
+    Registers registers = {};
+    std::optional<Memory> memory = {};
+    bool periodic = false;
+  };
+
+  /// A byte of a holder.
+  struct Address {
+    std::uint32_t holder;
+    int offset;
+  };
+
+  /// The bytes wanted in one register. If `size` is less than its width, each 128 bits are like the first.
+  struct Addresses : std::array<Address, widest_register> {
+    explicit Addresses(int bytes) : size(bytes) {
+      std::fill_n(begin(), bytes, Address{Whence::no_holder, 0});
+    }
+    int size;
+  };
+
+  template <class Make>
+  Registers collect(int count, Make make) {
+    const Registers list{static_cast<std::uint32_t>(registers_.size())};
+    registers_.resize(registers_.size() + count);
+    for (int i = 0; i < count; ++i) {
+      const Reg made = make(i);
+      registers_[list.first + i] = made;
+    }
+    return list;
+  }
+
+  std::uint32_t add(Holder holder);
+  /// How many bytes of each register have to be worked out for `view` in `order`.
+  [[nodiscard]] int period_of(const View& view, Order order) const;
+  View held_in(const Layout& layout, int channels, Registers list);
+  [[nodiscard]] Address address_of(Whence whence, int element) const;
+  /// The registers of one constant, or of elements that lie in memory just as `layout` wants them.
+  /// These are most operands, and need no plan.
+  std::optional<Registers> without_planning(const View& view, const Layout& layout);
+  /// Fills `wanted_` with the bytes of each register of `layout`.
+  void plan(const View& view, const Layout& layout, int period);
+  [[nodiscard]] std::optional<Reg> in_place(const Addresses& wanted);
+  Reg assemble(const Addresses& wanted);
+  /// Sets the picks of `map` that `wanted` takes from the memory that its byte `first` is in.
+  void load_windows(const Addresses& wanted, int first, ByteMap& map);
+  void load_lanes(const Addresses& wanted, int first, ByteMap& map);
+  std::optional<Reg> load_whole(const Addresses& wanted, bool with_sign);
+  Reg load(const Memory& memory, int offset, int size, bool broadcast);
+
+  Selector* selector_;
+  Layouts layouts_;
+  Scratch<Holder> holders_;
+  Scratch<Reg> registers_;
+  Scratch<Addresses> wanted_;
+};
+
+}  // namespace loopsmith::x86
