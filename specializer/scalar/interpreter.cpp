@@ -25,6 +25,7 @@ constexpr std::size_t block_unit = 32;                         // Whole turns of
 constexpr std::size_t usual_scratch = std::size_t{16} << 10U;  // Stays in L1 beside the caller's data.
 // With invariants, of which most operations read only the first lane.
 constexpr std::size_t usual_scratch_in_all = 2 * usual_scratch;
+constexpr std::size_t own_frames = 8 << 10U;  // Of run() and all that it calls, with room to spare.
 constexpr std::size_t largest_scratch = std::size_t{1} << 20U;
 constexpr std::size_t alignment = 64;
 
@@ -358,8 +359,15 @@ void Interpreter::scale_offsets() {
 }
 
 void Interpreter::run(const Slot* parameters) const noexcept {
-  auto* space = static_cast<std::byte*>(alloca(bytes_per_element_ * block_ + alignment));
+  const std::size_t size = bytes_per_element_ * block_ + alignment;
+  const bool fits_stack = bytes_per_element_ <= usual_scratch_in_all;
+  std::vector<std::byte> heap(fits_stack ? 0 : size);
+  auto* space = fits_stack ? static_cast<std::byte*>(alloca(size)) : heap.data();
   Call(*this, parameters, space + -reinterpret_cast<std::uintptr_t>(space) % alignment).run();
+}
+
+std::size_t Interpreter::stack_bytes() const {
+  return own_frames + (bytes_per_element_ <= usual_scratch_in_all ? bytes_per_element_ * block_ : 0);
 }
 
 std::size_t Interpreter::bytes() const {

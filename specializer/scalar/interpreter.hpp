@@ -16,8 +16,12 @@ class Interpreter {
   /// `program` must outlive the interpreter. Throws Error if too many values are live at once.
   explicit Interpreter(const ir::Program& program);
 
-  /// Neither locks nor allocates.
+  /// Neither locks nor allocates, unless the values that one element needs at once are too many for the
+  /// stack.
   void run(const Slot* parameters) const noexcept;
+
+  /// The most stack that run() uses.
+  [[nodiscard]] std::size_t stack_bytes() const;
 
   /// Heap memory held.
   [[nodiscard]] std::size_t bytes() const;

@@ -14,8 +14,9 @@ namespace loopsmith::targets {
 struct Code {
   std::vector<std::uint8_t> bytes;
   std::size_t entry = 0;
-  std::size_t text_end = 0;  ///< Constants follow.
-  std::string refusal;       ///< Why there is no code, if there is none.
+  std::size_t text_end = 0;     ///< Constants follow.
+  std::size_t stack_bytes = 0;  ///< The most that a call uses, return address included.
+  std::string refusal;          ///< Why there is no code, if there is none.
 };
 
 /// How the code came about, for listings and tests. Offsets are into Code::bytes.

@@ -55,6 +55,10 @@ int Frame::saved_bytes(const PerBank<RegisterSet>& used) const {
   return for_each_saved(used, [](Register, const Xbyak::Address&) {});
 }
 
+int Frame::reserved_bytes(const PerBank<RegisterSet>& used) const {
+  return rounded_up(size_ + std::max(anchored_, saved_bytes(used)), 16);
+}
+
 Xbyak::RegExp Frame::take_anchored(int size) {
   const int alignment = std::min(1 << rank_of(size), 16);
   anchored_ = rounded_up(std::max(anchored_, saved_bytes(abi_->callee_saved)) + size, alignment);
@@ -65,7 +69,7 @@ void Frame::emit_prologue(Emitter& emitter, const PerBank<RegisterSet>& used) co
   emitter.endbr();
   emitter.push(frame_pointer);
   emitter.mov(frame_pointer, stack_pointer);
-  int bytes = rounded_up(size_ + std::max(anchored_, saved_bytes(used)), 16);
+  int bytes = reserved_bytes(used);
   // Touching each page in turn keeps a large frame from stepping over the stack's guard page.
   constexpr int probe_step = page_size - 2 * widest_slot;
   for (; bytes > probe_step; bytes -= probe_step) {
@@ -133,6 +137,7 @@ Code Frame::finish(Emitter& emitter, const PerBank<RegisterSet>& used, std::size
   Code code;
   code.entry = body_start - prologue_size;
   code.text_end = body_start + text_end;
+  code.stack_bytes = 2 * abi_->pointer_size + reserved_bytes(used) + alignment_;
   constexpr std::uint8_t int3 = 0xCC;
   code.bytes.assign(body_start + body_size, int3);
   std::copy_n(emitter.getCode() + body_size, prologue_size, &code.bytes[code.entry]);

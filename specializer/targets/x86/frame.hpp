@@ -47,6 +47,8 @@ class Frame {
   template <class Visit>
   int for_each_saved(const PerBank<RegisterSet>& used, Visit visit) const;
   [[nodiscard]] int saved_bytes(const PerBank<RegisterSet>& used) const;
+  /// What the prologue takes off the stack pointer before it aligns it.
+  [[nodiscard]] int reserved_bytes(const PerBank<RegisterSet>& used) const;
 
   const Abi* abi_;
   std::array<std::vector<int>, 7> spare_;  // By log2 of the size.
