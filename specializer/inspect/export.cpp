@@ -14,9 +14,9 @@
 #include "specializer/inspect/elf.hpp"
 #include "specializer/inspect/function.hpp"
 #include "specializer/inspect/text.hpp"
-#include "specializer/ir/describe.hpp"
 #include "specializer/service/entry.hpp"
 #include "specializer/service/misuse.hpp"
+#include "specializer/targets/describe.hpp"
 #include "specializer/targets/x86/compile.hpp"
 #include "specializer/targets/x86/tiers.hpp"
 
@@ -187,8 +187,8 @@ ExportedKernel export_kernel(const DynamicKernel& kernel, const Options& options
   const Target target = cpu::best_target(everything - options.without, options.isa, options.precision);
   DynamicKernel described = kernel;
   const auto body = [](void* context) { static_cast<DynamicKernel*>(context)->describe(); };
-  return exported(ir::describe(kernel.name(), target, shape, Convention::direct, body, &described), symbol,
-                  argument_names);
+  return exported(targets::describe(kernel.name(), target, shape, Convention::direct, body, &described),
+                  symbol, argument_names);
 }
 
 }  // namespace loopsmith

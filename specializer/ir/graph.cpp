@@ -12,13 +12,12 @@
 
 #include "specializer/ir/evaluate.hpp"
 #include "specializer/ir/hash.hpp"
-#include "specializer/optimizer/optimizer.hpp"
 
 namespace loopsmith::ir {
 namespace {
 
 constexpr Ref vacant = ~Ref{0};
-constexpr std::size_t typical_nodes = 30;  // Few enough for the allocator's quickest size classes.
+constexpr std::size_t typical_nodes = 32;
 
 std::uint32_t next_serial() {
   static constinit std::atomic<std::uint32_t> count = 0;
@@ -62,12 +61,15 @@ std::uint8_t mask_bits(const Node& node, const Program& program) {
 
 }  // namespace
 
-Graph::Graph(std::string_view name, const Target& target, Shape shape, Convention convention, Mode mode)
-    : table_(std::bit_ceil(4 * typical_nodes), vacant), older_(newest_), serial_(next_serial()), mode_(mode) {
+Graph::Graph(std::string_view name, const Target& target, Shape shape, Convention convention,
+             Pipeline pipeline)
+    : table_(4 * typical_nodes, vacant),
+      pipeline_(std::move(pipeline)),
+      older_(newest_),
+      serial_(next_serial()) {
   program_.name = name;
   program_.target = target;
   program_.signature = {.arguments = {}, .shape = shape, .convention = convention};
-  program_.signature.arguments.reserve(4);
   program_.nodes.reserve(typical_nodes);
   ranges_.reserve(typical_nodes);
   newest_ = this;
@@ -105,7 +107,7 @@ Ref Graph::append(const Node& node, const Range& range) {
   if (*slot != vacant) return *slot;
   const auto ref = static_cast<Ref>(program_.nodes.size());
   // The optimizer's intermediate forms do not count against the user.
-  if (ref >= (mode_ == Mode::optimize ? 8 : 1) * limits::nodes) {
+  if (ref >= (mode() == Mode::optimize ? 8 : 1) * limits::nodes) {
     fail("it has more than " + std::to_string(limits::nodes) + " operations");
   }
   ranges_.push_back(range);
@@ -121,13 +123,19 @@ Ref Graph::append(const Node& node, const Range& range) {
 }
 
 Ref Graph::make(Node node) {
+  if (info(node.op).kind == OpInfo::Kind::composite && pipeline_.expand) {
+    ++rule_depth_;
+    const Expr expanded = pipeline_.expand(node.op, expr(node.operands[0]), expr(node.inputs().back()));
+    --rule_depth_;
+    return ref_of(expanded);
+  }
   bool all_constant = node.arity() > 0;
   node.varying = node.op == Op::load || node.op == Op::column;
   for (const Ref operand : node.inputs()) {
     node.varying |= program_[operand].varying;
     all_constant &= program_[operand].is_constant();
   }
-  if (mode_ != Mode::optimize) return append(node, range_of(node.type.lane));
+  if (mode() != Mode::optimize) return append(node, range_of(node.type.lane));
   if (all_constant && node.op != Op::gather) return fold(node);
 
   if (node.arity() > 1 && lanes::contains(info(node.op).commutes, program_[node.operands[1]].type.lane)) {
@@ -137,19 +145,30 @@ Ref Graph::make(Node node) {
     };
     if (rank(node.operands[1]) < rank(node.operands[0])) std::swap(node.operands[0], node.operands[1]);
   }
-  const Range range = range_of(node, *this);
+  const Range range = node.op == Op::lookup ? table_range(node) : range_of(node, *this);
   if (node.arity() > 0 && is_integer(node.type.lane) && range.low == range.high &&
       std::abs(range.low) < 0x1p53) {
     return constant(node.type, std::array{static_cast<std::uint64_t>(static_cast<std::int64_t>(range.low))});
   }
   ++rule_depth_;
-  const optimizer::Rewrite simpler = optimizer::simplify(node, range);
+  const Expr simpler = pipeline_.simplify(node, range);
   --rule_depth_;
-  if (simpler) {
-    narrow(ref_of(*simpler), range);
-    return ref_of(*simpler);
+  if (!is_set(simpler)) return append(node, range);
+  narrow(ref_of(simpler), range);
+  return ref_of(simpler);
+}
+
+/// A large table is scanned once, however often it is read, and from whichever entry on.
+Range Graph::table_range(const Node& lookup) {
+  constexpr std::size_t small_table = 256;
+  if (lookup.entries() <= small_table) return range_of(lookup, *this);
+  const auto end_of = [](const Node& n) { return n.data_offset() + n.entries() * size_of(n.type.lane); };
+  for (const auto& [known, range] : scanned_) {
+    if (known.type.lane == lookup.type.lane && end_of(known) == end_of(lookup) &&
+        known.entries() >= lookup.entries())
+      return range;
   }
-  return append(node, range);
+  return scanned_.emplace_back(lookup, range_of(lookup, *this)).second;
 }
 
 Ref Graph::fold(const Node& node) {
@@ -189,27 +208,37 @@ Ref Graph::constant(Type type, std::span<const std::uint64_t> bits) {
     const std::size_t size = size_of(type.lane);
     for (std::size_t c = 0; c < bits.size(); ++c) std::memcpy(&bytes[c * size], &bits[c], size);
     node.op = Op::constants;
-    node.payload = bake(std::span(bytes).first(type.size()));
+    node.payload = intern(std::span(bytes).first(type.size()));
   }
   const Ref known = *find(node);
   return known != vacant ? known : append(node, range_of(node, *this));
 }
 
-std::size_t Graph::bake(std::span<const std::byte> bytes) {
-  // Looking back a bounded way finds the table of `for (channel) lookup(...)` and keeps this linear.
-  constexpr std::size_t remembered = 16;
+std::size_t Graph::intern(std::span<const std::byte> bytes) {
+  constexpr std::size_t hashed_bytes = 4096;
+  const std::string_view head(reinterpret_cast<const char*>(bytes.data()),
+                              std::min(bytes.size(), hashed_bytes));
+  const std::size_t hash = std::hash<std::string_view>{}(head);
   std::vector<std::byte>& data = program_.data;
-  for (const auto& [offset, size] : baked_) {
+  for (auto [known, end] = baked_.equal_range(hash); known != end; ++known) {
+    const auto [offset, size] = known->second;
     if (size == bytes.size() && std::memcmp(&data[offset], bytes.data(), size) == 0) return offset;
   }
-  if (bytes.size() > limits::baked_table_bytes - data.size()) {
-    fail("its baked tables are larger than " + std::to_string(limits::baked_table_bytes) +
-         " bytes; pass them with each call as ls::Table");
-  }
-  if (baked_.size() == remembered) baked_.erase(baked_.begin());
-  baked_.emplace_back(data.size(), bytes.size());
+  baked_.emplace(hash, std::pair(data.size(), bytes.size()));
   data.insert(data.end(), bytes.begin(), bytes.end());
-  return baked_.back().first;
+  return data.size() - bytes.size();
+}
+
+std::size_t Graph::bake(std::span<const std::byte> bytes) {
+  if (rule_depth_ > 0) return intern(bytes);
+  if (bytes.size() <= limits::baked_table_bytes) {
+    const std::size_t before = program_.data.size();
+    const std::size_t offset = intern(bytes);
+    user_bytes_ += program_.data.size() - before;
+    if (user_bytes_ <= limits::baked_table_bytes) return offset;
+  }
+  fail("its baked tables are larger than " + std::to_string(limits::baked_table_bytes) +
+       " bytes; pass them with each call as ls::Table");
 }
 
 void Graph::narrow(Ref ref, const Range& range) {
@@ -266,7 +295,8 @@ void Graph::check_complete() const {
 
 Program Graph::finish() {
   check_complete();
-  if (mode_ == Mode::optimize) optimizer::restructure(*this);
+  ++rule_depth_;
+  if (pipeline_.restructure) pipeline_.restructure(*this);
 
   std::vector<Ref> renumbered = count_uses();
   std::erase_if(program_.annotations, [&](const Annotation& note) { return renumbered[note.value] == 0; });
@@ -284,13 +314,6 @@ Program Graph::finish() {
   redirect(renumbered);
   program_.nodes = std::move(live);
   return std::move(program_);
-}
-
-Program describe(std::string_view name, const Target& target, Shape shape, Convention convention,
-                 void (*body)(void*), void* context, Mode mode) {
-  Graph graph(name, target, shape, convention, mode);
-  body(context);
-  return graph.finish();
 }
 
 }  // namespace loopsmith::ir

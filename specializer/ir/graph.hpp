@@ -2,23 +2,39 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include <loopsmith/expr.hpp>
 
-#include "specializer/ir/describe.hpp"
+#include "specializer/ir/capabilities.hpp"
 #include "specializer/ir/program.hpp"
 #include "specializer/ir/range.hpp"
 
 namespace loopsmith::ir {
 
+enum class Mode : std::uint8_t {
+  optimize,  ///< What back ends need: they rely on the optimizer's canonical forms.
+  verbatim,  ///< Operations stay as written. The reference that the optimizer is tested against.
+  record,    ///< As `verbatim`, and composite operations stay too, since the target is not yet known.
+};
+
+/// The later stages that a graph calls while it is built. An empty pipeline only records.
+struct Pipeline {
+  std::unique_ptr<const Capabilities> capabilities = {};
+  Expr (*expand)(Op, Expr, Expr) = nullptr;               ///< Writes out a composite operation.
+  Expr (*simplify)(const Node&, const Range&) = nullptr;  ///< Gives an unset value to keep the node.
+  void (*restructure)(Graph&) = nullptr;                  ///< Runs once, on the complete graph.
+};
+
 /// While it lives, the newest graph of a thread is the one that the language's operations add to.
 class Graph {
  public:
-  Graph(std::string_view name, const Target& target, Shape shape, Convention convention, Mode mode);
+  Graph(std::string_view name, const Target& target, Shape shape, Convention convention, Pipeline pipeline);
   Graph(const Graph&) = delete;
   Graph& operator=(const Graph&) = delete;
   ~Graph();
@@ -32,7 +48,11 @@ class Graph {
   /// Throws an Error that names the kernel.
   [[noreturn]] void fail(std::string_view cause) const;
 
-  [[nodiscard]] Mode mode() const { return mode_; }
+  [[nodiscard]] Mode mode() const {
+    return pipeline_.simplify ? Mode::optimize : pipeline_.expand ? Mode::verbatim : Mode::record;
+  }
+  /// Not while recording.
+  [[nodiscard]] const Capabilities& capabilities() const { return *pipeline_.capabilities; }
   [[nodiscard]] std::uint32_t serial() const { return serial_; }
   [[nodiscard]] const Program& program() const { return program_; }
   [[nodiscard]] const Target& target() const { return program_.target; }
@@ -41,8 +61,7 @@ class Graph {
 
   [[nodiscard]] std::vector<Argument>& arguments() { return program_.signature.arguments; }
 
-  /// A node that computes the same as `node`, which must be well typed. References to nodes do not survive
-  /// it.
+  /// A node that computes the same as `node`, which must be well typed. Invalidates references to nodes.
   Ref make(Node node);
 
   /// Whether rules are nested so deeply that those which follow a chain of operands should stop.
@@ -51,7 +70,8 @@ class Graph {
   /// A constant with `bits[c]` in channel c, or `bits[0]` in all of them if that is the only one.
   Ref constant(Type type, std::span<const std::uint64_t> bits);
 
-  /// Adds to Program::data and returns the offset. Equal data is stored once.
+  /// Adds to Program::data and returns the offset. Equal data is stored once. Only what the description
+  /// itself bakes counts against the limit.
   std::size_t bake(std::span<const std::byte> bytes);
 
   /// Records that `ref` lies in `range`, which is known from another form of the same value.
@@ -95,6 +115,8 @@ class Graph {
   [[nodiscard]] Ref* find(const Node& node);
   Ref append(const Node& node, const Range& range);
   Ref fold(const Node& node);
+  std::size_t intern(std::span<const std::byte> bytes);
+  [[nodiscard]] Range table_range(const Node& lookup);
   void check_complete() const;
 
   static inline constinit thread_local Graph* newest_ = nullptr;
@@ -102,11 +124,13 @@ class Graph {
   Program program_;
   std::vector<Range> ranges_;
   std::vector<Ref> table_;  // Open addressing over the nodes; at most half full.
-  std::vector<std::pair<std::size_t, std::size_t>> baked_;  // Offset and size of recent data.
+  std::unordered_multimap<std::size_t, std::pair<std::size_t, std::size_t>> baked_;  // Hash to offset, size.
+  std::vector<std::pair<Node, Range>> scanned_;  // Lookups in large tables, with the range of their entries.
+  std::size_t user_bytes_ = 0;
+  Pipeline pipeline_;
   Graph* older_;
   std::uint32_t serial_;
-  Mode mode_;
-  int rule_depth_ = 0;
+  int rule_depth_ = 0;  // How many calls into the pipeline are under way.
 };
 
 }  // namespace loopsmith::ir

@@ -80,7 +80,7 @@ void DynamicKernel::describe() const {
 }
 
 Builder::Builder(std::string_view name)
-    : owned_(std::make_unique<ir::Graph>(name, Target{}, Shape::plane, Convention::packed, ir::Mode::record)),
+    : owned_(std::make_unique<ir::Graph>(name, Target{}, Shape::plane, Convention::packed, ir::Pipeline{})),
       graph_(owned_.get()) {}
 
 Builder::Builder(detail::CurrentKernel) : graph_(&ir::Graph::current()) {}

@@ -174,8 +174,7 @@ Expr Wiring::build(Lane lane, std::span<const Ref> replacement) const {
 }
 
 std::unordered_map<Ref, Wiring> find_wirings(const ir::Graph& graph, std::span<const std::uint32_t> uses) {
-  constexpr std::size_t room_for_tables = limits::baked_table_bytes / 2;
-  if (!graph.target().has(Feature::ssse3) || graph.program().data.size() > room_for_tables) return {};
+  if (graph.capabilities().lookup_cost(1, 16) > 1) return {};
   return Tracer(graph, uses).choose();
 }
 

@@ -80,11 +80,12 @@ bool Contraction::is_exact(const Term& product) {
 
 /// If the product has other uses, nothing is lost.
 Rewrite Contraction::operator()(const Term& sum) {
-  if (!is_float(sum.lane()) || (!sum.is(Op::add) && !sum.is(Op::sub)) || !sum.target().has(Feature::fma))
+  if (!is_float(sum.lane()) || (!sum.is(Op::add) && !sum.is(Op::sub)) ||
+      !sum.target().has(Op::fma, sum.lane()))
     return std::nullopt;
   const auto fuses = [&](const Term& operand) {
     return operand.is(Op::mul) && operand.node.varying == sum.node.varying &&
-           (sum.target().fast() || is_exact(operand));
+           (sum.is_fast() || is_exact(operand));
   };
   const Term a = sum.a();
   const Term b = sum.b();

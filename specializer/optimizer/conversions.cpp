@@ -1,5 +1,5 @@
 // What reaches the back end: casts between integers; saturations to a narrower integer; i32 to and from
-// floats; f32 to and from f64; f16 with F16C; and u32 and 64-bit integers, in range, with AVX-512.
+// floats; f32 to and from f64; and the other conversions that the target has.
 #include <cmath>
 
 #include "specializer/optimizer/rules.hpp"
@@ -91,17 +91,16 @@ Rewrite float_to_integer(Lane lane, const Term& x) {
   if (x.range.within(is_signed(lane) ? -0x1p31 : 0, 0x1p31 - 1)) return cast(lane, make(Op::to_int, x));
   if (lane == Lane::i32) return select(x >= past_top, INT32_MAX, make(Op::to_int, bounded(x, without_nan)));
 
-  const Target& target = x.target();
   const double bottom = ir::range_of(lane).low;
   const bool in_range = x.range.within(bottom, past_top) && x.range.high < past_top;
-  if (target.isa == Isa::scalar || target.isa == Isa::amd3dnow) return std::nullopt;
+  if (!x.target().has_ieee_floats()) return std::nullopt;
   if (size_of(lane) == 8 && x.lane() == Lane::f32) return cast(lane, cast<double>(x));
   if (!in_range) {
     const double below_top = x.lane() == Lane::f32 ? past_top * (1 - 0x1p-24) : past_top * (1 - 0x1p-53);
     const Expr safe = clamp(is_signed(lane) ? without_nan(x) : Expr(x), bottom, below_top);
     return select(x >= past_top, ir::highest_bits(lane), cast(lane, safe));
   }
-  if (target.has(Feature::avx512)) return std::nullopt;
+  if (x.target().has_conversion(x.lane(), lane)) return std::nullopt;
   if (lane == Lane::u32) {
     const Expr large = x >= 0x1p31;
     const Expr low = cast<std::uint32_t>(make(Op::to_int, x - select(large, constant(x.lane(), 0x1p31), 0)));
@@ -116,7 +115,7 @@ Rewrite float_to_integer(Lane lane, const Term& x) {
 Rewrite integer_to_float(Lane lane, const Term& x) {
   if (x.lane() == Lane::i32) return std::nullopt;
   if (x.fits(Lane::i32)) return cast(lane, cast<std::int32_t>(x));
-  if (x.target().isa == Isa::scalar || x.target().has(Feature::avx512)) return std::nullopt;
+  if (x.target().has_conversion(x.lane(), lane)) return std::nullopt;
 
   // In each case the parts convert exactly, so that their sum is the only rounding.
   if (x.lane() == Lane::u32) {
@@ -162,7 +161,9 @@ Rewrite convert(const Term& t) {
   if (is_integer(lane)) return is_integer(x.lane()) ? cast_integer(lane, x) : float_to_integer(lane, x);
   if (is_integer(x.lane())) return integer_to_float(lane, x);
   if (lane == Lane::f32 && x.lane() == Lane::f64 && x.is(Op::cast) && x.a().lane() == Lane::f32) return x.a();
-  if (t.target().isa < Isa::sse2 || t.target().has(Feature::f16c)) return std::nullopt;
+  if (t.target().has_conversion(x.lane(), lane) || !t.target().has_conversion(Lane::i32, Lane::f32) ||
+      !t.target().has_ieee_floats())
+    return std::nullopt;
   if (x.lane() == Lane::f16) return from_half(x);
   return lane == Lane::f16 ? Rewrite(to_half(x)) : std::nullopt;
 }

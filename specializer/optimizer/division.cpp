@@ -1,4 +1,4 @@
-// x86 has no vector integer division. Constants divide by multiplying, other divisors in floating point.
+// Vector units do not divide integers. Constants divide by multiplying, other divisors in floating point.
 #include <bit>
 #include <cmath>
 
@@ -24,7 +24,10 @@ Rewrite by_low_product(const Term& x, std::uint64_t most, std::uint64_t divisor)
 /// large by about 2^-22 of itself at most, which does not reach the next one.
 Rewrite by_float_product(const Term& x, std::uint64_t most, std::uint64_t divisor) {
   constexpr std::uint64_t largest = 4'000'000;
-  if (x.size() != 4 || most > largest || divisor > largest || x.target().isa < Isa::sse2) return std::nullopt;
+  if (x.size() != 4 || most > largest || divisor > largest || !x.target().has_ieee_floats() ||
+      x.target().cost(Op::mul_high, x.lane()) <=
+          2 * x.target().conversion_price(Lane::i32, Lane::f32).cost + 1)
+    return std::nullopt;
   const double exact = 1 / static_cast<double>(divisor);
   auto reciprocal = static_cast<float>(exact);
   if (reciprocal < exact) reciprocal = std::nextafter(reciprocal, 1.0F);
@@ -89,13 +92,13 @@ Expr constant_quotient(const Term& x, std::uint64_t bits) {
 
 /// Half way between two dividends, there is room for the error of a reciprocal, which quotients can share.
 Expr midpoint_product(const Term& dividend, Expr reciprocal) {
-  return dividend.target().has(Feature::fma) ? fma(dividend, reciprocal, reciprocal * 0.5)
-                                             : (dividend + 0.5) * reciprocal;
+  return dividend.target().has(Op::fma, dividend.lane()) ? fma(dividend, reciprocal, reciprocal * 0.5)
+                                                         : (dividend + 0.5) * reciprocal;
 }
 
 /// A quotient that is not whole is at least 1 / |x| away from one, relatively, so rounding never reaches it.
 Rewrite float_quotient(const Term& t, const Term& x, const Term& divisor) {
-  if (t.target().isa == Isa::amd3dnow) return std::nullopt;
+  if (!t.target().has_ieee_floats()) return std::nullopt;
   const auto within = [&](double bound) {
     return x.range.within(-bound, bound) && divisor.range.within(-bound, bound);
   };
@@ -123,7 +126,8 @@ Expr normalized_product(const Term& t, const Term& a, const Term& b) {
   const std::uint64_t one = ir::all_ones(t.lane());
   if (b.has_bits(one)) return a;
   const Lane wide = integer_lane(2 * t.size(), false);
-  if (t.lane() == Lane::u8 && t.target().fast() && t.target().has(Feature::ssse3) && !b.node.is_constant()) {
+  if (t.lane() == Lane::u8 && t.is_fast() && t.target().has(Op::mul_round, Lane::i16) &&
+      !b.node.is_constant()) {
     // b as a fraction of 2^15 is ceil(128.5 * b). That overflows at 255 but its negative does not, so the
     // other factor is negated too. The factor with fewer distinct lanes is the cheaper one to convert.
     const bool a_is_cheaper = a.is(Op::swizzle) && b.node.varying && !b.is(Op::swizzle);

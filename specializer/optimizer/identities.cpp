@@ -175,7 +175,7 @@ Rewrite simplify_integer(const Term& t) {
 Rewrite simplify_float(const Term& t) {
   const Term a = t.a();
   const Term b = t.operand(std::min(1, t.node.arity() - 1));
-  const bool fast = t.target().fast();
+  const bool fast = t.is_fast();
   switch (t.node.op) {
     case Op::add:
     case Op::sub: {
@@ -196,7 +196,8 @@ Rewrite simplify_float(const Term& t) {
       const bool exact = std::abs(std::frexp(divisor, &exponent)) == 0.5;
       if (!std::isnormal(divisor) || std::abs(exponent) >= 120) return std::nullopt;
       if (exact || fast) return a * (1 / b);
-      if (!t.target().has(Feature::fma) || !t.node.varying || !is_from_integer(a) || std::abs(exponent) > 40)
+      if (!t.target().has(Op::fma, t.lane()) || !t.node.varying || !is_from_integer(a) ||
+          std::abs(exponent) > 40)
         return std::nullopt;
       // Markstein's correction of the product by its exact remainder rounds as the division does, given that
       // nothing overflows or underflows.
@@ -225,10 +226,10 @@ Rewrite simplify_float(const Term& t) {
       return 1 / (t.is(Op::rsqrt) ? sqrt(a) : Expr(a));
     case Op::fma:
       if (has_value(b, 1)) return a + t.c();
-      if (t.target().has(Feature::fma)) return std::nullopt;
+      if (t.target().has(Op::fma, t.lane())) return std::nullopt;
       if (fast) return a * b + t.c();
-      return t.lane() == Lane::f32 && t.target().isa != Isa::scalar ? Rewrite(fma_in_doubles(t))
-                                                                    : std::nullopt;
+      return t.lane() == Lane::f32 && !t.target().compiles(Op::fma, t.lane()) ? Rewrite(fma_in_doubles(t))
+                                                                              : std::nullopt;
     case Op::to_int:
       return a.is(Op::round)   ? Rewrite(make(Op::round_int, a.a()))
              : a.is(Op::trunc) ? Rewrite(make(Op::to_int, a.a()))
@@ -237,7 +238,7 @@ Rewrite simplify_float(const Term& t) {
   }
 }
 
-/// Integers are left with eq and lt alone, which is all that SSE has.
+/// Integers are left with eq and lt alone.
 Rewrite simplify_comparison(const Term& t) {
   const Term a = t.a();
   const Term b = t.b();

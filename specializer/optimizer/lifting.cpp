@@ -80,7 +80,8 @@ Rewrite lift_shift(const Term& t, int shift) {
         return lifted;
     }
   }
-  if (shift <= 15 && constant == 1 << (shift - 1) && t.fits(Lane::i16) && t.target().has(Feature::ssse3)) {
+  if (shift <= 15 && constant == 1 << (shift - 1) && t.fits(Lane::i16) &&
+      t.target().has(Op::mul_round, Lane::i16)) {
     const auto rounded = [](Expr a, Expr b) { return mul_round(a, b); };
     if (const Rewrite lifted = scaled_product(Lane::i16, rest, shift, 15, rounded)) return lifted;
   }
@@ -131,8 +132,7 @@ Rewrite lift_rotation(const Term& left, const Term& right) {
 
 /// Without the rounding multiply, a factor with two bits to spare lets the high half hold all that matters.
 Rewrite by_high_product(const Term& t) {
-  if (t.lane() != Lane::i16 || t.target().has(Feature::ssse3) || t.target().isa == Isa::scalar)
-    return std::nullopt;
+  if (t.lane() != Lane::i16 || t.target().cost(Op::mul_round, Lane::i16) <= 3) return std::nullopt;
   for (const int i : {1, 0}) {
     if (!t.operand(i).range.within(-0x2000, 0x1FFF)) continue;
     const Term halves = mul_high(t.operand(1 - i), t.operand(i) * 4);
@@ -234,7 +234,7 @@ Rewrite lift_comparison(const Term& t) {
 Rewrite exact_multiplier(const Term& dividend, std::int64_t divisor) {
   constexpr double most_inputs = 1023;
   const auto [product, offset] = split_constant(dividend);
-  if (!dividend.target().has(Feature::ssse3) || !product.is_exact(Op::mul) || divisor > INT32_MAX)
+  if (!dividend.target().has(Op::mul_round, Lane::i16) || !product.is_exact(Op::mul) || divisor > INT32_MAX)
     return std::nullopt;
   const Term x = product.a();
   const Term factor = product.b();

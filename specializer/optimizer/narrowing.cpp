@@ -31,7 +31,7 @@ bool is_numeric(const Term& t) {
   }
 }
 
-/// x86 has no multiply or shift on bytes.
+/// Products and shifts are not narrowed to bytes.
 int least_size(Op op) { return op == Op::mul || op == Op::shr || op == Op::div || op == Op::rem ? 2 : 1; }
 
 int first_value(const Term& t) { return t.is(Op::select) ? 1 : 0; }

@@ -5,8 +5,8 @@
 
 namespace loopsmith::optimizer {
 
-/// A better form of a node that is about to be added, judged from its operands alone.
-[[nodiscard]] Rewrite simplify(const ir::Node& node, const ir::Range& range);
+/// A better form of a node that is about to be added, judged from its operands alone. Unset if none.
+[[nodiscard]] Expr simplify(const ir::Node& node, const ir::Range& range);
 
 /// Rewrites that need the finished graph, because they depend on how often a value is used.
 void restructure(ir::Graph& graph);

@@ -20,7 +20,7 @@ Rewrite rearrange(const Term& t);
 /// Computes once what would be the same in every channel.
 Rewrite sink_splats(const Term& t);
 
-/// Casts and saturations, down to the conversions that x86 has.
+/// Casts and saturations, down to the conversions that the target has.
 Rewrite convert(const Term& t);
 
 /// Does integer arithmetic in narrower lanes where the intervals allow.

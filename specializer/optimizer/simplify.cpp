@@ -38,6 +38,6 @@ Rewrite rewrite(const Term& t) {
 
 }  // namespace
 
-Rewrite simplify(const ir::Node& node, const ir::Range& range) { return rewrite(Term(node, range)); }
+Expr simplify(const ir::Node& node, const ir::Range& range) { return *rewrite(Term(node, range)); }
 
 }  // namespace loopsmith::optimizer

@@ -100,7 +100,7 @@ class SumBuilder {
  public:
   SumBuilder(Type type, std::uint64_t offset) : type_(type), total_(constant(type, 0)), offset_(offset) {}
 
-  /// Takes the addends that pmaddubsw can do in pairs: bytes times signed bytes that cannot saturate.
+  /// Takes the addends that dot_bytes can do in pairs: bytes times signed bytes that cannot saturate.
   void pair_bytes(std::vector<Addend>& addends) {
     pair(
         addends, [](const Addend& x) { return x.scales_byte(INT8_MIN, INT8_MAX); },
@@ -125,7 +125,7 @@ class SumBuilder {
         });
   }
 
-  /// Takes the addends that pmaddwd can do in pairs.
+  /// Takes the addends that dot_words can do in pairs.
   void pair_words(std::vector<Addend>& addends) {
     const auto is_eligible = [](const Addend& x) {
       const ir::Range by = x.factor ? x.factor->range : ir::Range{1, 1};
@@ -294,18 +294,17 @@ Expr LinearForm::build(Type type, std::span<const Ref> replacement) const {
                       addend.factor ? addend.factor->ref() : 0);
   });
 
-  // The scalar path has no instruction to gain from a pair.
-  const Target& target = graph.target();
+  const ir::Capabilities& target = graph.capabilities();
   SumBuilder builder(type.with(lane), constant);
-  if (size_of(lane) == 2 && target.has(Feature::ssse3)) builder.pair_bytes(addends);
+  if (size_of(lane) == 2 && target.has(Op::dot_bytes, Lane::u16)) builder.pair_bytes(addends);
   builder.merge_repeats(addends);
-  if (size_of(lane) == 4 && target.isa != Isa::scalar) builder.pair_words(addends);
+  if (size_of(lane) == 4 && target.has(Op::dot_words, Lane::u32)) builder.pair_words(addends);
   return cast(type.lane, builder.finish(addends));
 }
 
 Rewrite widening_product(const Term& t) {
   if (!t.is(Op::mul) || !is_integer(t.lane()) || t.size() != 4 || !t.node.varying ||
-      t.target().isa == Isa::scalar) {
+      !t.target().has(Op::dot_words, Lane::u32)) {
     return std::nullopt;
   }
   const Term a = t.a();

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <climits>
 #include <cstring>
 #include <utility>
 
@@ -28,35 +27,13 @@ int cost_of(const Node& node, const ir::Graph& graph) {
   return node.op == Op::div || node.op == Op::sqrt ? 8 * size : size;
 }
 
-/// One load at a time: about as long as four vector instructions for each lane.
-int gather_cost(const Target& target) {
-  return 4 * (target.isa == Isa::avx512 ? 64
-              : target.isa == Isa::avx2 ? 32
-              : target.isa >= Isa::sse2 ? 16
-                                        : 6);
-}
-
-/// Each byte of the entries is looked up in registers: with VBMI in all of them at once, else 16 at a time.
-int bytewise_cost(int bytes, std::size_t entries, const Target& target) {
-  if (entries > byte_values || !target.has(Feature::ssse3)) return INT_MAX;
-  const int shuffles = 3 * static_cast<int>((entries + 15) / 16);
-  return bytes * (target.has(Feature::vbmi) ? std::min(shuffles, entries <= 128 ? 4 : 8) : shuffles);
-}
-
-/// Whether one instruction looks up wide entries as they are.
-bool is_permuted_whole(std::size_t size, std::size_t entries, const Target& target) {
-  const std::size_t most = target.has(Feature::avx512)              ? 128
-                           : target.has(Feature::avx2) && size == 4 ? 32
-                                                                    : 0;
-  return size > 1 && entries * size <= most;
-}
-
-/// Including what it takes to widen either the index or the result.
-int lookup_cost(const Node& function, std::size_t entries, const Target& target) {
+/// The cost of looking up `function` in its own lanes, and one significant byte at a time.
+std::pair<int, int> lookup_costs(const Node& function, int bits, std::size_t entries,
+                                 const ir::Capabilities& target) {
+  constexpr int index_and_merge = 2;
   const int size = size_of(function.type.lane);
-  if (is_permuted_whole(size, entries, target)) return 2 * size;
-  const int bytes = is_integer(function.type.lane) ? (function.significant_bits + 7) / 8 : size;
-  return std::min(bytewise_cost(bytes, entries, target), gather_cost(target)) + size - 1;
+  const int bytewise = (bits + 7) / 8 * (target.lookup_cost(1, entries) + index_and_merge) + size - 1;
+  return {size == 1 ? bytewise : size * target.lookup_cost(size, entries), bytewise};
 }
 
 bool is_byte(const Node& node) {
@@ -119,15 +96,13 @@ class Tabulator {
     for (Ref ref = 0; ref < facts_.size(); ++ref) {
       if (is_outermost(ref)) charge_lookup(ref);
     }
-    std::size_t room = (limits::baked_table_bytes - graph_->program().data.size()) / 4;
     for (Ref ref = 0; ref < facts_.size(); ++ref) {
       if (!is_function(ref)) continue;
       const Use& source = facts_[facts_[ref].source];
       if (!source.has_lookups || source.gain <= 0) continue;
       const std::span<const std::byte> column =
           evaluate(ref).first(source.entries() * size_of((*graph_)[ref].type.lane));
-      if (!is_outermost(ref) || column.size() > room) continue;
-      room -= column.size();
+      if (!is_outermost(ref)) continue;
       tables[ref] = {facts_[ref].source, source.shift(), {column.begin(), column.end()}};
     }
     return tables;
@@ -193,7 +168,11 @@ class Tabulator {
           source.shift() % 8 != 0 || static_cast<int>(std::bit_width(source.read)) < index.significant_bits;
       source.gain -= 2 * (size_of(index.type.lane) - 1) + (is_part ? 1 : 0);
     }
-    source.gain -= lookup_cost((*graph_)[ref], source.entries(), graph_->target());
+    const Node& function = (*graph_)[ref];
+    const int bits =
+        is_integer(function.type.lane) ? function.significant_bits : ir::width_of(function.type.lane);
+    const auto [whole, bytewise] = lookup_costs(function, bits, source.entries(), graph_->capabilities());
+    source.gain -= std::min(whole, bytewise);
   }
 
   std::span<const std::byte> evaluate(Ref ref) {
@@ -243,11 +222,9 @@ Rewrite offset_table(const Term& t) {
 
 Rewrite split_table(const Term& t) {
   const std::size_t entries = t.node.entries();
-  const Target& target = t.target();
   const std::size_t size = t.size();
-  if (!t.node.varying || size == 1 || is_permuted_whole(size, entries, target) ||
-      bytewise_cost(t.size(), entries, target) >= gather_cost(target))
-    return std::nullopt;
+  const auto [whole, bytewise] = lookup_costs(t.node, t.width(), entries, t.target());
+  if (!t.node.varying || entries > byte_values || whole <= bytewise) return std::nullopt;
 
   const std::size_t half = size / 2;
   const auto look_up_half = [&](std::size_t offset) {

@@ -35,7 +35,8 @@ class Term : public Expr {
       : node(candidate), range(bounds), graph_(&ir::Graph::current()) {}
 
   [[nodiscard]] ir::Graph& graph() const { return *graph_; }
-  [[nodiscard]] const Target& target() const { return graph_->target(); }
+  [[nodiscard]] const ir::Capabilities& target() const { return graph_->capabilities(); }
+  [[nodiscard]] bool is_fast() const { return graph_->target().fast(); }
   [[nodiscard]] ir::Ref ref() const { return ref_; }
   [[nodiscard]] bool is(Op op) const { return node.op == op; }
   [[nodiscard]] bool same_as(const Term& other) const { return ref_ == other.ref_; }
@@ -108,8 +109,8 @@ template <class... Xs>
   return operate(op, std::array<Operand, sizeof...(Xs)>{operands...});
 }
 
-/// The narrowest lane of `least` bytes or more that holds `range`: signed if there is a choice, as SSE2 has
-/// more for signed words, except for bytes, where it has more for unsigned ones.
+/// The narrowest lane of `least` bytes or more that holds `range`: signed if there is a choice, except for
+/// bytes, which are mostly unsigned.
 [[nodiscard]] inline std::optional<Lane> narrowest_lane(const ir::Range& range, int least = 1) {
   for (const Lane lane : {Lane::u8, Lane::i8, Lane::i16, Lane::u16, Lane::i32, Lane::u32}) {
     if (size_of(lane) >= least && range.fits(lane)) return lane;

@@ -7,10 +7,10 @@
 #include <utility>
 #include <vector>
 
-#include "specializer/ir/describe.hpp"
 #include "specializer/scalar/interpreter.hpp"
 #include "specializer/service/packed_nodes.hpp"
 #include "specializer/service/source.hpp"
+#include "specializer/targets/describe.hpp"
 
 namespace loopsmith::detail {
 namespace {
@@ -68,7 +68,7 @@ void order_kernel(service::Order& order, std::string_view name, Convention conve
                   AnyFunction scalar_entry) {
   const auto body = [](void* callback) { (*static_cast<Callback<>*>(callback))(); };
   order.source = std::make_unique<KernelSource>(
-      ir::describe(name, order.target, order.shape, convention, body, &describe), scalar_entry);
+      targets::describe(name, order.target, order.shape, convention, body, &describe), scalar_entry);
 }
 
 void interpret(const Slot* parameters, void* context) noexcept {

@@ -11,7 +11,7 @@
 
 #include <loopsmith/error.hpp>
 
-#include "specializer/ir/graph.hpp"
+#include "specializer/targets/describe.hpp"
 
 namespace loopsmith::text {
 namespace {
@@ -99,7 +99,7 @@ Term compute(std::span<const Term> terms, const Formula& formula, LaneSet accept
   if (std::ranges::all_of(terms, is_constant)) {
     // A Builder only records, so the folding is done in a graph of its own.
     const ir::Graph scratch(ir::Graph::current().program().name, Target{}, Shape::line, Convention::packed,
-                            ir::Mode::optimize);
+                            targets::pipeline(Target{}));
     const Expr result = formula(operands_of(terms, masks, accepts, Lane::i64));
     const ir::Node& node = scratch[scratch.ref_of(result)];
     const Lane lane = node.type.lane;

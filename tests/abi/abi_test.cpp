@@ -13,7 +13,7 @@
 
 #include <loopsmith/loopsmith.hpp>
 
-#include "specializer/ir/graph.hpp"
+#include "specializer/targets/describe.hpp"
 #include "tests/support/decoder.hpp"
 #include "tests/support/guarded.hpp"
 #include "tests/support/native.hpp"
@@ -29,7 +29,8 @@ using testing::Each;
 class Abi : public TierTest {
  protected:
   static ir::Program program_of(const DynamicKernel& kernel, Convention convention = Convention::direct) {
-    ir::Graph graph("abi", resolve(options()), Shape::line, convention, ir::Mode::optimize);
+    ir::Graph graph("abi", resolve(options()), Shape::line, convention,
+                    targets::pipeline(resolve(options())));
     kernel.describe();
     return graph.finish();
   }

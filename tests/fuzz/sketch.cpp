@@ -181,7 +181,7 @@ std::vector<Sketch> parse(const std::string& text) {
 }
 
 ir::Program describe(const Sketch& sketch, const Target& target, Convention convention, ir::Mode mode) {
-  ir::Graph graph("fuzz", target, sketch.shape, convention, mode);
+  ir::Graph graph("fuzz", target, sketch.shape, convention, targets::pipeline(target, mode));
   const Describer describer(sketch);
   return graph.finish();
 }

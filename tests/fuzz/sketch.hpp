@@ -19,7 +19,7 @@
 #include <string_view>
 #include <vector>
 
-#include "specializer/ir/describe.hpp"
+#include "specializer/targets/describe.hpp"
 
 namespace loopsmith::fuzz {
 

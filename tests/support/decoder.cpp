@@ -6,7 +6,7 @@
 
 #include <Zydis/Zydis.h>
 
-#include "specializer/ir/describe.hpp"
+#include "specializer/targets/describe.hpp"
 
 namespace loopsmith::test {
 namespace {
@@ -89,7 +89,7 @@ std::vector<std::string_view> mnemonics_of(const std::vector<Instruction>& instr
 }
 
 ir::Program describe(DynamicKernel kernel, const Target& target, Shape shape) {
-  return ir::describe(
+  return targets::describe(
       kernel.name(), target, shape, Convention::direct,
       [](void* context) { static_cast<const DynamicKernel*>(context)->describe(); }, &kernel);
 }

@@ -1,6 +1,7 @@
 target_sources(loopsmith PRIVATE
   alignment.cpp
   allocator.cpp
+  capabilities.cpp
   compile.cpp
   conversions.cpp
   emitter.cpp

@@ -5,14 +5,14 @@
 
 #include <loopsmith/builder.hpp>
 
-#include "specializer/ir/graph.hpp"
+#include "specializer/targets/describe.hpp"
 #include "specializer/targets/x86/lowering.hpp"
 
 namespace loopsmith::x86 {
 namespace {
 
 ir::Program one_operation(Op op, Lane lane, const Target& target) {
-  ir::Graph graph("support", target, Shape::line, Convention::direct, ir::Mode::optimize);
+  ir::Graph graph("support", target, Shape::line, Convention::direct, targets::pipeline(target));
   Builder builder(detail::current_kernel);
   std::vector<Operand> operands;
   operands.reserve(info(op).arity);
