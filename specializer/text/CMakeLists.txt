@@ -1,5 +1,6 @@
 target_sources(loopsmith PRIVATE
   bindings.cpp
+  declarations.cpp
   expressions.cpp
   fault.cpp
   functions.cpp
@@ -9,4 +10,5 @@ target_sources(loopsmith PRIVATE
   statements.cpp
   term.cpp
   text.cpp
-  translator.cpp)
+  translator.cpp
+  user_functions.cpp)

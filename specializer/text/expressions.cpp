@@ -46,10 +46,16 @@ Expression node(Kind kind, Position at, const Function* function, Operands... op
 
 }  // namespace
 
-void Parser::Nested::deepen() {
-  if (++parser_.depth_ <= limits::text_nesting) return;
-  throw Fault(parser_.tokens_.peek().at, "this is nested more than " + std::to_string(limits::text_nesting) +
-                                             " deep; name its parts with let");
+bool is_operator(std::string_view symbol) { return find_operator(symbol) || symbol == "?" || symbol == "["; }
+
+void Parser::Nested::deepen() { parser_.reach_depth(++parser_.depth_, parser_.tokens_.peek().at); }
+
+void Parser::reach_depth(int depth, Position at) {
+  if (defining_) defining_->depth = std::max(defining_->depth, depth);
+  if (depth <= limits::text_nesting) return;
+  throw Fault(at,
+              "this is nested more than " + std::to_string(limits::text_nesting) + " deep" +
+                  (depth > depth_ ? ", counting the functions that it calls" : "; name its parts with let"));
 }
 
 Type Parser::type() {
@@ -79,6 +85,8 @@ Expression Parser::binary(int weakest) {
     const BinaryOperator* next = find_operator(tokens_.peek().text);
     if (next == nullptr || next->precedence < weakest) break;
     const Position at = tokens_.take().at;
+    if (next->spelling == "*" && tokens_.peek().text == "*")
+      throw Fault(at, "there is no '**'; use pow(a, b)");
     const Nested nested(*this);
     chain.operands.push_back(
         node(Kind::call, at, find_function(next->function), binary(next->precedence + 1)));
@@ -114,6 +122,10 @@ Expression Parser::postfix() {
 
 Expression Parser::primary() {
   if (tokens_.accept("(")) {
+    if (const Token& next = tokens_.peek();
+        find_type(next.text) && !scope_.has(next.text) && tokens_.peek(1).text == ")") {
+      throw Fault(next.at, "a conversion is written as a call: " + std::string(next.text) + "(...)");
+    }
     Expression inner = expression();
     tokens_.expect(")");
     return inner;
@@ -123,17 +135,26 @@ Expression Parser::primary() {
     return {.at = literal.at, .number = literal.number};
   }
   const Token name = tokens_.expect(Token::Kind::word, "a value");
-  const bool has_type_argument = tokens_.peek().text == "<" && tokens_.peek(2).text == ">" &&
-                                 tokens_.peek(3).text == "(" &&
-                                 (find_type(tokens_.peek(1).text) || !scope_.has(name.text));
-  if (tokens_.peek().text == "(" || has_type_argument) return call(name);
+  if (tokens_.peek().text == "(" || type_argument_ahead(name)) return call(name);
+  if (functions_.contains(name.text) && !scope_.has(name.text) && !named_number(name.text)) {
+    throw Fault(name.at, name.shown() + " is a function; to call it, add parentheses");
+  }
   if (const std::optional<Constant> number = named_number(name.text); number && !scope_.has(name.text)) {
     return {.at = name.at, .number = *number};
   }
   return tokens_.accept(".") ? member(name) : use(name);
 }
 
+// `a<b>(c)` is two comparisons if a and b are values.
+bool Parser::type_argument_ahead(const Token& name) {
+  if (tokens_.peek().text != "<" || tokens_.peek(2).text != ">" || tokens_.peek(3).text != "(") return false;
+  const std::string_view between = tokens_.peek(1).text;
+  return (find_type(between) && !scope_.has(between)) || !scope_.has(name.text);
+}
+
 Expression Parser::call(const Token& name) {
+  if (const auto own = functions_.find(name.text); own != functions_.end())
+    return invocation(name, own->second);
   if (name.text == "len") {
     tokens_.expect("(");
     const Token array = tokens_.expect(Token::Kind::word, "the name of a const array");
@@ -148,9 +169,7 @@ Expression Parser::call(const Token& name) {
   }
   std::optional<Type> given = find_type(name.text);
   const Function* function = find_function(given ? "cast" : name.text);
-  if (function == nullptr) {
-    throw Fault(name.at, "unknown function " + name.shown() + suggestion(name.text, function_names()));
-  }
+  if (function == nullptr) refuse_unknown_function(name);
   if (!given) given = type_argument();
   using enum Function::TypeArgument;
   if (function->type_argument == (given ? none : required)) {

@@ -32,6 +32,24 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
+std::string letters_of(std::string_view name) {
+  std::string letters;
+  for (const char c : name) {
+    if (c != '_') letters += ascii_lower(c);
+  }
+  return letters;
+}
+
+bool is_respelling(const std::string& typed, const std::string& known) {
+  constexpr std::size_t long_name = 7;
+  if (typed == known || typed == known + "f" || typed == "f" + known || typed == "f" + known + "f")
+    return true;
+  return edit_distance(typed, known) == 1 &&
+         (known.size() >= long_name || std::ranges::is_permutation(typed, known));
+}
+
+std::string did_you_mean(std::string_view name) { return "; did you mean " + quote(name) + "?"; }
+
 }  // namespace
 
 std::string quote(std::string_view text) {
@@ -52,7 +70,14 @@ std::string suggestion(std::string_view misspelled, std::span<const std::string_
       best = candidate;
     }
   }
-  return best.empty() ? "" : "; did you mean " + quote(best) + "?";
+  return best.empty() ? "" : did_you_mean(best);
+}
+
+std::string respelling(std::string_view unknown, std::span<const std::string_view> functions) {
+  const std::string typed = letters_of(unknown);
+  const auto found = std::ranges::find_if(
+      functions, [&](std::string_view function) { return is_respelling(typed, letters_of(function)); });
+  return found == functions.end() ? "" : did_you_mean(*found);
 }
 
 }  // namespace loopsmith::text

@@ -29,4 +29,9 @@ struct Fault : Error {
 [[nodiscard]] std::string suggestion(std::string_view misspelled,
                                      std::span<const std::string_view> candidates);
 
+/// Like `suggestion`, but only for what can hardly be meant as a different function: other letter case or
+/// underscores, swapped neighbours, C's `f` before or after, or one wrong letter in a long name. Short names
+/// that are one letter apart, such as erf and erfc, are different functions.
+[[nodiscard]] std::string respelling(std::string_view unknown, std::span<const std::string_view> functions);
+
 }  // namespace loopsmith::text

@@ -59,6 +59,7 @@ Constant parse_number(const Token& token) {
 
 std::string unexpected(char c) {
   const auto byte = static_cast<unsigned char>(c);
+  if (c == '#') return "unexpected character '#'; a comment starts with //, and there is no preprocessor";
   if (byte > ' ' && byte < 0x7F) return "unexpected character " + quote({&c, 1});
   constexpr std::string_view hex = "0123456789ABCDEF";
   return std::string("unexpected byte 0x") + hex[byte / 16] + hex[byte % 16] +
@@ -141,7 +142,7 @@ void Lexer::skip_blanks() {
   }
 }
 
-// Letters that cling to a number are taken with it, so that `2x` and `1.2.3` are refused whole.
+// Letters right after a number belong to its token, so that `2x` and `1.2.3` are refused whole.
 std::size_t Lexer::number_length() const {
   const bool decimal = base_of(rest_) == 10;
   std::size_t length = 1;

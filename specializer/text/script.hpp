@@ -27,6 +27,9 @@ struct Symbol {
   Position at;
 
   [[nodiscard]] bool is_argument() const { return kind <= Kind::result; }
+  [[nodiscard]] bool is_output() const {
+    return kind == Kind::out || kind == Kind::in_out || kind == Kind::result;
+  }
 };
 
 struct Expression {
@@ -40,6 +43,7 @@ struct Expression {
     entry,        ///< symbol[operands[0]], or symbol.read<type>(operands[0])
     neighbour,    ///< symbol.at(operands...)
     length,       ///< len(symbol)
+    invocation,   ///< Script::functions[callee](operands...)
   };
 
   Kind kind = Kind::number;
@@ -48,6 +52,7 @@ struct Expression {
   const Function* function = nullptr;
   std::optional<Type> type = {};
   SymbolId symbol = 0;
+  std::size_t callee = 0;
   Constant number = {};
 };
 
@@ -66,7 +71,7 @@ struct Declaration {
 struct Assignment {
   SymbolId symbol = 0;
   Expression value;
-  bool defines = false;       ///< It starts a local's life, as it may again on the next trip of a loop.
+  bool defines = false;       ///< It declares the local, so the type from an earlier iteration is forgotten.
   Reducer reducer = nullptr;  ///< Of a result.
 };
 
@@ -86,15 +91,30 @@ struct Annotation {
   std::string text;
 };
 
+struct Return {
+  Expression value;
+};
+
 struct Statement {
   Position at;
-  std::variant<Declaration, Assignment, Choice, Loop, Annotation> form;
+  std::variant<Declaration, Assignment, Choice, Loop, Annotation, Return> form;
+};
+
+/// A function that the text defines. Each call is expanded in place when the kernel is bound.
+struct UserFunction {
+  std::string name;
+  Position at;
+  std::optional<Type> result;  ///< Absent after `let`.
+  std::vector<SymbolId> parameters = {};
+  Block body = {};
+  int depth = 0;  ///< The levels of nesting that a call adds, counting the calls in the body.
 };
 
 struct Script {
   std::string origin;
   std::string name;
   std::vector<Symbol> symbols;
+  std::vector<UserFunction> functions;
   Block body;
   std::vector<TextConstant> constants;
   std::vector<std::string> argument_names;

@@ -10,106 +10,19 @@ namespace {
 
 using Kind = Symbol::Kind;
 
-using Keyword = std::pair<std::string_view, Kind>;
-constexpr std::array declaring_words{Keyword{"in", Kind::in},          Keyword{"out", Kind::out},
-                                     Keyword{"inout", Kind::in_out},   Keyword{"uniform", Kind::uniform},
-                                     Keyword{"table", Kind::table},    Keyword{"result", Kind::result},
-                                     Keyword{"const", Kind::constant}, Keyword{"flag", Kind::constant}};
-
 constexpr auto updating_symbols =
     std::to_array<std::string_view>({"+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>="});
 
-bool is_output(const Symbol& symbol) {
-  return symbol.kind == Kind::out || symbol.kind == Kind::in_out || symbol.kind == Kind::result;
-}
+bool is_step(const Token& token) { return token.text == "++" || token.text == "--"; }
+
+bool is_update(const Token& token) { return std::ranges::count(updating_symbols, token.text) != 0; }
 
 }  // namespace
 
-void Parser::parse() {
-  heading();
-  while (tokens_.peek().kind != Token::Kind::end) {
-    if (const std::optional<Kind> kind = declaration_ahead()) {
-      declarations(*kind);
-    } else {
-      statement(script_.body);
-    }
-  }
-  if (std::ranges::none_of(script_.symbols, is_output)) {
-    throw Fault(tokens_.peek().at, "the kernel has no output; declare one, as in: out f32 dst;");
-  }
-}
-
-void Parser::heading() {
-  if (tokens_.accept("version")) {
-    const Token number = tokens_.expect(Token::Kind::number, "the number of the version");
-    if (number.text != std::to_string(text_version)) {
-      throw Fault(number.at, "the text is in version " + number.shown() +
-                                 " of the format, and this release reads version " +
-                                 std::to_string(text_version));
-    }
-    tokens_.expect(";");
-  }
-  if (tokens_.accept("kernel")) {
-    script_.name = tokens_.expect(Token::Kind::word, "the name of the kernel").text;
-    tokens_.expect(";");
-  }
-}
-
-// These words declare only in front of another word, so `out f32 out; out = 1;` is fine.
-std::optional<Kind> Parser::declaration_ahead() {
-  const auto* found = std::ranges::find(declaring_words, tokens_.peek().text, &Keyword::first);
-  if (found == declaring_words.end() || tokens_.peek(1).kind != Token::Kind::word) return std::nullopt;
-  return found->second;
-}
-
-void Parser::declarations(Kind kind) {
-  const bool is_flag = tokens_.take().text == "flag";
-  const Position at = tokens_.peek().at;
-  const Type declared = is_flag ? Lane::boolean : type();
-  if ((kind == Kind::constant || kind == Kind::result) &&
-      (declared.channels > 1 || declared.lane == Lane::f16)) {
-    throw Fault(at, "a const or a result cannot be " + name_of(declared) +
-                        ": it has one channel, of any type but f16");
-  }
-  do {
-    declaration(kind, declared);
-  } while (tokens_.accept(","));
-  tokens_.expect(";");
-}
-
-void Parser::declaration(Kind kind, Type type) {
-  const Token name = tokens_.expect(Token::Kind::word, "a name");
-  Declaration declared;
-  if (kind == Kind::table || (kind == Kind::constant && tokens_.peek().text == "[")) {
-    if (kind == Kind::constant) kind = Kind::array;
-    tokens_.expect("[");
-    if (tokens_.peek().text != "]") declared.entries = expression();
-    tokens_.expect("]");
-  }
-  if (kind == Kind::constant && tokens_.accept("=")) declared.defaults.push_back(expression());
-  if (kind == Kind::array && tokens_.accept("=")) {
-    declared.defaults = list("{", "}");
-    if (declared.defaults.empty()) throw Fault(name.at, name.shown() + " needs at least one entry");
-  }
-  if (kind == Kind::in && tokens_.peek().text == "margins") {
-    const Token word = tokens_.take();
-    declared.margins = list("(", ")");
-    if (declared.margins.size() != 2 && declared.margins.size() != 4) {
-      throw Fault(word.at, "margins are (left, right) or (left, right, top, bottom)");
-    }
-  }
-  if (kind == Kind::in && tokens_.peek().text == "subsampled") {
-    declared.subsampling = operands(tokens_.take(), 1, 2);
-  }
-
-  declared.symbol = scope_.declare(name, kind, type);
-  if (scope_[declared.symbol].is_argument()) {
-    script_.argument_names.emplace_back(name.text);
-  } else {
-    script_.constants.push_back(
-        {std::string(name.text), type.lane, kind == Kind::array, !declared.defaults.empty()});
-  }
-  script_.body.push_back({name.at, std::move(declared)});
+bool Parser::accept_keyword(std::string_view word) {
+  if (tokens_.peek().text != word) return false;
+  const Token& next = tokens_.peek(1);
+  return next.text != "=" && !is_update(next) && !is_step(next) && tokens_.accept(word);
 }
 
 void Parser::statement(Block& block) {
@@ -118,6 +31,7 @@ void Parser::statement(Block& block) {
   if (declaration_ahead()) {
     throw Fault(first.at, first.shown() + " cannot be declared inside a block; a local name starts with let");
   }
+  if (function_ahead()) throw Fault(first.at, "a function is defined outside all blocks and other functions");
   if (tokens_.accept(";")) return;
   if (tokens_.accept("{")) {
     const std::size_t mark = scope_.open();
@@ -130,9 +44,16 @@ void Parser::statement(Block& block) {
     block.push_back(choice());
   } else if (first.text == "for") {
     loop(block);
+  } else if (accept_keyword("return")) {
+    block.push_back(return_statement(first.at));
+  } else if (accept_keyword("while") || accept_keyword("do") || accept_keyword("switch") ||
+             accept_keyword("break") || accept_keyword("continue")) {
+    throw Fault(first.at,
+                "there is no " + first.shown() + "; 'for' repeats and 'if' decides, both on constants");
+  } else if (accept_keyword("version") || accept_keyword("kernel")) {
+    throw Fault(first.at, "'version' and then 'kernel' can only stand at the start of a text");
   } else {
-    const bool annotates = first.text == "annotate" && tokens_.peek(1).text == "(";
-    block.push_back(annotates ? annotation() : definition_or_assignment());
+    block.push_back(accept_keyword("annotate") ? annotation(first.at) : definition_or_assignment());
     tokens_.expect(";");
   }
 }
@@ -175,8 +96,7 @@ void Parser::loop(Block& block) {
   block.push_back({at, std::move(unrolled)});
 }
 
-Statement Parser::annotation() {
-  const Position at = tokens_.take().at;
+Statement Parser::annotation(Position at) {
   tokens_.expect("(");
   Annotation note{expression(), {}};
   tokens_.expect(",");
@@ -205,6 +125,9 @@ Statement Parser::definition() {
   const std::optional<Type> declared = tokens_.accept("let") ? std::nullopt : std::optional(type());
   const Token name = tokens_.expect(Token::Kind::word, "a name");
   const Position at = tokens_.peek().at;
+  if (tokens_.peek().text == ";") throw Fault(at, name.shown() + " needs a value where it is declared");
+  if (tokens_.peek().text == "[")
+    throw Fault(at, "a local name cannot be an array; declare a const or a table");
   tokens_.expect("=");
   Assignment defined{.value = expression(), .defines = true};
   defined.symbol = scope_.declare(name, Kind::local, declared);
@@ -212,12 +135,18 @@ Statement Parser::definition() {
 }
 
 Statement Parser::assignment() {
-  const auto is_step = [](const Token& token) { return token.text == "++" || token.text == "--"; };
   const std::optional<Token> prefix = is_step(tokens_.peek()) ? std::optional(tokens_.take()) : std::nullopt;
   const Token name = tokens_.expect(Token::Kind::word, "a statement");
+  if (tokens_.peek().text == "(") {
+    throw Fault(name.at, "a call of " + name.shown() + " is not a statement; assign its result to a name");
+  }
   const SymbolId id = scope_.find(name);
+  if (scope_.is_outer(id)) {
+    throw Fault(name.at, "a function assigns only its own names, and " + name.shown() +
+                             " is declared outside it; return the value instead");
+  }
   if (scope_[id].kind == Kind::result) return {name.at, reduction(name)};
-  if (scope_[id].kind != Kind::local && !is_output(scope_[id])) {
+  if (scope_[id].kind != Kind::local && !scope_[id].is_output()) {
     throw Fault(name.at, name.shown() + " cannot be assigned: it is not an output or a local name");
   }
 
@@ -225,7 +154,7 @@ Statement Parser::assignment() {
   Assignment assigned{.symbol = id, .value = {.at = symbol.at, .number = Constant::natural(1)}};
   if (is_step(symbol)) {
     assigned.value = updated(name, symbol, symbol.text.substr(1), std::move(assigned.value));
-  } else if (std::ranges::count(updating_symbols, symbol.text) != 0) {
+  } else if (is_update(symbol)) {
     assigned.value = updated(name, symbol, symbol.text.substr(0, symbol.text.size() - 1), expression());
   } else if (symbol.text == "=") {
     assigned.value = expression();
@@ -244,8 +173,12 @@ Assignment Parser::reduction(const Token& name) {
     throw Fault(function.at, name.shown() + " is a result, so it is assigned one of sum, min_of, max_of, " +
                                  "count, any and all, as in " + std::string(name.text) + " = sum(...)");
   }
-  return {
-      .symbol = scope_.find(name), .value = std::move(operands(function, 1, 1).front()), .reducer = reducer};
+  Expression value = std::move(operands(function, 1, 1).front());
+  if (const Token& next = tokens_.peek(); is_operator(next.text)) {
+    throw Fault(next.at, function.shown() + " is not known until the loop has ended, so " + next.shown() +
+                             " cannot be applied to it; do that to its operand, or after the call");
+  }
+  return {.symbol = scope_.find(name), .value = std::move(value), .reducer = reducer};
 }
 
 }  // namespace loopsmith::text

@@ -46,7 +46,7 @@ Expr node_of(Constant number) {
   return graph.expr(graph.constant(number.lane, std::array{number.bits}), true);
 }
 
-/// The lane in which plain numbers meet when nothing beside them has a type.
+/// The lane in which to compute when all the operands are plain numbers.
 Lane lane_among(std::span<const Term> numbers, LaneSet accepts, Lane narrowest) {
   Lane lane = (accepts & lanes::integers) == 0 ? Lane::f64 : narrowest;
   for (const Term& term : numbers) {
@@ -59,15 +59,15 @@ Lane lane_among(std::span<const Term> numbers, LaneSet accepts, Lane narrowest) 
 
 std::vector<Operand> operands_of(std::span<const Term> terms, std::size_t masks, LaneSet accepts,
                                  Lane narrowest) {
-  const std::span<const Term> voters = terms.subspan(masks);
-  const auto model = std::ranges::find_if_not(voters, is_plain);
+  const std::span<const Term> values = terms.subspan(masks);
+  const auto model = std::ranges::find_if_not(values, is_plain);
   std::vector<Operand> operands;
   operands.reserve(terms.size());
   for (const Term& term : terms) {
     if (!is_plain(term)) {
       operands.emplace_back(value_of(term));
-    } else if (const auto number = std::get<Constant>(term); model == voters.end()) {
-      operands.emplace_back(node_of(fit(number, lane_among(voters, accepts, narrowest))));
+    } else if (const auto number = std::get<Constant>(term); model == values.end()) {
+      operands.emplace_back(node_of(fit(number, lane_among(values, accepts, narrowest))));
     } else {
       check_not_truncated(number, type_of(*model).lane);
       operands.push_back(number.operand());

@@ -36,7 +36,7 @@ using Formula = std::function<Expr(std::span<const Operand>)>;
 [[nodiscard]] Type type_of(const Term& term);
 
 /// `formula` of the terms. If all are constants then so is the result, computed by the compiler's own folder.
-/// The first `masks` terms have no say in the type; `accepts` lets `sqrt(2)` take its integer as a float.
+/// The first `masks` terms do not affect the type; `accepts` lets `sqrt(2)` take its integer as a float.
 [[nodiscard]] Term compute(std::span<const Term> terms, const Formula& formula, LaneSet accepts = lanes::all,
                            std::size_t masks = 0);
 

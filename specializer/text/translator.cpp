@@ -10,7 +10,7 @@
 namespace loopsmith::text {
 namespace {
 
-// What is dearer than one step, so that the limit on steps is also one on time and memory.
+// Costly work counts as several steps, so that the limit on steps also bounds time and memory.
 constexpr std::size_t steps_per_composite = 100;
 constexpr std::size_t table_bytes_per_step = 1024;
 
@@ -18,6 +18,14 @@ constexpr std::size_t table_bytes_per_step = 1024;
 struct Cell {
   std::optional<Term> value;
   std::variant<std::monostate, Numbers, In<Any>, Out<Any>, InOut<Any>, Table<Any>, Result<Any>> handle;
+};
+
+/// A call of one of the text's functions, while its body is being run.
+struct Activation {
+  const UserFunction* function;
+  Position called_at;
+  std::optional<Type> wanted;  ///< The type that the result is declared with, or about to be assigned to.
+  std::optional<Term> result = {};
 };
 
 class Translator {
@@ -32,7 +40,7 @@ class Translator {
       check_outputs();
       return builder_.finish();
     } catch (const Error& error) {
-      throw Fault(here_, cause_of(error, script_));
+      throw Fault(here_, cause_of(error, script_) + call_chain());
     }
   }
 
@@ -41,8 +49,20 @@ class Translator {
     steps_ += steps;
     if (steps_ <= most_steps_) return;
     throw Error("the kernel takes more than " + std::to_string(most_steps_) +
-                " steps to unroll; does every for loop end?");
+                " steps, with its loops unrolled and its calls expanded; does every for loop end?");
   }
+
+  /// The calls that led to an error: the innermost, and the one in the kernel itself.
+  [[nodiscard]] std::string call_chain() const {
+    const auto shown = [](const Activation& call) {
+      return quote(call.function->name) + ", called on line " + std::to_string(call.called_at.line);
+    };
+    if (calls_.empty()) return "";
+    return " (in " + shown(calls_.back()) + (calls_.size() > 1 ? ", within " + shown(calls_.front()) : "") +
+           ")";
+  }
+
+  [[nodiscard]] bool has_returned() const { return !calls_.empty() && calls_.back().result; }
 
   [[nodiscard]] std::string name(SymbolId id) const { return quote(script_.symbols[id].name); }
 
@@ -51,6 +71,7 @@ class Translator {
       here_ = statement.at;
       spend(1);
       std::visit([this](const auto& form) { run(form); }, statement.form);
+      if (has_returned()) return;
     }
   }
 
@@ -141,12 +162,39 @@ class Translator {
   }
 
   void run(const Loop& loop) {
-    while (holds(loop.condition)) run(loop.body);
+    while (!has_returned() && holds(loop.condition)) run(loop.body);
   }
 
   void run(const Annotation& note) {
     spend(note.text.size());
     annotate(value_of(evaluate(note.value)), note.text);
+  }
+
+  void run(const Return& returned) {
+    const Term term = evaluate(returned.value, calls_.back().wanted);
+    const std::optional<Type> declared = calls_.back().function->result;
+    calls_.back().result = declared ? conform(term, *declared) : term;
+  }
+
+  // Without recursion a function is never active twice, so each of its names needs only one cell. The
+  // operands may call the same function, so all are evaluated before any is stored.
+  Term invoke(const Expression& call, std::optional<Type> wanted) {
+    const UserFunction& function = script_.functions[call.callee];
+    std::vector<Term> operands;
+    for (const SymbolId parameter : function.parameters) {
+      const std::optional<Type> type = script_.symbols[parameter].type;
+      const Term term = evaluate(call.operands[operands.size()], type);
+      operands.push_back(type ? conform(term, *type) : term);
+    }
+    for (std::size_t i = 0; i < operands.size(); ++i) cells_[function.parameters[i]].value = operands[i];
+
+    calls_.push_back({&function, call.at, function.result ? function.result : wanted});
+    run(function.body);
+    here_ = function.at;
+    const std::optional<Term> result = calls_.back().result;
+    if (!result) throw Error("the function ends without a 'return'");
+    calls_.pop_back();
+    return *result;
   }
 
   bool holds(const Expression& condition) {
@@ -184,6 +232,7 @@ class Translator {
         if (!cells_[id].value) throw Error(this->name(id) + " is read before it is assigned");
         return *cells_[id].value;
       case call: return apply(expression, {});
+      case invocation: return invoke(expression, wanted);
       case chain: return fold(expression);
       case conditional: return choose(expression, wanted);
       case entry: return look_up(expression);
@@ -259,7 +308,8 @@ class Translator {
   Builder builder_;
   std::vector<std::optional<Numbers>> given_;
   std::vector<Cell> cells_;
-  Position here_;  // Where an Error that is thrown now belongs.
+  std::vector<Activation> calls_;  // Outermost first.
+  Position here_;                  // Where an Error that is thrown now belongs.
   std::size_t steps_ = 0;
   std::size_t most_steps_;
 };

@@ -82,10 +82,68 @@ TEST(TextErrors, InSyntax) {
   });
 }
 
+TEST(TextErrors, NameTheCauseRatherThanTheMissingToken) {
+  expect_refusals({
+      {"result f32 r; r = sum(src) @/ 2;", "'sum' is not known until the loop has ended"},
+      {"result bool r; r = any(src > 0) @? 1 : 0;", "'any' is not known until the loop has ended"},
+      {"inout f32 a @margins(1, 1);", "only an array declared with 'in' takes 'margins'"},
+      {"out f32 a @subsampled(2);", "only an array declared with 'in' takes 'subsampled'"},
+      {"in f32 a subsampled(2) @margins(1, 1);", "'margins' and then 'subsampled'"},
+      {"uniform f32 u @= 1;", "has no default"},
+      {"in f32 a@[16];", "only a table or a const takes a length"},
+      {"table f32 @u;", "a table needs brackets"},
+      {"const f32 @c = {1, 2};", "an array needs brackets"},
+      {"in f32 a, @in f32 b;", "a ';' goes before it"},
+      {"f32 v@;", "needs a value"},
+      {"f32 v@[2] = {1, 2};", "cannot be an array"},
+      {"dst = src @** 2;", "use pow(a, b)"},
+      {"dst = (@f32)p[0];", "written as a call: f32(...)"},
+      {"@while (true) dst = 1;", "there is no 'while'"},
+      {"@kernel late;", "at the start of a text"},
+      {"@abs(src);", "is not a statement"},
+      {"@#define N 1", "no preprocessor"},
+  });
+}
+
+TEST(TextErrors, SuggestNoFunctionThatComputesSomethingElse) {
+  for (const std::string name :
+       {"sqr", "cot", "sinc", "mix", "exp10", "erfc", "mul_sat", "bit_not", "logb"}) {
+    expect_refusals({{"dst = @" + name + "(src);", "unknown function '" + name + "'; define it before"}});
+  }
+}
+
+TEST(TextErrors, InFunctions) {
+  expect_refusals({
+      {"let f(v) = @f(v);", "'f' cannot call itself"},
+      {"let f(v) = @g(v); let g(v) = f(v);", "define it before its first use"},
+      {"let f(v) = v; let @f(w) = w;", "already defined on line 2"},
+      {"let f(v, @v) = v;", "already declared"},
+      {"let @u8(v) = v;", "reserved word"},
+      {"let f(v) = v; dst = @f(1, 2);", "'f' takes 1 operand, not 2"},
+      {"let f(v) = v; dst = @f;", "add parentheses"},
+      {"let f(v) = v; dst = @f<f32>(1);", "takes no type"},
+      {"let f(v) = v; dst = @v;", "unknown name 'v'"},
+      {"let shade(v) = v; dst = @shdae(src);", "did you mean 'shade'?"},
+      {"let f(v) { @dst = v; return v; }", "assigns only its own names"},
+      {"let f(v) { @let g(w) = w; }", "outside all blocks and other functions"},
+      {"let f(v)@;", "expected '=' and a formula"},
+      {"@return src;", "only in a function"},
+      {"let @f(v) { if (false) return v; } dst = f(src);", "ends without a 'return'"},
+      {"let f(u8 v) = v; dst = f(@src);", "expected u8 but got f32"},
+      {"u8 f(v) = @v; dst = f(src);", "expected u8 but got f32"},
+      {"let f(v) = v @% 2;\nlet g(v) = f(v);\ndst = g(src);",
+       "(in 'f', called on line 3, within 'g', called on line 4)"},
+  });
+}
+
 TEST(TextErrors, InNames) {
   expect_refusals({
       {"if (false) dst = @scr;", "unknown name 'scr'; did you mean 'src'?"},
-      {"dst = @sqr(src);", "unknown function 'sqr'; did you mean 'sqrt'?"},
+      {"dst = @sqtr(src);", "unknown function 'sqtr'; did you mean 'sqrt'?"},
+      {"dst = @fabsf(src);", "did you mean 'abs'?"},
+      {"dst = @mulNorm(src, src);", "did you mean 'mul_norm'?"},
+      {"dst = @reciprocel(src);", "did you mean 'reciprocal'?"},
+      {"dst = @src(src + 1);", "a product needs a '*'"},
       {"dst = f32(@to_int(src));", "unknown function 'to_int'"},
       {"dst = f32(@x);", "add parentheses"},
       {"{ let v = 1; } dst = @v;", "unknown name 'v'"},
@@ -185,6 +243,24 @@ TEST(TextLimits, RefuseWhatIsTooDeep) {
       EXPECT_THAT(refusal(start + body), HasSubstr(n == 60 ? "accepted" : "nested more than 128 deep"));
     }
   }
+}
+
+/// Functions g0 to g`count`, each of which calls the one before it as `formula` says, with # for its name.
+std::string layered(const std::string& formula, int count) {
+  std::string text = "inout i32 v; let g0(a) = a;";
+  for (int i = 1; i <= count; ++i) {
+    text += "let g" + std::to_string(i) + "(a) = ";
+    for (const char c : formula) text += c == '#' ? "g" + std::to_string(i - 1) : std::string(1, c);
+    text += ";";
+  }
+  return text + "v = g" + std::to_string(count) + "(v);";
+}
+
+TEST(TextLimits, CountTheFunctionsThatAreCalled) {
+  EXPECT_EQ(refusal(layered("#(a)", 60)), "accepted");
+  EXPECT_THAT(refusal(layered("#(a)", 20'000)), HasSubstr("128 deep, counting the functions"));
+  EXPECT_EQ(refusal(layered("#(#(a))", 10)), "accepted");
+  EXPECT_THAT(refusal(layered("#(#(a))", 40)), HasSubstr("more than 2000000 steps"));
 }
 
 TEST(TextLimits, LengthIsNotDepth) {

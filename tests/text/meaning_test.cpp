@@ -16,6 +16,8 @@
 #include <loopsmith/loopsmith.hpp>
 #include <loopsmith/text.hpp>
 
+#include "specializer/text/functions.hpp"
+
 namespace loopsmith::test {
 namespace {
 
@@ -54,6 +56,56 @@ TEST(Text, OperatorsBindAsInC) {
   for (const auto& [formula, expected] : cases) {
     EXPECT_EQ(run<int>("let s = src; dst = " + formula + ";", 7), expected) << formula;
     EXPECT_EQ(run<int>("let s = 7; dst = " + formula + ";"), expected) << formula << " as a constant";
+  }
+}
+
+TEST(Text, HasFunctionsOfItsOwn) {
+  EXPECT_EQ(run<float>("let mix(a, b, t) = a + (b - a) * t; dst = mix(2, src, 0.25);", 10), 4);
+  EXPECT_EQ(run<int>("let less(a, b) = a - b; dst = less(less(src, 1), less(5, 3));", 10), 7);
+  EXPECT_EQ(run<double>("let half(f64 v) = v / 2; dst = half(1);"), 0.5);
+  EXPECT_EQ(run<double>("f64 one() { return 1; } dst = one() / 4;"), 0.25);
+  EXPECT_EQ(run<std::uint8_t>("let mask(v) = v > 1 ? 255 : 0; dst = mask(src);", 2), 255);
+  // One function serves several types, and its parameters are copies.
+  EXPECT_EQ(run<int>("let twice(v) { v += v; return v; } let s = src;"
+                     "dst = twice(s) + i32(twice(f32(s) / 4)) + s;",
+                     6),
+            12 + 3 + 6);
+  const std::string power =
+      "let power(v, n) { let p = v; for (let i = 1; true; i++) { if (i == n) return p; p *= v; } }";
+  EXPECT_EQ(run<int>(power + "dst = power(src, 4) + power(src, 1);", 3), 84);
+}
+
+TEST(Text, FunctionsReadOuterNamesUnlessTheirOwnHideThem) {
+  EXPECT_EQ(run<int>("const i32 k[] = {5, 7}; let f(i) = k[i] * src; dst = f(0) + f(1);", 2), 24);
+  EXPECT_EQ(run<int>("let f(src) { let dst = src + 1; return dst; } dst = f(10) * src;", 2), 22);
+}
+
+TEST(Text, ACallIsItsBodyWrittenOut) {
+  const std::string start = "out f32 d; in f32 s margins(1, 0);";
+  EXPECT_TRUE(same_kernel(start + "let tap(i, w) = s.at(-i) * w; d = tap(0, 0.75) + tap(1, 0.25);",
+                          start + "d = s.at(0) * 0.75 + s.at(-1) * 0.25;"));
+  EXPECT_TRUE(same_kernel(start + "const f32 c = 4; let half(v) = v / 2; const f32 h = half(c); d = s * h;",
+                          start + "d = s * 2;"));
+}
+
+TEST(Text, NoWordButVersion1sIsReserved) {
+  std::vector<std::string_view> words = text::function_names();
+  std::erase_if(words, [](std::string_view word) { return word.front() < 'a' || word.front() > 'z'; });
+  words.insert(words.end(), {"return", "while", "do", "break", "annotate", "kernel", "version", "in",
+                             "margins", "len", "sum", "pi", "f32x6", "u8x16"});
+  const auto spelled = [](std::string_view pattern, std::string_view word) {
+    std::string body;
+    for (const char c : pattern) body += c == '#' ? word : std::string_view(&c, 1);
+    return "out i32 dst; in i32 src;" + body;
+  };
+  for (const std::string_view word : words) {
+    for (const std::string_view pattern :
+         {"let # = src; # = (#) + 1; # *= 2; #++; dst = #;", "let #(v) = v * 3 + 1; dst = #(src);"}) {
+      EXPECT_TRUE(same_kernel(spelled(pattern, word), spelled(pattern, "mine"))) << word;
+    }
+    // Two comparisons, not a call with a type.
+    EXPECT_NO_THROW(std::ignore = TextKernel::parse(spelled("let # = 1; dst = src < # > (2);", word)))
+        << word;
   }
 }
 
