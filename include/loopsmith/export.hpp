@@ -23,7 +23,8 @@ struct LOOPSMITH_API ExportedKernel {
 };
 
 /// The kernel's machine code under the name `symbol`, with the parameters of `kernel.native()`.
-/// Throws Error unless it is a kernel that has machine code, and `symbol` is a C and C++ identifier.
+/// Throws Error unless it is a kernel that has machine code, and C and C++ can declare `symbol` as a function
+/// of the user's: not `int`, `size_t` or `sin`.
 [[nodiscard]] LOOPSMITH_API ExportedKernel export_kernel(const FunctionBase& kernel, std::string_view symbol);
 
 /// Likewise for a CPU that has everything that `options` allow, whatever this one has and LOOPSMITH_ISA says.

@@ -7,6 +7,7 @@ target_sources(loopsmith PRIVATE
   layout.cpp
   operand_parser.cpp
   peephole.cpp
+  requirements.cpp
   scanner.cpp
   source.cpp
   text.cpp

@@ -207,8 +207,9 @@ void Assembler::keep_neutral(bool keep) { statement().keeps_neutral = keep; }
 assembler::Assembled assembler::write_routine(const Target& target, const x86::Abi& abi,
                                               detail::Scalar result,
                                               std::span<const detail::Scalar> parameters,
-                                              detail::Callback<Assembler&, const detail::Handle*> generate) {
-  Body body(target, abi, result);
+                                              detail::Callback<Assembler&, const detail::Handle*> generate,
+                                              cpu::Extensions extensions) {
+  Body body(target, abi, result, extensions);
   std::vector<detail::Handle> handles;
   for (const Variables::Id id : body.calls.receive(parameters)) handles.push_back(body.handle_for(id));
   try {

@@ -6,6 +6,8 @@
 #include <bit>
 #include <utility>
 
+#include "specializer/assembler/requirements.hpp"
+
 namespace loopsmith::assembler {
 namespace {
 
@@ -65,12 +67,15 @@ std::vector<std::uint8_t> encoded_as(ZydisMnemonic mnemonic, const Instruction& 
 
 }  // namespace
 
-Body::Body(const Target& compiled_for, const x86::Abi& abi, detail::Scalar result_type)
+Body::Body(const Target& compiled_for, const x86::Abi& abi, detail::Scalar result_type,
+           cpu::Extensions extensions)
     : target(compiled_for),
       result(result_type),
       output(target.features, abi),
+      extensions_(extensions),
       serial_(2 * routines_begun++ + 1) {
   output.layout.place(entry_);
+  calls.mark_entry();
   if (is_long_mode) return;
   // call next; next: pop esi; add esi, constants - next
   constexpr std::array<std::uint8_t, 12> find_constants{0xE8, 0, 0, 0, 0, 0x5E, 0x81, 0xC6};
@@ -127,9 +132,9 @@ void Body::use_register(const Instruction& instruction, ZydisRegister name, bool
 }
 
 void Body::account_for(const Instruction& instruction) {
+  refuse(refusal_of(instruction, target, extensions_));
   // The operands of a long no-op mean nothing.
   if (instruction.mnemonic() == ZYDIS_MNEMONIC_NOP) return;
-  refuse(instruction.refusal_by(target));
   for (const ZydisDecodedOperand& operand : instruction.operands()) {
     if (operand.type == ZYDIS_OPERAND_TYPE_REGISTER) {
       use_register(instruction, operand.reg.value, inspect::is_written(operand));
@@ -226,7 +231,7 @@ Assembled Body::finish() {
   flow.check_labels();
   variables.check_definitions();
   if (flow.is_reachable()) leave(nullptr);
-  calls.finish(result, moves_stack_pointer);
+  calls.finish(result, moves_stack_pointer, flow.has_subroutines());
 
   assembled = std::move(output.layout).link(entry_);
   const targets::Code body = std::move(assembled.code);

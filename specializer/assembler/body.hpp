@@ -16,12 +16,14 @@
 #include "specializer/assembler/flow.hpp"
 #include "specializer/assembler/peephole.hpp"
 #include "specializer/assembler/variables.hpp"
+#include "specializer/targets/x86/cpu.hpp"
 
 namespace loopsmith::assembler {
 
 class Body {
  public:
-  Body(const Target& compiled_for, const x86::Abi& abi, detail::Scalar result_type);
+  Body(const Target& compiled_for, const x86::Abi& abi, detail::Scalar result_type,
+       cpu::Extensions extensions);
 
   /// Takes in the user's instructions.
   void accept(ByteView bytes);
@@ -64,15 +66,18 @@ class Body {
   [[nodiscard]] bool destination_holds_variable(const inspect::Instruction& instruction);
   Layout::PieceId add(const inspect::Instruction& instruction, ByteView bytes);
 
+  cpu::Extensions extensions_;
   std::uint32_t serial_;
   Layout::Mark entry_ = output.layout.new_mark();
   std::optional<Layout::PieceId> finds_constants_;
   std::string refusal_;
 };
 
-/// Runs a generator, which gets a variable for each parameter. Throws Error.
+/// Runs a generator, which gets a variable for each parameter, for a processor with `extensions`. Throws
+/// Error.
 [[nodiscard]] Assembled write_routine(const Target& target, const x86::Abi& abi, detail::Scalar result,
                                       std::span<const detail::Scalar> parameters,
-                                      detail::Callback<Assembler&, const detail::Handle*> generate);
+                                      detail::Callback<Assembler&, const detail::Handle*> generate,
+                                      cpu::Extensions extensions = cpu::host_extensions());
 
 }  // namespace loopsmith::assembler

@@ -1,6 +1,7 @@
 #include "specializer/assembler/calls.hpp"
 
 #include <algorithm>
+#include <array>
 #include <string>
 #include <utility>
 
@@ -233,7 +234,51 @@ std::optional<Variables::Id> Calls::call(const CallOperand& function, std::span<
   return id;
 }
 
-void Calls::finish(Scalar result, bool moves_stack_pointer) {
+// Under CET every call also pushes its return address on a shadow stack, and `ret` faults unless the two
+// agree. A routine may return from inside its subroutines, so the epilogue first pops the shadow stack back
+// to where it was on entry. Without CET, rdssp leaves its register at zero, and incssp, which would fault, is
+// not reached.
+void Calls::unwind_shadow_stack() {
+  Layout& layout = output_->layout;
+  const Xbyak::RegExp on_entry = output_->take_stack(sizeof(void*));
+  // No convention passes anything in eax or preserves ecx. xbyak has neither instruction.
+  constexpr Register counter{Bank::general, Xbyak::Operand::ECX};
+  const auto shadow_instruction = [](Emitter& e, int opcode, int extension, Register reg) {
+    e.db(0xF3);
+    if (is_long_mode) e.db(0x48);
+    for (const int byte : {0x0F, opcode, 0xC0 | extension << 3 | reg.number}) e.db(byte);
+  };
+  const auto read_shadow_pointer = [&](Emitter& e, Register reg) {
+    e.xor_(as_general(reg).cvt32(), as_general(reg).cvt32());
+    shadow_instruction(e, 0x1E, 1, reg);  // rdssp
+  };
+
+  layout.switch_to(entry_);
+  output_->emit([&](Emitter& e) {
+    read_shadow_pointer(e, accumulator);
+    e.mov(e.ptr[on_entry], as_general(accumulator));
+  });
+
+  layout.switch_to(Layout::Section::epilogue);
+  const Layout::Mark again = layout.new_mark();
+  const Layout::Mark balanced = layout.new_mark();
+  constexpr std::array<std::uint8_t, 1> jae{0x73};
+  constexpr std::array<std::uint8_t, 1> jmp{0xEB};
+  layout.place(again);
+  output_->emit([&](Emitter& e) {
+    read_shadow_pointer(e, counter);
+    e.cmp(as_general(counter), e.ptr[on_entry]);
+  });
+  layout.add_jump(jae, {balanced});
+  output_->emit([&](Emitter& e) {
+    e.mov(as_general(counter).cvt32(), 1);
+    shadow_instruction(e, 0xAE, 5, counter);  // incssp
+  });
+  layout.add_jump(jmp, {again});
+  layout.place(balanced);
+}
+
+void Calls::finish(Scalar result, bool moves_stack_pointer, bool has_subroutines) {
   x86::PerBank<x86::RegisterSet> used = variables_->used();
   const auto keep_if = [&](bool needed, const std::vector<Layout::PieceId>& pieces) {
     if (needed) return;
@@ -245,6 +290,8 @@ void Calls::finish(Scalar result, bool moves_stack_pointer) {
 
   output_->layout.switch_to(Layout::Section::epilogue);
   output_->layout.place(epilogue_);
+  // Like endbr32, rdssp faults on the 32-bit processors before the Pentium Pro.
+  if (has_subroutines && (is_long_mode || output_->emitter.has(Feature::sse))) unwind_shadow_stack();
   if (returns_on_x87(result)) {
     const Xbyak::Address slot = parked(result);
     output_->emit([&](Emitter& e) {

@@ -17,6 +17,8 @@ class Calls {
  public:
   Calls(Output& output, Variables& variables) : output_(&output), variables_(&variables) {}
 
+  /// Leaves room for `finish` to add code here, before the routine's first instruction.
+  void mark_entry() { entry_ = output_->layout.split(); }
   [[nodiscard]] std::vector<Variables::Id> receive(std::span<const detail::Scalar> parameters);
   /// Brings every named home up to date, puts `result`, if any, in place, and goes to the epilogue.
   void leave(const detail::CallOperand* result);
@@ -26,9 +28,10 @@ class Calls {
                                     bool variadic);
 
   /// Emits the epilogue, and drops the precautions around calls that the routine turned out not to need.
-  void finish(detail::Scalar result, bool moves_stack_pointer);
+  void finish(detail::Scalar result, bool moves_stack_pointer, bool has_subroutines);
 
  private:
+  void unwind_shadow_stack();
   [[nodiscard]] bool survives(Register reg) const;
   void load(Register to, const detail::CallOperand& operand);
   void store(const Xbyak::RegExp& to, const detail::CallOperand& operand);
@@ -46,6 +49,7 @@ class Calls {
 
   Output* output_;
   Variables* variables_;
+  Layout::Section entry_ = Layout::Section::first;
   Layout::Mark epilogue_ = output_->layout.new_mark();
   std::optional<Xbyak::RegExp> parking_;
   std::vector<std::pair<Register, Xbyak::RegExp>> slots_;

@@ -34,6 +34,7 @@ class Flow {
   void note_overwritten(Variables::Id variable);
 
   [[nodiscard]] bool is_reachable() const { return reachable_; }
+  [[nodiscard]] bool has_subroutines() const { return subroutine_allocation_.has_value(); }
   /// Throws Error if a jump leads to a label that was never placed.
   void check_labels() const;
 

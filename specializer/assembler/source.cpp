@@ -3,6 +3,8 @@
 #include <string>
 #include <utility>
 
+#include <loopsmith/float_environment.hpp>
+
 #include "specializer/service/misuse.hpp"
 
 namespace loopsmith::assembler {
@@ -42,6 +44,7 @@ class AssembledSource final : public inspect::AnnotatedSource {
 
 void fill_order(service::Order& order, std::string_view name, detail::Callback<Assembled&> assemble,
                 detail::BoundFallback fallback) {
+  const DefaultFloatEnvironment environment;
   Assembled assembled;
   try {
     if (order.target.isa != Isa::scalar) assemble(assembled);

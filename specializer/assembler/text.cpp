@@ -10,9 +10,11 @@
 #include <utility>
 
 #include <loopsmith/error.hpp>
+#include <loopsmith/float_environment.hpp>
 
 #include "specializer/assembler/encoder.hpp"
 #include "specializer/assembler/layout.hpp"
+#include "specializer/assembler/requirements.hpp"
 #include "specializer/assembler/source.hpp"
 #include "specializer/inspect/bytes.hpp"
 
@@ -172,7 +174,7 @@ class TextAssembler {
       throw Error("it writes to " + quoted(encoded.label) + ", but code and data are read-only");
     }
     if (target_ && refusal_.empty()) {
-      const std::string reason = instruction.refusal_by(*target_);
+      const std::string reason = refusal_of(instruction, *target_);
       if (!reason.empty()) refusal_ = "line " + std::to_string(line_) + ": " + reason;
     }
     set_in_data(false);
@@ -348,6 +350,7 @@ class TextAssembler {
 }  // namespace assembler
 
 MachineCode encode(std::string_view text) {
+  const DefaultFloatEnvironment environment;
   targets::Code code = assembler::TextAssembler(nullptr).run(text).code;
   return {std::move(code.bytes), code.entry};
 }

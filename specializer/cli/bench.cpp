@@ -6,6 +6,7 @@
 #include <random>
 #include <vector>
 
+#include <loopsmith/features.hpp>
 #include <loopsmith/specializer.hpp>
 
 #include "commands.hpp"
@@ -113,7 +114,7 @@ void bench(const Request& request, const Workload& workload, std::ostream& out) 
   const std::size_t width = workload.width > 0 ? workload.width : on_plane ? 256 : 4096;
   const std::size_t height = workload.height > 0 ? workload.height : on_plane ? 256 : 1;
   Options options = request.options();
-  const Isa highest = resolve(options).isa;
+  const std::vector<Isa> tiers = available_tiers(options);
   const std::span arguments = loaded.kernel.arguments();
   Inputs inputs({{arguments.begin(), arguments.end()}, on_plane ? Shape::plane : Shape::line}, width, height);
 
@@ -122,9 +123,8 @@ void bench(const Request& request, const Workload& workload, std::ostream& out) 
       << "tier        Melement/s  over scalar\n"
       << std::fixed << std::setprecision(1);
   double scalar_speed = 0;
-  for (int tier = 0; tier <= static_cast<int>(highest); ++tier) {
-    options.isa = static_cast<Isa>(tier);
-    if (resolve(options).isa != options.isa) continue;
+  for (const Isa tier : tiers) {
+    options.isa = tier;
     const DynamicFunction function =
         on_plane ? specialize_2d(options, loaded.kernel) : specialize(options, loaded.kernel);
     out << std::left << std::setw(10) << name_of(options.isa) << std::right;

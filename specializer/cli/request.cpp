@@ -3,18 +3,10 @@
 #include <algorithm>
 #include <string_view>
 
+#include <loopsmith/features.hpp>
+
 namespace loopsmith::cli {
 namespace {
-
-Feature parse_feature(std::string_view name) {
-  std::string names;
-  for (int i = 0; i <= static_cast<int>(Feature::popcnt512); ++i) {
-    const auto feature = static_cast<Feature>(i);
-    if (name == name_of(feature)) return feature;
-    names.append(i == 0 ? "" : ", ").append(name_of(feature));
-  }
-  throw Error("unknown feature '" + std::string(name) + "'; the names are " + names);
-}
 
 Binding parse_setting(std::string_view setting) {
   const std::size_t equals = setting.find('=');

@@ -20,35 +20,34 @@ std::string names_of(Features features) {
 }
 
 /// Why not all of `wanted` can be used; empty if they can.
-std::string obstacle(Features wanted, const CpuFacts& facts, const Options& options) {
-  const Features usable = usable_features(facts);
-  if (!facts.claimed.has_all(wanted)) return "the CPU lacks " + names_of(wanted - facts.claimed);
-  if (!usable.has_all(wanted)) {
-    return "the CPU has " + names_of(wanted - usable) + ", but the system does not enable the registers";
-  }
+std::string obstacle(Features wanted, Features detected, const Options& options) {
+  if (!detected.has_all(wanted)) return "the CPU or the system lacks " + names_of(wanted - detected);
   const Features masked = wanted & options.without;
   return masked == Features{} ? "" : "the options leave out " + names_of(masked);
 }
 
-std::string verdict(const Tier& tier, Isa chosen, const CpuFacts& facts, Isa cap, const Options& options) {
-  if (std::string reason = obstacle(tier.required, facts, options); !reason.empty()) return "no: " + reason;
-  if (tier.isa > cap) return "no: above LOOPSMITH_ISA=" + std::string(name_of(cap));
-  if (tier.isa > options.isa) return "no: above the " + std::string(name_of(options.isa)) + " asked for";
+std::string verdict(const Tier& tier, Isa chosen, Features detected, Isa cap, const Options& options) {
+  if (std::string reason = obstacle(tier.required, detected, options); !reason.empty())
+    return "no: " + reason;
+  if (!features_up_to(cap).has_all(tier.required))
+    return "no: above LOOPSMITH_ISA=" + std::string(name_of(cap));
+  if (!features_up_to(options.isa).has_all(tier.required))
+    return "no: above the " + std::string(name_of(options.isa)) + " asked for";
   if (tier.isa != chosen) return "available";
-  const std::string missing = obstacle(tier.optional, facts, options);
+  const std::string missing = obstacle(tier.optional, detected, options);
   return missing.empty() ? "chosen" : "chosen, though " + missing;
 }
 
 }  // namespace
 
-std::string report(const CpuFacts& facts, Isa cap, const Options& options) {
-  const Target target = Host{usable_features(facts), cap}.resolve(options);
+std::string report(Features detected, Isa cap, const Options& options) {
+  const Target target = Host{detected & features_up_to(cap), cap}.resolve(options);
   std::string lines =
       "tier      " + std::string(name_of(target.isa)) + "\nfeatures  " + names_of(target.features) + "\n\n";
   const auto add = [&](const Tier& tier) {
     std::string name(name_of(tier.isa));
     name.resize(10, ' ');
-    lines += name + verdict(tier, target.isa, facts, cap, options) + "\n";
+    lines += name + verdict(tier, target.isa, detected, cap, options) + "\n";
   };
   std::ranges::for_each(tiers_best_first, add);
   add({Isa::scalar, {}, {}});
@@ -57,8 +56,19 @@ std::string report(const CpuFacts& facts, Isa cap, const Options& options) {
 
 }  // namespace cpu
 
+std::vector<Isa> available_tiers(const Options& options) {
+  const Features allowed = (cpu::host().features - options.without) & cpu::features_up_to(options.isa);
+  std::vector<Isa> tiers;
+  for (const cpu::Tier& tier : cpu::tiers_best_first) {
+    if (allowed.has_all(tier.required)) tiers.push_back(tier.isa);
+  }
+  tiers.push_back(Isa::scalar);
+  std::ranges::reverse(tiers);
+  return tiers;
+}
+
 std::string feature_report(const Options& options) {
-  return cpu::report(cpu::read_cpu(), cpu::host().cap, options);
+  return cpu::report(cpu::detect_features(), cpu::host().cap, options);
 }
 
 }  // namespace loopsmith

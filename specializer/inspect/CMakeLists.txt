@@ -1,4 +1,5 @@
 target_sources(loopsmith PRIVATE
+  c_names.cpp
   elf.cpp
   export.cpp
   function.cpp

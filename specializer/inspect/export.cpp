@@ -10,7 +10,9 @@
 #include <utility>
 
 #include <loopsmith/error.hpp>
+#include <loopsmith/float_environment.hpp>
 
+#include "specializer/inspect/c_names.hpp"
 #include "specializer/inspect/elf.hpp"
 #include "specializer/inspect/function.hpp"
 #include "specializer/inspect/text.hpp"
@@ -26,19 +28,6 @@ namespace {
 namespace fs = std::filesystem;
 
 using Names = std::span<const std::string>;
-
-bool is_usable_symbol(std::string_view symbol) {
-  constexpr std::string_view reserved =
-      " alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t char32_t"
-      " class compl concept const consteval constexpr constinit const_cast continue co_await co_return"
-      " co_yield decltype default delete do double dynamic_cast else enum explicit export extern false float"
-      " for friend goto if inline int long main mutable namespace new noexcept not not_eq nullptr operator or"
-      " or_eq private protected public register reinterpret_cast requires restrict return short signed sizeof"
-      " static static_assert static_cast struct switch template this thread_local throw true try typedef"
-      " typeid typename typeof union unsigned using virtual void volatile wchar_t while xor xor_eq ";
-  return !symbol.empty() && !inspect::is_digit(symbol.front()) && inspect::identifier(symbol) == symbol &&
-         reserved.find(std::string(" ").append(symbol).append(" ")) == std::string_view::npos;
-}
 
 std::string c_type(Lane lane) {
   if (lane == Lane::boolean) return "bool";
@@ -143,9 +132,9 @@ class PendingFile {
 };
 
 ExportedKernel exported(const ir::Program& program, std::string_view symbol, Names names) {
-  if (!is_usable_symbol(symbol)) {
-    service::throw_misuse(program.name, "cannot export it as '" + inspect::one_line(symbol) +
-                                            "', which is not a name that C and C++ allow for a function");
+  if (const std::string_view objection = inspect::objection_to_symbol(symbol); !objection.empty()) {
+    service::throw_misuse(program.name, "cannot export it as '" + inspect::one_line(symbol) + "', which " +
+                                            std::string(objection));
   }
   if (!names.empty() && names.size() != program.signature.arguments.size()) {
     service::throw_misuse(program.name, "there must be one name for each argument, or none");
@@ -172,6 +161,7 @@ void ExportedKernel::save(const fs::path& object_path, const fs::path& header_pa
 }
 
 ExportedKernel export_kernel(const FunctionBase& kernel, std::string_view symbol) {
+  const DefaultFloatEnvironment environment;
   const ir::Program* program = service::Entry::of(kernel).source().program();
   if (!program) {
     service::throw_misuse(kernel.name(),
@@ -182,9 +172,9 @@ ExportedKernel export_kernel(const FunctionBase& kernel, std::string_view symbol
 
 ExportedKernel export_kernel(const DynamicKernel& kernel, const Options& options, Shape shape,
                              std::string_view symbol, Names argument_names) {
-  Features everything;
-  for (const cpu::Tier& tier : cpu::tiers_best_first) everything = everything | tier.required | tier.optional;
-  const Target target = cpu::best_target(everything - options.without, options.isa, options.precision);
+  const DefaultFloatEnvironment environment;
+  const Features allowed = cpu::features_up_to(options.isa) - options.without;
+  const Target target = cpu::best_target(allowed, options.isa, options.precision);
   DynamicKernel described = kernel;
   const auto body = [](void* context) { static_cast<DynamicKernel*>(context)->describe(); };
   return exported(targets::describe(kernel.name(), target, shape, Convention::direct, body, &described),

@@ -4,56 +4,12 @@
 #include <utility>
 #include <vector>
 
+#include <loopsmith/error.hpp>
+
 #include "specializer/inspect/text.hpp"
 
 namespace loopsmith::inspect {
 namespace {
-
-bool uses_xmm(const Instruction& instruction) {
-  return std::ranges::any_of(instruction.operands(), [](const ZydisDecodedOperand& operand) {
-    return operand.type == ZYDIS_OPERAND_TYPE_REGISTER &&
-           ZydisRegisterGetClass(operand.reg.value) == ZYDIS_REGCLASS_XMM;
-  });
-}
-
-// Zydis files these under plain MMX.
-bool came_with_sse(ZydisMnemonic mnemonic) {
-  constexpr std::array later{ZYDIS_MNEMONIC_PAVGB,  ZYDIS_MNEMONIC_PAVGW,    ZYDIS_MNEMONIC_PMAXSW,
-                             ZYDIS_MNEMONIC_PMAXUB, ZYDIS_MNEMONIC_PMINSW,   ZYDIS_MNEMONIC_PMINUB,
-                             ZYDIS_MNEMONIC_PEXTRW, ZYDIS_MNEMONIC_PINSRW,   ZYDIS_MNEMONIC_PMULHUW,
-                             ZYDIS_MNEMONIC_PSADBW, ZYDIS_MNEMONIC_PMOVMSKB, ZYDIS_MNEMONIC_PSHUFW,
-                             ZYDIS_MNEMONIC_MOVNTQ, ZYDIS_MNEMONIC_MASKMOVQ};
-  return std::ranges::find(later, mnemonic) != later.end();
-}
-
-Feature avx512_subset(ZydisISASet set) {
-  const std::string_view name = ZydisISASetGetString(set);
-  if (name.starts_with("AVX512_VBMI")) return Feature::vbmi;
-  if (name.starts_with("AVX512_VNNI")) return Feature::vnni;
-  if (name.starts_with("AVX512_BITALG") || name.starts_with("AVX512_VPOPCNTDQ")) return Feature::popcnt512;
-  return Feature::avx512;
-}
-
-// SSE3 and AVX have no tier of their own, and count towards the next one up.
-std::optional<Feature> feature_of(const Instruction& instruction) {
-  switch (instruction.details().meta.isa_ext) {
-    case ZYDIS_ISA_EXT_MMX: return came_with_sse(instruction.mnemonic()) ? Feature::mmxext : Feature::mmx;
-    case ZYDIS_ISA_EXT_AMD3DNOW: return Feature::amd3dnow;
-    case ZYDIS_ISA_EXT_SSE: return uses_xmm(instruction) ? Feature::sse : Feature::mmxext;
-    case ZYDIS_ISA_EXT_SSE2: return Feature::sse2;
-    case ZYDIS_ISA_EXT_SSE3:
-    case ZYDIS_ISA_EXT_SSSE3: return Feature::ssse3;
-    case ZYDIS_ISA_EXT_SSE4: return Feature::sse41;
-    case ZYDIS_ISA_EXT_AVX:
-    case ZYDIS_ISA_EXT_AVX2:
-    case ZYDIS_ISA_EXT_AVX2GATHER: return Feature::avx2;
-    case ZYDIS_ISA_EXT_FMA: return Feature::fma;
-    case ZYDIS_ISA_EXT_F16C: return Feature::f16c;
-    case ZYDIS_ISA_EXT_AVX512EVEX:
-    case ZYDIS_ISA_EXT_AVX512VEX: return avx512_subset(instruction.details().meta.isa_set);
-    default: return std::nullopt;
-  }
-}
 
 /// Zydis knows one name for each condition, which is not always the one that people use.
 std::string usual_name(std::string_view name) {
@@ -105,7 +61,7 @@ std::string memory_text(const ZydisDecodedInstruction& details, const ZydisDecod
   }
   text.append("[").append(address_text(operand.mem, label)).append("]");
   if (const auto& broadcast = details.avx.broadcast;
-      broadcast.mode != ZYDIS_BROADCAST_MODE_INVALID && broadcast.is_static == 0) {
+      broadcast.mode != ZydisBroadcastMode{} && broadcast.is_static == 0) {
     text.append("{").append(broadcast_names.at(broadcast.mode)).append("}");
   }
   return text;
@@ -134,7 +90,14 @@ std::string_view spelling_of(ZydisMnemonic mnemonic) {
   return name == "pfsqrt" ? "pfrsqrt" : name == "pfcpit1" ? "pfrcpit1" : name;
 }
 
+void require_matching_zydis() {
+  // The upper half holds the major and minor version. Structures and enumerators change with either.
+  if (ZydisGetVersion() >> 32U == ZYDIS_VERSION >> 32U) return;
+  throw Error("the program links another version of Zydis than loopsmith was built with");
+}
+
 std::optional<Instruction> Instruction::decode(std::span<const std::uint8_t> bytes) {
+  require_matching_zydis();
   ZydisDecoder decoder;
   ZydisDecoderInit(&decoder, machine_mode, is_long_mode ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
   Instruction instruction;
@@ -161,17 +124,6 @@ const ZydisDecodedOperand* Instruction::memory_operand() const {
       return &operand;
   }
   return nullptr;
-}
-
-std::string Instruction::refusal_by(const Target& target) const {
-  const std::optional<Feature> feature = feature_of(*this);
-  if (!feature || target.has(*feature)) return {};
-  return std::string(spelling_of(mnemonic()))
-      .append(" needs ")
-      .append(name_of(*feature))
-      .append(", which the target (")
-      .append(name_of(target.isa))
-      .append(") lacks");
 }
 
 std::string Instruction::text(std::string_view label) const {

@@ -11,14 +11,15 @@
 
 #include <Zydis/Zydis.h>
 
-#include <loopsmith/options.hpp>
-
 namespace loopsmith::inspect {
 
 /// Code is read and written for the mode of the program itself.
 inline constexpr bool is_long_mode = sizeof(void*) == 8;
 inline constexpr ZydisMachineMode machine_mode =
     is_long_mode ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32;
+
+/// Throws Error unless the Zydis that is linked has the version of the headers.
+void require_matching_zydis();
 
 class Instruction {
  public:
@@ -39,9 +40,6 @@ class Instruction {
   [[nodiscard]] std::optional<std::int64_t> reach() const;
   /// The operand that reads or writes memory and is written out, or null.
   [[nodiscard]] const ZydisDecodedOperand* memory_operand() const;
-
-  /// Why `target` cannot run it, or an empty string. Extensions that no Feature names are not checked.
-  [[nodiscard]] std::string refusal_by(const Target& target) const;
 
   /// Intel syntax as GNU as reads it. `label`, if given, stands for the place that it reaches.
   [[nodiscard]] std::string text(std::string_view label = {}) const;

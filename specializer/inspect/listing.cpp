@@ -10,6 +10,8 @@
 #include <utility>
 #include <vector>
 
+#include <loopsmith/float_environment.hpp>
+
 #include "specializer/inspect/instruction.hpp"
 #include "specializer/inspect/text.hpp"
 
@@ -262,6 +264,7 @@ class Lister {
 
 std::string listing(const targets::Code& code, std::string_view name, std::string_view heading,
                     std::span<const Note> notes) {
+  const DefaultFloatEnvironment environment;
   return Lister(code, symbol_of(name), notes).write(heading);
 }
 

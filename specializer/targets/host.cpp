@@ -5,15 +5,13 @@
 
 #include <loopsmith/error.hpp>
 
-#include "specializer/targets/x86/cpu.hpp"
-
 namespace loopsmith {
 namespace cpu {
 namespace {
 
 Isa environment_cap() {
   const char* name = std::getenv("LOOPSMITH_ISA");
-  if (name == nullptr || *name == '\0') return Isa::avx512;
+  if (name == nullptr || *name == '\0') return Options{}.isa;
   try {
     return parse_isa(name);
   } catch (const Error& error) {
@@ -26,7 +24,8 @@ Isa environment_cap() {
 constinit std::atomic<Host> known_host;
 
 Host detect_host() {
-  const Host detected{usable_features(read_cpu()), environment_cap(), true};
+  const Isa cap = environment_cap();
+  const Host detected{detect_features() & features_up_to(cap), cap, true};
   known_host.store(detected, std::memory_order_relaxed);
   return detected;
 }

@@ -5,28 +5,25 @@
 
 #include <loopsmith/options.hpp>
 
-#include "specializer/targets/x86/tiers.hpp"
+#include "specializer/targets/family.hpp"
 
 namespace loopsmith::cpu {
 
 struct alignas(8) Host {
-  Features features;
-  Isa cap = Isa::avx512;  ///< From LOOPSMITH_ISA.
+  Features features;        ///< Those that the processor has and `cap` allows.
+  Isa cap = Options{}.isa;  ///< From LOOPSMITH_ISA.
   bool known = false;
 
-  [[nodiscard]] constexpr Isa cap_for(const Options& options) const {
-    return options.isa < cap ? options.isa : cap;
-  }
   /// Whether the scalar path is wanted, as opposed to being all there is.
   [[nodiscard]] constexpr bool chooses_scalar(const Options& options) const {
-    return cap_for(options) == Isa::scalar;
+    return options.isa == Isa::scalar || cap == Isa::scalar;
   }
   [[nodiscard]] constexpr Target resolve(const Options& options) const {
-    return best_target(features - options.without, cap_for(options), options.precision);
+    return best_target(features - options.without, options.isa, options.precision);
   }
 };
 
-/// Threads that race to fill this in store the same value, so there is no lock for a fork to strand.
+/// Threads that race to fill this in store the same value, so no lock is needed that a fork could leave held.
 extern constinit std::atomic<Host> known_host;
 
 /// Fills in known_host. Throws Error, every time, if LOOPSMITH_ISA names no tier.

@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <array>
+#include <span>
 #include <string>
 
 #include <loopsmith/error.hpp>
+#include <loopsmith/features.hpp>
 #include <loopsmith/options.hpp>
 
 namespace loopsmith {
@@ -20,6 +22,17 @@ static_assert(feature_names.size() == static_cast<std::size_t>(Feature::popcnt51
 // Unlike std::tolower, this does not depend on the locale.
 constexpr char ascii_lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
 
+std::size_t position_of(std::string_view name, std::span<const std::string_view> names,
+                        const std::string& kind) {
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (std::ranges::equal(name, names[i], {}, ascii_lower)) return i;
+  }
+  std::string message = "unknown " + kind + " '" + std::string(name) + "'; the names are";
+  for (const std::string_view known : names)
+    message.append(known == names.front() ? " " : ", ").append(known);
+  throw Error(message);
+}
+
 }  // namespace
 
 std::string_view name_of(Isa isa) { return isa_names.at(static_cast<std::size_t>(isa)); }
@@ -27,14 +40,11 @@ std::string_view name_of(Isa isa) { return isa_names.at(static_cast<std::size_t>
 std::string_view name_of(Feature feature) { return feature_names.at(static_cast<std::size_t>(feature)); }
 
 Isa parse_isa(std::string_view name) {
-  for (std::size_t i = 0; i < isa_names.size(); ++i) {
-    if (std::ranges::equal(name, isa_names[i], {}, ascii_lower)) return static_cast<Isa>(i);
-  }
-  std::string message = "unknown instruction set '" + std::string(name) + "'; the names are";
-  for (const std::string_view known : isa_names) {
-    message.append(known == isa_names.front() ? " " : ", ").append(known);
-  }
-  throw Error(message);
+  return static_cast<Isa>(position_of(name, isa_names, "instruction set"));
+}
+
+Feature parse_feature(std::string_view name) {
+  return static_cast<Feature>(position_of(name, feature_names, "feature"));
 }
 
 }  // namespace loopsmith

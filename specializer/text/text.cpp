@@ -5,6 +5,8 @@
 #include <system_error>
 #include <utility>
 
+#include <loopsmith/float_environment.hpp>
+
 #include "specializer/text/parser.hpp"
 #include "specializer/text/translator.hpp"
 
@@ -46,6 +48,7 @@ TextKernel::TextKernel(std::string_view source, std::string_view origin, std::st
   if (source.size() > limits::text_bytes) {
     throw TextError(origin, 0, 0, "the text is longer than " + std::to_string(limits::text_bytes) + " bytes");
   }
+  const DefaultFloatEnvironment environment;
   auto script = std::make_shared<text::Script>();
   script->origin = origin;
   script->name = name;
@@ -72,6 +75,7 @@ std::span<const TextConstant> TextKernel::constants() const { return script_->co
 std::span<const std::string> TextKernel::argument_names() const { return script_->argument_names; }
 
 DynamicKernel TextKernel::bind(std::span<const Binding> values, std::size_t steps) const {
+  const DefaultFloatEnvironment environment;
   try {
     return text::translate(*script_, values, steps);
   } catch (const text::Fault& fault) {

@@ -3,8 +3,11 @@ loopsmith_set_defaults(random_program)
 target_link_libraries(random_program PUBLIC test_support)
 target_compile_options(random_program PRIVATE -O1)
 
-loopsmith_add_test(assembler_tests random_test.cpp routine_test.cpp text_test.cpp
+loopsmith_add_test(assembler_tests random_test.cpp requirements_test.cpp routine_test.cpp text_test.cpp
   LIBRARIES random_program test_support)
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND LOOPSMITH_X86_64 AND NOT CMAKE_CXX_FLAGS MATCHES "sanitize")
+  target_sources(assembler_tests PRIVATE shadow_stack_test.cpp)
+endif()
 
 # scripts/test-platforms runs this one elsewhere too.
 loopsmith_add_program(assembler_platform_check platform_check.cpp LIBRARIES random_program)
@@ -26,4 +29,8 @@ find_program(LOOPSMITH_QEMU qemu-x86_64)
 if(LOOPSMITH_QEMU AND NOT CMAKE_CXX_FLAGS MATCHES "sanitize")
   add_test(NAME assembler_tests_on_phenom
     COMMAND "${LOOPSMITH_QEMU}" -cpu phenom $<TARGET_FILE:assembler_tests> --gtest_filter=Routines.*)
+  foreach(model qemu64 phenom Conroe Penryn Nehalem SandyBridge Haswell Haswell,-xsave)
+    add_test(NAME assembler_requirements_on_${model}
+      COMMAND "${LOOPSMITH_QEMU}" -cpu ${model} $<TARGET_FILE:assembler_tests> --gtest_filter=Requirements.*)
+  endforeach()
 endif()

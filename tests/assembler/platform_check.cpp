@@ -29,8 +29,10 @@ void check(bool holds, const std::string& what) {
 void check_random_programs() {
   using enum ls::Family;
   for (const ls::Family family : {general32, mmx, xmm, ymm}) {
-    const ls::Isa needed = family == ymm ? ls::Isa::avx2 : family == xmm ? ls::Isa::sse2 : ls::Isa::mmx;
-    for (std::uint64_t seed = 0; seed < 60 && ls::resolve().isa >= needed; ++seed) {
+    const ls::Feature needed = family == ymm   ? ls::Feature::avx2
+                               : family == xmm ? ls::Feature::sse2
+                                               : ls::Feature::mmx;
+    for (std::uint64_t seed = 0; seed < 60 && ls::resolve().has(needed); ++seed) {
       const auto fn = ls::test::random_routine(family, seed, {});
       check(fn.native() && ls::test::matches_model(family, seed, fn.native()),
             "family " + std::to_string(static_cast<int>(family)) + ", seed " + std::to_string(seed));

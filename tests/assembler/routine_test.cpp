@@ -25,7 +25,7 @@ using testing::Not;
 class Routines : public testing::Test {
  protected:
   void SetUp() override {
-    if (resolve().isa < Isa::sse2) GTEST_SKIP() << "the target is below SSE2";
+    if (!resolve().has(Feature::sse2)) GTEST_SKIP() << "the target is below SSE2";
   }
 };
 
@@ -365,8 +365,10 @@ TEST_F(Routines, Runs3dNow) {
 template <class Generate>
 targets::Code code_for(Target target, const x86::Abi& abi, std::span<const detail::Scalar> parameters,
                        const Generate& generate) {
+  cpu::Extensions all;
+  all.bits = ~all.bits;
   return assembler::write_routine(target, abi, {}, parameters,
-                                  detail::Callback<Assembler&, const detail::Handle*>::to(generate))
+                                  detail::Callback<Assembler&, const detail::Handle*>::to(generate), all)
       .code;
 }
 

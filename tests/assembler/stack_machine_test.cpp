@@ -119,7 +119,7 @@ TEST(StackMachine, AgreesOnRandomPrograms) {
 TEST(StackMachine, TheJitExecutesFarFewerInstructions) {
   const ls::test::Scratch scratch;
   if (!scratch.has("valgrind")) GTEST_SKIP() << "valgrind is not installed";
-  if (ls::resolve().isa < ls::Isa::avx2) GTEST_SKIP() << "the target is below AVX2";
+  if (!ls::resolve().has(ls::Feature::avx2)) GTEST_SKIP() << "the target is below AVX2";
   const auto count = [&](const std::string& arguments) {
     const auto [succeeded, output] = scratch.run(
         "valgrind --tool=callgrind --toggle-collect='*counted*' '" STACK_MACHINE "' " + arguments);

@@ -1,4 +1,7 @@
 loopsmith_add_test(features_tests features_test.cpp)
+if(UNIX AND LOOPSMITH_X86_64 AND NOT CMAKE_CROSSCOMPILING)
+  loopsmith_add_test(export_tests environment_test.cpp export_names_test.cpp)
+endif()
 
 if(NOT TARGET loopsmith_cli OR NOT UNIX OR CMAKE_CROSSCOMPILING)
   return()

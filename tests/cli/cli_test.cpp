@@ -71,6 +71,8 @@ TEST_F(Program, DescribesItself) {
 TEST_F(Program, FeaturesGivesTheTier) {
   EXPECT_THAT(output("features"), StartsWith("tier      " + std::string(name_of(resolve().isa)) + "\n"));
   EXPECT_THAT(output("features", "LOOPSMITH_ISA=scalar"), StartsWith("tier      scalar\n"));
+  EXPECT_EQ(output("features --isa AVX2 --without FMA,F16c"),
+            output("features --isa avx2 --without fma,f16c"));
   expect_refusal(1, "features", "LOOPSMITH_ISA: unknown", "LOOPSMITH_ISA=avx9");
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 
 #include <loopsmith/error.hpp>
+#include <loopsmith/features.hpp>
 #include <loopsmith/options.hpp>
 
 #include "specializer/targets/host.hpp"
@@ -20,40 +21,32 @@ constexpr Features haswell = core2 | Features{avx2, fma, f16c};
 constexpr Features ice_lake = haswell | Features{avx512, vbmi, vnni, popcnt512};
 constexpr Features athlon_xp{mmx, mmxext, amd3dnow, sse};
 
-Target target_of(const CpuFacts& facts) { return Host{usable_features(facts)}.resolve({}); }
+Target target_of(Features features) { return Host{features}.resolve({}); }
 
 Target exact(Isa isa, Features features) { return {isa, Precision::exact, features}; }
 
-TEST(Detection, NeedsTheOperatingSystemToSaveTheRegisters) {
-  EXPECT_EQ(target_of({ice_lake, true, 0xE7}), exact(Isa::avx512, ice_lake));
-  EXPECT_EQ(target_of({ice_lake, true, 0x67}), exact(Isa::avx2, haswell));
-  EXPECT_EQ(target_of({ice_lake, true, 7}), exact(Isa::avx2, haswell));
-  EXPECT_EQ(target_of({ice_lake, true, 3}), exact(Isa::sse41, core2));
-  EXPECT_EQ(target_of({ice_lake, true, 0}), exact(Isa::sse41, core2));
+Target target_without(Extensions missing) {
+  Extensions others;
+  others.bits = ~missing.bits;
+  return target_of(features_of(others));
+}
+
+// The detectors clear only these two flags for certain when the operating system does not save the registers.
+TEST(Detection, NeedsTheExtensionsThatOthersBuildOn) {
+  EXPECT_EQ(target_without({}), exact(Isa::avx512, ice_lake));
+  EXPECT_EQ(target_without({Extension::avx512f}), exact(Isa::avx2, haswell));
+  EXPECT_EQ(target_without({Extension::avx}), exact(Isa::sse41, core2));
 }
 
 TEST(Detection, NeedsTheWholeSetOfATier) {
-  EXPECT_EQ(target_of({haswell, false, 7}), exact(Isa::sse41, core2));
-  EXPECT_EQ(target_of({ice_lake - Features{avx2}, true, 0xE7}), exact(Isa::sse41, core2));
-  EXPECT_EQ(target_of({haswell - Features{ssse3}, true, 7}).isa, Isa::sse2);
-  EXPECT_EQ(target_of({}), exact(Isa::scalar, {}));
-}
-
-TEST(Detection, CpuFeaturesAgreesWithTheProcessor) {
-  EXPECT_EQ(target_of(ask_cpu()), target_of(read_cpuid()));
-}
-
-TEST(Detection, TheCLibraryAgreesWithTheProcessor) {
-  const std::optional<CpuFacts> saved = recall_cpuid();
-  if (!saved) GTEST_SKIP() << "the C library keeps no answer";
-  const CpuFacts fresh = read_cpuid();
-  EXPECT_EQ(saved->claimed, fresh.claimed);
-  EXPECT_EQ(saved->avx, fresh.avx);
-  EXPECT_EQ(saved->xcr0, fresh.xcr0);
+  EXPECT_EQ(target_without({Extension::avx512vl}), exact(Isa::avx2, haswell));
+  EXPECT_EQ(target_without({Extension::avx2}), exact(Isa::sse41, core2));
+  EXPECT_EQ(target_without({Extension::ssse3}).isa, Isa::sse2);
+  EXPECT_EQ(target_of(features_of({})), exact(Isa::scalar, {}));
 }
 
 TEST(Detection, AgreesWithTheCompilersRuntime) {
-  const Features found = usable_features(read_cpu());
+  const Features found = detect_features();
   EXPECT_EQ(found.has(sse2), __builtin_cpu_supports("sse2") != 0);
   EXPECT_EQ(found.has(ssse3), __builtin_cpu_supports("ssse3") != 0);
   EXPECT_EQ(found.has(sse41), __builtin_cpu_supports("sse4.1") != 0);
@@ -64,12 +57,29 @@ TEST(Detection, AgreesWithTheCompilersRuntime) {
   EXPECT_EQ(found.has(vnni), __builtin_cpu_supports("avx512vnni") != 0);
 }
 
+TEST(Detection, TellsTheVendorsApart) {
+  EXPECT_EQ(host_core() == Core::zen3 || host_core() == Core::zen5, __builtin_cpu_is("amd") != 0);
+}
+
 TEST(Resolve, ATargetHoldsOnlyWhatItsTierMayUse) {
   EXPECT_EQ(Host{ice_lake}.resolve({.isa = Isa::sse2}), exact(Isa::sse2, {mmx, mmxext, sse, sse2}));
   EXPECT_EQ(Host{athlon_xp}.resolve({}), exact(Isa::sse, {mmx, mmxext, sse}));
   EXPECT_EQ(Host{athlon_xp}.resolve({.isa = Isa::amd3dnow}), exact(Isa::amd3dnow, {mmx, mmxext, amd3dnow}));
   EXPECT_EQ(Host{ice_lake}.resolve({.isa = Isa::amd3dnow}), exact(Isa::mmx, {mmx}));
   EXPECT_EQ(Host{ice_lake}.resolve({.isa = Isa::scalar}), exact(Isa::scalar, {}));
+}
+
+TEST(Resolve, EveryTierIsACapOnThoseAbove) {
+  for (const Tier& tier : tiers_best_first) {
+    EXPECT_EQ(Host{ice_lake | athlon_xp}.resolve({.isa = tier.isa}).isa, tier.isa);
+  }
+}
+
+TEST(Resolve, ListsTheTiersUpToTheChosenOne) {
+  EXPECT_EQ(available_tiers().back(), resolve().isa);
+  if (!resolve().has(ssse3)) GTEST_SKIP() << "the target lacks ssse3";
+  EXPECT_EQ(available_tiers({.isa = Isa::ssse3, .without = {amd3dnow}}),
+            (std::vector{Isa::scalar, Isa::mmx, Isa::sse, Isa::sse2, Isa::ssse3}));
 }
 
 TEST(Resolve, MaskingARequiredFeaturePassesOverTheTier) {
@@ -82,6 +92,7 @@ TEST(Names, RoundTripInAnyCase) {
     EXPECT_EQ(parse_isa(name_of(static_cast<Isa>(i))), static_cast<Isa>(i));
   }
   EXPECT_EQ(parse_isa("Amd3DNow"), Isa::amd3dnow);
+  EXPECT_EQ(parse_feature("FMA"), fma);
   EXPECT_EQ(name_of(popcnt512), "popcnt512");
   EXPECT_THROW(static_cast<void>(parse_isa("sse4")), Error);
 }
@@ -100,7 +111,7 @@ TEST(Environment, CapsTheTierButNeverRaisesIt) {
     EXPECT_EQ(resolve().isa, Isa::sse2);
     EXPECT_EQ(resolve({.isa = Isa::mmx}).isa, Isa::mmx);
   });
-  with_environment("", [] { EXPECT_EQ(resolve(), target_of(read_cpu())); });
+  with_environment("", [] { EXPECT_EQ(resolve(), target_of(detect_features())); });
 }
 
 TEST(Environment, AnUnknownNameIsAnErrorEveryTime) {

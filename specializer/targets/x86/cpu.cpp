@@ -1,124 +1,100 @@
 #include "specializer/targets/x86/cpu.hpp"
 
+#include <array>
+#include <atomic>
+
 #if defined(__x86_64__) || defined(__i386__)
-#include <cpuid.h>
-#if __has_include(<sys/platform/x86.h>)
-#define LOOPSMITH_SAVED_CPUID
-#ifdef __clang__
-#define _Bool bool  // NOLINT: glibc's header counts on this, which Clang gives only with GNU extensions.
-#endif
-#include <sys/platform/x86.h>
-#endif
-#endif
-#ifdef LOOPSMITH_CPU_FEATURES
 #include <cpuinfo_x86.h>
+#include <xbyak/xbyak_util.h>
 #endif
 
 namespace loopsmith::cpu {
-
-using enum Feature;
-
-#if defined(__x86_64__) || defined(__i386__)
 namespace {
 
-struct Leaf {
-  unsigned eax = 0;
-  unsigned ebx = 0;
-  unsigned ecx = 0;
-  unsigned edx = 0;
-};
+constexpr auto extension_names = std::to_array<std::string_view>({
+#define LOOPSMITH_EXTENSION(name, detection) #name,
+#include "specializer/targets/x86/extensions.inc"
+});
 
-Leaf cpuid(unsigned number) {
-  Leaf leaf;
-  __get_cpuid_count(number, 0, &leaf.eax, &leaf.ebx, &leaf.ecx, &leaf.edx);
-  return leaf;
-}
+// Threads that race to detect store the same value, so no lock is needed that a fork could leave held.
+constexpr std::uint64_t not_detected = ~std::uint64_t{0};
+static_assert(extension_names.size() < 64);
+constinit std::atomic<std::uint64_t> detected_bits = not_detected;
 
-constexpr bool bit(unsigned word, int index) { return ((word >> index) & 1U) != 0; }
+constinit std::atomic<Core> detected_core = Core::skylake;
 
-std::uint64_t read_xcr0() {
-  std::uint32_t low = 0;
-  std::uint32_t high = 0;
-  asm volatile("xgetbv" : "=a"(low), "=d"(high) : "c"(0));
-  return (std::uint64_t{high} << 32) | low;
-}
-
-constexpr Features only_if(bool present, Features features) { return present ? features : Features{}; }
-
-// BMI2 counts as part of the tier because tail masks are made with it. It is generated only for 64-bit mode.
-constexpr Features avx512_if(bool f, bool bw, bool dq, bool vl, bool bmi2) {
-  return only_if(sizeof(void*) == 8 && f && bw && dq && vl && bmi2, {avx512});
-}
-
-// From leaves 1, 7 and 0x80000001.
-CpuFacts decode(const Leaf& basic, const Leaf& newer, const Leaf& amd) {
-  const Features claimed = only_if(bit(basic.edx, 23), {mmx}) | only_if(bit(basic.edx, 25), {sse, mmxext}) |
-                           only_if(bit(amd.edx, 22), {mmxext}) | only_if(bit(amd.edx, 31), {amd3dnow}) |
-                           only_if(bit(basic.edx, 26), {sse2}) | only_if(bit(basic.ecx, 9), {ssse3}) |
-                           only_if(bit(basic.ecx, 19), {sse41}) | only_if(bit(newer.ebx, 5), {avx2}) |
-                           only_if(bit(basic.ecx, 12), {fma}) | only_if(bit(basic.ecx, 29), {f16c}) |
-                           avx512_if(bit(newer.ebx, 16), bit(newer.ebx, 30), bit(newer.ebx, 17),
-                                     bit(newer.ebx, 31), bit(newer.ebx, 8)) |
-                           only_if(bit(newer.ecx, 1), {vbmi}) | only_if(bit(newer.ecx, 11), {vnni}) |
-                           only_if(bit(newer.ecx, 14) && bit(newer.ecx, 12), {popcnt512});
-  return {.claimed = claimed, .avx = bit(basic.ecx, 28), .xcr0 = bit(basic.ecx, 27) ? read_xcr0() : 0};
+/// Also sets detected_core.
+Extensions detect() {
+  Extensions found;
+#if defined(__x86_64__) || defined(__i386__)
+  using Xbyak::util::Cpu;
+  const cpu_features::X86Info info = cpu_features::GetX86Info();
+  const cpu_features::X86Features& flags = info.features;
+  const Cpu cpu;
+  if (const std::string_view vendor = info.vendor; vendor == "AuthenticAMD" || vendor == "HygonGenuine") {
+    constexpr int zen5_family = 0x1A;
+    detected_core = info.family >= zen5_family ? Core::zen5 : Core::zen3;
+  } else if (cpu.has(Cpu::tGFNI)) {  // Intel's cores have it from Ice Lake on.
+    detected_core = Core::golden_cove;
+  }
+#define LOOPSMITH_EXTENSION(name, detection) \
+  if (detection) found.bits |= Extensions{Extension::name}.bits;
+#include "specializer/targets/x86/extensions.inc"
+#endif
+  return found;
 }
 
 }  // namespace
 
-std::optional<CpuFacts> recall_cpuid() {
-#ifdef LOOPSMITH_SAVED_CPUID
-  const auto saved = [](unsigned index) {
-    const auto& [eax, ebx, ecx, edx] = __x86_get_cpuid_feature_leaf(index)->cpuid_array;
-    return Leaf{eax, ebx, ecx, edx};
+std::string_view name_of(Extension extension) {
+  return extension_names.at(static_cast<std::size_t>(extension));
+}
+
+Extensions host_extensions() {
+  Extensions found;
+  found.bits = detected_bits;
+  if (found.bits == not_detected) {
+    found = detect();
+    detected_bits = found.bits;
+  }
+  return found;
+}
+
+Core host_core() {
+  static_cast<void>(host_extensions());
+  return detected_core;
+}
+
+Features features_of(Extensions extensions) {
+  struct Row {
+    Feature feature;
+    Extensions needs;
   };
-  // glibc leaves this one blank if it does not know the processor's maker.
-  if (const Leaf basic = saved(CPUID_INDEX_1); basic.edx != 0) {
-    return decode(basic, saved(CPUID_INDEX_7), saved(CPUID_INDEX_80000001));
+  // The detectors clear avx and avx512f unless the operating system saves their registers, but may leave
+  // the flags that build on them set. AVX-512 code makes its tail masks with BMI2.
+  using enum Extension;
+  static constexpr auto rows = std::to_array<Row>({
+      {Feature::mmx, {mmx}},
+      {Feature::mmxext, {mmxext}},
+      {Feature::amd3dnow, {amd3dnow}},
+      {Feature::sse, {sse}},
+      {Feature::sse2, {sse2}},
+      {Feature::ssse3, {sse3, ssse3}},
+      {Feature::sse41, {sse41}},
+      {Feature::avx2, {avx, avx2}},
+      {Feature::fma, {avx, fma}},
+      {Feature::f16c, {avx, f16c}},
+      {Feature::avx512, {avx512f, avx512bw, avx512dq, avx512vl, bmi2}},
+      {Feature::vbmi, {avx512f, avx512vbmi}},
+      {Feature::vnni, {avx512f, avx512vnni}},
+      {Feature::popcnt512, {avx512f, avx512vpopcntdq, avx512bitalg}},
+  });
+  Features features;
+  for (const auto& [feature, needs] : rows) {
+    if (extensions.has_all(needs)) features = features | Features{feature};
   }
-#endif
-  return std::nullopt;
-}
-
-CpuFacts read_cpuid() { return decode(cpuid(1), cpuid(7), cpuid(0x80000001)); }
-
-CpuFacts ask_cpu() {
-#ifdef LOOPSMITH_CPU_FEATURES
-  // Without XSAVE, cpu_features takes the SSE family from /proc/cpuinfo, which under an emulator describes
-  // the host; and it does not know 3DNow!. Neither matters on a processor with AVX.
-  if (const cpu_features::X86Features has = cpu_features::GetX86Info().features; has.avx) {
-    const Features claimed = only_if(has.mmx, {mmx}) | only_if(has.sse, {sse, mmxext}) |
-                             only_if(has.sse2, {sse2}) | only_if(has.ssse3, {ssse3}) |
-                             only_if(has.sse4_1, {sse41}) | only_if(has.avx2, {avx2}) |
-                             only_if(has.fma3, {fma}) | only_if(has.f16c, {f16c}) |
-                             avx512_if(has.avx512f, has.avx512bw, has.avx512dq, has.avx512vl, has.bmi2) |
-                             only_if(has.avx512vbmi, {vbmi}) | only_if(has.avx512vnni, {vnni}) |
-                             only_if(has.avx512vpopcntdq && has.avx512bitalg, {popcnt512});
-    return {.claimed = claimed, .avx = true, .xcr0 = read_xcr0()};
-  }
-#endif
-  return read_cpuid();
-}
-#else
-std::optional<CpuFacts> recall_cpuid() { return std::nullopt; }
-CpuFacts read_cpuid() { return {}; }
-CpuFacts ask_cpu() { return {}; }
-#endif
-
-CpuFacts read_cpu() {
-  const std::optional<CpuFacts> saved = recall_cpuid();
-  return saved ? *saved : ask_cpu();
-}
-
-Features usable_features(const CpuFacts& facts) {
-  constexpr std::uint64_t ymm_state = 0x06;
-  constexpr std::uint64_t zmm_state = 0xE6;
-  constexpr Features need_zmm{avx512, vbmi, vnni, popcnt512};
-  constexpr Features need_ymm = need_zmm | Features{avx2, fma, f16c};
-
-  if (!facts.avx || (facts.xcr0 & ymm_state) != ymm_state) return facts.claimed - need_ymm;
-  if ((facts.xcr0 & zmm_state) != zmm_state) return facts.claimed - need_zmm;
-  return facts.claimed;
+  // AVX-512 code is generated only for 64-bit mode.
+  return sizeof(void*) == 8 ? features : features - Features{Feature::avx512};
 }
 
 }  // namespace loopsmith::cpu

@@ -1,30 +1,46 @@
-// What the processor and the operating system say they support.
+// What the processor supports and the operating system has enabled.
 #pragma once
 
 #include <cstdint>
-#include <optional>
+#include <initializer_list>
+#include <string_view>
 
 #include <loopsmith/options.hpp>
 
 namespace loopsmith::cpu {
 
-struct CpuFacts {
-  Features claimed;        ///< The CPUID bits, each taken at its word.
-  bool avx = false;        ///< The CPUID bit of AVX, which is no tier but which AVX2 rests on.
-  std::uint64_t xcr0 = 0;  ///< The register state that the operating system saves; 0 without XSAVE.
+/// One CPUID flag. A Feature is what the code generator may use, and can stand for several of these.
+enum class Extension : std::uint8_t {
+#define LOOPSMITH_EXTENSION(name, detection) name,
+#include "specializer/targets/x86/extensions.inc"
 };
 
-/// recall_cpuid() if that has an answer, or else ask_cpu().
-[[nodiscard]] CpuFacts read_cpu();
+[[nodiscard]] std::string_view name_of(Extension extension);
 
-/// What the C library learned when the process started, if it keeps that: glibc does, from 2.33 on.
-[[nodiscard]] std::optional<CpuFacts> recall_cpuid();
-/// Asks the processor, through cpu_features. Slow in a virtual machine, where each CPUID traps.
-[[nodiscard]] CpuFacts ask_cpu();
-/// The same without cpu_features, for the processors and builds that it does not serve.
-[[nodiscard]] CpuFacts read_cpuid();
+/// A set of extensions, one bit each.
+struct Extensions {
+  constexpr Extensions(std::initializer_list<Extension> members = {}) {
+    for (const Extension member : members) bits |= std::uint64_t{1} << static_cast<unsigned>(member);
+  }
 
-/// The claimed features whose registers and encodings can really be used.
-[[nodiscard]] Features usable_features(const CpuFacts& facts);
+  [[nodiscard]] constexpr bool has_all(Extensions other) const { return (other.bits & ~bits) == 0; }
+
+  std::uint64_t bits = 0;
+};
+
+/// This processor's, which are none unless it is an x86. It is asked once, since CPUID traps in a virtual
+/// machine.
+[[nodiscard]] Extensions host_extensions();
+
+/// The designs that have a table of costs.
+enum class Core : std::uint8_t { skylake, golden_cove, zen3, zen5 };
+
+/// The one that this processor is most like.
+[[nodiscard]] Core host_core();
+
+/// The features that the code generator may use on a processor with these extensions.
+[[nodiscard]] Features features_of(Extensions extensions);
+
+[[nodiscard]] inline Features detect_features() { return features_of(host_extensions()); }
 
 }  // namespace loopsmith::cpu

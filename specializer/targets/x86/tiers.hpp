@@ -1,7 +1,9 @@
-// Which features make up each tier.
+// Which features make up each tier. This table alone ranks the tiers: the order of `Isa` means nothing.
 #pragma once
 
 #include <array>
+#include <cstddef>
+#include <cstdint>
 
 #include <loopsmith/options.hpp>
 
@@ -32,13 +34,29 @@ inline constexpr std::array tiers_best_first = [] {
   };
 }();
 
+/// By Isa: the features of that tier and of all below it. An Isa that is not in the table has none.
+inline constexpr std::array features_by_cap = [] {
+  std::array<Features, UINT8_MAX + 1> by_cap{};
+  Features so_far;
+  for (auto tier = tiers_best_first.rbegin(); tier != tiers_best_first.rend(); ++tier) {
+    so_far = so_far | tier->required | tier->optional;
+    by_cap[static_cast<std::size_t>(tier->isa)] = so_far;
+  }
+  return by_cap;
+}();
+
+/// The features that a cap allows. Each tier requires one that no lower tier has, so this rules it out.
+[[nodiscard]] constexpr Features features_up_to(Isa cap) {
+  return features_by_cap[static_cast<std::size_t>(cap)];
+}
+
 /// The best tier at or below `cap` whose whole set is `available`, with the features it may use.
 [[nodiscard]] constexpr Target best_target(Features available, Isa cap, Precision precision) {
+  const Features allowed = available & features_up_to(cap);
 #pragma GCC unroll 8
   for (const Tier& tier : tiers_best_first) {
-    if (tier.isa <= cap && available.has_all(tier.required)) {
-      return {tier.isa, precision, tier.required | (tier.optional & available)};
-    }
+    if (allowed.has_all(tier.required))
+      return {tier.isa, precision, tier.required | (tier.optional & allowed)};
   }
   return {Isa::scalar, precision, {}};
 }
