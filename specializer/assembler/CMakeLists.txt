@@ -2,13 +2,19 @@ target_sources(loopsmith PRIVATE
   assembler.cpp
   body.cpp
   calls.cpp
+  directives.cpp
   encoder.cpp
   flow.cpp
   layout.cpp
+  mnemonics.cpp
   operand_parser.cpp
   peephole.cpp
+  prefixes.cpp
   requirements.cpp
   scanner.cpp
+  shorthands.cpp
   source.cpp
+  statement.cpp
+  symbols.cpp
   text.cpp
   variables.cpp)

@@ -1,13 +1,17 @@
+// Zydis wants to be told more than a line says: the size of every memory operand, the sign of an immediate, a
+// mask for most EVEX instructions, and which register goes in the immediate byte. Each is found by trying.
 #include "specializer/assembler/encoder.hpp"
 
 #include <algorithm>
 #include <array>
-#include <optional>
+#include <cstring>
 #include <string>
-#include <unordered_map>
 #include <utility>
 
 #include <loopsmith/error.hpp>
+
+#include "specializer/assembler/prefixes.hpp"
+#include "specializer/assembler/statement.hpp"
 
 namespace loopsmith::assembler {
 namespace {
@@ -15,214 +19,50 @@ namespace {
 using inspect::Instruction;
 using inspect::is_long_mode;
 using Request = ZydisEncoderRequest;
+using Bytes = std::vector<std::uint8_t>;
 
-struct Mnemonic {
-  ZydisMnemonic value;
-  std::optional<std::uint8_t> predicate = {};  ///< The last operand, which a name like cmpltps implies.
+struct Form {
+  Bytes bytes;
+  Instruction instruction;
 };
 
-using MnemonicTable = std::unordered_map<std::string, Mnemonic>;
-
-void add_synonyms(MnemonicTable& table) {
-  using Pair = std::pair<std::string, std::string>;
-  const std::array<Pair, 14> conditions{{{"e", "z"},
-                                         {"ne", "nz"},
-                                         {"a", "nbe"},
-                                         {"ae", "nb"},
-                                         {"c", "b"},
-                                         {"nc", "nb"},
-                                         {"na", "be"},
-                                         {"nae", "b"},
-                                         {"g", "nle"},
-                                         {"ge", "nl"},
-                                         {"ng", "le"},
-                                         {"nge", "l"},
-                                         {"pe", "p"},
-                                         {"po", "np"}}};
-  for (const std::string stem : {"j", "set", "cmov"}) {
-    for (const auto& [synonym, known] : conditions) table.emplace(stem + synonym, table.at(stem + known));
-  }
-  const std::array<Pair, 8> others{{{"pushf", is_long_mode ? "pushfq" : "pushfd"},
-                                    {"popf", is_long_mode ? "popfq" : "popfd"},
-                                    {"sal", "shl"},
-                                    {"movabs", "mov"},
-                                    {"loopz", "loope"},
-                                    {"loopnz", "loopne"},
-                                    {"wait", "fwait"},
-                                    {"xlatb", "xlat"}}};
-  for (const auto& [synonym, known] : others) table.emplace(synonym, table.at(known));
+std::optional<Form> form_of(Bytes bytes) {
+  const std::optional<Instruction> instruction = Instruction::decode(bytes);
+  if (!instruction || instruction->size() != bytes.size()) return std::nullopt;
+  return Form{std::move(bytes), *instruction};
 }
 
-void add_comparisons(MnemonicTable& table) {
-  constexpr std::array predicates{"eq",    "lt",  "le",  "unord", "neq",    "nlt", "nle", "ord",
-                                  "eq_uq", "nge", "ngt", "false", "neq_oq", "ge",  "gt",  "true"};
-  const auto add = [&](const std::string& stem, std::uint8_t predicate, const char* type) {
-    table.emplace(stem + predicates.at(predicate) + type, Mnemonic{table.at(stem + type).value, predicate});
-  };
-  for (const char* type : {"ps", "pd", "ss", "sd"}) {
-    for (std::uint8_t predicate = 0; predicate < 16; ++predicate) add("vcmp", predicate, type);
-    for (std::uint8_t predicate = 0; predicate < 8; ++predicate) add("cmp", predicate, type);
-  }
-  for (const char* type : {"b", "w", "d", "q", "ub", "uw", "ud", "uq"}) {
-    for (const std::uint8_t predicate : {0, 1, 2, 4, 5, 6}) add("vpcmp", predicate, type);
-  }
-}
-
-Mnemonic mnemonic_named(std::string_view name) {
-  // Never destroyed, since text may be assembled during static destruction.
-  static const auto* const mnemonics = [] {
-    auto* table = new MnemonicTable;
-    for (int number = ZYDIS_MNEMONIC_INVALID + 1; number <= ZYDIS_MNEMONIC_MAX_VALUE; ++number) {
-      const auto mnemonic = static_cast<ZydisMnemonic>(number);
-      table->emplace(inspect::spelling_of(mnemonic), Mnemonic{mnemonic});
-    }
-    add_synonyms(*table);
-    add_comparisons(*table);
-    return table;
-  }();
-  const auto found = mnemonics->find(lower_case(name));
-  if (found == mnemonics->end()) throw Error("unknown instruction " + quoted(name));
-  return found->second;
-}
-
-constexpr ZydisEncodableEncoding encodings(int bits) { return static_cast<ZydisEncodableEncoding>(bits); }
-
-constexpr int before_evex = ZYDIS_ENCODABLE_ENCODING_LEGACY | ZYDIS_ENCODABLE_ENCODING_3DNOW |
-                            ZYDIS_ENCODABLE_ENCODING_XOP | ZYDIS_ENCODABLE_ENCODING_VEX;
-
-/// A line as it was written. Zydis wants to be told more: the size of every memory operand, the sign of an
-/// immediate, a mask for most EVEX instructions, and which register goes in the immediate byte.
-struct Statement {
-  Request request = {};
-  std::vector<Operand> operands;
-  ZydisRegister mask = ZYDIS_REGISTER_NONE;
-  bool allows_evex = true;
-  bool needs_evex = false;
-};
-
-template <std::size_t N>
-std::optional<int> position_of(const std::array<std::string_view, N>& names, std::string_view name) {
-  const auto found = std::ranges::find(names, name);
-  return found == names.end() || name.empty() ? std::nullopt : std::optional<int>(found - names.begin());
-}
-
-void decorate(Statement& statement, const std::string& decorator) {
-  auto& evex = statement.request.evex;
-  const ZydisRegister reg = register_named(decorator);
-  if (decorator == "vex") {
-    statement.allows_evex = false;
-    return;
-  }
-  statement.needs_evex = true;
-  if (decorator == "z") {
-    evex.zeroing_mask = ZYAN_TRUE;
-  } else if (ZydisRegisterGetClass(reg) == ZYDIS_REGCLASS_MASK && reg != ZYDIS_REGISTER_K0) {
-    statement.mask = reg;
-  } else if (const auto broadcast = position_of(inspect::broadcast_names, decorator)) {
-    evex.broadcast = static_cast<ZydisBroadcastMode>(*broadcast);
-  } else if (const auto rounding = position_of(inspect::rounding_names, decorator)) {
-    evex.rounding = static_cast<ZydisRoundingMode>(*rounding);
-    evex.sae = ZYAN_TRUE;
-  } else if (decorator != "evex") {
-    throw Error("unknown decorator " + quoted(decorator) + " in braces");
-  }
-}
-
-bool accept_prefix(Scanner& scanner, Statement& statement) {
-  constexpr std::array<inspect::Prefix, 2> synonyms{
-      {{"repz", ZYDIS_ATTRIB_HAS_REPE}, {"repnz", ZYDIS_ATTRIB_HAS_REPNE}}};
-  const auto accept = [&](const inspect::Prefix& prefix) {
-    if (!scanner.accept(prefix.keyword)) return false;
-    statement.request.prefixes |= prefix.attribute;
-    return true;
-  };
-  const std::optional<std::string> decorator = scanner.decorator();
-  if (decorator) decorate(statement, *decorator);
-  return decorator || std::ranges::any_of(inspect::prefixes, accept) || std::ranges::any_of(synonyms, accept);
-}
-
-void parse_operands(Scanner& scanner, const Constants& constants, Statement& statement) {
-  if (scanner.at_end()) return;
-  do {
-    if (const std::optional<std::string> rounding = scanner.decorator()) {
-      decorate(statement, *rounding);
-      continue;
-    }
-    if (statement.operands.size() == ZYDIS_ENCODER_MAX_OPERANDS) throw Error("too many operands");
-    // Every jump gets the shortest form that reaches, whatever it asks for.
-    if (!scanner.accept("short")) scanner.accept("near");
-    const Operand& operand = statement.operands.emplace_back(parse_operand(scanner, constants));
-    for (const std::string& decorator : operand.decorators) {
-      const bool masks = decorator == "z" || decorator.starts_with('k');
-      if (masks && statement.operands.size() > 1) throw Error("a mask goes after the first operand");
-      decorate(statement, decorator);
-    }
-    if (operand.segment == ZYDIS_REGISTER_FS) statement.request.prefixes |= ZYDIS_ATTRIB_HAS_SEGMENT_FS;
-    if (operand.segment == ZYDIS_REGISTER_GS) statement.request.prefixes |= ZYDIS_ATTRIB_HAS_SEGMENT_GS;
-  } while (scanner.accept(','));
-  scanner.expect_end();
-}
-
-Operand* first_of(std::vector<Operand>& operands, ZydisOperandType type) {
-  const auto found = std::ranges::find_if(operands, [&](const Operand& operand) { return operand.is(type); });
-  return found == operands.end() ? nullptr : &*found;
-}
-
-bool is_relative_branch(Statement& statement) {
-  const std::string_view name = inspect::spelling_of(statement.request.mnemonic);
+bool is_relative_branch(const Statement& statement) {
+  const std::string_view name = inspect::spelling_of(statement.mnemonic.value);
   return (name.starts_with('j') || name.starts_with("loop") || name == "call" || name == "xbegin") &&
-         first_of(statement.operands, ZYDIS_OPERAND_TYPE_IMMEDIATE);
+         !statement.operands.empty() && statement.operands[0].is(ZYDIS_OPERAND_TYPE_IMMEDIATE);
 }
 
-bool is_general64(const Operand& operand) {
-  return ZydisRegisterGetClass(operand.value.reg.value) == ZYDIS_REGCLASS_GPR64;
-}
+Request request_for(const Statement& statement) {
+  Request request = {};
+  request.machine_mode = inspect::machine_mode;
+  request.mnemonic = statement.mnemonic.value;
+  request.evex = statement.evex;
+  request.operand_count = static_cast<std::uint8_t>(statement.operands.size());
+  std::ranges::transform(statement.operands, request.operands, &Operand::value);
 
-Operand immediate_operand(std::uint64_t value) {
-  Operand operand;
-  operand.value.type = ZYDIS_OPERAND_TYPE_IMMEDIATE;
-  operand.value.imm.u = value;
-  return operand;
-}
-
-/// Rewrites the shorthands that assemblers accept into the forms that Zydis knows.
-void normalize(Statement& statement) {
-  Request& request = statement.request;
-  std::vector<Operand>& operands = statement.operands;
   const std::string_view name = inspect::spelling_of(request.mnemonic);
-  const auto second_is = [&](ZydisOperandType type) { return operands.size() == 2 && operands[1].is(type); };
-
-  if (name == "imul" && second_is(ZYDIS_OPERAND_TYPE_IMMEDIATE))
-    operands.insert(operands.begin(), Operand(operands[0]));
-  if ((name == "test" || name == "xchg") && second_is(ZYDIS_OPERAND_TYPE_MEMORY))
-    std::swap(operands[0], operands[1]);
-  if (name == "movsx" && operands.size() == 2 &&
-      (operands[1].value.mem.size == 4 ||
-       ZydisRegisterGetClass(operands[1].value.reg.value) == ZYDIS_REGCLASS_GPR32)) {
-    request.mnemonic = ZYDIS_MNEMONIC_MOVSXD;
+  if (is_relative_branch(statement)) {
+    const bool is_long = name == "call" || name == "xbegin";
+    request.branch_width = is_long                            ? ZYDIS_BRANCH_WIDTH_NONE
+                           : statement.displacement_size == 4 ? ZYDIS_BRANCH_WIDTH_32
+                                                              : ZYDIS_BRANCH_WIDTH_8;
+  } else if (is_one_of(name, {"jmp", "call", "ret"})) {
+    request.branch_type = statement.mnemonic.is_far ? ZYDIS_BRANCH_TYPE_FAR : ZYDIS_BRANCH_TYPE_NEAR;
   }
-  if (name == "movd" && std::ranges::any_of(operands, is_general64)) request.mnemonic = ZYDIS_MNEMONIC_MOVQ;
-  if (is_one_of(name, {"shl", "shr", "sar", "rol", "ror", "rcl", "rcr"}) && operands.size() == 1) {
-    operands.push_back(immediate_operand(1));
+  for (const Operand& operand : statement.operands) {
+    if (name == "push" && operand.is(ZYDIS_OPERAND_TYPE_IMMEDIATE)) {
+      request.operand_size_hint = statement.mnemonic.operand_size == 2 ? ZYDIS_OPERAND_SIZE_HINT_16
+                                  : is_long_mode                       ? ZYDIS_OPERAND_SIZE_HINT_64
+                                                                       : ZYDIS_OPERAND_SIZE_HINT_32;
+    }
   }
-  if ((name.starts_with("cmps") || name.starts_with("scas")) && request.prefixes == ZYDIS_ATTRIB_HAS_REP) {
-    request.prefixes = ZYDIS_ATTRIB_HAS_REPE;
-  }
-  const bool implies_xmm0 = name == "pblendvb" || name.starts_with("blendvp") || name == "sha256rnds2";
-  if (implies_xmm0 && operands.size() == 3 && operands[2].value.reg.value == ZYDIS_REGISTER_XMM0)
-    operands.pop_back();
-  if (is_one_of(name, {"jmp", "call", "ret"})) request.branch_type = ZYDIS_BRANCH_TYPE_NEAR;
-  if (name == "push" && first_of(operands, ZYDIS_OPERAND_TYPE_IMMEDIATE)) {
-    request.operand_size_hint = is_long_mode ? ZYDIS_OPERAND_SIZE_HINT_64 : ZYDIS_OPERAND_SIZE_HINT_32;
-  }
-  // These came to AVX-512 first, and their VEX forms are a later extension.
-  if (name.starts_with("vpdp") && statement.allows_evex) statement.needs_evex = true;
-
-  Operand* memory = first_of(operands, ZYDIS_OPERAND_TYPE_MEMORY);
-  if (!memory) return;
-  if (name == "lea" || name.starts_with("prefetch") || name.starts_with("cl")) memory->value.mem.size = 0;
-  const bool pointer_sized = is_one_of(name, {"push", "pop", "jmp", "call"});
-  if (pointer_sized && memory->value.mem.size == 0) memory->value.mem.size = sizeof(void*);
+  return request;
 }
 
 /// Zydis accepts the wrong size for some instructions, such as movq.
@@ -233,43 +73,44 @@ bool has_memory_size(const Instruction& instruction, const Request& request) {
   });
 }
 
-std::optional<Encoded> encode_exactly(const Request& request) {
-  std::array<std::uint8_t, ZYDIS_MAX_INSTRUCTION_LENGTH> buffer;
-  ZyanUSize size = buffer.size();
-  if (!ZYAN_SUCCESS(ZydisEncoderEncodeInstruction(&request, buffer.data(), &size))) return std::nullopt;
+std::optional<Form> encode_exactly(const Request& request) {
+  Bytes bytes(ZYDIS_MAX_INSTRUCTION_LENGTH);
+  ZyanUSize size = bytes.size();
+  if (!ZYAN_SUCCESS(ZydisEncoderEncodeInstruction(&request, bytes.data(), &size))) return std::nullopt;
+  bytes.resize(size);
   // Zydis takes `xchg eax, eax` for the one-byte no-op, which would leave the upper half of rax uncleared.
-  if (request.mnemonic == ZYDIS_MNEMONIC_XCHG && size == 1 && buffer[0] == 0x90) {
-    buffer = {0x87, 0xC0};
-    size = 2;
+  if (is_long_mode && request.mnemonic == ZYDIS_MNEMONIC_XCHG && bytes == Bytes{0x90}) bytes = {0x87, 0xC0};
+  std::optional<Form> form = form_of(std::move(bytes));
+  return form && has_memory_size(form->instruction, request) ? form : std::nullopt;
+}
+
+std::optional<Form> encode_before_evex(Request request) {
+  request.allowed_encodings =
+      static_cast<ZydisEncodableEncoding>(ZYDIS_ENCODABLE_ENCODING_LEGACY | ZYDIS_ENCODABLE_ENCODING_3DNOW |
+                                          ZYDIS_ENCODABLE_ENCODING_XOP | ZYDIS_ENCODABLE_ENCODING_VEX);
+  if (auto form = encode_exactly(request); form || request.operand_count < 4) return form;
+  // Either of two registers can go in the immediate byte. GNU as prefers the third operand only for FMA4.
+  const bool is_fma4 = inspect::spelling_of(request.mnemonic).starts_with("vf");
+  for (const int index : {is_fma4 ? 2 : 3, is_fma4 ? 3 : 2}) {
+    Request with_is4 = request;
+    with_is4.operands[index].reg.is4 = ZYAN_TRUE;
+    if (auto form = encode_exactly(with_is4)) return form;
   }
-  const std::span bytes = std::span(buffer).first(size);
-  const std::optional<Instruction> instruction = Instruction::decode(bytes);
-  if (!instruction || instruction->size() != size || !has_memory_size(*instruction, request))
-    return std::nullopt;
-  return Encoded{{bytes.begin(), bytes.end()}, *instruction};
+  return std::nullopt;
 }
 
 /// Tries the statement as a legacy or VEX instruction, and then as an EVEX one.
-std::optional<Encoded> encode_in_any_form(const Statement& statement) {
-  Request request = statement.request;
-  request.operand_count = static_cast<std::uint8_t>(statement.operands.size());
-  std::ranges::transform(statement.operands, request.operands, &Operand::value);
-
+std::optional<Form> encode_in_any_form(const Statement& statement) {
+  Request request = request_for(statement);
   if (!statement.needs_evex) {
-    request.allowed_encodings = encodings(before_evex);
-    if (auto encoded = encode_exactly(request)) return encoded;
-    for (int index = 3; index >= 2 && request.operand_count >= 4; --index) {
-      Request with_is4 = request;
-      with_is4.operands[index].reg.is4 = ZYAN_TRUE;
-      if (auto encoded = encode_exactly(with_is4)) return encoded;
-    }
+    if (auto form = encode_before_evex(request)) return form;
   }
   if (!statement.allows_evex || request.operand_count == 0) return std::nullopt;
   request.allowed_encodings = ZYDIS_ENCODABLE_ENCODING_EVEX;
   if (statement.mask == ZYDIS_REGISTER_NONE) {
-    auto encoded = encode_exactly(request);
+    auto form = encode_exactly(request);
     // A mask register written as an operand must not be taken for {k}.
-    if (encoded && encoded->instruction.operands()[1].encoding != ZYDIS_OPERAND_ENCODING_MASK) return encoded;
+    if (form && form->instruction.operands()[1].encoding != ZYDIS_OPERAND_ENCODING_MASK) return form;
   }
   if (request.operand_count == ZYDIS_ENCODER_MAX_OPERANDS) return std::nullopt;
   std::copy_backward(request.operands + 1, request.operands + request.operand_count,
@@ -290,7 +131,7 @@ bool has_immediate(const Instruction& instruction, std::uint64_t wanted) {
 }
 
 /// 255 and -1 are the same byte, but to Zydis each instruction takes only one of them.
-std::optional<Encoded> encode_with_either_sign(Statement statement) {
+std::optional<Form> encode_with_either_sign(Statement statement) {
   if (statement.operands.empty() || !statement.operands.back().is(ZYDIS_OPERAND_TYPE_IMMEDIATE)) {
     return encode_in_any_form(statement);
   }
@@ -301,68 +142,135 @@ std::optional<Encoded> encode_with_either_sign(Statement statement) {
     if (bits < 64 && (!fits(wanted, bits) || (wanted >> (bits - 1) & 1U) == 0)) continue;
     const std::uint64_t upper = bits == 64 ? 0 : ~std::uint64_t{0} << bits;
     immediate = is_negative ? wanted & ~upper : wanted | upper;
-    if (auto encoded = encode_in_any_form(statement);
-        encoded && has_immediate(encoded->instruction, wanted)) {
-      return encoded;
+    if (auto form = encode_in_any_form(statement); form && has_immediate(form->instruction, wanted)) {
+      return form;
     }
   }
   return std::nullopt;
 }
 
-std::optional<Encoded> encode_with_implied_size(Statement statement) {
-  Operand* memory = first_of(statement.operands, ZYDIS_OPERAND_TYPE_MEMORY);
-  if (!memory || memory->value.mem.size != 0) return encode_with_either_sign(statement);
-  std::optional<Encoded> found;
-  // The odd ones are those of far pointers, and of the instructions that save and restore processor state.
-  for (const int size : {1, 2, 4, 8, 10, 16, 32, 64, 6, 28, 108, 512, 576}) {
-    memory->value.mem.size = static_cast<std::uint16_t>(size);
-    std::optional<Encoded> encoded = encode_with_either_sign(statement);
-    if (!encoded) continue;
-    if (found && found->bytes != encoded->bytes) {
-      throw Error("the size of the memory operand is ambiguous: say which, as in dword ptr [rax]");
-    }
-    found = std::move(encoded);
+/// The one encoding that `vary(value)` gives for any of the values. Throws Error if there are several.
+template <class Values, class Vary>
+std::optional<Form> only_encoding(const Values& values, const Vary& vary, const char* ambiguity) {
+  std::optional<Form> found;
+  for (const auto value : values) {
+    std::optional<Form> form = vary(value);
+    if (!form) continue;
+    if (found && found->bytes != form->bytes) throw Error(ambiguity);
+    found = std::move(form);
   }
   return found;
 }
 
-[[noreturn]] void explain_failure(Statement statement, std::string_view name) {
-  std::vector<Operand>& operands = statement.operands;
-  const auto is_memory = [](const Operand& operand) { return operand.is(ZYDIS_OPERAND_TYPE_MEMORY); };
-  if (std::ranges::count_if(operands, is_memory) > 1)
-    throw Error("an instruction cannot have two memory operands");
-  if (Operand* immediate = first_of(operands, ZYDIS_OPERAND_TYPE_IMMEDIATE)) {
-    const std::int64_t value = std::exchange(immediate->value.imm.s, 1);
-    if (encode_with_implied_size(statement)) {
-      throw Error("the immediate " + std::to_string(value) + " is out of range for " + quoted(name));
-    }
+std::optional<Form> encode_with_implied_size(Statement statement) {
+  Operand* memory = statement.find(ZYDIS_OPERAND_TYPE_MEMORY);
+  if (memory && memory->is_broadcast && statement.evex.broadcast == ZydisBroadcastMode{}) {
+    const auto with_broadcast = [&](ZydisBroadcastMode mode) {
+      statement.evex.broadcast = mode;
+      return encode_with_either_sign(statement);
+    };
+    return only_encoding(
+        std::array{ZYDIS_BROADCAST_MODE_1_TO_2, ZYDIS_BROADCAST_MODE_1_TO_4, ZYDIS_BROADCAST_MODE_1_TO_8,
+                   ZYDIS_BROADCAST_MODE_1_TO_16, ZYDIS_BROADCAST_MODE_1_TO_32},
+        with_broadcast, "the width of the broadcast is ambiguous: say which, as in [rax]{1to4}");
   }
-  if (std::exchange(statement.request.prefixes, 0) != 0 && encode_with_implied_size(statement)) {
-    throw Error(quoted(name) + " cannot take that prefix with these operands");
-  }
-  throw Error("no form of " + quoted(name) + " takes operands of this number, kind and size");
+  if (!memory || memory->value.mem.size != 0) return encode_with_either_sign(statement);
+  const auto with_size = [&](int size) {
+    memory->value.mem.size = static_cast<std::uint16_t>(size);
+    return encode_with_either_sign(statement);
+  };
+  // The odd ones are those of far pointers, of keys, and of the instructions that save processor state.
+  return only_encoding(std::array{1, 2, 4, 8, 10, 16, 32, 64, 6, 24, 28, 48, 108, 512, 576}, with_size,
+                       "the size of the memory operand is ambiguous: say which, as in dword ptr [rax]");
 }
 
-}  // namespace
-
-Encoded encode_instruction(Scanner& scanner, const Constants& constants) {
-  Statement statement;
-  statement.request.machine_mode = inspect::machine_mode;
-  while (accept_prefix(scanner, statement)) {
+/// Zydis gives a number the shortest field that holds it. If the statement's number is to have a wider one,
+/// this is a stand-in that needs that width.
+std::optional<std::int64_t> stand_in_for(const Statement& statement, const Operand* memory) {
+  if (statement.name == "movabs") return INT64_MAX;
+  if (!memory) return std::nullopt;
+  const auto& address = memory->value.mem;
+  if (is_long_mode && address.base == ZYDIS_REGISTER_NONE && address.index == ZYDIS_REGISTER_NONE) {
+    if (std::ranges::count(statement.prefixes, prefix::address_size) != 0) return std::nullopt;
+    // Neither can be shortened by a prefix for a 32-bit address.
+    return std::in_range<std::int32_t>(address.displacement) ? INT32_MIN : INT64_MAX;
   }
-  if (scanner.peek_name().empty()) scanner.fail_expecting("an instruction, a directive or a label");
-  const std::string_view name = scanner.name();
-  const Mnemonic mnemonic = mnemonic_named(name);
-  statement.request.mnemonic = mnemonic.value;
-  parse_operands(scanner, constants, statement);
-  if (mnemonic.predicate && statement.operands.size() < ZYDIS_ENCODER_MAX_OPERANDS) {
-    statement.operands.push_back(immediate_operand(*mnemonic.predicate));
-  }
-  normalize(statement);
+  if (statement.displacement_size == 4) return INT32_MAX;
+  // 64 is a multiple of every unit that EVEX scales a short displacement by.
+  return statement.displacement_size == 1 && address.displacement == 0 ? std::optional(64) : std::nullopt;
+}
 
+std::optional<Form> encode_with_field_width(Statement statement) {
+  Operand* memory = statement.find(ZYDIS_OPERAND_TYPE_MEMORY);
+  Operand* immediate = statement.find(ZYDIS_OPERAND_TYPE_IMMEDIATE);
+  const std::optional<std::int64_t> stand_in = stand_in_for(statement, memory);
+  if (!stand_in || (!memory && !immediate)) return encode_with_implied_size(statement);
+
+  const std::int64_t wanted =
+      std::exchange(memory ? memory->value.mem.displacement : immediate->value.imm.s, *stand_in);
+  std::optional<Form> form = encode_with_implied_size(statement);
+  if (!form) return std::nullopt;
+  const auto& raw = form->instruction.details().raw;
+  std::memcpy(&form->bytes.at(memory ? raw.disp.offset : raw.imm[0].offset), &wanted,
+              (memory ? raw.disp.size : raw.imm[0].size) / 8);
+  return form;
+}
+
+/// Where several encodings mean the same, changes Zydis's into that of GNU as.
+void choose_as_gnu_does(const Statement& statement, Form& form) {
+  const ZydisDecodedInstruction& details = form.instruction.details();
+  Bytes& bytes = form.bytes;
+  if (statement.mnemonic.value == ZYDIS_MNEMONIC_NOP && !statement.operands.empty()) {
+    // 0F 1F /0 is the only long no-op that is certain to stay one.
+    bytes.at(details.raw.modrm.offset - 1) = 0x1F;
+    bytes.at(details.raw.modrm.offset) &= 0xC7U;
+  }
+  for (const Operand& operand : statement.operands) {
+    // Moves of these registers ignore the field that says "not memory".
+    const ZydisRegisterClass kind = ZydisRegisterGetClass(operand.value.reg.value);
+    if (kind == ZYDIS_REGCLASS_CONTROL || kind == ZYDIS_REGCLASS_DEBUG)
+      bytes.at(details.raw.modrm.offset) |= 0xC0U;
+  }
+  if (statement.evex.sae != 0 && statement.evex.rounding == ZydisRoundingMode{}) {
+    bytes.at(details.raw.evex.offset + 3) &= 0x9FU;  // The vector length, which {sae} implies.
+  }
+  if (statement.needs_long_vex && details.encoding == ZYDIS_INSTRUCTION_ENCODING_VEX &&
+      details.raw.vex.size == 2) {
+    // C5 [R vvvv L pp] is C4 [R X B map] [W vvvv L pp], with X and B inverted, map 1 and W 0.
+    const auto escape = bytes.begin() + details.raw.vex.offset;
+    const std::uint8_t fields = escape[1];
+    escape[0] = 0xC4;
+    escape[1] = (fields & 0x80U) | 0x61U;
+    bytes.insert(escape + 2, fields & 0x7FU);
+  }
+}
+
+/// F2 and F3 would make most instructions into others. Compilers do put them on the ones named here.
+bool can_repeat(const Instruction& prefixed, std::string_view name) {
+  constexpr ZydisInstructionAttributes meanings = ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE |
+                                                  ZYDIS_ATTRIB_HAS_REPNE | ZYDIS_ATTRIB_HAS_BND |
+                                                  ZYDIS_ATTRIB_HAS_XACQUIRE | ZYDIS_ATTRIB_HAS_XRELEASE;
+  return (prefixed.details().attributes & meanings) != 0 || prefixed.is_branch() ||
+         is_one_of(name, {"nop", "bsf", "bsr"});
+}
+
+[[noreturn]] void explain_failure(Statement statement) {
+  const auto is_memory = [](const Operand& operand) { return operand.is(ZYDIS_OPERAND_TYPE_MEMORY); };
+  if (std::ranges::count_if(statement.operands, is_memory) > 1)
+    throw Error("an instruction cannot have two memory operands");
+  if (Operand* immediate = statement.find(ZYDIS_OPERAND_TYPE_IMMEDIATE)) {
+    const std::int64_t value = std::exchange(immediate->value.imm.s, 1);
+    if (encode_with_field_width(statement)) {
+      throw Error("the immediate " + std::to_string(value) + " is out of range for " +
+                  quoted(statement.name));
+    }
+  }
+  throw Error("no form of " + quoted(statement.name) + " takes operands of this number, kind and size");
+}
+
+/// Moves the label of an operand, and the number that is added to it, into `encoded`.
+void take_label(Statement& statement, Encoded& encoded) {
   const bool branches = is_relative_branch(statement);
-  std::string_view label;
-  std::int64_t addend = 0;
   for (Operand& operand : statement.operands) {
     if (operand.label.empty()) continue;
     if (operand.is(ZYDIS_OPERAND_TYPE_IMMEDIATE) && !branches) {
@@ -370,22 +278,47 @@ Encoded encode_instruction(Scanner& scanner, const Constants& constants) {
                   " is not a register or a constant that is defined above; "
                   "for a label, write [rip + label]");
     }
-    label = operand.label;
-    addend = std::exchange(
+    encoded.label = operand.label;
+    encoded.addend = std::exchange(
         operand.is(ZYDIS_OPERAND_TYPE_MEMORY) ? operand.value.mem.displacement : operand.value.imm.s, 0);
   }
-  if (branches) {
-    if (label.empty()) throw Error("a jump or call needs a label, a register or memory");
-    const bool is_long = mnemonic.value == ZYDIS_MNEMONIC_CALL || mnemonic.value == ZYDIS_MNEMONIC_XBEGIN;
-    statement.request.branch_type = ZYDIS_BRANCH_TYPE_NONE;
-    statement.request.branch_width = is_long ? ZYDIS_BRANCH_WIDTH_NONE : ZYDIS_BRANCH_WIDTH_8;
-  }
+  if (branches && encoded.label.empty()) throw Error("a jump or call needs a label, a register or memory");
+}
 
-  std::optional<Encoded> encoded = encode_with_implied_size(statement);
-  if (!encoded) explain_failure(std::move(statement), name);
-  encoded->label = label;
-  encoded->addend = addend;
-  return std::move(*encoded);
+void finish(const Statement& statement, Form form, Encoded& encoded) {
+  choose_as_gnu_does(statement, form);
+  const std::optional<Form> prefixed = form_of(with_prefixes(statement.prefixes, form.bytes));
+  const bool repeats = std::ranges::any_of(
+      statement.prefixes, [](int byte) { return byte == prefix::rep || byte == prefix::repne; });
+  if (!prefixed || (repeats && !can_repeat(prefixed->instruction, statement.name))) {
+    throw Error(quoted(statement.name) + " cannot take that prefix with these operands");
+  }
+  constexpr std::uint8_t fwait = 0x9B;
+  if (statement.mnemonic.waits) encoded.leading = {fwait};
+  if (is_relative_branch(statement)) {
+    encoded.leading = with_prefixes(statement.prefixes, {});
+  } else {
+    form = *prefixed;
+  }
+  encoded.bytes = std::move(form.bytes);
+  encoded.instruction = form.instruction;
+}
+
+}  // namespace
+
+Encoded encode_instruction(Scanner& scanner, const Constants& constants) {
+  Statement statement = parse_statement(scanner, constants);
+  if (statement.name.empty()) return {.leading = with_prefixes(statement.prefixes, {})};
+  Encoded encoded;
+  take_label(statement, encoded);
+  const std::vector<Statement> readings = expand_shorthands(std::move(statement));
+  for (const Statement& reading : readings) {
+    if (std::optional<Form> form = encode_with_field_width(reading)) {
+      finish(reading, *std::move(form), encoded);
+      return encoded;
+    }
+  }
+  explain_failure(readings.front());
 }
 
 }  // namespace loopsmith::assembler

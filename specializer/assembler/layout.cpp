@@ -4,9 +4,8 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <string_view>
 #include <utility>
-
-#include <Zydis/Zydis.h>
 
 #include <loopsmith/error.hpp>
 
@@ -34,22 +33,42 @@ void put_int32(std::span<std::uint8_t> field, std::int64_t value) {
 }  // namespace
 
 void fill_with_nops(std::span<std::uint8_t> bytes) {
+  // The forms that the processor manuals recommend, by length, and the two longer ones of GNU as.
+  using namespace std::string_view_literals;
+  constexpr std::array forms{""sv,
+                             "\x90"sv,
+                             "\x66\x90"sv,
+                             "\x0F\x1F\x00"sv,
+                             "\x0F\x1F\x40\x00"sv,
+                             "\x0F\x1F\x44\x00\x00"sv,
+                             "\x66\x0F\x1F\x44\x00\x00"sv,
+                             "\x0F\x1F\x80\x00\x00\x00\x00"sv,
+                             "\x0F\x1F\x84\x00\x00\x00\x00\x00"sv,
+                             "\x66\x0F\x1F\x84\x00\x00\x00\x00\x00"sv,
+                             "\x66\x2E\x0F\x1F\x84\x00\x00\x00\x00\x00"sv,
+                             "\x66\x66\x2E\x0F\x1F\x84\x00\x00\x00\x00\x00"sv};
   // The longer no-ops are newer than some 32-bit processors.
-  std::ranges::fill(bytes, 0x90);
-  if (sizeof(void*) == 8) ZydisEncoderNopFill(bytes.data(), bytes.size());
+  constexpr std::size_t longest = sizeof(void*) == 8 ? forms.size() - 1 : 1;
+  while (!bytes.empty()) {
+    const std::string_view form = forms.at(std::min(bytes.size(), longest));
+    std::ranges::copy(form, bytes.begin());
+    bytes = bytes.subspan(form.size());
+  }
 }
 
 Layout::Section Layout::split() { return std::exchange(section_, Section{++last_split_}); }
 
 Layout::Mark Layout::new_mark() {
   const auto mark = static_cast<Mark>(marks_.size());
-  marks_.push_back({mark});
+  marks_.push_back({{mark}});
   return mark;
 }
 
 void Layout::place(Mark mark) { pieces_.push_back({Kind::mark, section_, static_cast<std::uint32_t>(mark)}); }
 
-void Layout::redirect(Mark mark, Mark other) { marks_[static_cast<std::size_t>(mark)].stands_for = other; }
+void Layout::redirect(Mark mark, Mark other, std::int64_t addend) {
+  marks_[static_cast<std::size_t>(mark)].stands_for = {other, addend};
+}
 
 Layout::PieceId Layout::add(Kind kind, ByteView bytes, std::size_t field, Reference target) {
   if (pool_.size() + bytes.size() > most_code_bytes) throw_too_large();
@@ -67,15 +86,23 @@ Layout::PieceId Layout::add_relative(ByteView bytes, std::size_t field, Referenc
   return add(Kind::relative, bytes, field, target);
 }
 
+void Layout::add_difference(Reference target, Mark base) {
+  add(Kind::difference, std::array<std::uint8_t, 4>{}, static_cast<std::size_t>(base), target);
+}
+
 void Layout::add_jump(ByteView opcode, Reference target) { add(Kind::jump, opcode, 0, target); }
 
 void Layout::add_skip(Mark target) { add(Kind::skip, {&short_jmp, 1}, 0, {target}); }
 
-void Layout::align(std::uint64_t boundary) {
+void Layout::align(std::uint64_t boundary, std::uint32_t most, std::optional<std::uint8_t> fill) {
   if (!std::has_single_bit(boundary) || boundary > widest_alignment) {
     throw Error("an alignment must be a power of two, and at most 64 bytes");
   }
-  pieces_.push_back({Kind::align, section_, static_cast<std::uint32_t>(boundary)});
+  pieces_.push_back({.kind = Kind::align,
+                     .section = section_,
+                     .index = static_cast<std::uint32_t>(boundary),
+                     .field = most,
+                     .fill = fill});
 }
 
 void Layout::note(inspect::Note::Kind kind, std::string text) {
@@ -84,12 +111,14 @@ void Layout::note(inspect::Note::Kind kind, std::string text) {
 }
 
 std::size_t Layout::offset_of(Mark mark) const {
-  return marks_[static_cast<std::size_t>(marks_[static_cast<std::size_t>(mark)].stands_for)].offset;
+  const Reference& place = marks_[static_cast<std::size_t>(mark)].stands_for;
+  return marks_[static_cast<std::size_t>(place.mark)].offset + place.addend;
 }
 
 std::int64_t Layout::distance(const Piece& piece) const {
-  return static_cast<std::int64_t>(offset_of(piece.target.mark) + piece.target.addend - piece.offset -
-                                   piece.size);
+  const std::size_t from =
+      piece.kind == Kind::difference ? offset_of(Mark{piece.field}) : piece.offset + piece.size;
+  return static_cast<std::int64_t>(offset_of(piece.target.mark) + piece.target.addend - from);
 }
 
 // `loop` and `jrcxz` have no long form. They reach a near jump, which the other path hops over.
@@ -101,7 +130,10 @@ std::size_t Layout::long_size(const Piece& jump) const {
 std::size_t Layout::assign_offsets() {
   std::size_t offset = 0;
   for (Piece& piece : pieces_) {
-    if (piece.kind == Kind::align) piece.size = (piece.index - offset % piece.index) % piece.index;
+    if (piece.kind == Kind::align) {
+      const std::size_t padding = (piece.index - offset % piece.index) % piece.index;
+      piece.size = padding <= piece.field ? padding : 0;
+    }
     if (piece.kind == Kind::mark) marks_[piece.index].offset = offset;
     piece.offset = offset;
     offset += piece.size;
@@ -125,13 +157,17 @@ bool Layout::widen_jumps(bool all) {
 
 void Layout::write(const Piece& piece, std::span<std::uint8_t> out) const {
   if (piece.kind == Kind::align) {
-    if (piece.section != Section::constants) fill_with_nops(out);
+    if (piece.fill) {
+      std::ranges::fill(out, *piece.fill);
+    } else if (piece.section != Section::constants) {
+      fill_with_nops(out);
+    }
     return;
   }
   std::copy_n(&pool_[piece.index], piece.length, out.begin());
   if (piece.kind == Kind::bytes) return;
-  if (piece.kind == Kind::relative) {
-    put_int32(out.subspan(piece.field), distance(piece));
+  if (piece.kind == Kind::relative || piece.kind == Kind::difference) {
+    put_int32(out.subspan(piece.kind == Kind::relative ? piece.field : 0), distance(piece));
     return;
   }
   if (piece.size == piece.length + 1) {
@@ -152,7 +188,7 @@ Assembled Layout::link(Mark entry) && {
   std::erase_if(pieces_, [](const Piece& piece) { return piece.kind == Kind::dropped; });
   for (std::size_t arrival = 0; Piece & piece : pieces_) piece.offset = arrival++;
   std::ranges::sort(pieces_, {}, [](const Piece& piece) { return std::pair(piece.section, piece.offset); });
-  // The padding before the first constant is not one.
+  // The padding before the first constant counts as code.
   auto leading = std::ranges::find(pieces_, Section::constants, &Piece::section);
   for (; leading != pieces_.end() && leading->kind == Kind::align; ++leading)
     leading->section = Section::cold;

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -50,18 +51,22 @@ class Layout {
 
   [[nodiscard]] Mark new_mark();
   void place(Mark mark);
-  /// Makes `mark` stand for wherever `other` is placed.
-  void redirect(Mark mark, Mark other);
+  /// Makes `mark` stand for wherever `other` is placed, plus `addend`.
+  void redirect(Mark mark, Mark other, std::int64_t addend = 0);
 
   PieceId add(ByteView bytes);
   /// An instruction whose four bytes at `field` become the distance from its end to `target`.
   PieceId add_relative(ByteView bytes, std::size_t field, Reference target);
+  /// Four bytes that hold the distance from `base` to `target`.
+  void add_difference(Reference target, Mark base);
   /// A jump, given by the opcode of its short form.
   void add_jump(ByteView opcode, Reference target);
   /// A forward jump, which is left out if nothing comes between it and its target.
   void add_skip(Mark target);
-  /// Pads with no-ops, or with zeros among the constants. Throws Error unless the boundary is possible.
-  void align(std::uint64_t boundary);
+  /// Pads with `fill`; or else with no-ops, or with zeros among the constants. Adds nothing if it would take
+  /// more than `most` bytes. Throws Error unless the boundary is possible.
+  void align(std::uint64_t boundary, std::uint32_t most = widest_alignment,
+             std::optional<std::uint8_t> fill = {});
   void note(inspect::Note::Kind kind, std::string text = {});
   void drop(PieceId piece) { pieces_[static_cast<std::size_t>(piece)].kind = Kind::dropped; }
 
@@ -72,21 +77,22 @@ class Layout {
   [[nodiscard]] Assembled link(Mark entry) &&;
 
  private:
-  enum class Kind : std::uint8_t { dropped, bytes, relative, jump, skip, align, mark, note };
+  enum class Kind : std::uint8_t { dropped, bytes, relative, difference, jump, skip, align, mark, note };
 
   struct Piece {
     Kind kind;
     Section section;
     std::uint32_t index = 0;   // Into the pool, the marks or the notes; or the boundary.
     std::uint32_t length = 0;  // In the pool.
-    std::uint32_t field = 0;
+    std::uint32_t field = 0;   // Where a distance goes; or the mark that it counts from; or the most padding.
     Reference target = {};
     std::size_t offset = 0;
     std::size_t size = 0;
+    std::optional<std::uint8_t> fill = {};
   };
 
   struct Place {
-    Mark stands_for;
+    Reference stands_for;
     std::size_t offset = 0;
   };
 

@@ -21,6 +21,8 @@ struct Operand {
   /// Of a branch target or a rip-relative address. The immediate or displacement is added to it.
   std::string_view label = {};
   ZydisRegister segment = ZYDIS_REGISTER_NONE;
+  int immediate_size = 0;     ///< In bytes, if one is written before an immediate.
+  bool is_broadcast = false;  ///< Written with `bcst`.
   std::vector<std::string> decorators = {};
 
   [[nodiscard]] bool is(ZydisOperandType type) const { return value.type == type; }
@@ -29,7 +31,18 @@ struct Operand {
 /// ZYDIS_REGISTER_NONE unless it is a register's name, in any letter case.
 [[nodiscard]] ZydisRegister register_named(std::string_view name);
 
+/// `label - base + number`. Either label may be absent.
+struct Offset {
+  std::uint64_t number = 0;
+  std::string_view label = {};
+  std::string_view base = {};
+};
+
+/// Whether the word refers to a numeric label, as `1b` and `1f` do.
+[[nodiscard]] bool is_local_reference(std::string_view word);
+
 /// These throw Error.
+[[nodiscard]] Offset parse_offset(Scanner& scanner, const Constants& constants);
 [[nodiscard]] std::uint64_t parse_constant(Scanner& scanner, const Constants& constants);
 [[nodiscard]] Operand parse_operand(Scanner& scanner, const Constants& constants);
 

@@ -20,6 +20,15 @@ std::string_view word_of(std::string_view text) {
   return text.substr(0, std::ranges::find_if_not(text, is_name_character) - text.begin());
 }
 
+/// The length of the pairs of hexadecimal digits that `text` starts with, and of the spaces after each.
+std::size_t length_of_byte_column(std::string_view text) {
+  std::size_t length = 0;
+  while (std::min(text.find_first_not_of(hex_digits, length), text.size()) == length + 2) {
+    length = std::min(text.find_first_not_of(' ', length + 2), text.size());
+  }
+  return length;
+}
+
 }  // namespace
 
 std::string lower_case(std::string_view text) {
@@ -64,6 +73,32 @@ void Scanner::fail_expecting(std::string_view what) const {
 
 std::string_view Scanner::peek_name() const { return is_digit(peek()) ? std::string_view() : word_of(rest_); }
 
+std::string_view Scanner::peek_word() const { return word_of(rest_); }
+
+std::optional<std::string_view> Scanner::dumped_target() {
+  const std::string_view after = rest_.substr(
+      std::min(rest_.find_first_not_of(hex_digits, rest_.starts_with("0x") ? 2 : 0), rest_.size()));
+  const std::size_t last = rest_.find_last_not_of(" \t");
+  if (after.size() == rest_.size() || !after.starts_with(" <") || rest_[last] != '>') return std::nullopt;
+  return take(last + 1);
+}
+
+// NASM's `db` and `dd` also look like bytes, but neither is a whole instruction, and none follows their
+// numbers.
+bool Scanner::skip_dumped_bytes() {
+  const std::size_t length = length_of_byte_column(rest_);
+  const std::string_view column = rest_.substr(0, rest_.substr(0, length).find_last_not_of(' ') + 1);
+  if (is_one_of(column, {"", "db", "dd"}) || !rest_.substr(length).starts_with('\t')) return false;
+  const Scanner after(rest_.substr(length));
+  return (!after.peek_name().empty() || after.peek() == '{') && !take(length).empty();
+}
+
+bool Scanner::is_dumped_bytes() const { return !at_end() && length_of_byte_column(rest_) == rest_.size(); }
+
+bool Scanner::accept_symbol(std::string_view symbol) {
+  return rest_.starts_with(symbol) && !take(symbol.size()).empty();
+}
+
 bool Scanner::accept(char c) { return peek() == c && !take(1).empty(); }
 
 bool Scanner::accept(std::string_view keyword) {
@@ -85,7 +120,7 @@ std::string_view Scanner::name() {
 }
 
 std::uint64_t Scanner::integer() {
-  const std::string_view word = take(word_of(rest_).size());
+  const std::string_view word = this->word();
   const std::string lower = lower_case(word);
   std::string_view digits = lower;
   int base = 10;

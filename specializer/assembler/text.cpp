@@ -1,10 +1,6 @@
 // Assembly text, line by line: labels, directives and instructions.
 #include <loopsmith/assemble.hpp>
 
-#include <algorithm>
-#include <array>
-#include <bit>
-#include <map>
 #include <optional>
 #include <string>
 #include <utility>
@@ -12,50 +8,35 @@
 #include <loopsmith/error.hpp>
 #include <loopsmith/float_environment.hpp>
 
+#include "specializer/assembler/directives.hpp"
 #include "specializer/assembler/encoder.hpp"
-#include "specializer/assembler/layout.hpp"
 #include "specializer/assembler/requirements.hpp"
 #include "specializer/assembler/source.hpp"
-#include "specializer/inspect/bytes.hpp"
 
 namespace loopsmith {
 namespace assembler {
 namespace {
 
-using inspect::Note;
-using Section = Layout::Section;
-
 constexpr std::size_t most_text_bytes = std::size_t{16} << 20U;
-
-struct DataDirective {
-  std::string_view name;
-  int size;
-  bool is_real = false;
-};
-
-constexpr std::array<DataDirective, 14> data_directives{{{".byte", 1},
-                                                         {".short", 2},
-                                                         {".word", 2},
-                                                         {".value", 2},
-                                                         {".long", 4},
-                                                         {".int", 4},
-                                                         {".quad", 8},
-                                                         {"db", 1},
-                                                         {"dw", 2},
-                                                         {"dd", 4},
-                                                         {"dq", 8},
-                                                         {".float", 4, true},
-                                                         {".single", 4, true},
-                                                         {".double", 8, true}}};
 
 bool falls_through(const inspect::Instruction& instruction) {
   return !is_one_of(inspect::spelling_of(instruction.mnemonic()),
                     {"ret", "jmp", "call", "ud2", "int3", "hlt"});
 }
 
-const DataDirective* data_directive(std::string_view word) {
-  const auto* found = std::ranges::find(data_directives, word, &DataDirective::name);
-  return found == data_directives.end() ? nullptr : found;
+/// If the line is a heading that objdump prints, the function that it names; which is empty for a file or a
+/// section.
+std::optional<std::string_view> dump_heading(std::string_view line) {
+  const std::size_t address = line.find_first_not_of(hex_digits);
+  if (address >= 8 && address < line.size() && line.substr(address).starts_with(" <") &&
+      line.ends_with(">:")) {
+    return line.substr(address + 2, line.size() - address - 4);
+  }
+  const std::size_t format = line.find("file format elf");
+  const bool names_file =
+      format != std::string_view::npos && line.find_first_of("#;\"") > format && line.find(':') < format;
+  return names_file || line.starts_with("Disassembly of section ") ? std::optional(std::string_view())
+                                                                   : std::nullopt;
 }
 
 class TextAssembler {
@@ -65,9 +46,6 @@ class TextAssembler {
 
   Assembled run(std::string_view text) && {
     if (text.size() > most_text_bytes) throw Error("the text is longer than 16 MiB");
-    if (text.find('\0') != std::string_view::npos) {
-      throw Error("the text has a zero byte: it must be ASCII or UTF-8, not UTF-16");
-    }
     if (constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF"; text.starts_with(byte_order_mark)) {
       text.remove_prefix(byte_order_mark.size());
     }
@@ -75,275 +53,129 @@ class TextAssembler {
       const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
       text.remove_prefix(line.size());
       text.remove_prefix(text.starts_with("\r\n") ? 2 : text.empty() ? 0 : 1);
-      ++line_;
+      ++symbols_.line;
       try {
-        read_line(Scanner(line));
+        if (const std::optional<std::string_view> function = dump_heading(line); !function) {
+          read_line(Scanner(line));
+        } else if (!function->empty()) {
+          symbols_.define_label(*function);
+        }
       } catch (const Error& error) {
-        fail_at(line_, error.what());
+        // A comment may hold a zero byte, as some of Clang's do.
+        const bool has_zero = line.find('\0') != std::string_view::npos;
+        fail_at(symbols_.line,
+                has_zero ? "it has a zero byte: the text must be ASCII or UTF-8, not UTF-16" : error.what());
       }
     }
-    return finish();
+    const std::optional<Layout::Mark> entry = symbols_.finish();
+    if (target_ && open_end_ != 0) fail_at(open_end_, "the code runs past its end: is a ret missing?");
+    Assembled assembled = std::move(layout_).link(entry.value_or(start_));
+    assembled.code.refusal = std::move(refusal_);
+    return assembled;
   }
 
  private:
-  struct Symbol {
-    Layout::Mark mark;
-    std::size_t first_line;
-    std::size_t defined_on = 0;
-    bool is_constant_data = false;
-  };
-
-  [[noreturn]] static void fail_at(std::size_t line, const std::string& cause) {
-    throw Error("line " + std::to_string(line) + ": " + cause);
-  }
-
-  Symbol& symbol(std::string_view name) {
-    const auto found = symbols_.find(name);
-    return found != symbols_.end() ? found->second : symbols_[name] = {layout_.new_mark(), line_};
-  }
-
-  void check_new_name(std::string_view name) const {
-    if (register_named(name) != ZYDIS_REGISTER_NONE) throw Error(quoted(name) + " is a register");
-    if (constants_.contains(name)) throw Error(quoted(name) + " is already a constant");
-    if (const auto found = symbols_.find(name); found != symbols_.end() && found->second.defined_on != 0) {
-      throw Error(quoted(name) + " is already defined on line " + std::to_string(found->second.defined_on));
-    }
-  }
-
-  void define_label(std::string_view name) {
-    check_new_name(name);
-    Symbol& label = symbol(name);
-    label.defined_on = line_;
-    label.is_constant_data = layout_.section() == Section::constants;
-    layout_.place(label.mark);
-    layout_.note(Note::Kind::label, std::string(name.substr(name.starts_with(".L") ? 2 : 0)));
-  }
-
-  void define_constant(std::string_view name, Scanner& scanner) {
-    check_new_name(name);
-    const std::uint64_t value = constant(scanner);
-    constants_[name] = value;
-    scanner.expect_end();
-  }
-
-  std::uint64_t constant(Scanner& scanner) const { return parse_constant(scanner, constants_); }
-
   void read_line(Scanner scanner) {
-    while (!scanner.peek_name().empty()) {
+    if (directives_.discards(scanner)) return;
+    const bool continues_dump = std::exchange(in_dump_, false);
+    while (!scanner.peek_word().empty()) {
       Scanner after = scanner;
-      const std::string_view name = after.name();
-      if (after.accept('=') || after.accept("equ")) {
-        define_constant(name, after);
+      const std::string_view word = after.word();
+      const bool is_name = !scanner.peek_name().empty();
+      if (is_name && (after.accept('=') || after.accept("equ"))) {
+        symbols_.define(word, parse_offset(after, symbols_.constants()));
+        after.expect_end();
         return;
       }
-      // NASM needs no colon before data.
-      const std::string next = lower_case(after.peek_name());
-      const bool names_data = next.starts_with('d') && data_directive(next) && !name.starts_with('.');
+      const bool names_data = is_nasm_data(lower_case(after.peek_name())) && !word.starts_with('.');
       if (!after.accept(':') && !names_data) {
-        if (read_directive(lower_case(name), after)) return;
+        if (directives_.read(lower_case(word), after)) return;
         break;
       }
-      define_label(name);
+      // objdump continues the bytes of a long instruction on the next line.
+      in_dump_ = (continues_dump && after.is_dumped_bytes()) || after.skip_dumped_bytes();
+      if (continues_dump && after.is_dumped_bytes()) return;
+      symbols_.define_label(word);
+      if (word.find_first_not_of(hex_digits) != std::string_view::npos)
+        has_stopped_ = false;  // Not an address.
       scanner = after;
     }
-    if (scanner.at_end()) return;
-    add_instruction(encode_instruction(scanner, constants_));
-    if (is_instruction(scanner.after_semicolon())) {
+    if (!scanner.at_end()) read_instruction(scanner);
+  }
+
+  void read_instruction(Scanner& scanner) {
+    const Encoded encoded = encode_instruction(scanner, symbols_.constants());
+    add_instruction(encoded);
+    if (!is_instruction(scanner.after_semicolon())) return;
+    if (encoded.instruction) {
       throw Error(
           "a ';' before an instruction is a comment to NASM but not to GNU as: start a new line, or use '#'");
     }
+    // After a prefix, as in `lock; inc dword ptr [rax]`, it can mean only one thing.
+    Scanner rest(scanner.after_semicolon());
+    read_instruction(rest);
   }
 
   [[nodiscard]] bool is_instruction(std::string_view text) const {
     try {
       Scanner scanner(text);
       if (scanner.at_end()) return false;
-      // "call helper" may well be prose, unless there is such a label.
-      const std::string_view label = encode_instruction(scanner, constants_).label;
-      return label.empty() || symbols_.contains(label);
+      // "call helper" may well be prose, unless there is such a label. So may "lock".
+      const Encoded encoded = encode_instruction(scanner, symbols_.constants());
+      return encoded.instruction &&
+             (encoded.label.empty() || is_local_reference(encoded.label) || symbols_.is_known(encoded.label));
     } catch (const Error&) {
       return false;
     }
   }
 
   void add_instruction(const Encoded& encoded) {
-    const inspect::Instruction& instruction = encoded.instruction;
-    if (layout_.section() != Section::first) throw Error("an instruction must be in the .text section");
+    if (layout_.section() != Layout::Section::first)
+      throw Error("an instruction must be in the .text section");
+    directives_.set_in_data(false);
+    std::optional<Layout::Reference> target;
+    if (!encoded.label.empty()) target = {symbols_.mark_for(encoded.label), encoded.addend};
+    if (!encoded.leading.empty()) layout_.add(encoded.leading);
+    if (!encoded.instruction) {
+      open_end_ = symbols_.line;
+      return;
+    }
+
+    const inspect::Instruction& instruction = *encoded.instruction;
     if (const ZydisDecodedOperand* memory = instruction.memory_operand();
-        memory && inspect::is_written(*memory) && !encoded.label.empty()) {
+        memory && inspect::is_written(*memory) && target) {
       throw Error("it writes to " + quoted(encoded.label) + ", but code and data are read-only");
     }
     if (target_ && refusal_.empty()) {
       const std::string reason = refusal_of(instruction, *target_);
-      if (!reason.empty()) refusal_ = "line " + std::to_string(line_) + ": " + reason;
+      if (!reason.empty()) refusal_ = "line " + std::to_string(symbols_.line) + ": " + reason;
     }
-    set_in_data(false);
-    open_end_ = falls_through(instruction) ? line_ : 0;
+    // A dump shows the padding after a function as instructions.
+    if (instruction.mnemonic() != ZYDIS_MNEMONIC_NOP || !has_stopped_) {
+      has_stopped_ = !falls_through(instruction);
+      open_end_ = has_stopped_ ? 0 : symbols_.line;
+    }
 
     const auto& raw = instruction.details().raw;
     const ByteView bytes = encoded.bytes;
-    if (encoded.label.empty()) {
+    if (!target) {
       layout_.add(bytes);
-      return;
-    }
-    const Layout::Reference target{symbol(encoded.label).mark, encoded.addend};
-    if (raw.imm[0].is_relative != 0 && raw.imm[0].size == 8) {
-      layout_.add_jump(bytes.first(bytes.size() - 1), target);
+    } else if (raw.imm[0].is_relative != 0 && raw.imm[0].size == 8) {
+      layout_.add_jump(bytes.first(bytes.size() - 1), *target);
     } else {
-      layout_.add_relative(bytes, raw.imm[0].is_relative != 0 ? raw.imm[0].offset : raw.disp.offset, target);
+      layout_.add_relative(bytes, raw.imm[0].is_relative != 0 ? raw.imm[0].offset : raw.disp.offset, *target);
     }
-  }
-
-  void set_in_data(bool in_data) {
-    if (layout_.section() != Section::first || std::exchange(in_data_, in_data) == in_data) return;
-    layout_.note(in_data ? Note::Kind::data : Note::Kind::code);
-  }
-
-  void add_data(const inspect::Bytes& bytes) {
-    set_in_data(true);
-    layout_.add(bytes);
-  }
-
-  std::uint64_t constant_of_size(Scanner& scanner, int size) const {
-    const std::uint64_t value = constant(scanner);
-    if (fits(value, 8 * size)) return value;
-    throw Error(std::to_string(static_cast<std::int64_t>(value)) + " does not fit in " +
-                std::to_string(8 * size) + " bits");
-  }
-
-  void read_numbers(const DataDirective& directive, Scanner& scanner) {
-    const bool takes_reals = directive.name.starts_with('d') && directive.size >= 4;
-    inspect::Bytes bytes;
-    do {
-      if (directive.name == "db" && (scanner.peek() == '"' || scanner.peek() == '\'')) {
-        bytes.string(scanner.string()).pop_back();
-      } else if (directive.is_real || (takes_reals && scanner.at_real())) {
-        bytes.number(scanner.real(directive.size), directive.size);
-      } else {
-        bytes.number(constant_of_size(scanner, directive.size), directive.size);
-      }
-    } while (scanner.accept(','));
-    add_data(bytes);
-  }
-
-  void read_strings(bool terminated, Scanner& scanner) {
-    inspect::Bytes bytes;
-    do {
-      bytes.string(scanner.string());
-      if (!terminated) bytes.pop_back();
-    } while (scanner.accept(','));
-    add_data(bytes);
-  }
-
-  /// `.fill count, size, value`, or `.zero count, value` and its like.
-  void read_fill(std::string_view word, Scanner& scanner) {
-    const std::uint64_t count = constant(scanner);
-    const std::uint64_t size = word == ".fill" && scanner.accept(',') ? constant(scanner) : 1;
-    if (!std::has_single_bit(size) || size > 4) throw Error("the size for .fill must be 1, 2 or 4");
-    if (count > most_code_bytes / size)
-      throw Error("the count is negative, or makes the code larger than 64 MiB");
-    const int width = static_cast<int>(size);
-    const std::uint64_t value = word != ".nops" && scanner.accept(',') ? constant_of_size(scanner, width) : 0;
-    inspect::Bytes bytes;
-    for (std::uint64_t i = 0; i < count; ++i) bytes.number(value, width);
-    if (word != ".nops") {
-      add_data(bytes);
-    } else if (count > 0) {
-      fill_with_nops(bytes);
-      layout_.add(bytes);
-    }
-  }
-
-  void read_alignment(std::string_view word, Scanner& scanner) {
-    const std::uint64_t amount = constant(scanner);
-    layout_.align(word == ".p2align" ? std::uint64_t{1} << std::min<std::uint64_t>(amount, 63) : amount);
-    // Compilers add a limit on the padding, which matters only for speed.
-    if (!scanner.accept(',')) return;
-    scanner.expect(',');
-    static_cast<void>(constant(scanner));
-  }
-
-  void enter_section(const std::string& name) {
-    if (name.starts_with(".text")) {
-      layout_.switch_to(Section::first);
-    } else if (name.starts_with(".rodata") || name == ".rdata") {
-      layout_.switch_to(Section::constants);
-    } else if (!name.starts_with(".note.gnu")) {
-      throw Error("there is no section " + quoted(name) +
-                  ": all memory here is read-only, in .text or .rodata");
-    }
-  }
-
-  /// False if `word` is not a directive.
-  bool read_directive(const std::string& word, Scanner& scanner) {
-    if (word.starts_with(".cfi_") ||
-        is_one_of(word, {".intel_syntax", ".type", ".size", ".file", ".ident", ".code64"})) {
-      return true;
-    }
-    if (is_one_of(word, {".section", "section"})) {
-      enter_section(lower_case(scanner.name()));
-      return true;  // Its flags say nothing new.
-    }
-    if (const DataDirective* directive = data_directive(word)) {
-      read_numbers(*directive, scanner);
-    } else if (is_one_of(word, {".ascii", ".asciz", ".string"})) {
-      read_strings(word != ".ascii", scanner);
-    } else if (is_one_of(word, {".fill", ".zero", ".skip", ".space", ".nops"})) {
-      read_fill(word, scanner);
-    } else if (is_one_of(word, {".p2align", ".balign", ".align", "align"})) {
-      read_alignment(word, scanner);
-    } else if (is_one_of(word, {".text", ".data", ".bss"})) {
-      enter_section(word);
-    } else if (is_one_of(word, {".globl", ".global", "global"})) {
-      const std::string_view name = scanner.name();
-      if (!entry_.empty() && entry_ != name)
-        throw Error("only one label can be global, since it is the entry point");
-      symbol(entry_ = name);
-    } else if (is_one_of(word, {".equ", ".set"})) {
-      const std::string_view name = scanner.name();
-      scanner.expect(',');
-      define_constant(name, scanner);
-    } else if (word == "bits") {
-      if (constant(scanner) != 8 * sizeof(void*))
-        throw Error("code must have as many bits as the program that assembles it");
-    } else if (word != "default" || !scanner.accept("rel")) {
-      if (word.starts_with('.')) throw Error("unknown directive " + quoted(word));
-      return false;
-    }
-    scanner.expect_end();
-    return true;
-  }
-
-  Assembled finish() {
-    const std::pair<const std::string_view, Symbol>* undefined = nullptr;
-    for (const auto& entry : symbols_) {
-      if (entry.second.defined_on == 0 &&
-          (!undefined || entry.second.first_line < undefined->second.first_line)) {
-        undefined = &entry;
-      }
-    }
-    if (undefined)
-      fail_at(undefined->second.first_line, "label " + quoted(undefined->first) + " is not defined");
-    if (!entry_.empty() && symbol(entry_).is_constant_data) {
-      fail_at(symbol(entry_).defined_on, "the entry point must be in the .text section");
-    }
-    if (target_ && open_end_ != 0) fail_at(open_end_, "the code runs past its end: is a ret missing?");
-    const Layout::Mark entry = entry_.empty() ? start_ : symbol(entry_).mark;
-    Assembled assembled = std::move(layout_).link(entry);
-    assembled.code.refusal = std::move(refusal_);
-    return assembled;
   }
 
   const Target* target_;
   Layout layout_;
   Layout::Mark start_ = layout_.new_mark();
-  std::map<std::string_view, Symbol> symbols_;
-  Constants constants_;
-  std::string_view entry_;
+  Symbols symbols_{layout_};
+  Directives directives_{layout_, symbols_};
   std::string refusal_;
-  std::size_t line_ = 0;
   std::size_t open_end_ = 0;  // The line of the last instruction, if control can get past it.
-  bool in_data_ = false;
+  bool has_stopped_ = false;  // Whether control cannot get past it.
+  bool in_dump_ = false;      // Whether the last line had a column of bytes.
 };
 
 }  // namespace

@@ -91,13 +91,13 @@ bool belongs_to_c_library(std::string_view name) {
 
 std::string_view objection_to_symbol(std::string_view symbol) {
   if (symbol.empty() || is_digit(symbol.front()) || identifier(symbol) != symbol)
-    return "is not a C identifier";
-  if (is_listed(keywords, symbol)) return "is a keyword of C or C++";
+    return "is not an identifier";
+  if (is_listed(keywords, symbol)) return "is a keyword";
   if (symbol.size() > 1 && symbol[0] == '_' && (symbol[1] == '_' || (symbol[1] >= 'A' && symbol[1] <= 'Z'))) {
     return "is reserved for the compiler";
   }
   if (is_listed(predefined, symbol) || belongs_to_stdint(symbol) || symbol.starts_with("LOOPSMITH_EXPORT_")) {
-    return "the compiler or the header's includes already define";
+    return "is already defined by the compiler or the header's includes";
   }
   return belongs_to_c_library(symbol) ? "names a function of the C library" : "";
 }

@@ -133,8 +133,10 @@ class PendingFile {
 
 ExportedKernel exported(const ir::Program& program, std::string_view symbol, Names names) {
   if (const std::string_view objection = inspect::objection_to_symbol(symbol); !objection.empty()) {
-    service::throw_misuse(program.name, "cannot export it as '" + inspect::one_line(symbol) + "', which " +
-                                            std::string(objection));
+    service::throw_misuse(program.name,
+                          "cannot export it as '" + inspect::one_line(symbol) +
+                              "', which is not a name that C and C++ allow for a function: it " +
+                              std::string(objection));
   }
   if (!names.empty() && names.size() != program.signature.arguments.size()) {
     service::throw_misuse(program.name, "there must be one name for each argument, or none");

@@ -84,8 +84,9 @@ std::string operand_text(const ZydisDecodedInstruction& details, const ZydisDeco
 
 std::string_view spelling_of(ZydisMnemonic mnemonic) {
   const std::string_view name = ZydisMnemonicGetString(mnemonic);
-  // To assemblers, a plain pushf or popf has the size of a pointer.
+  // To Zydis these plain names are the 16-bit forms, and to assemblers they are not.
   if (name == "pushf" || name == "popf") return name == "pushf" ? "pushfw" : "popfw";
+  if (name == "iret") return "iretw";
   // Zydis 4.0 misspells two 3DNow! instructions.
   return name == "pfsqrt" ? "pfrsqrt" : name == "pfcpit1" ? "pfrcpit1" : name;
 }

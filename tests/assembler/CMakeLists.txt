@@ -3,8 +3,9 @@ loopsmith_set_defaults(random_program)
 target_link_libraries(random_program PUBLIC test_support)
 target_compile_options(random_program PRIVATE -O1)
 
-loopsmith_add_test(assembler_tests random_test.cpp requirements_test.cpp routine_test.cpp text_test.cpp
+loopsmith_add_test(assembler_tests gnu_test.cpp random_test.cpp requirements_test.cpp routine_test.cpp text_test.cpp
   LIBRARIES random_program test_support)
+target_compile_definitions(assembler_tests PRIVATE SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/samples")
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND LOOPSMITH_X86_64 AND NOT CMAKE_CXX_FLAGS MATCHES "sanitize")
   target_sources(assembler_tests PRIVATE shadow_stack_test.cpp)
 endif()

@@ -133,6 +133,7 @@ TEST(Encode, ReadsTheSpellingsOfNasmAndOfCompilers) {
   same("bits 64\ndefault rel\nsection .text\nN equ 0FFh\nmov dword [rax], N", "mov dword ptr [rax], 255");
   same("movaps xmm0, oword [rel k]\nk dd 1.0, 2\ns db 'hi', 0",
        "movaps xmm0, [rip + k]\nk: .float 1\n.long 2\n.asciz \"hi\"");
+  same("N equ 3\na: dd\tN\nb: db \tN\nc: dd 10 \t; ten", ".long 3\n.byte 3\n.long 10");
   same("mov eax, DWORD PTR -4[rbp]\nlea rax, k[rip]\nk:", "mov eax, [rbp - 4]\nlea rax, [rip + k]\nk:");
   same("lea eax, 0[0+rdi*4]\nmov rax, QWORD PTR fs:40", "lea eax, [rdi*4]\nmov rax, [fs:40]");
   same("k: je short k\nsetnc al\ncmovg eax, ecx\nsal eax, 2",
@@ -213,6 +214,16 @@ TEST(Encode, GivesTheLineAndTheCauseOfAnError) {
       {".quad first", "a label is not a number"},
       {".ascii \"open", "no closing quote"},
       {".data", "read-only"},
+      {"jmp 1b", "there is no label '1' above"},
+      {"jmp 1f", "label '1f' is not defined"},
+      {"call 1030 <puts@plt>", "label '1030 <puts@plt>' is not defined"},
+      {"mov eax, first - first", "a label is not a number"},
+      {"movs byte ptr [rax], byte ptr [rsi]", "is always [rdi]"},
+      {"stos byte ptr [rdi], eax", "differ in size"},
+      {"movs [rdi], [rsi]", "needs a size"},
+      {"rep movups xmm0, xmm1", "cannot take that prefix"},
+      {"vcvtpd2ps xmm0, qword bcst [rax]", "broadcast is ambiguous"},
+      {"movabs ecx, 1", "no form of 'movabs'"},
       {".macro m", "unknown directive"},
       {".align 3", "power of two"},
       {".zero -1", "larger than 64 MiB"},
@@ -302,13 +313,18 @@ TEST(Encode, ReadsBackEveryInstructionThatAListingCanHold) {
   std::string all = ".intel_syntax noprefix\n";
   for (const std::string& text : texts) {
     ASSERT_EQ(error_of(text), "no error") << text;
-    EXPECT_THAT(disassembled(encode(text).bytes), ElementsAre(text));
+    // Like GNU as, these are given a 32-bit register where the upper half would be cleared anyway.
+    const bool narrows = text.starts_with("sldt r") || text.starts_with("str r") || text.starts_with("lsl") ||
+                         text.find("movmskp") != std::string::npos ||
+                         (text.starts_with("mov r") && text.ends_with('s'));
+    if (!narrows && !text.starts_with("xchg")) {
+      EXPECT_THAT(disassembled(encode(text).bytes), ElementsAre(text));
+    }
     // Zydis and GNU as do not agree on these relics, nor on sizes and orders that make no difference.
     const std::string mnemonic = " " + text.substr(0, text.find(' ')) + " ";
-    constexpr std::string_view disputed =
-        " bswap fstpnce fucomp iret lfs lgs lsl lss movmskpd movmskps movsxd sldt str xchg ";
-    const bool relic = text.find("_nop") != std::string::npos || text.starts_with("v4f") ||
-                       text.starts_with("vp4") || (text.starts_with("mov r") && text.ends_with('s'));
+    constexpr std::string_view disputed = " bswap fstpnce fucomp lfs lgs lsl lss movsxd ";
+    const bool relic =
+        text.find("_nop") != std::string::npos || text.starts_with("v4f") || text.starts_with("vp4");
     if (!relic && disputed.find(mnemonic) == std::string_view::npos) all += text + "\n";
   }
   const test::Scratch scratch;

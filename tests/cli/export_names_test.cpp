@@ -73,11 +73,11 @@ TEST(Export, SaysWhyANameIsRefused) {
   const auto refused = [](const std::string& symbol, const char* cause) {
     EXPECT_THAT([&] { std::ignore = header_for(symbol); }, testing::ThrowsMessage<Error>(HasSubstr(cause)));
   };
-  refused("size_t", "'size_t', which the compiler or the header's includes already define");
+  refused("size_t", "already defined by the compiler or the header's includes");
   refused("class", "keyword");
   refused("_Bool", "reserved for the compiler");
   refused("sinf", "function of the C library");
-  refused("2x", "not a C identifier");
+  refused("2x", "not an identifier");
   for (const char* symbol : {"interleave", "size", "sine", "_mix", "INT", "scale_t", "clamp", "step"}) {
     EXPECT_THAT(header_for(symbol), HasSubstr("void " + std::string(symbol) + "("));
   }
