@@ -293,6 +293,11 @@ void finish(const Statement& statement, Form form, Encoded& encoded) {
   if (!prefixed || (repeats && !can_repeat(prefixed->instruction, statement.name))) {
     throw Error(quoted(statement.name) + " cannot take that prefix with these operands");
   }
+  const int size = statement.mnemonic.operand_size;
+  const bool moves_value = is_one_of(inspect::spelling_of(statement.mnemonic.value), {"push", "pop"});
+  if (moves_value && size != 0 && 8 * size != prefixed->instruction.details().operand_width) {
+    throw Error("the size that " + quoted(statement.name) + " names does not suit its operands or this mode");
+  }
   constexpr std::uint8_t fwait = 0x9B;
   if (statement.mnemonic.waits) encoded.leading = {fwait};
   if (is_relative_branch(statement)) {

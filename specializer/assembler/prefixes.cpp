@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
+
+#include <loopsmith/error.hpp>
 
 #include "specializer/inspect/instruction.hpp"
 
@@ -70,9 +73,13 @@ std::optional<std::uint8_t> prefix_named(std::string_view word) {
 std::vector<std::uint8_t> with_prefixes(std::span<const std::uint8_t> added,
                                         std::span<const std::uint8_t> instruction) {
   const auto opcode = std::ranges::find(instruction, Group::none, group_of);
-  std::vector<std::uint8_t> bytes(added.begin(), added.end());
-  bytes.insert(bytes.end(), instruction.begin(), opcode);
-  std::ranges::stable_sort(bytes, {}, group_of);
+  std::vector<std::uint8_t> bytes(instruction.begin(), opcode);
+  bytes.insert(bytes.end(), added.begin(), added.end());
+  std::ranges::sort(bytes, {}, [](std::uint8_t byte) { return std::pair(group_of(byte), byte); });
+  const auto conflict = std::ranges::adjacent_find(bytes, [](std::uint8_t a, std::uint8_t b) {
+    return a != b && group_of(a) == group_of(b) && group_of(a) != Group::rex;
+  });
+  if (conflict != bytes.end()) throw Error("it has two prefixes of the same kind");
   // An operand may imply a prefix that is also written. Only the one that pads no-ops is worth repeating.
   const auto repeats =
       std::ranges::unique(bytes, [](int a, int b) { return a == b && a != prefix::operand_size; });

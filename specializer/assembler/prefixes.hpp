@@ -21,7 +21,8 @@ inline constexpr std::uint8_t rex_w = 0x48;
 /// The byte that a lower-case word such as `lock`, `fs` or `rex.wb` stands for, if any.
 [[nodiscard]] std::optional<std::uint8_t> prefix_named(std::string_view word);
 
-/// `instruction` with more prefixes, and with all of them in the order that GNU as gives them.
+/// `instruction` with more prefixes, and with all of them in the order that GNU as gives them. Throws Error
+/// if two contradict each other.
 [[nodiscard]] std::vector<std::uint8_t> with_prefixes(std::span<const std::uint8_t> added,
                                                       std::span<const std::uint8_t> instruction);
 
