@@ -1,6 +1,7 @@
 // The list of subjects, and the form in which each build of their C++ loops is handed over.
 #pragma once
 
+#include "aggregates.hpp"
 #include "further.hpp"
 #include "images.hpp"
 #include "numbers.hpp"
@@ -13,7 +14,8 @@ using Subjects =
                Normalize, Crossfade, MuLaw, ComplexMultiply, LowPass, Downmix, Requantize, Gelu, HashBucket,
                HashMixer, FilteredSum, OptionPrice, TransformPoints, LocalHour, UpperCase, CountFields, Hue,
                Motion, HalfSize, Life, SquaredError, Dequantize, Morton, Hex, Year, Decibels, Rgb565, ToYuv,
-               Binomial, VideoRange, SoftClip, BrainFloat, Base64, Hamming, Escape, Zigzag>;
+               Binomial, VideoRange, SoftClip, BrainFloat, Base64, Hamming, Escape, Zigzag, ColumnSummary,
+               Moments, WidenAndSum, FloatSum>;
 
 template <class... Parameters>
 std::tuple<std::remove_cvref_t<Parameters>...> parameters_of(void (*)(Parameters...));

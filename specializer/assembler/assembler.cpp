@@ -31,7 +31,7 @@ Xbyak::Allocator* plain_memory() {
 Register register_of(const Xbyak::Reg& reg) {
   const auto number = static_cast<std::uint8_t>(reg.getIdx() - (reg.isHigh8bit() ? 4 : 0));
   if (reg.isREG()) return {Bank::general, number};
-  if (reg.isMMX()) return {Bank::mmx, number};
+  if (reg.isMMX()) return {Bank::narrow, number};
   if (reg.isOPMASK()) return {Bank::mask, number};
   if (!reg.isXMM() && !reg.isYMM() && !reg.isZMM())
     throw Error("only general, MMX, vector and mask registers are allocated");

@@ -30,7 +30,7 @@ std::optional<Register> register_of(ZydisRegister name) {
     case ZYDIS_REGCLASS_GPR32:
     case ZYDIS_REGCLASS_GPR64:
       return in(Bank::general, ZydisRegisterGetLargestEnclosing(inspect::machine_mode, name));
-    case ZYDIS_REGCLASS_MMX: return in(Bank::mmx, name);
+    case ZYDIS_REGCLASS_MMX: return in(Bank::narrow, name);
     case ZYDIS_REGCLASS_XMM:
     case ZYDIS_REGCLASS_YMM:
     case ZYDIS_REGCLASS_ZMM: return in(Bank::vector, name);

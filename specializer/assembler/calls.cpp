@@ -285,7 +285,7 @@ void Calls::finish(Scalar result, bool moves_stack_pointer, bool has_subroutines
     for (const Layout::PieceId piece : pieces) output_->layout.drop(piece);
   };
   keep_if(moves_stack_pointer, if_stack_moves_);
-  keep_if(used[Bank::mmx] != 0, if_mmx_);
+  keep_if(used[Bank::narrow] != 0, if_mmx_);
   keep_if(used[Bank::vector] != 0, if_vectors_);
 
   output_->layout.switch_to(Layout::Section::epilogue);
@@ -296,7 +296,7 @@ void Calls::finish(Scalar result, bool moves_stack_pointer, bool has_subroutines
     const Xbyak::Address slot = parked(result);
     output_->emit([&](Emitter& e) {
       // Later, it would wipe out the result.
-      if (std::exchange(used[Bank::mmx], 0) != 0) e.emms();
+      if (std::exchange(used[Bank::narrow], 0) != 0) e.emms();
       e.fld(slot);
     });
   }

@@ -32,7 +32,7 @@ std::string register_name(Register reg) {
 Register shape_of(Family family) {
   constexpr std::array<Register, 7> shapes{{{Bank::general, 0, 4},
                                             {Bank::general, 0, sizeof(void*)},
-                                            {Bank::mmx, 0, 8},
+                                            {Bank::narrow, 0, 8},
                                             {Bank::vector, 0, 16},
                                             {Bank::vector, 0, 32},
                                             {Bank::vector, 0, 64},

@@ -11,7 +11,7 @@
 #include <loopsmith/assembler/operands.hpp>
 
 #include "specializer/assembler/output.hpp"
-#include "specializer/targets/x86/allocator.hpp"
+#include "specializer/vector/allocator.hpp"
 
 namespace loopsmith::assembler {
 

@@ -8,6 +8,7 @@ target_sources(loopsmith PRIVATE
   lifting.cpp
   narrowing.cpp
   pairs.cpp
+  reductions.cpp
   restructure.cpp
   simplify.cpp
   sums.cpp

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <numeric>
 #include <span>
 #include <string>
 
 #include <loopsmith/error.hpp>
+#include <loopsmith/expr.hpp>
 
 #if __has_include(<alloca.h>)
 #include <alloca.h>
@@ -28,6 +30,8 @@ constexpr std::size_t usual_scratch_in_all = 2 * usual_scratch;
 constexpr std::size_t own_frames = 8 << 10U;  // Of run() and all that it calls, with room to spare.
 constexpr std::size_t largest_scratch = std::size_t{1} << 20U;
 constexpr std::size_t alignment = 64;
+/// Blocks that an f32 sum adds up before they go into its f64 total. Each addition may be off by 2^-24.
+constexpr std::size_t flush_interval = 128;
 
 /// Hands out buffers in sizes that are powers of two, each aligned to its size, and reuses them.
 class Buffers {
@@ -90,6 +94,7 @@ class Interpreter::Call {
   Call(const Interpreter& interpreter, const Slot* parameters, std::byte* scratch)
       : plan_(&interpreter), program_(interpreter.program_), parameters_(parameters), scratch_(scratch) {
     bases_[0] = scratch;
+    for (const Output& output : plan_->outputs_) totals_[output.effect->argument] = 0;
   }
 
   void run() {
@@ -104,6 +109,7 @@ class Interpreter::Call {
       fill(buffer(output.accumulator), output.type.lane, ir::identity_of(output.effect->op, output.type.lane),
            widest);
     }
+    std::size_t blocks = 0;
     for (row_ = 0; row_ < height; ++row_) {
       if (row_ == 0 || plan_->uses_row_) {
         execute(plan_->invariant_steps_, widest);
@@ -112,6 +118,7 @@ class Interpreter::Call {
         const std::size_t count = std::min(widest, width - column_);
         execute(plan_->varying_steps_, count);
         for (const Output& output : plan_->outputs_) deliver(output, count);
+        if (++blocks % flush_interval == 0) flush_float_sums(widest);
       }
     }
     for (const Output& output : plan_->outputs_) {
@@ -248,11 +255,25 @@ class Interpreter::Call {
                 buffer(output.value), count * size);
   }
 
+  void flush_float_sums(std::size_t count) {
+    for (const Output& output : plan_->outputs_) {
+      if (!output.is_float_sum) continue;
+      const std::span partial(reinterpret_cast<float*>(buffer(output.accumulator)), count);
+      double& total = totals_[output.effect->argument];
+      total = std::accumulate(partial.begin(), partial.end(), total);
+      std::ranges::fill(partial, 0.0F);
+    }
+  }
+
   void conclude(const Output& output, std::size_t count) const {
     std::byte* partial = buffer(output.accumulator);
     const std::size_t size = output.type.size();
     for (; count > 1; count -= count / 2)
       fold(output, partial, partial + (count - count / 2) * size, count / 2);
+    if (output.is_float_sum) {
+      auto& sum = *reinterpret_cast<float*>(partial);
+      sum = static_cast<float>(sum + totals_[output.effect->argument]);
+    }
     // Which of two zeros a minimum keeps depends on the order; the result is always the positive one.
     if (is_float(output.type.lane)) {
       std::uint64_t bits = 0;
@@ -267,6 +288,7 @@ class Interpreter::Call {
   const Slot* parameters_;
   std::byte* scratch_;
   std::array<const std::byte*, 1 + most_windows> bases_;
+  std::array<double, limits::arguments> totals_;  // Of f32 sums, by argument.
   std::size_t row_ = 0;
   std::size_t column_ = 0;
 };
@@ -329,6 +351,7 @@ Interpreter::Interpreter(const ir::Program& program)
     outputs_.push_back({.effect = &effect,
                         .type = type,
                         .fold = reduces ? ir::evaluator_of(effect.op, type.lane) : nullptr,
+                        .is_float_sum = program.is_sum(effect) && type.lane == Lane::f32,
                         .value = offsets[owner[effect.value]],
                         .accumulator = reduces ? buffers.take_new(type) : 0,
                         .parameter = static_cast<std::uint32_t>(program.first_parameter(effect.argument))});

@@ -52,6 +52,7 @@ class Interpreter {
     const ir::Effect* effect = nullptr;
     Type type;
     ir::Evaluator fold = nullptr;  // Null for a store.
+    bool is_float_sum = false;
     std::uint32_t value = 0;
     std::uint32_t accumulator = 0;
     std::uint32_t parameter = 0;

@@ -31,7 +31,8 @@ struct Trace {
   std::size_t loop_begin = 0;
   std::size_t loop_end = 0;  ///< Just past the back edge.
   int elements_per_step = 0;
-  int loop_spills = 0;  ///< Values that the main loop writes to the stack for lack of registers.
+  double estimated_cycles = 0;  ///< For one step, by the cost model.
+  int loop_spills = 0;          ///< Values that the main loop writes to the stack for lack of registers.
 };
 
 /// The code follows the calling convention of this process.

@@ -143,6 +143,7 @@ std::string Compiled::audit() const {
   const std::vector<Instruction> all = decode(code.bytes, code.entry, code.text_end);
   if (all.empty() || all.front().mnemonic != "endbr64") return "the entry point is not endbr64";
   int loop_branches = 0;
+  bool follows_count = false;
   bool ends_in_branch = false;
   for (const Instruction& instruction : all) {
     // The 64-bit conventions pass floats in xmm registers, whatever the tier.
@@ -151,13 +152,12 @@ std::string Compiled::audit() const {
       return "outside the tier: " + text_at(code, instruction.offset);
     }
     if (instruction.offset >= trace.loop_begin && instruction.offset < trace.loop_end) {
-      loop_branches += instruction.branches ? 1 : 0;
+      loop_branches += instruction.branches && !follows_count ? 1 : 0;
+      follows_count = instruction.mnemonic == "add" || instruction.mnemonic == "sub";
       ends_in_branch = instruction.branches;
     }
   }
-  if (loop_branches != 1 || !ends_in_branch) {
-    return "the back edge is not the only branch: the main loop has " + std::to_string(loop_branches);
-  }
+  if (loop_branches != 0 || !ends_in_branch) return "the main loop branches on something other than a count";
   return {};
 }
 

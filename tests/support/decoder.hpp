@@ -38,7 +38,7 @@ struct Compiled {
   [[nodiscard]] std::string listing() const;
 
   /// Empty if the code starts with endbr64, stays inside its target's features, and has no branch in its
-  /// main loop but the back edge. Otherwise what is wrong.
+  /// main loop but on a count. Otherwise what is wrong.
   [[nodiscard]] std::string audit() const;
 
   Target target;

@@ -1,27 +1,20 @@
 target_sources(loopsmith PRIVATE
-  alignment.cpp
-  allocator.cpp
   capabilities.cpp
   compile.cpp
-  conversions.cpp
+  costs.cpp
   emitter.cpp
   encodings.cpp
   expansions.cpp
+  forms.cpp
   frame.cpp
   gather.cpp
-  geometry.cpp
   lane_shuffles.cpp
-  layout.cpp
-  lookups.cpp
-  lowering.cpp
-  masks.cpp
+  machine.cpp
   pool.cpp
-  reductions.cpp
-  schedule.cpp
   selector.cpp
   sequence.cpp
   shuffles.cpp
   support.cpp
+  tables.cpp
   tail.cpp
-  views.cpp
   workspace.cpp)

@@ -1,25 +1,14 @@
-// Register files and calling conventions, as data.
+// Calling conventions, as data.
 #pragma once
 
-#include <array>
-#include <cstddef>
 #include <cstdint>
 #include <span>
 
+#include "specializer/vector/registers.hpp"
+
 namespace loopsmith::x86 {
 
-enum class Bank : std::uint8_t { general, mmx, vector, mask };
-
-inline constexpr std::size_t bank_count = 4;
-
-/// Registers of one bank, a bit each, by hardware number.
-using RegisterSet = std::uint32_t;
-
-template <class T>
-struct PerBank : std::array<T, bank_count> {
-  constexpr T& operator[](Bank bank) { return this->data()[static_cast<std::size_t>(bank)]; }
-  constexpr const T& operator[](Bank bank) const { return this->data()[static_cast<std::size_t>(bank)]; }
-};
+using namespace vector;  // The back end is written in its terms throughout.
 
 struct Abi {
   int pointer_size;

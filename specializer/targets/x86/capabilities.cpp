@@ -25,18 +25,6 @@ Opcode opcode_of(Op op) {
   }
 }
 
-Native conversion_from(Lane lane) {
-  switch (lane) {
-    case Lane::i32: return Native::from_i32;
-    case Lane::u32: return Native::from_u32;
-    case Lane::i64: return Native::from_i64;
-    case Lane::u64: return Native::from_u64;
-    case Lane::f16: return Native::from_f16;
-    case Lane::f32: return Native::from_f32;
-    default: return Native::from_f64;
-  }
-}
-
 class Capabilities final : public ir::Capabilities {
  public:
   explicit Capabilities(const Target& target) : target_(target) {}
@@ -91,7 +79,7 @@ class Capabilities final : public ir::Capabilities {
  private:
   [[nodiscard]] const Encoding* encoding(Opcode opcode, Lane lane) const {
     const bool is_vector = target_.has(is_float(lane) ? Feature::sse : Feature::sse2);
-    return find_encoding(opcode, lane, is_vector ? Bank::vector : Bank::mmx, target_.features);
+    return find_encoding(opcode, lane, is_vector ? Bank::vector : Bank::narrow, target_.features);
   }
 
   [[nodiscard]] bool encodes(Opcode opcode, Lane lane) const { return encoding(opcode, lane) != nullptr; }

@@ -3,45 +3,43 @@
 //   work that depends only on uniforms
 //   for each row:   work that depends on the row
 //                   if a long line is misaligned: head
-//                   while a whole step is left: body
+//                   while a whole step is left: body, and now and then a flush of partial sums
 //                   while a short step is left: short body
 //                   if any elements are left:   tail
 //   results of reductions
 #include "specializer/targets/x86/compile.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <optional>
 
-#include "specializer/targets/x86/alignment.hpp"
-#include "specializer/targets/x86/lowering.hpp"
+#include "specializer/targets/x86/machine.hpp"
+#include "specializer/targets/x86/selector.hpp"
 #include "specializer/targets/x86/sequence.hpp"
+#include "specializer/vector/alignment.hpp"
+#include "specializer/vector/vectorize.hpp"
 
 namespace loopsmith::x86 {
 namespace {
 
+using Xbyak::Label;
 using Xbyak::Operand;
 using Xbyak::util::ptr;
 
-/// Kernels may run on threads with small stacks.
-constexpr int largest_frame = 256 << 10;
+constexpr auto far_jump = Xbyak::CodeGenerator::T_NEAR;
 
-PerBank<int> register_counts(Features features) {
-  PerBank<int> counts{};
-  std::ranges::transform(allocatable_registers(features), counts.begin(),
-                         [](RegisterSet set) { return std::popcount(set); });
-  return counts;
-}
+/// Kernels may run on threads whose whole stack is 64 KiB.
+constexpr int largest_frame = 44 << 10;
 
 class FunctionEmitter {
  public:
-  FunctionEmitter(const ir::Program& program, const Loop& loop, const Abi& abi, Trace* trace)
-      : schedule_(schedule(loop, register_counts(program.target.features))),
+  FunctionEmitter(const ir::Program& program, const Loop& loop, const Schedule& schedule, const Abi& abi,
+                  Trace* trace)
+      : schedule_(schedule),
         w_(program, loop, abi, trace),
         e_(w_.emitter),
         sequences_(w_, schedule_),
         is_plane_(program.signature.shape == Shape::plane),
-        aligned_(stream_to_align(program, loop, schedule_.body)),
+        aligned_(stream_to_align(program, loop, schedule_.body.estimate)),
         height_(w_.parameter(w_.parameter_count() - 1)) {}
 
   Code run() {
@@ -94,9 +92,10 @@ class FunctionEmitter {
 
     w_.with(w_.parameter_of(stream.argument, 1),
             [&](const Operand& entries) { e_.cmp(entries, w_.argument_of(stream).longest_read); });
-    const Jump long_enough = e_.jump_if(Condition::not_below);
+    Label long_enough;
+    e_.jae(long_enough);
     e_.lea(table, zeros);
-    e_.land(long_enough);
+    e_.L(long_enough);
   }
 
   /// Makes a stream's stride into the distance from the last whole step of one row to the start of the next.
@@ -167,10 +166,15 @@ class FunctionEmitter {
     };
     allocator.write(w_.count);
     keep(w_.count);
+    if (w_.loop.flush_interval > 0) {
+      steps_to_flush_ = w_.create();
+      e_.mov(as_general(allocator.write(*steps_to_flush_)), w_.loop.flush_interval);
+      keep(*steps_to_flush_);
+    }
     for (std::size_t i = 0; i < w_.pointers.size(); ++i) {
       if (w_.argument_of(w_.loop.streams[i]).is_array()) keep(w_.pointers[i]);
     }
-    for (const Reg reg : schedule_.body) {
+    for (const Reg reg : schedule_.body.sequence) {
       if (w_.loop[reg].kind != Inst::Kind::gather) continue;
       const std::uint32_t stream = w_.loop.gathers[w_.loop[reg].id].stream;
       keep(stream == Gather::baked ? w_.tables : w_.pointers[stream]);
@@ -193,12 +197,12 @@ class FunctionEmitter {
 
   [[nodiscard]] Word count() { return as_general(w_.allocator.modify(w_.count)); }
 
-  /// Sets the count to these bits of the row's width, and jumps if they are zero.
-  Jump count_bits(int bits) {
+  /// Sets the count to these bits of the row's width, and jumps to `none` if they are zero.
+  void count_bits(int bits, const Label& none) {
     w_.with(w_.width, [&](const Operand& width) { e_.mov(count(), width); });
     e_.and_(count(), bits);
     w_.allocator.next_instruction();
-    return e_.jump_if(Condition::zero);
+    e_.jz(none, far_jump);
   }
 
   void emit_pass(const Sequence& body, int step) {
@@ -216,8 +220,8 @@ class FunctionEmitter {
   }
 
   /// Pointers go to the end of the loop's elements at once, and an index counts up to zero from before them.
-  Jump begin_loop(int bits) {
-    const Jump none = count_bits(bits);
+  void begin_loop(int bits, const Label& none) {
+    count_bits(bits, none);
     for (std::uint32_t i = 0; i < w_.pointers.size(); ++i) {
       const int scale = w_.scale_of(w_.loop.streams[i]);
       if (scale == 0) continue;
@@ -226,49 +230,62 @@ class FunctionEmitter {
       w_.settle();
     }
     e_.neg(count());
-    return none;
   }
 
-  /// A processor cannot always fetch a very short loop as quickly as it can run it, so the code of its pass
-  /// is there twice. An odd number of passes begins with the second.
+  void count_step() {
+    if (steps_to_flush_) w_.change(*steps_to_flush_, [&](const Operand& steps) { e_.sub(steps, 1); });
+  }
+
+  void emit_flush() {
+    sequences_.emit(schedule_.flush);
+    w_.change(*steps_to_flush_, [&](const Operand& steps) { e_.mov(steps, w_.loop.flush_interval); });
+    w_.settle();
+  }
+
   void emit_main_loop() {
-    constexpr std::size_t longest_repeated = 20;
-    const int step = w_.loop.step;
-    const bool twice = w_.loop.width == 32 && schedule_.body.size() <= longest_repeated && schedule_.pins_all;
-    const Jump none = begin_loop(-step);
-    if (twice) e_.test(count(), step);
-    const Jump odd = twice ? e_.jump_if(Condition::not_zero) : Jump{};
+    Label done;
+    Label top;
+    begin_loop(-w_.loop.step, done);
     e_.pad_to(32);
     const std::size_t begin = e_.getSize();
+    e_.L(top);
     const int spills_before = w_.spills;
-    emit_pass(schedule_.body, step);
-    if (twice) {
-      e_.land(odd);
-      w_.repeat_from(begin);
-    }
-    e_.loop_if_not_zero(begin);
+    w_.allocator.set_avoids_stores(schedule_.body.pressure.spills == 0);
+    emit_pass(schedule_.body.sequence, w_.loop.step);
+    w_.allocator.set_avoids_stores(false);
+    if (steps_to_flush_) e_.jz(done, far_jump);
+    count_step();
+    steps_to_flush_ ? e_.jg(top) : e_.jnz(top);
     if (Trace* trace = w_.trace) {
       trace->loop_begin = begin;
       trace->loop_end = e_.getSize();
       trace->loop_spills = w_.spills - spills_before;
-      trace->elements_per_step = twice ? 2 * step : step;
+      trace->elements_per_step = w_.loop.step;
+      trace->estimated_cycles = schedule_.body.estimate.cycles;
     }
-    e_.land(none);
+    if (steps_to_flush_) {
+      emit_flush();
+      e_.jmp(top);
+    }
+    e_.L(done);
   }
 
   void emit_short_loop() {
     const int step = w_.loop.short_step;
     const int most = w_.loop.step - step;
-    const Jump none = begin_loop(most);
-    const std::size_t begin = e_.getSize();
+    Label done;
+    Label top;
+    begin_loop(most, done);
+    e_.L(top);
+    count_step();
     emit_pass(schedule_.short_body, step);
-    if (most > step) e_.loop_if_not_zero(begin);
-    e_.land(none);
+    if (most > step) e_.jnz(top);
+    e_.L(done);
   }
 
   /// For `count` elements, which are fewer than a short step.
   void emit_part_of_step() {
-    if (w_.loop.width == widest_register) {
+    if (w_.loop.machine.has_masks()) {
       MaskedAccess masked(w_);
       sequences_.emit(schedule_.tail, &masked);
       masked.release();
@@ -283,14 +300,15 @@ class FunctionEmitter {
   /// Does the elements before the stream's first aligned register, and takes them off the width.
   void emit_head(std::uint32_t aligned) {
     // Without masks the head takes longer to earn back.
-    const int shortest_line = w_.loop.width == widest_register ? 256 : 64 * w_.loop.short_step;
+    const int shortest_line = w_.loop.machine.has_masks() ? 256 : 64 * w_.loop.short_step;
     w_.with(w_.width, [&](const Operand& width) { e_.cmp(width, shortest_line); });
-    const Jump too_short = e_.jump_if(Condition::below);
+    Label done;
+    e_.jb(done, far_jump);
     w_.with(w_.pointers[aligned], [&](const Operand& pointer) { e_.mov(count(), pointer); });
     e_.neg(count());
     e_.shr(count(), log2_of(bytes_in(1, w_.loop.streams[aligned])));
     e_.and_(count(), w_.loop.short_step - 1);
-    const Jump none = e_.jump_if(Condition::zero);
+    e_.jz(done, far_jump);
     w_.allocator.next_instruction();
     emit_part_of_step();
     for (std::size_t i = 0; i < w_.pointers.size(); ++i) {
@@ -302,14 +320,14 @@ class FunctionEmitter {
     }
     w_.change(w_.width, [&](const Operand& width) { e_.sub(width, count()); });
     w_.settle();
-    e_.land(too_short);
-    e_.land(none);
+    e_.L(done);
   }
 
   void emit_tail() {
-    const Jump none = count_bits(w_.loop.short_step - 1);
+    Label done;
+    count_bits(w_.loop.short_step - 1, done);
     emit_part_of_step();
-    e_.land(none);
+    e_.L(done);
   }
 
   void emit_row() {
@@ -343,21 +361,29 @@ class FunctionEmitter {
   }
 
   void emit_rows() {
-    const auto skip_if_zero = [&](Variable size) {
+    Label done;
+    Label top;
+    for (const Variable size : {w_.width, height_}) {
       w_.with(size, [&](const Operand& value) { e_.cmp(value, 0); });
-      return e_.jump_if(Condition::zero);
-    };
-    const std::array empty{skip_if_zero(w_.width), skip_if_zero(height_)};
-    const std::size_t begin = e_.getSize();
+      e_.jz(done, far_jump);
+    }
+    e_.L(top);
     emit_row();
+    if (steps_to_flush_) {
+      Label later;
+      count_step();
+      e_.jg(later, far_jump);
+      emit_flush();
+      e_.L(later);
+    }
     advance_to_next_row();
     w_.change(height_, [&](const Operand& height) { e_.sub(height, 1); });
-    e_.loop_if_not_zero(begin);
-    for (const Jump jump : empty) e_.land(jump);
+    e_.jnz(top);
+    e_.L(done);
     w_.settle();
   }
 
-  Schedule schedule_;
+  const Schedule& schedule_;
   Workspace w_;
   Emitter& e_;
   SequenceEmitter sequences_;
@@ -366,18 +392,20 @@ class FunctionEmitter {
   bool counts_rows_ = false;
 
   Variable height_;
+  std::optional<Variable> steps_to_flush_;
   Scratch<std::optional<Variable>> gaps_;  // By stream.
 };
 
 }  // namespace
 
-Code compile(const ir::Program& program, Trace* trace, const Abi& abi) {
+Code compile(const ir::Program& program, Trace* trace, const Abi& abi, cpu::Core core) {
   Arena arena;
   try {
     if (word_size == 4 && program.target.isa == Isa::avx512)
       throw Refusal{"the avx512 tier needs 64-bit mode"};
-    const Loop loop = lower(program);
-    return FunctionEmitter(program, loop, abi, trace).run();
+    X86Selector selector(program.target, machine_for(program, core));
+    const auto [loop, schedule] = vectorize(program, selector);
+    return FunctionEmitter(program, loop, schedule, abi, trace).run();
   } catch (const Refusal& refusal) {
     Code code;
     code.refusal = refusal.reason;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 
 namespace loopsmith::x86 {
 namespace {
@@ -44,7 +43,7 @@ void Emitter::load(Register to, const Xbyak::Address& from) {
     return movzx(as_general(to).cvt32(), narrow);
   }
   const Xbyak::Xmm reg = as_vector(to);
-  if (to.bank == Bank::mmx) return to.size == 4 ? movd(reg, from) : movq(reg, from);
+  if (to.bank == Bank::narrow) return to.size == 4 ? movd(reg, from) : movq(reg, from);
   if (to.size == 4) return vex() ? vmovss(reg, from) : movss(reg, from);
   if (to.size > 8) return vex() ? vmovups(reg, from) : movups(reg, from);
   if (has(Feature::sse2)) return vex() ? vmovsd(reg, from) : movsd(reg, from);
@@ -66,7 +65,7 @@ void Emitter::store(const Xbyak::Address& to, Register from) {
   if (from.bank == Bank::general)
     return mov(to, as_general(from).changeBit(8 * std::min<int>(from.size, word_size)));
   const Xbyak::Xmm reg = as_vector(from);
-  if (from.bank == Bank::mmx) return from.size == 4 ? movd(to, reg) : movq(to, reg);
+  if (from.bank == Bank::narrow) return from.size == 4 ? movd(to, reg) : movq(to, reg);
   if (from.size == 4) return vex() ? vmovss(to, reg) : movss(to, reg);
   if (from.size == 8) return vex() ? vmovlps(to, reg) : movlps(to, reg);
   return vex() ? vmovups(to, reg) : movups(to, reg);
@@ -81,14 +80,14 @@ void Emitter::broadcast(Register to, const Xbyak::Address& from, int size) {
 
 void Emitter::clear(Register reg) {
   const Xbyak::Xmm low = as_vector({reg.bank, reg.number, 16});
-  return reg.bank == Bank::mmx ? pxor(low, low) : vex() ? vxorps(low, low, low) : xorps(low, low);
+  return reg.bank == Bank::narrow ? pxor(low, low) : vex() ? vxorps(low, low, low) : xorps(low, low);
 }
 
 void Emitter::copy(Register to, Register from) {
   if (to.number == from.number) return;
   switch (to.bank) {
     case Bank::general: return mov(as_general(to), as_general(from));
-    case Bank::mmx: return movq(as_vector(to), as_vector(from));
+    case Bank::narrow: return movq(as_vector(to), as_vector(from));
     case Bank::vector:
       return vex() ? vmovaps(as_vector(to), as_vector(from)) : movaps(as_vector(to), as_vector(from));
     case Bank::mask: return kmovq(as_mask(to), as_mask(from));
@@ -101,7 +100,7 @@ void Emitter::interleave(Register low, Register high, int size) {
   switch (size) {
     case 1: return vex() ? vpunpcklbw(x, x, y) : punpcklbw(x, y);
     case 2: return vex() ? vpunpcklwd(x, x, y) : punpcklwd(x, y);
-    case 4: return vex() ? vunpcklps(x, x, y) : low.bank == Bank::mmx ? punpckldq(x, y) : unpcklps(x, y);
+    case 4: return vex() ? vunpcklps(x, x, y) : low.bank == Bank::narrow ? punpckldq(x, y) : unpcklps(x, y);
     default: return vex() ? vmovlhps(x, x, y) : movlhps(x, y);
   }
 }
@@ -131,39 +130,10 @@ void Emitter::amd3dnow(std::uint8_t suffix, const Xbyak::Mmx& to, const Xbyak::O
 
 void Emitter::femms() { dw(0x0E0F); }
 
-Jump Emitter::jump_if(Condition condition) {
-  condition == Condition::always ? db(0xE9) : dw(0x800F | static_cast<unsigned>(condition) << 8U);
-  dd(0);
-  return Jump{getSize()};
-}
-
-void Emitter::loop_if_not_zero(std::size_t target) {
-  if (const std::size_t back = getSize() + 2 - target; back <= 128)
-    return dw(0x75 | static_cast<std::uint8_t>(-back) << 8U);
-  const auto end = static_cast<std::size_t>(jump_if(Condition::not_zero));
-  add_to_displacement(end, target - end);
-}
-
-void Emitter::add_to_displacement(std::size_t end, std::size_t amount) {
-  std::uint32_t displacement = 0;
-  std::memcpy(&displacement, top_ + end - 4, 4);
-  displacement += static_cast<std::uint32_t>(amount);
-  std::memcpy(top_ + end - 4, &displacement, 4);
-}
-
-void Emitter::reserve(std::size_t size) {
-  while (maxSize_ - size_ < size) growMemory();
-}
-
 void Emitter::append(std::span<const std::uint8_t> bytes) {
-  reserve(bytes.size());
+  while (maxSize_ - size_ < bytes.size()) growMemory();
   std::ranges::copy(bytes, top_ + size_);
   size_ += bytes.size();
-}
-
-void Emitter::repeat(std::size_t offset, std::size_t size) {
-  reserve(size);  // Before the source's address is taken.
-  append({top_ + offset, size});
 }
 
 void Emitter::pad_to(std::size_t boundary) {

@@ -9,7 +9,8 @@
 
 #include <loopsmith/options.hpp>
 
-#include "specializer/targets/x86/allocator.hpp"
+#include "specializer/targets/x86/abi.hpp"
+#include "specializer/vector/allocator.hpp"
 
 namespace loopsmith::x86 {
 
@@ -34,16 +35,9 @@ inline constexpr Xbyak::AddressFrame word_ptr(8 * word_size);
 /// An MMX, XMM, YMM or ZMM register. xbyak tells them apart by kind, not by C++ type.
 [[nodiscard]] inline Xbyak::Xmm as_vector(Register reg) {
   using Xbyak::Operand;
-  if (reg.bank == Bank::mmx) return Xbyak::Xmm(reg.number, Operand::MMX, 64);
+  if (reg.bank == Bank::narrow) return Xbyak::Xmm(reg.number, Operand::MMX, 64);
   return Xbyak::Xmm(reg.size == 64 ? Operand::ZMM : reg.size == 32 ? Operand::YMM : Operand::XMM, reg.number);
 }
-
-/// A jump forwards, by where it ends. An Xbyak::Label takes several allocations, which shows in a small
-/// compile.
-enum class Jump : std::size_t {};
-
-/// As the processor numbers them.
-enum class Condition : std::uint8_t { below = 2, not_below = 3, zero = 4, not_zero = 5, always = 16 };
 
 /// The code it holds is never executable here; it is copied to code memory when complete.
 class Emitter : public Xbyak::CodeGenerator {
@@ -75,25 +69,12 @@ class Emitter : public Xbyak::CodeGenerator {
   void amd3dnow(std::uint8_t suffix, const Xbyak::Mmx& to, const Xbyak::Operand& from);
   void femms();
 
-  [[nodiscard]] Jump jump_if(Condition condition);
-  /// Makes the next instruction the target.
-  void land(Jump jump) {
-    add_to_displacement(static_cast<std::size_t>(jump), getSize() - static_cast<std::size_t>(jump));
-  }
-  void loop_if_not_zero(std::size_t target);
-  /// Adds to the four bytes before `end`.
-  void add_to_displacement(std::size_t end, std::size_t amount);
-
   void append(std::span<const std::uint8_t> bytes);
-  /// Appends `size` bytes of the code from `offset`.
-  void repeat(std::size_t offset, std::size_t size);
 
   /// Pads with no-ops to a multiple of `boundary` from the start of the buffer.
   void pad_to(std::size_t boundary);
 
  private:
-  void reserve(std::size_t size);
-
   Features features_;
 };
 

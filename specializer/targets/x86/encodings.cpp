@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "specializer/targets/x86/costs.hpp"
 #include "specializer/targets/x86/operands.hpp"
 
 namespace loopsmith::x86 {
@@ -27,6 +28,12 @@ Xbyak::Mmx mm(const Xbyak::Operand& reg) { return Xbyak::Mmx(reg.getIdx()); }
 Xbyak::Ymm vector(const Xbyak::Operand& reg) {
   return Xbyak::Ymm(reg.getIdx(), reg.getKind(), static_cast<int>(reg.getBit()));
 }
+
+struct Row : Encoding {
+  constexpr Row(Opcode code, LaneSet set, Features on_xmm, Features on_mm, std::uint16_t all,
+                void (*emitter)(Emitter&, const Operands&))
+      : Encoding{{code, work_of(code, set, all), all}, set, on_xmm, on_mm, emitter} {}
+};
 
 // clang-format off
 
@@ -83,7 +90,7 @@ constexpr std::uint16_t eighth_b = half_b | quarter_b;
 constexpr std::uint16_t on_masks = mask_result | mask_sources | no_memory;
 
 // Rows of one opcode stand together, and the first that the features allow is taken.
-constexpr Encoding table[] = {
+constexpr Row table[] = {
   // opcode                   lanes  xmm     mm      traits
   {Op::add,                   x8,    sse2,   mmx,    commutes, BINARY(paddb)},
   {Op::add,                   x16,   sse2,   mmx,    commutes, BINARY(paddw)},
@@ -338,7 +345,7 @@ constexpr std::size_t row_count = std::size(table);
 
 /// For each opcode and lane, the first row that has both.
 constexpr auto first_rows = [] {
-  std::array<std::array<std::uint16_t, lane_count>, Opcode::count> first{};
+  std::array<std::array<std::uint16_t, lane_count>, opcode_count> first{};
   for (auto& by_lane : first) by_lane.fill(row_count);
   for (std::size_t row = row_count; row-- > 0;) {
     for (int lane = 0; lane < lane_count; ++lane) {
@@ -352,10 +359,22 @@ constexpr auto first_rows = [] {
 
 }  // namespace
 
+Native conversion_from(Lane lane) {
+  switch (lane) {
+    case Lane::i32: return Native::from_i32;
+    case Lane::u32: return Native::from_u32;
+    case Lane::i64: return Native::from_i64;
+    case Lane::u64: return Native::from_u64;
+    case Lane::f16: return Native::from_f16;
+    case Lane::f32: return Native::from_f32;
+    default: return Native::from_f64;
+  }
+}
+
 const Encoding* find_encoding(Opcode opcode, Lane lane, Bank bank, Features features) {
   for (std::size_t row = first_rows[opcode.index()][static_cast<std::size_t>(lane)];
        row < row_count && table[row].opcode == opcode; ++row) {
-    const Features needs = bank == Bank::mmx ? table[row].mmx_needs : table[row].vector_needs;
+    const Features needs = bank == Bank::narrow ? table[row].mmx_needs : table[row].vector_needs;
     if (lanes::contains(table[row].lanes, lane) && needs != no && features.has_all(needs)) return &table[row];
   }
   return nullptr;

@@ -7,6 +7,7 @@
 #include <loopsmith/options.hpp>
 
 #include "specializer/targets/x86/abi.hpp"
+#include "specializer/vector/machine.hpp"
 
 namespace loopsmith::x86 {
 
@@ -81,33 +82,19 @@ enum class Native : std::uint8_t {
   mask_not,
 };
 
-/// An operation of the language or a Native one.
-class Opcode {
- public:
-  static constexpr std::size_t count = operations.size() + static_cast<std::size_t>(Native::mask_not) + 1;
-
-  constexpr Opcode(Op op) : value_(static_cast<std::uint8_t>(op)) {}
-  constexpr Opcode(Native op)
-      : value_(static_cast<std::uint8_t>(operations.size() + static_cast<std::size_t>(op))) {}
-
-  [[nodiscard]] constexpr std::size_t index() const { return value_; }
-  friend constexpr bool operator==(Opcode, Opcode) = default;
-
- private:
-  std::uint8_t value_;
-};
+inline constexpr std::size_t opcode_count = Opcode(Native::mask_not).index() + 1;
 
 /// An instruction reads up to three sources: `tied`, which is also its destination; `a`, a register; and
 /// `b`, a register or memory. Without VEX, `a` is the destination too.
 namespace traits {
 enum : std::uint16_t {
-  commutes = 1U << 0U,
-  overwrites_b = 1U << 1U,  ///< Without VEX, the only source is the destination.
-  no_memory = 1U << 2U,
-  moves_lanes = 1U << 3U,  ///< A lane of `b` does not map to a lane of the result.
-  bitwise = 1U << 4U,      ///< Works on 32-bit lanes if the lane is narrower.
-  fused = 1U << 5U,        ///< Any of the three sources can be the destination.
-  half_b = 1U << 6U,       ///< `b` is narrower than the result by 2, 4 (next) or 8 (both).
+  commutes = Instruction::commutes,
+  fused = Instruction::fused,
+  no_memory = Instruction::no_memory,
+  overwrites_b = Instruction::first_own,  ///< Without VEX, the only source is the destination.
+  moves_lanes = 1U << 5U,                 ///< A lane of `b` does not map to a lane of the result.
+  bitwise = 1U << 4U,                     ///< Works on 32-bit lanes if the lane is narrower.
+  half_b = 1U << 6U,                      ///< `b` is narrower than the result by 2, 4 (next) or 8 (both).
   quarter_b = 1U << 7U,
   half_result = 1U << 8U,
   scalar_b = 1U << 9U,  ///< `b` is an xmm or mm register whatever the others are.
@@ -118,15 +105,11 @@ enum : std::uint16_t {
 };
 }
 
-struct Encoding {
-  Opcode opcode;
+struct Encoding : Instruction {
   LaneSet lanes;
   Features vector_needs;  ///< For xmm and wider. Empty if there is no such form.
   Features mmx_needs;
-  std::uint16_t traits;
   void (*emit)(Emitter&, const Operands&);
-
-  [[nodiscard]] bool is(std::uint16_t trait) const { return (traits & trait) != 0; }
 
   /// Bytes of `b` that are read, when whole registers have `width`.
   [[nodiscard]] int source_size(int width) const {
@@ -137,6 +120,9 @@ struct Encoding {
 
 /// Null if `features` have no such instruction for registers of `bank`.
 [[nodiscard]] const Encoding* find_encoding(Opcode opcode, Lane lane, Bank bank, Features features);
+
+/// The instruction that converts from lanes of this type.
+[[nodiscard]] Native conversion_from(Lane lane);
 
 /// The forms of a fused multiply-add, passed as its immediate: which source is overwritten and which is
 /// memory.

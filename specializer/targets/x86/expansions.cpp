@@ -36,13 +36,12 @@ Vec odds(Vec x) { return x.as(doubled(x.lane)) >> x.width(); }
 /// The low halves of `even` and the high halves of `odd`, as lanes of `lane`.
 Vec merge_halves(Lane lane, Vec even, Vec odd) {
   Selector& selector = *even.selector;
-  if (size_of(lane) > 1 && !selector.has_mask_registers() &&
-      selector.has(Native::blend_by_immediate, Lane::u16)) {
+  if (size_of(lane) > 1 && !selector.has_masks() && selector.has(Native::blend_by_immediate, Lane::u16)) {
     return native(Native::blend_by_immediate, even.as(Lane::u16), odd, size_of(lane) == 2 ? 0xAA : 0xCC)
         .as(lane);
   }
   const Vec low = even.like(all_ones(lane));
-  if (selector.has_mask_registers()) {
+  if (selector.has_masks()) {
     constexpr int tied_where_b_else_a = 0xE4;
     return selector
         .native(Native::ternary_logic, even.lane, {.tied = even.reg, .a = odd.reg, .b = low.reg},
@@ -93,7 +92,7 @@ Vec high_product(Vec a, Vec b) {
     const auto wide = [&](Vec x, Vec y) { return native(Native::mul_even, x.as(doubled(lane)), y); };
     const Vec even = wide(a, b);
     const Vec odd = wide(swapped_dwords(a), selector.splat_bits(b) ? b : swapped_dwords(b));
-    if (selector.has_mask_registers()) {
+    if (selector.has_masks()) {
       return selector
           .native(Native::shuffle_dwords, Lane::u32,
                   {.tied = odd.reg, .b = even.reg, .mask = selector.mask_constant(0x5555)}, 0b10'11'00'01)
@@ -308,8 +307,8 @@ Vec fused(Vec a, Vec b, Vec c) {
   return selector.native(opcode, a.lane, {.tied = c.reg, .a = a.reg, .b = b.reg});
 }
 
-/// `total` plus or minus what is either something or zero: under the mask that chose, or, for 1, less the
-/// mask.
+/// `total + (m ? x : 0)` is a masked addition where there are masks. Elsewhere `total + (m & 1)` is `total -
+/// m`.
 std::optional<Vec> conditional_sum(Op op, Vec total, Vec addend) {
   Selector& selector = *total.selector;
   const Inst inst = selector[addend.reg];
@@ -317,8 +316,8 @@ std::optional<Vec> conditional_sum(Op op, Vec total, Vec addend) {
   if (inst.level != Level::step) return std::nullopt;
   if (inst.is(Native::blend_by_mask) && size_of(inst.lane) == total.size() &&
       selector.splat_bits(source(Inst::a)) == 0)
-    return select(selector.from_mask(inst.sources[Inst::mask], total.lane), apply(op, total, source(Inst::b)),
-                  total);
+    return select(from_mask(selector, inst.sources[Inst::mask], total.lane),
+                  apply(op, total, source(Inst::b)), total);
   if (!inst.is(Op::bit_and) || inst.sources[Inst::mask] != no_reg) return std::nullopt;
   for (const auto& [mask, one] : {std::pair(Inst::a, Inst::b), std::pair(Inst::b, Inst::a)}) {
     const Inst& test = selector[inst.sources[mask]];
@@ -339,7 +338,7 @@ std::optional<Vec> specialize(Op op, Vec a, Vec b, Vec c) {
   if (op == Op::mul && a.size() == 8 && upper_half_is_zero(a) && upper_half_is_zero(b))
     return mul_even(a, b).as(a.lane);
 
-  if (op == Op::add && selector.has(Native::accumulate_words, a.lane)) {
+  if (op == Op::add && selector.has(Native::accumulate_words, a.lane) && selector.splat_bits(b) != 0) {
     for (const auto& [total, pairs] : {std::pair(a.reg, b.reg), std::pair(b.reg, a.reg)}) {
       const Inst dot = selector[pairs];
       if (!dot.is(Op::dot_words) || dot.level != Level::step) continue;

@@ -83,7 +83,7 @@ void Frame::emit_prologue(Emitter& emitter, const PerBank<RegisterSet>& used) co
 }
 
 void Frame::emit_epilogue(Emitter& emitter, const PerBank<RegisterSet>& used) const {
-  if (used[Bank::mmx] != 0) emitter.has(Feature::amd3dnow) ? emitter.femms() : emitter.emms();
+  if (used[Bank::narrow] != 0) emitter.has(Feature::amd3dnow) ? emitter.femms() : emitter.emms();
   if (used[Bank::vector] != 0 && emitter.vex()) emitter.vzeroupper();
   for_each_saved(used, [&](Register reg, const Xbyak::Address& address) { emitter.load(reg, address); });
   emitter.leave();

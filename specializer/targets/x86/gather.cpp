@@ -41,7 +41,8 @@ class GatherEmitter {
     const Xbyak::Ymm both(to.number);
     if (half == 32)
       return e_->vinserti64x4(Xbyak::Zmm(to.number), Xbyak::Zmm(to.number), Xbyak::Ymm(other.number), 1);
-    w_->loop.width == 32 ? e_->vinserti128(both, both, high, 1) : e_->vinserti32x4(both, both, high, 1);
+    w_->loop.machine.width == 32 ? e_->vinserti128(both, both, high, 1)
+                                 : e_->vinserti32x4(both, both, high, 1);
   }
 
  private:
@@ -114,7 +115,7 @@ class GatherEmitter {
 }  // namespace
 
 void emit_gather(Workspace& w, const Inst& inst, Register to, int indices) {
-  GatherEmitter(w, inst, indices).fill(to, 0, w.loop.width);
+  GatherEmitter(w, inst, indices).fill(to, 0, w.loop.machine.width);
 }
 
 }  // namespace loopsmith::x86

@@ -5,7 +5,7 @@
 #include <bit>
 #include <cstdint>
 
-#include "specializer/targets/x86/machine.hpp"
+#include "specializer/targets/x86/selector.hpp"
 
 namespace loopsmith::x86 {
 

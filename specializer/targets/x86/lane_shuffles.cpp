@@ -317,7 +317,7 @@ class LaneShuffler {
   }
 
   std::optional<Reg> by_blend(const Wanted& map, unsigned second, int budget) {
-    if (selector_->has_mask_registers()) {
+    if (selector_->has_masks()) {
       const std::optional<Pair> in = operands_for(map, budget, {.second = second});
       if (!in) return std::nullopt;
       const Reg mask = selector_->mask_constant(in_all_lanes(second));
@@ -353,7 +353,7 @@ class LaneShuffler {
 
   /// AVX-512 shuffles one source into the other under a mask.
   std::optional<Reg> by_merging_shuffle(const Wanted& map, int budget) {
-    for (unsigned untried = selector_->has_mask_registers() ? map.bytes : 0; untried != 0;) {
+    for (unsigned untried = selector_->has_masks() ? map.bytes : 0; untried != 0;) {
       const int first = lowest_of(untried);
       const unsigned moved = map.with_source_of(first);
       untried &= ~moved;

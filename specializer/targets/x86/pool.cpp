@@ -10,7 +10,7 @@ using Xbyak::util::ptr;
 
 int Pool::period_of(std::uint32_t constant) const {
   const Bytes& bytes = loop_->constants[constant];
-  int period = loop_->width;
+  int period = loop_->machine.width;
   const auto words = std::bit_cast<std::array<std::uint64_t, 8>>(bytes);
   const auto repeats = [&](int half) {
     if (half == 4) return std::rotl(words[0], 32) == words[0];
@@ -29,14 +29,13 @@ int Pool::place(Place& known, const Bytes& bytes, int size) {
     alignment_ = std::max(alignment_, size);
     bytes_.resize(known.offset + size);
     // An xmm register on the tier whose step is 8 bytes holds them twice.
-    for (int at = 0; at < size; at += loop_->width)
-      std::memcpy(&bytes_[known.offset + at], bytes.data(), std::min(size, loop_->width));
+    for (int at = 0; at < size; at += loop_->machine.width)
+      std::memcpy(&bytes_[known.offset + at], bytes.data(), std::min(size, loop_->machine.width));
   }
   return known.offset;
 }
 
 Xbyak::Address Pool::address(const Xbyak::AddressFrame& frame, int offset) {
-  is_labelled_ = true;
 #ifdef XBYAK64
   return frame[Xbyak::util::rip + start_.label + offset];
 #else
@@ -78,16 +77,8 @@ void Pool::load(Register to, std::uint32_t constant) {
   if (to.bank != Bank::mask && are_equal(bytes, {})) return e.clear(to);
   const int period = to.bank != Bank::mask && e.vex() ? period_of(constant) : widest_register;
   const int offset = place(places_[constant], bytes, period > 16 ? to.size : period);
-  const auto load_from = [&](const Xbyak::Address& from) {
-    period > 16 ? e.load(to, from) : e.broadcast(to, from, period);
-  };
-#ifdef XBYAK64
-  // These are most references, and they end with their displacement, so they can do without the label.
-  load_from(ptr[Xbyak::util::rip + offset]);
-  loads_.push_back(e.getSize());
-#else
-  load_from(address(ptr, offset));
-#endif
+  const Xbyak::Address from = address(ptr, offset);
+  period > 16 ? e.load(to, from) : e.broadcast(to, from, period);
 }
 
 Xbyak::Address Pool::operand(std::uint32_t constant, int size, int lane_size) {
@@ -107,8 +98,7 @@ void Pool::emit(std::span<const std::byte> data) {
     e.append(std::span(padding).first(-e.getSize() & (boundary - 1)));
   };
   align(alignment_);
-  if (is_labelled_) define(start_);
-  for (const std::size_t end : loads_) e.add_to_displacement(end, e.getSize() - end);
+  define(start_);
   e.append(bytes_);
   if (!tables_) return;
   align(8);

@@ -7,7 +7,7 @@
 #include <span>
 
 #include "specializer/targets/x86/emitter.hpp"
-#include "specializer/targets/x86/machine.hpp"
+#include "specializer/vector/loop.hpp"
 
 namespace loopsmith::x86 {
 
@@ -64,8 +64,6 @@ class Pool {
   Place zeros_;
   Scratch<std::uint8_t> bytes_;
   int alignment_ = 1;
-  Scratch<std::size_t> loads_;  // The ends of instructions whose displacement still counts from the pool.
-  bool is_labelled_ = word_size == 4;
   Anchor start_;
   std::optional<Anchor> tables_;
   Variable base_ = {};

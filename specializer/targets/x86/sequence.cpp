@@ -4,6 +4,7 @@
 #include <tuple>
 #include <utility>
 
+#include "specializer/targets/x86/encodings.hpp"
 #include "specializer/targets/x86/gather.hpp"
 #include "specializer/targets/x86/operands.hpp"
 
@@ -12,6 +13,8 @@ namespace {
 
 using Kind = Inst::Kind;
 using Xbyak::util::ptr;
+
+const Encoding& encoding_of(const Inst& inst) { return *static_cast<const Encoding*>(inst.instruction); }
 
 /// By log2 of the size in quadwords, with MMX registers first, and then by number.
 template <std::size_t... Index>
@@ -24,7 +27,7 @@ constexpr auto make_operands(std::index_sequence<Index...>) {
 constexpr auto operands = make_operands(std::make_index_sequence<4 * 32>());
 
 const Xbyak::Ymm& as_operand(Register reg, int size) {
-  const unsigned rank = reg.bank == Bank::mmx ? 0 : 1 + static_cast<unsigned>(size) / 32;
+  const unsigned rank = reg.bank == Bank::narrow ? 0 : 1 + static_cast<unsigned>(size) / 32;
   return operands[32 * rank + reg.number];
 }
 
@@ -40,7 +43,7 @@ void SequenceEmitter::pin() {
   Allocator& allocator = w_->allocator;
   // First those that are in a register already, so that none of them is evicted for another.
   for (const bool resident : {true, false}) {
-    for (const Reg reg : schedule_->pinned) {
+    for (const Reg reg : schedule_->body.pressure.pinned) {
       if (values_[reg].pinned || is_resident(reg) != resident) continue;
       const Inst& inst = w_->loop[reg];
       w_->note_origin(Trace::no_node);
@@ -104,7 +107,7 @@ void SequenceEmitter::emit(const Sequence& sequence, MaskedAccess* masked) {
 void SequenceEmitter::emit_one(Reg reg) {
   const Inst& inst = w_->loop[reg];
   switch (inst.kind) {
-    case Kind::encoded: return emit_encoded(reg);
+    case Kind::native: return emit_encoded(reg);
     case Kind::load: return emit_load(reg);
     case Kind::store: return emit_store(inst);
     case Kind::assign: return emit_assignment(inst);
@@ -125,7 +128,7 @@ void SequenceEmitter::arrange(Inst& inst, Reg target) {
   const auto overwrite_cost = [&](Reg reg) {
     return reg == target ? 0 : !is_resident(reg) ? 2 : dies(reg) ? 1 : 3;
   };
-  if (inst.encoding->is(traits::fused)) {
+  if (inst.instruction->is(traits::fused)) {
     if (overwrite_cost(b) < overwrite_cost(a)) std::swap(a, b);
     Fused form = Fused::a_b_plus_tied;
     if (overwrite_cost(a) < overwrite_cost(tied)) {
@@ -136,7 +139,7 @@ void SequenceEmitter::arrange(Inst& inst, Reg target) {
       std::swap(a, b);
     }
     inst.immediate = static_cast<int>(form);
-  } else if (inst.encoding->is(traits::commutes)) {
+  } else if (inst.instruction->is(traits::commutes)) {
     const bool better_as_memory = !is_resident(a) && (is_resident(b) || (dies(a) && !dies(b)));
     if (w_->emitter.vex() ? better_as_memory : overwrite_cost(b) < overwrite_cost(a)) std::swap(a, b);
   }
@@ -150,10 +153,10 @@ bool SequenceEmitter::is_used_again_soon(Reg reg) const {
 }
 
 std::optional<Xbyak::Address> SequenceEmitter::as_memory(const Inst& inst) {
-  const Encoding& row = *inst.encoding;
+  const Encoding& row = encoding_of(inst);
   const Reg reg = inst.sources[Inst::b];
   const Inst& source = w_->loop[reg];
-  const int width = w_->loop.width;
+  const int width = w_->loop.machine.width;
   if (row.is(traits::no_memory) || is_resident(reg) ||
       (source.level == Level::step && source.kind != Kind::carried && !dies(reg))) {
     return std::nullopt;
@@ -162,7 +165,7 @@ std::optional<Xbyak::Address> SequenceEmitter::as_memory(const Inst& inst) {
   const int size = row.source_size(source.bank == Bank::vector ? std::max(width, 16) : width);
   if (source.kind == Kind::constant) {
     const int lane_size = std::max(size_of(inst.lane), row.is(traits::bitwise) ? 4 : 0);
-    const bool broadcasts = width == widest_register && lane_size >= 4 && !row.is(traits::moves_lanes);
+    const bool broadcasts = w_->loop.machine.has_masks() && lane_size >= 4 && !row.is(traits::moves_lanes);
     return w_->pool.operand(source.id, size, broadcasts ? lane_size : 0);
   }
   if (!w_->is_in_stream(reg)) return w_->home(variable_of(reg));
@@ -193,7 +196,7 @@ Register SequenceEmitter::destination(Reg reg, const Inst& inst, Reg tied, Reg t
 
 void SequenceEmitter::emit_encoded(Reg reg) {
   Inst inst = w_->loop[reg];
-  const Encoding& row = *inst.encoding;
+  const Encoding& row = encoding_of(inst);
   // The next value of an accumulator or an index goes straight into its register, if nothing still needs the
   // old.
   Reg target = values_[reg].assigned_to;
@@ -214,14 +217,6 @@ void SequenceEmitter::emit_encoded(Reg reg) {
   const Register mask_reg = register_of(mask);
   const Register to = destination(reg, inst, tied, target);
 
-  Emitter& e = w_->emitter;
-  const auto immediate = static_cast<std::uint8_t>(inst.immediate);
-  std::uint64_t form = immediate;
-  for (const Register each : {to, a_reg, b_reg, mask_reg}) form = form << 8U | each.number;
-  Encoded& last = values_[reg].encoded;
-  if (!memory && last.size != 0 && last.operands == form) return e.repeat(last.offset, last.size);
-
-  const std::size_t begin = e.getSize();
   Xbyak::Ymm result = as_operand(to, row.is(traits::half_result) ? to.size / 2 : to.size);
   if (mask_reg.bank == Bank::mask) {
     result.setOpmaskIdx(mask_reg.number);
@@ -229,17 +224,16 @@ void SequenceEmitter::emit_encoded(Reg reg) {
   }
   const Xbyak::Operand& b_operand =
       memory ? static_cast<const Xbyak::Operand&>(*memory) : as_operand(b_reg, row.source_size(b_reg.size));
-  row.emit(
-      e, {result, as_operand(a_reg, a_reg.size), b_operand, as_operand(mask_reg, mask_reg.size), immediate});
-  if (!memory)
-    last = {form, static_cast<std::uint16_t>(e.getSize() - begin), static_cast<std::uint32_t>(begin)};
+  row.emit(w_->emitter, {result, as_operand(a_reg, a_reg.size), b_operand,
+                         as_operand(mask_reg, mask_reg.size), static_cast<std::uint8_t>(inst.immediate)});
 }
 
 /// Most loads wait for their use, and are read again rather than spilled. One that is stored as it is cannot
 /// wait, since another store may come first and overwrite it.
 void SequenceEmitter::emit_load(Reg reg) {
   const Inst& inst = w_->loop[reg];
-  if (masked_ != nullptr) return masked_->load(write(reg), inst);
+  if (masked_ != nullptr && w_->argument_of(w_->loop.streams[inst.id]).is_array())
+    return masked_->load(write(reg), inst);
   if (inst.level != Level::step || values_[reg].stored) w_->load(write(reg), variable_of(reg));
 }
 
@@ -270,16 +264,22 @@ void SequenceEmitter::emit_scalar(Reg reg) {
   Workspace& w = *w_;
   Emitter& e = w.emitter;
   const Inst& inst = w.loop[reg];
-  const Variable source = inst.kind == Kind::uniform         ? w.parameter_of(inst.id)
-                          : inst.kind == Kind::table_limit   ? w.parameter_of(inst.id, 1)
-                          : inst.kind == Kind::main_elements ? w.width
-                          : inst.kind == Kind::row           ? w.row
-                                                             : w.count;
+  const Variable source = inst.kind == Kind::uniform       ? w.parameter_of(inst.id)
+                          : inst.kind == Kind::table_limit ? w.parameter_of(inst.id, 1)
+                          : inst.kind == Kind::main_elements || inst.kind == Kind::nonempty ? w.width
+                          : inst.kind == Kind::row                                          ? w.row
+                                                                                            : w.count;
   std::optional<Register> from = w.allocator.find(source);
   if (inst.kind == Kind::main_elements) {
     const Word elements = w.copy_of(source);
     e.and_(elements, -w.loop.step);
     from = as_register(elements);
+  }
+  if (inst.kind == Kind::nonempty) {
+    const Word flag = w.copy_of(source);
+    e.neg(flag);
+    e.sbb(flag, flag);
+    from = as_register(flag);
   }
   if (inst.kind == Kind::table_limit) {
     // Without branches, and without cmov, which the first MMX processors lack.
@@ -297,7 +297,7 @@ void SequenceEmitter::emit_scalar(Reg reg) {
     }
     from = as_register(limit);
   }
-  if (from && from->bank == Bank::vector && inst.bank == Bank::mmx) {
+  if (from && from->bank == Bank::vector && inst.bank == Bank::narrow) {
     w.allocator.spill(source);
     from.reset();
   }
@@ -315,7 +315,7 @@ void SequenceEmitter::emit_scalar(Reg reg) {
 
 void SequenceEmitter::through_stack(Reg reg) {
   const Inst& inst = w_->loop[reg];
-  const auto size = static_cast<std::uint8_t>(w_->loop.width);
+  const auto size = static_cast<std::uint8_t>(w_->loop.machine.width);
   const Reg source = inst.sources[Inst::b];
   // A value of the step goes to its home, where the next gather with the same indices finds it.
   const bool has_home = w_->loop[source].level == Level::step && w_->loop[source].kind != Kind::carried &&

@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <optional>
 
-#include "specializer/targets/x86/schedule.hpp"
 #include "specializer/targets/x86/tail.hpp"
 #include "specializer/targets/x86/workspace.hpp"
+#include "specializer/vector/schedule.hpp"
 
 namespace loopsmith::x86 {
 
@@ -24,13 +24,6 @@ class SequenceEmitter {
  private:
   static constexpr std::uint32_t never = ~0U;
 
-  /// The bytes that an instruction was last encoded as. The tail mostly wants the same again.
-  struct Encoded {
-    std::uint64_t operands = 0;
-    std::uint16_t size = 0;
-    std::uint32_t offset = 0;
-  };
-
   struct Value {
     std::uint32_t next_use = never;  // After the current instruction.
     Reg assigned_to = no_reg;        // The carried value that is its only use.
@@ -39,7 +32,6 @@ class SequenceEmitter {
     bool stored = false;
     bool initialized = false;  // Of a carried value.
     bool in_place = false;     // It was computed in the register of `assigned_to`.
-    Encoded encoded;
   };
 
   void look_ahead(const Sequence& sequence);

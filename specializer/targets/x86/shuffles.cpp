@@ -21,7 +21,7 @@ class Shuffler {
   }
 
   Reg solve(const LaneMap& lane) {
-    if (!selector_->has_mask_registers()) return *shuffle_within_lanes(*selector_, lane);
+    if (!selector_->has_masks()) return *shuffle_within_lanes(*selector_, lane);
     if (const std::optional<Reg> single = shuffle_within_lanes(*selector_, lane, 1)) return *single;
     // AVX-512 may have one permute for what takes several shuffles.
     ByteMap map;
@@ -173,7 +173,7 @@ class Shuffler {
         if (onto != no_reg && !pick.is_byte()) kept &= ~(std::uint64_t{1} << i);
         if (pick == Pick::zero()) kept &= ~(std::uint64_t{1} << i);
       }
-      if (~kept != 0 && !selector_->has_mask_registers()) continue;
+      if (~kept != 0 && !selector_->has_masks()) continue;
       const Reg control = selector_->constant(indices);
       return selector_
           ->native(opcode, lane,

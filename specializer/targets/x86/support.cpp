@@ -6,7 +6,9 @@
 #include <loopsmith/builder.hpp>
 
 #include "specializer/targets/describe.hpp"
-#include "specializer/targets/x86/lowering.hpp"
+#include "specializer/targets/x86/machine.hpp"
+#include "specializer/targets/x86/selector.hpp"
+#include "specializer/vector/vectorize.hpp"
 
 namespace loopsmith::x86 {
 namespace {
@@ -23,8 +25,7 @@ ir::Program one_operation(Op op, Lane lane, const Target& target) {
   return graph.finish();
 }
 
-bool has_instruction(Op op, Lane lane, const Target& target, int width) {
-  const Selector selector(target, width);
+bool has_instruction(Op op, Lane lane, const Selector& selector) {
   const bool is_logic = op == Op::bit_and || op == Op::bit_or || op == Op::bit_xor || op == Op::and_not;
   if (lane == Lane::boolean) return is_logic;
   switch (op) {
@@ -37,7 +38,7 @@ bool has_instruction(Op op, Lane lane, const Target& target, int width) {
     case Op::round:
     case Op::trunc: return selector.has(Native::round_by_mode, lane);
     case Op::reciprocal:
-    case Op::rsqrt: return target.fast() && selector.has(op, lane);
+    case Op::rsqrt: return selector.target().fast() && selector.has(op, lane);
     default: return selector.has(op, lane);
   }
 }
@@ -47,15 +48,14 @@ bool has_instruction(Op op, Lane lane, const Target& target, int width) {
 Support support(Op op, Lane lane, const Target& target) {
   if (target.isa == Isa::scalar) return Support::scalar;
   const ir::Program program = one_operation(op, lane, target);
+  X86Selector selector(target, machine_for(program, cpu::host_core()));
   try {
-    std::ignore = lower(program);
+    std::ignore = vectorize(program, selector);
   } catch (const Refusal&) {
     return Support::scalar;
   }
   const bool does_nothing = program[program.effects[0].value].op == Op::load;
-  return does_nothing || has_instruction(op, lane, target, choose_geometry(program).main.width)
-             ? Support::native
-             : Support::expanded;
+  return does_nothing || has_instruction(op, lane, selector) ? Support::native : Support::expanded;
 }
 
 }  // namespace loopsmith::x86

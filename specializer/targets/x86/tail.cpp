@@ -56,7 +56,7 @@ class Copier {
         word_(w.allocator.temporary(Bank::general, word_size)) {
     // The paths that follow join again, so none of them may take a register.
     for (Register& vector : vectors_)
-      vector = w.loop.width >= 16 ? w.allocator.temporary(Bank::vector, w.loop.width) : word_;
+      vector = w.loop.machine.width >= 16 ? w.allocator.temporary(Bank::vector, w.loop.machine.width) : word_;
     for (std::uint32_t stream = 0; stream < w.copies.size(); ++stream) {
       if (!is_copied(stream)) continue;
       has_work_ = true;
@@ -66,16 +66,17 @@ class Copier {
   }
 
   void run() {
-    Scratch<Jump> done;
+    Xbyak::Label done;
     for (int run = w_->loop.short_step / 2; has_work_ && run > 1; run /= 2) {
+      Xbyak::Label shorter;
       e_->test(count_, run);
-      const Jump shorter = e_->jump_if(Condition::zero);
+      e_->jz(shorter, Emitter::T_NEAR);
       copy_runs(run);
-      done.push_back(e_->jump_if(Condition::always));
-      e_->land(shorter);
+      e_->jmp(done, Emitter::T_NEAR);
+      e_->L(shorter);
     }
     copy_runs(1);
-    for (const Jump jump : done) e_->land(jump);
+    e_->L(done);
     w_->allocator.next_instruction();
   }
 
@@ -118,12 +119,12 @@ class Copier {
       return;
     }
     const int distance = w_->copies[stream].tap_distance;
-    const bool joins = inwards_ && size < w_->loop.width && w_->loop.width >= 16 &&
+    const bool joins = inwards_ && size < w_->loop.machine.width && w_->loop.machine.width >= 16 &&
                        std::has_single_bit(static_cast<unsigned>(size));
     for (int tap = 0; tap <= reach; ++tap) {
       if (joins) {
         join(array + tap * pitch, last, size);
-        e_->store(ptr[copy + tap * distance], sized(vectors_[0], std::min(w_->loop.width, distance)));
+        e_->store(ptr[copy + tap * distance], sized(vectors_[0], std::min(w_->loop.machine.width, distance)));
         continue;
       }
       move(array + tap * pitch, copy + tap * distance, size);
@@ -137,8 +138,8 @@ class Copier {
 
   void move(const Place& array, const Place& copy, int size) {
     const int most = power_at_most(size);
-    const bool by_vector = w_->loop.width >= 16 && most > word_size;
-    const Register carrier = by_vector ? sized(vectors_[0], std::min(most, w_->loop.width))
+    const bool by_vector = w_->loop.machine.width >= 16 && most > word_size;
+    const Register carrier = by_vector ? sized(vectors_[0], std::min(most, w_->loop.machine.width))
                                        : sized(word_, std::min(most, word_size));
     for (int next = 0; next < size; next += carrier.size) {
       const int at = std::min(next, size - carrier.size);
@@ -232,7 +233,11 @@ void copy_tail_in(Workspace& w) {
     const Argument& argument = argument_of(w, stream);
     const int step = (w.loop.short_step >> argument.x_shift) * argument.type.size();
     const int distance = apart ? step : argument.type.size();
-    if (argument.is_array())
+    // A whole step can be read in place if the margin covers what lies beyond the row.
+    const Stream& read = w.loop.streams[stream];
+    const bool is_covered =
+        !apart && !read.stores && read.dx + read.reach + w.loop.short_step <= argument.margins.right;
+    if (argument.is_array() && !is_covered)
       w.copies[stream] = {w.frame.take(step + w.loop.streams[stream].reach * distance), distance};
   }
   Copier(w, true).run();

@@ -17,7 +17,7 @@ Workspace::Workspace(const ir::Program& source, const Loop& lowered, const Abi& 
   allocator.reserve(expected);
   homes_.reserve(expected);
   for (const Inst& inst : loop.insts)
-    create(inst.bank, inst.bank == Bank::vector ? std::max(loop.width, 16) : 8, {});
+    create(inst.bank, inst.bank == Bank::vector ? std::max(loop.machine.width, 16) : 8, {});
   receive_parameters(abi);
   width = parameters_[parameters_.size() - (source.signature.shape == Shape::plane ? 2 : 1)];
   pool.locate([this] { return create(); });
@@ -136,15 +136,6 @@ void Workspace::add_origin(ir::Ref node) {
   std::vector<Trace::Origin>& origins = trace->origins;
   if (!origins.empty() && origins.back().offset == emitter.getSize()) origins.pop_back();
   if (origins.empty() || origins.back().node != node) origins.push_back({emitter.getSize(), node});
-}
-
-void Workspace::repeat_from(std::size_t begin) {
-  const std::size_t size = emitter.getSize() - begin;
-  for (std::size_t i = 0, known = trace != nullptr ? trace->origins.size() : 0; i < known; ++i) {
-    if (const auto [offset, node] = trace->origins[i]; offset >= begin)
-      trace->origins.push_back({offset + size, node});
-  }
-  emitter.repeat(begin, size);
 }
 
 void Workspace::load(Register to, Variable from) {

@@ -3,12 +3,12 @@
 
 #include <cstdint>
 
-#include "specializer/targets/x86/allocator.hpp"
 #include "specializer/targets/x86/compile.hpp"
 #include "specializer/targets/x86/emitter.hpp"
 #include "specializer/targets/x86/frame.hpp"
-#include "specializer/targets/x86/machine.hpp"
 #include "specializer/targets/x86/pool.hpp"
+#include "specializer/vector/allocator.hpp"
+#include "specializer/vector/loop.hpp"
 
 namespace loopsmith::x86 {
 
@@ -90,9 +90,6 @@ class Workspace final : public Homes {
   void note_origin(ir::Ref node) {
     if (trace != nullptr) add_origin(node);
   }
-
-  /// Emits again the code from `begin` on, which must not depend on where it is.
-  void repeat_from(std::size_t begin);
 
   void load(Register to, Variable from) override;
   void store(Variable to, Register from) override;

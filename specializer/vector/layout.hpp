@@ -1,29 +1,29 @@
 // Where the lanes of a value sit in its registers.
 //
-// Every value gives each 128 bits of a register the same elements that the widest memory stream has there, so
-// widening and narrowing never cross those bits; only narrower streams are permuted, once. A value too wide
-// for its elements' share is split by channel first, even from odd, and then by element, low from high. So
-// u8x4 widens to two registers of u16 that share a splatted alpha, and to four planar registers of f32.
+// A span of a register holds the same elements in every value as it does in the lead array, so widening and
+// narrowing never cross spans; only the other arrays are permuted, once. A value too wide for its elements'
+// share of a span is split by channel first, even from odd, and then by element, low from high. So u8x4
+// widens to two registers of u16 that share a splatted alpha, and to four planar registers of f32.
 #pragma once
 
 #include <array>
 #include <cstdint>
 #include <span>
 
-#include "specializer/targets/x86/geometry.hpp"
-#include "specializer/targets/x86/machine.hpp"
+#include "specializer/vector/geometry.hpp"
+#include "specializer/vector/loop.hpp"
 
-namespace loopsmith::x86 {
+namespace loopsmith::vector {
 
 /// Names a list of byte offsets, one for each element of the step. Equal lists have equal names.
-using Order = std::uint16_t;
+using ElementOrder = std::uint16_t;
 
 /// The order of a value that is the same for every element.
-inline constexpr Order no_order = 0;
+inline constexpr ElementOrder no_order = 0;
 
 /// Channel c of element e is at offsets(order)[e] + channel[c], counted through the registers end to end.
 struct Layout {
-  Order order = no_order;
+  ElementOrder order = no_order;
   std::array<std::uint16_t, max_channels> channel = {};
   std::uint8_t lane_size = 0;
   std::uint8_t groups = 1;     ///< Channel c is in group c % groups,
@@ -43,17 +43,19 @@ class Layouts {
   explicit Layouts(const Geometry& geometry);
 
   [[nodiscard]] const Geometry& geometry() const { return geometry_; }
-  [[nodiscard]] const std::uint16_t* offsets(Order order) const { return &offsets_[order * geometry_.step]; }
+  [[nodiscard]] const std::uint16_t* offsets(ElementOrder order) const {
+    return &offsets_[order * geometry_.step];
+  }
 
-  /// Whether each 128 bits are arranged like the first, with the same elements as in the widest stream.
-  [[nodiscard]] bool is_periodic(Order order) const { return periodic_[order] != 0; }
+  /// Whether each span is arranged like the first, with the same elements as in the lead array.
+  [[nodiscard]] bool is_periodic(ElementOrder order) const { return periodic_[order] != 0; }
 
-  /// The bits of an element's number that say which 128 bits of a register it is in.
+  /// The bits of an element's number that say which span of a register it is in.
   [[nodiscard]] int span_bits() const { return span_bits_; }
 
   /// The order with `offset_of(e)` for each element e.
   template <class Offset>
-  Order order_of(Offset offset_of) {
+  ElementOrder order_of(Offset offset_of) {
     std::array<std::uint16_t, longest_step> list;
     for (int e = 0; e < geometry_.step; ++e) list[e] = static_cast<std::uint16_t>(offset_of(e));
     return intern(std::span(list).first(geometry_.step));
@@ -65,13 +67,13 @@ class Layouts {
   [[nodiscard]] Layout halved(const Layout& layout);
 
  private:
-  Order intern(std::span<const std::uint16_t> list);
+  ElementOrder intern(std::span<const std::uint16_t> list);
 
   Geometry geometry_;
   Scratch<std::uint16_t> offsets_;
   Scratch<std::uint8_t> periodic_;
   int span_bits_;
-  std::array<Order, 5> canonical_orders_ = {};  // By log2 of the bytes from one element to the next.
+  std::array<ElementOrder, 5> canonical_orders_ = {};  // By log2 of the bytes from one element to the next.
 };
 
-}  // namespace loopsmith::x86
+}  // namespace loopsmith::vector

@@ -5,12 +5,12 @@
 #include <cstdint>
 #include <optional>
 
-#include "specializer/targets/x86/schedule.hpp"
+#include "specializer/vector/cost.hpp"
 
-namespace loopsmith::x86 {
+namespace loopsmith::vector {
 
 /// None unless the loop waits for memory, and no result depends on which step an element is in.
 [[nodiscard]] std::optional<std::uint32_t> stream_to_align(const ir::Program& program, const Loop& loop,
-                                                           const Sequence& body);
+                                                           const Estimate& estimate);
 
-}  // namespace loopsmith::x86
+}  // namespace loopsmith::vector

@@ -1,10 +1,10 @@
-#include "specializer/targets/x86/views.hpp"
+#include "specializer/vector/views.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <climits>
 
-namespace loopsmith::x86 {
+namespace loopsmith::vector {
 namespace {
 
 constexpr int smallest_load = 4;
@@ -18,16 +18,16 @@ Pick nearest(Reg from, int byte, int repeats, int wanted) {
 
 Views::Views(Selector& selector, const Geometry& geometry) : selector_(&selector), layouts_(geometry) {
   holders_.reserve(16);
-  holders_.resize(Whence::literal_holder + 1, {.periodic = true});  // Those that hold nothing.
+  holders_.resize(ByteSource::literal_holder + 1, {.periodic = true});  // Those that hold nothing.
   registers_.reserve(64);
   wanted_.reserve(4);
 }
 
 std::uint32_t Views::add(Holder holder) {
-  const int across = (selector_->width() - 1) & -16;
+  const int across = selector_->width() - layouts_.geometry().span;
   holder.periodic =
       holder.order == no_order ? (holder.repeats & across) == across : layouts_.is_periodic(holder.order);
-  if (holders_.size() == Whence::most_holders) throw Refusal{"it has too many values"};
+  if (holders_.size() == ByteSource::most_holders) throw Refusal{"it has too many values"};
   holders_.push_back(holder);
   return static_cast<std::uint32_t>(holders_.size() - 1);
 }
@@ -35,35 +35,38 @@ std::uint32_t Views::add(Holder holder) {
 View Views::held_in(const Layout& layout, int channels, Registers list) {
   const std::uint32_t holder = add({.order = layout.order, .repeats = layout.repeats, .registers = list});
   View view = View::of(layout.lane_size, channels, [&](int c, int b) {
-    return Whence{holder, static_cast<std::uint32_t>(layout.channel[c] + b)};
+    return ByteSource{holder, static_cast<std::uint32_t>(layout.channel[c] + b)};
   });
   view.ready_layout = layout;
   view.ready = list;
   return view;
 }
 
-View Views::in_memory(Type type, Order order, const Memory& memory) {
+View Views::in_memory(Type type, ElementOrder order, const Memory& memory) {
   const std::uint32_t holder = add({.order = order, .memory = memory});
   const int size = size_of(type.lane);
   return View::of(size, type.channels,
-                  [&](int c, int b) { return Whence{holder, static_cast<std::uint32_t>(c * size + b)}; });
+                  [&](int c, int b) { return ByteSource{holder, static_cast<std::uint32_t>(c * size + b)}; });
 }
 
-Views::Address Views::address_of(Whence whence, int element) const {
-  const int start = layouts_.offsets(holders_[whence.holder].order)[element];
-  return {whence.holder, start + static_cast<int>(whence.offset)};
+Views::Address Views::address_of(ByteSource source, int element) const {
+  const int start = layouts_.offsets(holders_[source.holder].order)[element];
+  return {source.holder, start + static_cast<int>(source.offset)};
 }
 
-int Views::period_of(const View& view, Order order) const {
+int Views::period_of(const View& view, ElementOrder order) const {
   const int width = selector_->width();
-  const bool periodic = width > 16 && layouts_.is_periodic(order) &&
-                        std::ranges::all_of(std::span(view.bytes).first(view.lane_size * view.channels),
-                                            [&](Whence whence) { return holders_[whence.holder].periodic; });
-  return periodic ? 16 : width;
+  const int span = layouts_.geometry().span;
+  const bool periodic =
+      width > span && layouts_.is_periodic(order) &&
+      std::ranges::all_of(std::span(view.bytes).first(view.lane_size * view.channels),
+                          [&](ByteSource source) { return holders_[source.holder].periodic; });
+  return periodic ? span : width;
 }
 
 void Views::plan(const View& view, const Layout& layout, int period) {
-  const auto [width, step, anchor, by_parity] = layouts_.geometry();
+  const int width = selector_->width();
+  const int step = layouts_.geometry().step;
   const int shift = log2_of(width);
   wanted_.clear();
   for (int i = 0; i < layout.registers(); ++i) wanted_.emplace_back(period);
@@ -74,7 +77,7 @@ void Views::plan(const View& view, const Layout& layout, int period) {
   const std::uint16_t* to = layouts_.offsets(layout.order);
   for (int c = 0; c < view.channels; ++c) {
     std::array<const std::uint16_t*, 8> from;
-    const Whence* bytes = &view.bytes[c * size];
+    const ByteSource* bytes = &view.bytes[c * size];
     for (int b = 0; b < size; ++b) from[b] = layouts_.offsets(holders_[bytes[b].holder].order);
     // One count passes over the skipped bits; the other goes through every subset of those that repeat.
     for (int e = 0; e < elements; e = ((e | skipped) + 1) & ~skipped) {
@@ -89,7 +92,7 @@ void Views::plan(const View& view, const Layout& layout, int period) {
 
 std::optional<Registers> Views::without_planning(const View& view, const Layout& layout) {
   const int size = view.lane_size;
-  const Whence first = view.bytes[0];
+  const ByteSource first = view.bytes[0];
   if (first.is_literal()) {
     std::uint64_t bits = 0;
     for (int i = 0; i < size * view.channels; ++i) {
@@ -106,7 +109,7 @@ std::optional<Registers> Views::without_planning(const View& view, const Layout&
       layout.repeats != 0)
     return std::nullopt;
   for (int i = 0; i < size * view.channels; ++i) {
-    if (view.bytes[i] != Whence{first.holder, static_cast<std::uint32_t>(layout.channel[0] + i)})
+    if (view.bytes[i] != ByteSource{first.holder, static_cast<std::uint32_t>(layout.channel[0] + i)})
       return std::nullopt;
   }
   return collect(layout.registers(), [&](int i) { return load(*holder.memory, i * width, width, false); });
@@ -117,7 +120,7 @@ Registers Views::in_layout(View& view, const Layout& layout) {
   if (const std::optional<Registers> simple = without_planning(view, layout)) return *simple;
   const bool varies =
       std::ranges::any_of(std::span(view.bytes).first(view.lane_size * view.channels),
-                          [&](Whence whence) { return holders_[whence.holder].order != no_order; });
+                          [&](ByteSource source) { return holders_[source.holder].order != no_order; });
   if (!varies && layout.order != no_order) {
     // One register serves a whole group, whatever the order of its elements, if its channels are placed as
     // usual.
@@ -139,8 +142,9 @@ View Views::sign_extended(const View& view, const Layout& layout) {
   plan(view.resized(size, {}), layout, period_of(view, layout.order));
   return define(layout, view.channels, [&](int i) {
     if (const std::optional<Reg> loaded = load_whole(wanted_[i], true)) return *loaded;
-    // Words that are the low halves of dwords already are multiplied by one, and their neighbours by zero.
-    if (const std::optional<Reg> words = size == 4 && gap == 2 ? in_place(wanted_[i]) : std::nullopt) {
+    // A word in the low half of a dword is extended by a multiply-add with the weights 1 and 0.
+    const bool multiplies = size == 4 && gap == 2 && selector_->has(Op::dot_words, Lane::u32);
+    if (const std::optional<Reg> words = multiplies ? in_place(wanted_[i]) : std::nullopt) {
       const Vec pairs{selector_, *words, Lane::u32};
       return apply(Op::dot_words, pairs, pairs.like(1)).reg;
     }
@@ -153,8 +157,8 @@ View Views::sign_extended(const View& view, const Layout& layout) {
 Reg Views::in_sequence(const View& view, int offset, int size) {
   const int element_size = view.lane_size * view.channels;
   const int width = selector_->width();
-  const bool is_widest =
-      size == width && element_size == layouts_.geometry().anchor && element_size <= std::min(width, 16);
+  const bool is_widest = size == width && element_size == layouts_.geometry().lead_size &&
+                         element_size <= layouts_.geometry().span;
   if (is_widest && view.ready_layout == layouts_.canonical(view.lane_size, view.channels, true)) {
     return reg(view.ready, offset / width);
   }
@@ -189,9 +193,9 @@ std::optional<Reg> Views::in_place(const Addresses& wanted) {
   std::optional<Address> start;
   for (int i = 0; i < wanted.size; ++i) {
     const auto [holder, offset] = wanted[i];
-    if (holder == Whence::no_holder) continue;
+    if (holder == ByteSource::no_holder) continue;
     if (!start) start = {holder, offset - i};
-    if (holder == Whence::literal_holder || holder != start->holder || offset - i != start->offset)
+    if (holder == ByteSource::literal_holder || holder != start->holder || offset - i != start->offset)
       return std::nullopt;
   }
   if (!start || start->offset % width != 0) return std::nullopt;
@@ -203,19 +207,19 @@ std::optional<Reg> Views::in_place(const Addresses& wanted) {
 }
 
 std::optional<Layout> Views::sparse_layout(const View& view) const {
-  const auto [width, step, anchor, by_parity] = layouts_.geometry();
-  const Whence first = view.bytes[0];
+  const int width = selector_->width();
+  const int step = layouts_.geometry().step;
+  const ByteSource first = view.bytes[0];
   if (view.channels > 1 || !first.is_held() || first.offset % view.lane_size != 0) return std::nullopt;
   for (int b = 1; b < view.lane_size; ++b) {
-    if (view.bytes[b] != Whence{first.holder, static_cast<std::uint32_t>(first.offset + b)})
+    if (view.bytes[b] != ByteSource{first.holder, static_cast<std::uint32_t>(first.offset + b)})
       return std::nullopt;
   }
   const Holder& holder = holders_[first.holder];
   const std::uint16_t* offsets = layouts_.offsets(holder.order);
-  // Only the order that whole elements of the widest stream have: any other would have to be undone later.
-  const int share = std::min(anchor, 16);
-  if (holder.order == no_order || holder.repeats != 0 || share <= view.lane_size || share > width)
-    return std::nullopt;
+  // Only the order that whole elements of the lead array have: any other would have to be undone later.
+  const int share = layouts_.geometry().share();
+  if (holder.order == no_order || holder.repeats != 0 || share <= view.lane_size) return std::nullopt;
   for (int e = 0; e < step; ++e) {
     if (offsets[e] != e * share) return std::nullopt;
   }
@@ -247,9 +251,10 @@ std::optional<Reg> Views::load_whole(const Addresses& wanted, bool with_sign) {
   const auto is = [&](int i, int offset) {
     return wanted[i].holder == first.holder && wanted[i].offset == first.offset + offset;
   };
-  const auto is_free = [&](int i) { return wanted[i].holder == Whence::no_holder; };
+  const auto is_free = [&](int i) { return wanted[i].holder == ByteSource::no_holder; };
   const auto is_padding = [&](int i) {
-    return is_free(i) || (!with_sign && wanted[i].holder == Whence::literal_holder && wanted[i].offset == 0);
+    return is_free(i) ||
+           (!with_sign && wanted[i].holder == ByteSource::literal_holder && wanted[i].offset == 0);
   };
 
   int from = 1;
@@ -269,43 +274,44 @@ std::optional<Reg> Views::load_whole(const Addresses& wanted, bool with_sign) {
   for (int i = to; i < width; ++i) {
     if (!(i % to < from ? is(i, i / to * from + i % to) : is_padding(i))) return std::nullopt;
   }
-  const Native opcode = to == 2 * from   ? Native::extend_twice
-                        : to == 4 * from ? Native::extend_four_times
-                                         : Native::extend_eight_times;
-  const Lane lane = integer_lane(to, with_sign);
-  if (!selector_->has(opcode, lane)) return std::nullopt;
-  return selector_->native(opcode, lane, {.b = load(*holder.memory, first.offset, width / to * from, false)})
-      .reg;
+  const int size = width / to * from;
+  if (size < smallest_load) return std::nullopt;
+  const Vec narrow{selector_, load(*holder.memory, first.offset, size, false), integer_lane(from, with_sign)};
+  const std::optional<Vec> wide = selector_->extend(integer_lane(to, with_sign), narrow);
+  return wide ? std::optional(wide->reg) : std::nullopt;
 }
 
-/// AVX2 cannot move bytes between its two lanes, so each lane is loaded from where its own bytes are.
-void Views::load_lanes(const Addresses& wanted, int first, ByteMap& map) {
-  constexpr int lane = 16;
+/// Loads each of a register's two spans from where its own bytes are, so that no byte has to cross over.
+void Views::load_spans(const Addresses& wanted, int first, ByteMap& map) {
+  const int span = layouts_.geometry().span;
   const std::uint32_t holder = wanted[first].holder;
   const Memory memory = *holders_[holder].memory;
   const auto is_missing = [&](int i) { return wanted[i].holder == holder && map[i] == Pick::any(); };
   for (;;) {
     std::array<int, 2> low{INT_MAX, INT_MAX};
-    for (int i = first; i < 2 * lane; ++i) {
-      if (is_missing(i)) low[i / lane] = std::min(low[i / lane], wanted[i].offset);
+    for (int i = first; i < 2 * span; ++i) {
+      if (is_missing(i)) low[i / span] = std::min(low[i / span], wanted[i].offset);
     }
     if (low[0] == INT_MAX && low[1] == INT_MAX) return;
-    for (int half = 0; half < 2; ++half)
-      low[half] = std::min((low[half] != INT_MAX ? low[half] : low[1 - half]) & -4, memory.extent - lane);
-    Vec both{selector_, load(memory, low[0], lane, true), Lane::u32};
-    if (low[1] != low[0])
-      both = native(Native::blend_by_immediate, both, {selector_, load(memory, low[1], lane, true)}, 0xF0);
-    for (int i = first; i < 2 * lane; ++i) {
-      if (const int at = wanted[i].offset - low[i / lane]; is_missing(i) && at < lane)
-        map[i] = {both.reg, (i & lane) + at};
+    ByteMap halves;
+    for (int half = 0; half < 2; ++half) {
+      low[half] = std::min((low[half] != INT_MAX ? low[half] : low[1 - half]) & -4, memory.extent - span);
+      const Reg loaded = load(memory, low[half], span, true);
+      for (int i = half * span; i < (half + 1) * span; ++i) halves[i] = {loaded, i};
+    }
+    const Reg both = selector_->shuffle(halves, 2 * span);
+    for (int i = first; i < 2 * span; ++i) {
+      if (const int at = wanted[i].offset - low[i / span]; is_missing(i) && at < span)
+        map[i] = {both, (i & span) + at};
     }
   }
 }
 
-/// Memory is loaded in windows that cover all that a register wants of it. A window of up to 128 bits is
-/// broadcast, for nothing, and then no shuffle of it has to cross lanes.
+/// Memory is loaded in windows that cover all that a register wants of it. A window of up to a span is
+/// broadcast by its load, and then no shuffle of it has to cross spans.
 void Views::load_windows(const Addresses& wanted, int first, ByteMap& map) {
   const int width = selector_->width();
+  const int span = layouts_.geometry().span;
   const std::uint32_t holder_index = wanted[first].holder;
   const Holder& holder = holders_[holder_index];
   int size = std::min(width, power_at_most(holder.memory->extent));
@@ -321,13 +327,13 @@ void Views::load_windows(const Addresses& wanted, int first, ByteMap& map) {
       high = std::max(high, wanted[i].offset);
     }
     // Packed triples never fill whole registers.
-    if (width == 32 && splits_dwords && high - low >= width && holder.memory->extent % 3 == 0)
-      return load_lanes(wanted, first, map);
-    if (width > 16 || holder.order == no_order)
+    if (width == 2 * span && splits_dwords && high - low >= width && holder.memory->extent % 3 == 0)
+      return load_spans(wanted, first, map);
+    if (width > span || holder.order == no_order)
       size = std::clamp(power_at_least(high - low + 1), smallest_load, size);
     start = (low & -size) + size > high || high - low >= size ? low & -size : low;
   }
-  const bool broadcast = width > 16 && size <= 16;
+  const bool broadcast = width > span && size <= span;
   int window = -1;
   Reg loaded = no_reg;
   for (int i = first; i < wanted.size; ++i) {
@@ -352,11 +358,11 @@ Reg Views::assemble(const Addresses& wanted) {
   bool has_bytes = false;
   for (int i = 0; i < wanted.size; ++i) {
     const auto [holder, offset] = wanted[i];
-    if (holder == Whence::literal_holder) {
+    if (holder == ByteSource::literal_holder) {
       literals[i] = static_cast<std::uint8_t>(offset);
       has_literals |= offset != 0;
       if (offset != 0xFF) map[i] = Pick::zero();
-    } else if (holder != Whence::no_holder && map[i] == Pick::any()) {
+    } else if (holder != ByteSource::no_holder && map[i] == Pick::any()) {
       has_bytes = true;
       const Holder& held = holders_[holder];
       if (held.memory) {
@@ -367,12 +373,13 @@ Reg Views::assemble(const Addresses& wanted) {
     }
   }
   const auto constant = [&] {
-    for (int at = wanted.size; at < width; at += 16) std::copy_n(literals.begin(), 16, &literals[at]);
+    for (int at = wanted.size; at < width; at += wanted.size)
+      std::copy_n(literals.begin(), wanted.size, &literals[at]);
     return Vec{selector_, selector_->constant(literals), Lane::u8};
   };
   if (!has_bytes) return constant().reg;
-  const Vec moved{selector_, shuffle(*selector_, map, wanted.size), Lane::u8};
+  const Vec moved{selector_, selector_->shuffle(map, wanted.size), Lane::u8};
   return has_literals ? (moved | constant()).reg : moved.reg;
 }
 
-}  // namespace loopsmith::x86
+}  // namespace loopsmith::vector

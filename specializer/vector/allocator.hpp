@@ -6,17 +6,9 @@
 #include <optional>
 #include <vector>
 
-#include "specializer/targets/x86/abi.hpp"
+#include "specializer/vector/registers.hpp"
 
-namespace loopsmith::x86 {
-
-struct alignas(4) Register {
-  Bank bank = Bank::general;
-  std::uint8_t number = 0;
-  std::uint8_t size = 8;  ///< Bytes in use.
-
-  friend constexpr bool operator==(Register, Register) = default;
-};
+namespace loopsmith::vector {
 
 enum class Variable : std::uint32_t {};
 
@@ -91,6 +83,8 @@ class Allocator {
   void pin(Variable variable);
   /// `position` is any count that grows along the code.
   void set_next_use(Variable variable, std::uint32_t position) { state(variable).next_use = position; }
+  /// Whether to evict a variable that needs no store, while there is one, before any that does.
+  void set_avoids_stores(bool avoids) { avoids_stores_ = avoids; }
   void next_instruction() { locked_ = {}; }
 
   /// Confines later choices to these registers. Variables in the others stay where they are.
@@ -140,6 +134,7 @@ class Allocator {
   PerBank<RegisterSet> locked_ = {};
   PerBank<RegisterSet> used_ = {};
   std::uint32_t clock_ = 0;
+  bool avoids_stores_ = false;
 };
 
-}  // namespace loopsmith::x86
+}  // namespace loopsmith::vector

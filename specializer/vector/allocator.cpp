@@ -1,14 +1,14 @@
-#include "specializer/targets/x86/allocator.hpp"
+#include "specializer/vector/allocator.hpp"
 
 #include <bit>
-#include <utility>
+#include <tuple>
 
 #include <loopsmith/error.hpp>
 
-namespace loopsmith::x86 {
+namespace loopsmith::vector {
 namespace {
 
-constexpr std::array all_banks{Bank::general, Bank::mmx, Bank::vector, Bank::mask};
+constexpr std::array all_banks{Bank::general, Bank::narrow, Bank::vector, Bank::mask};
 
 constexpr RegisterSet bit(int number) { return RegisterSet{1} << static_cast<unsigned>(number); }
 
@@ -29,7 +29,7 @@ int Allocator::take(Bank bank) {
 
   const auto remoteness = [&](int number) {
     const State& variable = state(occupant_[bank][number]);
-    return std::pair(variable.next_use, ~variable.last_use);
+    return std::tuple(avoids_stores_ && !variable.dirty, variable.next_use, ~variable.last_use);
   };
   int victim = std::countr_zero(candidates);
   for (RegisterSet rest = candidates; rest != 0; rest &= rest - 1) {
@@ -138,4 +138,4 @@ void Allocator::assume(const Allocation& allocation) {
 
 int Allocator::unpinned(Bank bank) const { return std::popcount(available_[bank] & ~pinned_[bank]); }
 
-}  // namespace loopsmith::x86
+}  // namespace loopsmith::vector

@@ -1,44 +1,44 @@
-#include "specializer/targets/x86/layout.hpp"
+#include "specializer/vector/layout.hpp"
 
 #include <algorithm>
 
-namespace loopsmith::x86 {
+namespace loopsmith::vector {
 
 Layouts::Layouts(const Geometry& geometry)
-    : geometry_(geometry),
-      span_bits_((std::max(geometry.width / 16, 1) - 1) * (16 / std::min(geometry.anchor, 16))) {
+    : geometry_(geometry), span_bits_((geometry.width - geometry.span) / geometry.share()) {
   periodic_.reserve(16);
   periodic_.push_back(1);
   offsets_.reserve(8 * static_cast<std::size_t>(geometry.step));
   offsets_.resize(geometry.step);
 }
 
-Order Layouts::intern(std::span<const std::uint16_t> list) {
-  const auto count = static_cast<Order>(periodic_.size());
+ElementOrder Layouts::intern(std::span<const std::uint16_t> list) {
+  const auto count = static_cast<ElementOrder>(periodic_.size());
   // Not from no_order: with one element in the step, an order of zeros may still vary.
-  for (Order order = 1; order < count; ++order) {
+  for (ElementOrder order = 1; order < count; ++order) {
     if (std::ranges::equal(list, std::span(offsets(order), list.size()))) return order;
   }
   offsets_.resize(offsets_.size() + list.size());
   std::ranges::copy(list, offsets_.end() - std::ssize(list));
-  const int element_size = std::min(geometry_.anchor, 16);
+  const int element_size = geometry_.share();
   bool periodic = true;
   for (int e = 0; e < geometry_.step; ++e) {
     const int first = list[e & ~span_bits_];
-    periodic &= (first & (geometry_.width - 1)) < 16 && list[e] == first + (e & span_bits_) * element_size;
+    periodic &= (first & (geometry_.width - 1)) < geometry_.span &&
+                list[e] == first + (e & span_bits_) * element_size;
   }
   periodic_.push_back(periodic ? 1 : 0);
   return count;
 }
 
 Layout Layouts::canonical(int lane_size, int channels, bool varying) {
-  const auto [width, step, anchor, by_parity] = geometry_;
-  const int span = std::min(width, 16);
-  const int share = std::min(anchor, span);  // Of one element of the widest stream.
+  const int width = geometry_.width;
+  const int span = geometry_.span;
+  const int share = geometry_.share();
   const int padded = power_at_least(channels);
   const int together = std::clamp(share >> log2_of(lane_size), 1, padded);
   const int footprint = together * lane_size;
-  const int per_span = step * span >> log2_of(width);
+  const int per_span = geometry_.step * span >> log2_of(width);
   const int pitch = std::max(footprint, span >> log2_of(per_span));
 
   Layout layout{.lane_size = static_cast<std::uint8_t>(lane_size),
@@ -52,14 +52,14 @@ Layout Layouts::canonical(int lane_size, int channels, bool varying) {
   }
   if (!varying) return layout;
 
-  Order& order = canonical_orders_[log2_of(pitch)];
+  ElementOrder& order = canonical_orders_[log2_of(pitch)];
   if (order == no_order) {
-    const int run = log2_of(span / share);  // Consecutive elements in one span of the widest stream.
+    const int run = log2_of(span / share);  // Consecutive elements in one span of the lead array.
     const int spans = log2_of(width / span);
     order = order_of([&, register_size = width](int e) {
       int place = (e >> (run + spans) << run) + (e & ((1 << run) - 1));
 
-      if (pitch == 8 && geometry_.by_parity) place = (place & ~3) | (place & 1) << 1 | (place >> 1 & 1);
+      if (pitch == 8 && geometry_.widens_even_odd) place = (place & ~3) | (place & 1) << 1 | (place >> 1 & 1);
       const int at = place * pitch;
       return (at >> log2_of(span)) * register_size + (e >> run & ((1 << spans) - 1)) * span +
              (at & (span - 1));
@@ -83,4 +83,4 @@ Layout Layouts::halved(const Layout& layout) {
   return half;
 }
 
-}  // namespace loopsmith::x86
+}  // namespace loopsmith::vector

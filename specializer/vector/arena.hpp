@@ -7,7 +7,7 @@
 #include <memory>
 #include <vector>
 
-namespace loopsmith::x86 {
+namespace loopsmith::vector {
 
 /// While it lives, Scratch vectors on its thread take from it first, so none of them may outlive it.
 /// A small kernel then compiles without the heap; a large one spills over into it.
@@ -66,4 +66,4 @@ struct ArenaAllocator {
 template <class T>
 using Scratch = std::vector<T, ArenaAllocator<T>>;
 
-}  // namespace loopsmith::x86
+}  // namespace loopsmith::vector

@@ -8,13 +8,14 @@
 #include <cstdint>
 #include <optional>
 
-#include "specializer/targets/x86/layout.hpp"
-#include "specializer/targets/x86/shuffles.hpp"
+#include "specializer/vector/layout.hpp"
+#include "specializer/vector/selector.hpp"
 
-namespace loopsmith::x86 {
+namespace loopsmith::vector {
 
-/// One byte of each element: an offset into a holder, a literal, or anything.
-struct Whence {
+/// Where one byte of each element is: at an offset into a holder (some registers, or memory), in a literal,
+/// or anywhere, because it does not matter.
+struct ByteSource {
   static constexpr std::uint32_t no_holder = 0;
   static constexpr std::uint32_t literal_holder = 1;
   static constexpr std::uint32_t most_holders = 1U << 20U;
@@ -22,12 +23,12 @@ struct Whence {
   std::uint32_t holder : 20 = no_holder;
   std::uint32_t offset : 12 = 0;
 
-  static constexpr Whence literal(std::uint64_t byte) {
+  static constexpr ByteSource literal(std::uint64_t byte) {
     return {literal_holder, static_cast<std::uint8_t>(byte)};
   }
   [[nodiscard]] constexpr bool is_literal() const { return holder == literal_holder; }
   [[nodiscard]] constexpr bool is_held() const { return holder > literal_holder; }
-  friend constexpr bool operator==(Whence, Whence) = default;
+  friend constexpr bool operator==(ByteSource, ByteSource) = default;
 };
 
 /// A list of registers, by its position in Views.
@@ -38,26 +39,26 @@ struct Registers {
 struct View {
   int lane_size = 0;
   int channels = 0;
-  std::array<Whence, 8 * max_channels> bytes = {};
+  std::array<ByteSource, 8 * max_channels> bytes = {};
 
   /// The last layout that it was asked for in, or made in.
   Layout ready_layout = {};
   Registers ready = {};
 
-  [[nodiscard]] Whence at(int channel, int byte) const { return bytes[channel * lane_size + byte]; }
+  [[nodiscard]] ByteSource at(int channel, int byte) const { return bytes[channel * lane_size + byte]; }
 
-  /// A view whose byte b of channel c is `whence(c, b)`.
+  /// A view whose byte b of channel c is `source(c, b)`.
   template <class Function>
-  [[nodiscard]] static View of(int lane_size, int channels, Function whence) {
+  [[nodiscard]] static View of(int lane_size, int channels, Function source) {
     View view{lane_size, channels};
     for (int c = 0; c < channels; ++c) {
-      for (int b = 0; b < lane_size; ++b) view.bytes[c * lane_size + b] = whence(c, b);
+      for (int b = 0; b < lane_size; ++b) view.bytes[c * lane_size + b] = source(c, b);
     }
     return view;
   }
 
   /// With lanes cut down to `size` bytes, or filled up with `fill`.
-  [[nodiscard]] View resized(int size, Whence fill = Whence::literal(0)) const {
+  [[nodiscard]] View resized(int size, ByteSource fill = ByteSource::literal(0)) const {
     if (size == lane_size) return *this;
     return of(size, channels, [&](int c, int b) { return b < lane_size ? at(c, b) : fill; });
   }
@@ -90,7 +91,7 @@ class Views {
     std::uint16_t tap = 0;
   };
 
-  [[nodiscard]] View in_memory(Type type, Order order, const Memory& memory);
+  [[nodiscard]] View in_memory(Type type, ElementOrder order, const Memory& memory);
 
   /// The registers of `view` in `layout`.
   Registers in_layout(View& view, const Layout& layout);
@@ -118,7 +119,7 @@ class Views {
  private:
   /// Registers, or memory that is loaded as needed.
   struct Holder {
-    Order order = no_order;
+    ElementOrder order = no_order;
     std::uint8_t repeats = 0;
     Registers registers = {};
     std::optional<Memory> memory = {};
@@ -131,10 +132,10 @@ class Views {
     int offset;
   };
 
-  /// The bytes wanted in one register. If `size` is less than its width, each 128 bits are like the first.
+  /// The bytes wanted in one register. If `size` is less than its width, each span is like the first.
   struct Addresses : std::array<Address, widest_register> {
     explicit Addresses(int bytes) : size(bytes) {
-      std::fill_n(begin(), bytes, Address{Whence::no_holder, 0});
+      std::fill_n(begin(), bytes, Address{ByteSource::no_holder, 0});
     }
     int size;
   };
@@ -152,9 +153,9 @@ class Views {
 
   std::uint32_t add(Holder holder);
   /// How many bytes of each register have to be worked out for `view` in `order`.
-  [[nodiscard]] int period_of(const View& view, Order order) const;
+  [[nodiscard]] int period_of(const View& view, ElementOrder order) const;
   View held_in(const Layout& layout, int channels, Registers list);
-  [[nodiscard]] Address address_of(Whence whence, int element) const;
+  [[nodiscard]] Address address_of(ByteSource source, int element) const;
   /// The registers of one constant, or of elements that lie in memory just as `layout` wants them.
   /// These are most operands, and need no plan.
   std::optional<Registers> without_planning(const View& view, const Layout& layout);
@@ -164,7 +165,7 @@ class Views {
   Reg assemble(const Addresses& wanted);
   /// Sets the picks of `map` that `wanted` takes from the memory that its byte `first` is in.
   void load_windows(const Addresses& wanted, int first, ByteMap& map);
-  void load_lanes(const Addresses& wanted, int first, ByteMap& map);
+  void load_spans(const Addresses& wanted, int first, ByteMap& map);
   std::optional<Reg> load_whole(const Addresses& wanted, bool with_sign);
   Reg load(const Memory& memory, int offset, int size, bool broadcast);
 
@@ -175,4 +176,4 @@ class Views {
   Scratch<Addresses> wanted_;
 };
 
-}  // namespace loopsmith::x86
+}  // namespace loopsmith::vector

@@ -1,0 +1,147 @@
+// Conversions, sums and products for which x86 has instructions of its own shape.
+#include "specializer/targets/x86/selector.hpp"
+#include "specializer/vector/operations.hpp"
+
+namespace loopsmith::x86 {
+namespace {
+
+using ir::Node;
+using Term = optimizer::Reduction::Term;
+
+/// Every tier can shift all lanes by one run-time count.
+std::optional<View> shift_by_scalar(Body& body, const Node& node) {
+  if (node.op != Op::shl && node.op != Op::shr) return std::nullopt;
+  const Lane lane = choose_lane(body, node);
+  const View& count = body.view(node, 1);
+  const Native opcode = node.op == Op::shl ? Native::shl_by_scalar : Native::shr_by_scalar;
+  const Lane shifted = size_of(lane) == 1 && (node.op == Op::shl || lane == Lane::u8) ? Lane::u16 : lane;
+  if (body.operand(node, 1).varying || body.operand(node, 1).is_constant() ||
+      body.selector.has(node.op, lane) || !body.selector.has(opcode, shifted)) {
+    return std::nullopt;
+  }
+  for (int i = count.lane_size; i < count.lane_size * count.channels; ++i) {
+    if (count.bytes[i] != count.bytes[i % count.lane_size]) return std::nullopt;
+  }
+  const Vec amount{&body.selector, body.views.in_sequence(count.resized(8), 0, 8), shifted};
+  const Layout layout = body.canonical(size_of(lane), node);
+  const Registers source = body.views.in_layout(body.view(node, 0), layout);
+  const Registers counts = body.views.in_layout(body.view(node, 1), layout);
+  return body.views.define(layout, count.channels, [&](int i) {
+    const Vec words = native(opcode, body.vec(source, i, shifted), amount).as(lane);
+    // Bytes are shifted as words; the bits that crossed over are those that a shift of all ones clears.
+    return (shifted == lane ? words : words & apply(node.op, words.like(0xFF), body.vec(counts, i, lane)))
+        .reg;
+  });
+}
+
+/// A 64-bit product of 32-bit numbers is one instruction, which ignores the upper halves.
+std::optional<View> multiply_halves(Body& body, const Node& node) {
+  if (node.op != Op::mul || !is_integer(node.type.lane) || size_of(node.type.lane) != 8) return std::nullopt;
+  const auto is_dword = [&](int i) {
+    return body.operand(node, i).op == Op::cast &&
+           body.operand(body.operand(node, i), 0).type.lane == Lane::i32;
+  };
+  const auto fits = [&](int i, Lane lane) {
+    const Node& x = body.operand(node, i);
+    if (lane == Lane::u64) return x.significant_bits <= 32;
+    return x.significant_bits < 32 || is_dword(i) || (x.op == Op::constant && ~x.payload <= INT32_MAX);
+  };
+  for (const Lane lane : {Lane::u64, Lane::i64}) {
+    if (!fits(0, lane) || !fits(1, lane) || !body.selector.has(Native::mul_even, lane)) continue;
+    const Layout layout = body.canonical(8, node);
+    const auto low_half = [&](int i) {
+      return body.in_layout(
+          (is_dword(i) ? body.view(body.operand(node, i), 0) : body.view(node, i).resized(4)).resized(8, {}),
+          layout);
+    };
+    const Registers a = low_half(0);
+    const Registers b = low_half(1);
+    return body.views.define(layout, node.type.channels, [&](int i) {
+      return native(Native::mul_even, body.vec(a, i, lane), body.vec(b, i, lane)).reg;
+    });
+  }
+  return std::nullopt;
+}
+
+/// Bytes that are the low or the high halves of words are extended and scaled by one multiply-add.
+std::optional<View> scale_bytes(Body& body, const Node& node) {
+  const bool negates =
+      node.op == Op::sub && body.operand(node, 0).op == Op::constant && body.operand(node, 0).payload == 0;
+  if (!negates && (node.op != Op::mul || body.operand(node, 1).op != Op::constant)) return std::nullopt;
+  const Node& scaled = body.operand(node, negates ? 1 : 0);
+  const std::int64_t factor = negates ? -1 : ir::sign_extended(Lane::i16, body.operand(node, 1).payload);
+  if (size_of(node.type.lane) != 2 || !node.varying || factor < INT8_MIN || factor > INT8_MAX ||
+      scaled.op != Op::cast || body.operand(scaled, 0).type.lane != Lane::u8 ||
+      !body.selector.has(Op::dot_bytes, Lane::u16)) {
+    return std::nullopt;
+  }
+  const Layout layout = body.canonical(2, node);
+  Scratch<Reg> products;
+  for (int i = 0; i < layout.registers(); ++i) {
+    for (int half = 0; half < 2 && std::ssize(products) == i; ++half) {
+      const View placed = View::of(2, node.type.channels, [&](int c, int b) {
+        return b == half ? body.view(scaled, 0).at(c, 0) : ByteSource{};
+      });
+      if (const std::optional<Reg> words = body.views.find(placed, layout, i)) {
+        const Vec bytes{&body.selector, *words, Lane::u16};
+        products.push_back(apply(Op::dot_bytes, bytes, bytes.like((factor & 0xFF) << (8 * half))).reg);
+      }
+    }
+    if (std::ssize(products) == i) return std::nullopt;
+  }
+  return body.views.define(layout, node.type.channels, [&](int i) { return products[i]; });
+}
+
+}  // namespace
+
+std::optional<View> X86Selector::special_form(Body& body, const Node& node) {
+  for (const auto form : {shift_by_scalar, multiply_halves, scale_bytes}) {
+    if (std::optional<View> view = form(body, node)) return view;
+  }
+  return std::nullopt;
+}
+
+Vec X86Selector::convert(Lane to, Vec x) {
+  if (!has(conversion_from(x.lane), to)) refuse("cast to " + name_of(to), x.lane);
+  return vector::native(conversion_from(x.lane), x.as(to));
+}
+
+std::optional<Vec> X86Selector::extend(Lane to, Vec x) {
+  const int ratio = size_of(to) / x.size();
+  const Native opcode = ratio == 2   ? Native::extend_twice
+                        : ratio == 4 ? Native::extend_four_times
+                                     : Native::extend_eight_times;
+  return has(opcode, to) ? std::optional(vector::native(opcode, x.as(to))) : std::nullopt;
+}
+
+Vec X86Selector::pack(Lane to, Vec x, Vec y) {
+  if (has(Native::pack, to)) return vector::native(Native::pack, x.as(to), y);
+  // SSE2 has no unsigned pack of dwords: move the range onto the signed one and back.
+  const auto centred = [](Vec v) { return vector::apply(Op::max, v, v.like(0)) - v.like(0x8000); };
+  return (pack(Lane::i16, centred(x), centred(y)) ^ 0x8000).as(to);
+}
+
+std::optional<SumForm> X86Selector::sum_form(const optimizer::Reduction& sum) const {
+  if (sum.term == Term::product) {
+    const bool as_bytes = sum.input == Lane::u8 && has(Native::accumulate_bytes, Lane::i32);
+    return SumForm{as_bytes ? Lane::u8 : Lane::i16, Lane::i32};
+  }
+  // psadbw leaves each sum in the low word of a quadword, which reads the same in lanes of any size.
+  if (size_of(sum.input) == 1)
+    return SumForm{Lane::u8, has(Native::sum_abs_diff, Lane::u8) ? sum.result : Lane::u16};
+  const bool fits_word = sum.input == Lane::i16 || (sum.input == Lane::u16 && sum.bits < 16);
+  return fits_word ? std::optional(SumForm{Lane::i16, Lane::i32}) : std::nullopt;
+}
+
+Vec X86Selector::accumulate(Term term, Vec partial, Vec x, Vec y) {
+  if (term == Term::value) y = x.like(x.size() == 1 ? 0 : 1);
+  if (x.size() == 2) return vector::apply(Op::dot_words, x.as(partial.lane), y) + partial;
+  if (term == Term::product)
+    return native(Native::accumulate_bytes, partial.lane, {.tied = partial.reg, .a = x.reg, .b = y.reg});
+  if (has(Native::sum_abs_diff, Lane::u8))
+    return vector::native(Native::sum_abs_diff, x, y).as(partial.lane) + partial;
+  const Vec pairs = (term == Term::value ? x : vector::apply(Op::abs_diff, x, y)).as(Lane::u16);
+  return ((pairs & 0xFF) + (pairs >> 8)).as(partial.lane) + partial;
+}
+
+}  // namespace loopsmith::x86

@@ -1,0 +1,103 @@
+// Loads, stores and the position along the row.
+#include <algorithm>
+#include <tuple>
+
+#include "specializer/vector/operations.hpp"
+
+namespace loopsmith::vector {
+
+/// Neighbours in one row share a pointer, as long as the tail can afford to copy what lies between them.
+void plan_streams(const ir::Program& program, Scratch<Stream>& streams) {
+  constexpr int longest_reach = 256;
+  Scratch<std::tuple<std::uint32_t, int, int>> loads;
+  for (const ir::Node& node : program.nodes) {
+    if (node.op == Op::load) loads.emplace_back(node.argument, node.dy(), node.dx());
+  }
+  std::ranges::sort(loads);
+  streams.reserve(program.signature.arguments.size());
+  for (const auto& [argument, dy, dx] : loads) {
+    const int size = program.signature.arguments[argument].type.size();
+    if (streams.empty() || streams.back().argument != argument || streams.back().dy != dy ||
+        (dx - streams.back().dx) * size > longest_reach) {
+      streams.emplace_back(stream_at(program, argument, dx, dy)).loads = true;
+    }
+    streams.back().reach = dx - streams.back().dx;
+  }
+}
+
+View load(Body& body, const Node& node) {
+  const int shift = body.program.signature.arguments[node.argument].x_shift;
+  const int pitch = node.type.size();
+  const std::uint32_t index = body.stream_of(node.argument, node.dx(), node.dy());
+  const Stream stream = body.selector.loop().streams[index];
+  const int position = node.dx() - stream.dx;
+  const ElementOrder order = body.views.layouts().order_of([&](int e) { return (e >> shift) * pitch; });
+  const auto at = [&](int distance) {
+    // Only the tail's copies tell taps apart. Elsewhere, two that load the same bytes share them.
+    const bool is_copied = body.has_tail() && !body.selector.has_masks();
+    return body.views.in_memory(node.type, order,
+                                {.stream = index,
+                                 .offset = (position + distance) * pitch,
+                                 .extent = (body.geometry.step >> shift) * pitch,
+                                 .level = Level::step,
+                                 .tap = static_cast<std::uint16_t>(is_copied ? position : 0)});
+  };
+  // A load across two cache lines takes twice as long. A neighbour between two others can be shuffled from
+  // them.
+  const Geometry& geometry = body.geometry;
+  if (!geometry.shuffles_neighbours || pitch != geometry.lead_size || 2 * pitch > geometry.span ||
+      shift > 0 || position % 2 == 0 || position == stream.reach)
+    return at(0);
+  const Layout layout = body.canonical(size_of(node.type.lane), node);
+  const Registers left = body.in_layout(at(-1), layout);
+  const Registers right = body.in_layout(at(1), layout);
+  return body.views.define(layout, node.type.channels, [&](int i) {
+    ByteMap map;
+    for (int b = 0; b < geometry.span; ++b)
+      map[b] = 2 * b < geometry.span ? Pick(body.views.reg(left, i), b + pitch)
+                                     : Pick(body.views.reg(right, i), b - pitch);
+    return body.selector.shuffle(map, geometry.span);
+  });
+}
+
+View column(Body& body, const Node& node) {
+  const Lane lane = node.type.lane;
+  const Layout layout = body.canonical(size_of(lane), node);
+  Vec start{&body.selector, body.numbered(layout, 0, [](int e) { return e; }), lane};
+  if (!body.is_main())
+    start = start + body.vec(body.in_layout(
+                                 body.scalar(Inst::Kind::main_elements, size_of(lane), Level::call), layout),
+                             0, lane);
+  const Vec first = body.add_carried(start, Level::row);
+  body.counters.push_back(first);
+  // Each register numbers its lanes as the first does, from the element in its lowest lane.
+  const std::uint16_t* offsets = body.views.layouts().offsets(layout.order);
+  const Scratch<std::uint16_t> all(offsets, offsets + body.geometry.step);
+  return body.views.define(layout, 1, [&](int i) {
+    return (first + first.like(std::ranges::find(all, i * body.geometry.width) - all.begin())).reg;
+  });
+}
+
+/// The low bits of the column are the same in every step.
+std::optional<View> column_pattern(Body& body, const Node& node) {
+  if (node.op != Op::bit_and || body.operand(node, 0).op != Op::column ||
+      body.operand(node, 1).op != Op::constant)
+    return std::nullopt;
+  const std::uint64_t bits = body.operand(node, 1).payload;
+  if (bits >= static_cast<std::uint64_t>(body.geometry.step)) return std::nullopt;
+  const Layout layout = body.canonical(size_of(node.type.lane), node);
+  return body.views.define(
+      layout, 1, [&](int i) { return body.numbered(layout, i, [&](std::uint64_t e) { return e & bits; }); });
+}
+
+void store(Body& body, const ir::Effect& effect) {
+  const std::uint32_t stream = body.stream_of(effect.argument);
+  const int total = body.geometry.step * body.program[effect.value].type.size();
+  for (int offset = 0, size = body.geometry.width; offset < total; offset += size) {
+    while (offset + size > total) size /= 2;
+    const Reg value = body.views.in_sequence(body.values[effect.value], offset, size);
+    body.stores.push_back(body.add_store(stream, offset, size, value));
+  }
+}
+
+}  // namespace loopsmith::vector

@@ -1,0 +1,91 @@
+#include "specializer/vector/body.hpp"
+
+#include <algorithm>
+
+namespace loopsmith::vector {
+
+using Kind = Inst::Kind;
+
+Stream stream_at(const ir::Program& program, std::uint32_t argument, int dx, int dy) {
+  const Argument& array = program.signature.arguments[argument];
+  const bool may_alias = array.is_array() && dx == 0 && dy == 0;
+  return {.argument = argument, .dx = dx, .dy = dy, .alias_size = may_alias ? array.type.size() : 0};
+}
+
+std::uint32_t Body::stream_of(std::uint32_t argument, int dx, int dy) {
+  constexpr std::size_t most_streams = 1024;
+  Scratch<Stream>& streams = selector.loop().streams;
+  if (streams.size() > most_streams)
+    throw Refusal{"it reads from more than " + std::to_string(most_streams) + " separate places"};
+  const auto found = std::ranges::find_if(streams, [&](const Stream& stream) {
+    return stream.argument == argument && stream.dy == dy && stream.dx <= dx &&
+           dx <= stream.dx + stream.reach;
+  });
+  const auto position = static_cast<std::uint32_t>(found - streams.begin());
+  if (found == streams.end()) streams.push_back(stream_at(program, argument, 0, 0));
+  return position;
+}
+
+Reg Body::add_store(std::uint32_t stream, int offset, int size, Reg value) {
+  selector.loop().streams[stream].stores = true;
+  return selector.add({.kind = Kind::store,
+                       .size = static_cast<std::uint8_t>(size),
+                       .immediate = offset,
+                       .sources = {no_reg, no_reg, value, no_reg},
+                       .id = stream,
+                       .level = Level::step});
+}
+
+Reg Body::add_assignment(Reg carried, Reg value, Level level) {
+  return selector.add({.kind = Kind::assign,
+                       .immediate = static_cast<int>(level),
+                       .sources = {no_reg, no_reg, selector.in_bank(selector[carried].bank, value), no_reg},
+                       .id = carried,
+                       .level = level});
+}
+
+Vec Body::add_carried(Vec first, Level level) {
+  const Reg carried = selector.add({.kind = Kind::carried,
+                                    .bank = selector.bank_for(first.lane),
+                                    .immediate = level == Level::row ? 1 : 0,
+                                    .id = static_cast<std::uint32_t>(selector.loop().insts.size()),
+                                    .level = Level::step});
+  selector.loop().setup.push_back(add_assignment(carried, first.reg, level));
+  return {&selector, carried, first.lane};
+}
+
+View Body::scalar(Kind kind, int size, Level level, std::uint32_t id, int immediate) {
+  const Reg reg = selector.add({.kind = kind,
+                                .bank = selector.bank_for(Lane::u8),
+                                .size = static_cast<std::uint8_t>(size),
+                                .immediate = immediate,
+                                .id = id,
+                                .level = level});
+  return views.define({.lane_size = static_cast<std::uint8_t>(size), .full = false}, 1,
+                      [&](int) { return reg; });
+}
+
+const View& Body::with_known_zeros(const Node& node, const View& made) {
+  const Layout& layout = made.ready_layout;
+  const int size = layout.lane_size;
+  const int used = (node.significant_bits + 7) / 8;
+  if (!is_integer(node.type.lane) || used >= size) return made;
+  const std::uint64_t lane = (std::uint64_t{1} << size) - (std::uint64_t{1} << used);
+  const int width = geometry.width;
+  if (layout.full) {
+    const std::uint64_t lanes =
+        lane * (~std::uint64_t{0} / ((std::uint64_t{1} << size) - 1)) >> (widest_register - width);
+    const int groups = std::min<int>(layout.groups, made.channels);
+    for (int i = 0; i < groups * layout.per_group; ++i) selector.note_zeros(views.reg(made.ready, i), lanes);
+    return made;
+  }
+  for (int e = 0; e < geometry.step; ++e) {
+    for (int c = 0; c < made.channels; ++c) {
+      const int at = views.layouts().offsets(layout.order)[e] + layout.channel[c];
+      selector.note_zeros(views.reg(made.ready, at / width), lane << (at % width));
+    }
+  }
+  return made;
+}
+
+}  // namespace loopsmith::vector

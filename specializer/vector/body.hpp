@@ -1,0 +1,76 @@
+// One body of a loop while it is lowered: what every kind of operation shares.
+#pragma once
+
+#include <cstdint>
+
+#include "specializer/vector/views.hpp"
+
+namespace loopsmith::vector {
+
+using ir::Node;
+
+[[nodiscard]] Stream stream_at(const ir::Program& program, std::uint32_t argument, int dx, int dy);
+
+class Body {
+ public:
+  /// `read` has, by node, a bit for each channel that something needs.
+  Body(const ir::Program& source, std::span<const std::uint8_t> read, const Geometry& shape, Selector& target)
+      : program(source), channels_read(read), geometry(shape), selector(target), views(target, shape) {}
+
+  [[nodiscard]] const Node& operand(const Node& node, int i) const { return program[node.operands[i]]; }
+  [[nodiscard]] View& view(const Node& node, int i) { return values[node.operands[i]]; }
+  [[nodiscard]] ir::Ref ref_of(const Node& node) const {
+    return static_cast<ir::Ref>(&node - program.nodes.data());
+  }
+  [[nodiscard]] Vec vec(Registers list, int i, Lane lane) { return {&selector, views.reg(list, i), lane}; }
+  [[nodiscard]] Layout canonical(int lane_size, const Node& node) {
+    return views.layouts().canonical(lane_size, node.type.channels, node.varying);
+  }
+  /// For a view that is not kept, and so need not remember its registers.
+  Registers in_layout(View view, const Layout& layout) { return views.in_layout(view, layout); }
+
+  [[nodiscard]] bool is_main() const { return geometry.step == selector.loop().step; }
+  /// Whether the tail is this body too.
+  [[nodiscard]] bool has_tail() const { return geometry.step == selector.loop().short_step; }
+
+  std::uint32_t stream_of(std::uint32_t argument, int dx = 0, int dy = 0);
+  Reg add_store(std::uint32_t stream, int offset, int size, Reg value);
+  Reg add_assignment(Reg carried, Reg value, Level level = Level::step);
+  /// A new carried value, which is set to `first` at the start of each call or row.
+  Vec add_carried(Vec first, Level level = Level::call);
+  /// A number that the emitter supplies, such as a uniform.
+  View scalar(Inst::Kind kind, int size, Level level, std::uint32_t id = 0, int immediate = 0);
+  /// A constant with `value_of(e)` in the lane of each element e, for register `index` of `layout`.
+  template <class Function>
+  Reg numbered(const Layout& layout, int index, Function value_of);
+  /// Tells the selector which bytes of `made` the node's interval proves to be zero. Returns `made`.
+  const View& with_known_zeros(const Node& node, const View& made);
+
+  const ir::Program& program;
+  std::span<const std::uint8_t> channels_read;
+  Geometry geometry;
+  Selector& selector;
+  Views views;
+  Scratch<View> values;   ///< By node.
+  Scratch<Vec> counters;  ///< Carried values that count the elements.
+  Sequence stores;
+  Sequence assignments;       ///< Of the body and
+  Sequence tail_assignments;  ///< of the tail.
+};
+
+template <class Function>
+Reg Body::numbered(const Layout& layout, int index, Function value_of) {
+  const int width = geometry.width;
+  Bytes bytes{};
+  for (int e = 0; e < geometry.step; ++e) {
+    const int at = views.layouts().offsets(layout.order)[e] - index * width;
+    if (at < 0 || at >= width) continue;
+    for (int b = 0; b < layout.lane_size + layout.repeats; ++b) {
+      bytes[at + b] =
+          static_cast<std::uint8_t>(static_cast<std::uint64_t>(value_of(e)) >> (8 * (b % layout.lane_size)));
+    }
+  }
+  return selector.constant(bytes);
+}
+
+}  // namespace loopsmith::vector

@@ -1,0 +1,144 @@
+#include "specializer/vector/cost.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+namespace loopsmith::vector {
+namespace {
+
+using Kind = Inst::Kind;
+
+constexpr int cache_line = 64;
+/// A gather stores its indices, loads each, and then loads the entry.
+constexpr int gather_latency = 30;
+
+/// The work of a pass, by the set of ports that can take it.
+class Ports {
+ public:
+  void add(Cost cost, double count) {
+    const auto known = std::ranges::find(sets_.begin(), sets_.begin() + size_, cost.ports) - sets_.begin();
+    size_ = std::max(size_, known + 1);
+    sets_[known] = cost.ports;
+    cycles_[known] += cost.cycles * count;
+    used_ |= cost.ports;
+  }
+
+  /// However the work is dealt out, each group of ports has to do all that can go nowhere else.
+  [[nodiscard]] double busiest() const {
+    double most = 0;
+    for (unsigned group = used_; group != 0; group = (group - 1) & used_) {
+      double total = 0;
+      for (int i = 0; i < size_; ++i) total += (sets_[i] & ~group) == 0 ? cycles_[i] : 0;
+      most = std::max(most, total / std::popcount(group));
+    }
+    return most;
+  }
+
+ private:
+  std::array<std::uint8_t, work_count> sets_ = {};
+  std::array<double, work_count> cycles_ = {};
+  std::ptrdiff_t size_ = 0;
+  unsigned used_ = 0;
+};
+
+void estimate_throughput(const Loop& loop, const Sequence& body, const Pressure& pressure,
+                         Estimate& estimate) {
+  const Processor& processor = *loop.machine.processor;
+  const double passes = std::max(loop.machine.width / processor.datapath, 1);
+  Ports ports;
+  double loads = pressure.spills + pressure.reloads + pressure.unpinned_uses;
+  double stores = pressure.spills;
+  double issued = loads / 2 + stores;  // About half of all loads are an operand of their user.
+  double crossing = 0;
+  for (const Reg reg : body) {
+    const Inst& inst = loop[reg];
+    const double may_cross = static_cast<double>(inst.size) / cache_line;
+    if (inst.kind == Kind::native) {
+      ports.add(processor.cost(inst.instruction->work), passes);
+      issued += 1;
+    } else if (inst.kind == Kind::load) {
+      const bool is_off_centre = (inst.immediate + loop.streams[inst.id].dx) % inst.size != 0;
+      loads += 1 + (is_off_centre ? may_cross : 0);
+      crossing += is_off_centre ? 0 : may_cross;
+      issued += 0.5;
+    } else if (inst.kind == Kind::store) {
+      estimate.misaligned += (1 + may_cross) * passes / processor.stores;
+      stores += 1;
+      issued += 1;
+    } else if (inst.kind == Kind::gather) {
+      const int lanes = std::popcount(loop.gathers[inst.id].lanes);
+      ports.add(processor.cost(Work::shuffle), lanes);
+      loads += 1.5 * lanes;
+      issued += 2 * lanes;
+    }
+  }
+  estimate.instructions = static_cast<int>(issued);
+  estimate.arithmetic = ports.busiest();
+  estimate.loads = loads * passes / processor.loads;
+  estimate.misaligned += (loads + crossing) * passes / processor.loads;
+  estimate.throughput = std::max({estimate.arithmetic, estimate.loads, stores * passes / processor.stores,
+                                  issued / processor.issue_width});
+}
+
+double longest_carried_chain(const Loop& loop, const Sequence& body) {
+  // Chains from different carried values count alike, which is exact unless one feeds another.
+  Scratch<int> after(loop.insts.size(), -1);
+  int longest = 0;
+  for (const Reg reg : body) {
+    for (const Reg source : loop[reg].sources) {
+      if (source == no_reg) continue;
+      const int start = loop[source].kind == Kind::carried && loop[source].immediate == 0 ? 0 : after[source];
+      if (start >= 0) after[reg] = std::max(after[reg], start + latency_of(loop, loop[reg]));
+    }
+    if (loop[reg].kind == Kind::assign) longest = std::max(longest, after[reg]);
+  }
+  return longest;
+}
+
+/// How many instructions wait for their operands, on average, if a pass enters the window every `cycles`.
+/// By Little's law that is the sum of their waits over the time of a pass.
+double waiting(const Loop& loop, const Sequence& body, double cycles, Scratch<float>& ready) {
+  const auto pace = static_cast<float>(cycles / static_cast<double>(body.size()));
+  float now = 0;
+  float waits = 0;
+  for (const Reg reg : body) {
+    float start = now += pace;
+    for (const Reg source : loop[reg].sources) start = std::max(start, source == no_reg ? 0 : ready[source]);
+    waits += loop[reg].kind == Kind::assign ? 0 : start - now;
+    ready[reg] = start + static_cast<float>(latency_of(loop, loop[reg]));
+  }
+  return waits / cycles;
+}
+
+/// The shortest time of a pass, from `least` up, at which the waiting instructions fit the window.
+double window_bound(const Loop& loop, const Sequence& body, double least) {
+  const int window = loop.machine.processor->window;
+  Scratch<float> ready(loop.insts.size());
+  const double crowd = waiting(loop, body, least, ready);
+  if (crowd <= window) return least;
+  double most = least * crowd / window;
+  while (most > 1.03 * least) {
+    const double middle = (least + most) / 2;
+    (waiting(loop, body, middle, ready) > window ? least : most) = middle;
+  }
+  return most;
+}
+
+}  // namespace
+
+int latency_of(const Loop& loop, const Inst& inst) {
+  if (inst.kind == Kind::gather) return gather_latency;
+  return inst.kind == Kind::native ? loop.machine.processor->cost(inst.instruction->work).latency : 0;
+}
+
+Estimate estimate_of(const Loop& loop, const Sequence& body, const Pressure& pressure) {
+  Estimate estimate{.spills = pressure.spills};
+  estimate_throughput(loop, body, pressure, estimate);
+  if (!loop.results.empty()) estimate.chain = longest_carried_chain(loop, body);
+  estimate.cycles =
+      window_bound(loop, body, std::max({estimate.throughput, estimate.chain, 1.0})) + loop_overhead;
+  return estimate;
+}
+
+}  // namespace loopsmith::vector

@@ -1,0 +1,38 @@
+// The cost model: how long one pass of an ordered body takes on an out-of-order processor.
+#pragma once
+
+#include "specializer/vector/loop.hpp"
+
+namespace loopsmith::vector {
+
+/// Cycles that the counter and the taken branch add to a pass.
+inline constexpr double loop_overhead = 0.05;
+
+/// Times are in cycles for one pass.
+struct Estimate {
+  double cycles = 0;      ///< The largest of throughput, chain and the time that the window allows.
+  double throughput = 0;  ///< The largest of arithmetic, loads, stores and issuing the instructions.
+  double arithmetic = 0;  ///< On the busiest ports.
+  double loads = 0;
+  double chain = 0;       ///< The longest chain from a carried value to its next one.
+  double misaligned = 0;  ///< What loads and stores would take if no array were aligned.
+  int instructions = 0;
+  int spills = 0;
+};
+
+/// How many registers a body takes. This is the only estimate of that.
+struct Pressure {
+  PerBank<int> held = {};    ///< The most values of the step that must be in registers at once,
+  PerBank<int> cached = {};  ///< and with loads that are kept for their next use.
+  PerBank<int> room = {};    ///< The registers that carried values and one instruction's operands leave them.
+  int spills = 0;
+  int reloads = 0;  ///< Of arrays, for lack of a register to keep a load in.
+  Sequence pinned;  ///< The values from outside the body that keep a register throughout the loop.
+  int unpinned_uses = 0;
+};
+
+[[nodiscard]] Pressure pressure_of(const Loop& loop, const Sequence& body);
+[[nodiscard]] int latency_of(const Loop& loop, const Inst& inst);
+[[nodiscard]] Estimate estimate_of(const Loop& loop, const Sequence& body, const Pressure& pressure);
+
+}  // namespace loopsmith::vector

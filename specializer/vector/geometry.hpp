@@ -1,0 +1,26 @@
+// How the elements of one step of the loop are spread over registers.
+#pragma once
+
+#include <algorithm>
+
+namespace loopsmith::vector {
+
+inline constexpr int longest_step = 256;
+
+struct Geometry {
+  int width = 0;  ///< Bytes in a register,
+  int span = 0;   ///< and in each of its spans.
+  int step = 0;   ///< Elements in one pass of the loop.
+  /// Bytes in an element of the lead array, whose order in memory all values follow. As a rule it is the
+  /// widest.
+  int lead_size = 0;
+  int accumulators = 1;  ///< For each reduction, at most.
+  /// Dwords widen to their even and odd elements, which is where a widening multiply looks for them.
+  bool widens_even_odd = false;
+  bool shuffles_neighbours = false;  ///< Every other neighbour in a row is shuffled together, not loaded.
+
+  /// The bytes of a span that one element of the lead array takes.
+  [[nodiscard]] int share() const { return std::min(lead_size, span); }
+};
+
+}  // namespace loopsmith::vector

@@ -1,0 +1,146 @@
+// A loop as SSA over whole registers: what lowering produces, and scheduling and emission consume.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "specializer/ir/hash.hpp"
+#include "specializer/ir/program.hpp"
+#include "specializer/vector/arena.hpp"
+#include "specializer/vector/machine.hpp"
+
+namespace loopsmith::vector {
+
+/// Thrown when the target cannot express a kernel. It becomes the reason for the fallback.
+struct Refusal {
+  std::string reason;
+};
+
+/// The position of an instruction, and so the value that it defines.
+using Reg = std::uint32_t;
+inline constexpr Reg no_reg = (1U << 26U) - 1;
+
+inline constexpr int widest_register = 64;
+using Bytes = std::array<std::uint8_t, widest_register>;
+
+using ir::are_equal;
+
+[[nodiscard]] constexpr int power_at_least(int size) {
+  return static_cast<int>(std::bit_ceil(static_cast<unsigned>(size)));
+}
+[[nodiscard]] constexpr int power_at_most(int size) {
+  return static_cast<int>(std::bit_floor(static_cast<unsigned>(size)));
+}
+/// The exponent of the largest power of two that divides `size`.
+[[nodiscard]] constexpr int log2_of(int size) { return std::countr_zero(static_cast<unsigned>(size)); }
+
+/// A bit for each byte of `word` that is zero.
+[[nodiscard]] constexpr std::uint64_t zero_bytes(std::uint64_t word) {
+  constexpr std::uint64_t low_bits = 0x7F7F'7F7F'7F7F'7F7F;
+  const std::uint64_t tops = ~(((word & low_bits) + low_bits) | word | low_bits);
+  return tops * 0x0002'0408'1020'4081 >> 56U;
+}
+
+/// How often a value changes.
+enum class Level : std::uint8_t { call, row, step };
+
+struct Inst {
+  enum class Kind : std::uint8_t {
+    native,    ///< One of the target's instructions.
+    constant,  ///< id: in Loop::constants
+    load,      ///< id: in Loop::streams; immediate: offset; size
+    store,     ///< As load, of the low bytes of `b`.
+    gather,    ///< id: in Loop::gathers; b: the indices
+    transfer,  ///< The low 8 bytes of `b`, between the narrow and vector banks.
+    carried,   ///< A value that one step hands to the next. id: any number of its own; immediate: 1 for a
+               ///< counter
+    assign,    ///< Gives the carried value `id` the value of `b`.
+    // One scalar in the lowest lane.
+    uniform,      ///< id: the argument
+    table_limit,  ///< id: the argument; immediate: entries that a read spans
+    row,
+    nonempty,       ///< All ones if a row has any elements.
+    main_elements,  ///< The elements of a row that full steps take.
+    remaining,      ///< The elements of the tail.
+  };
+  enum Source : std::uint8_t { tied, a, b, mask };
+
+  Kind kind = Kind::native;
+  Bank bank = Bank::vector;
+  Lane lane = Lane::u8;
+  std::uint8_t size = 0;
+  std::int32_t immediate = 0;
+  /// By Source. Lanes outside `mask` keep those of `tied`, or are zero.
+  std::array<Reg, 4> sources = {no_reg, no_reg, no_reg, no_reg};
+  const Instruction* instruction = nullptr;
+  std::uint32_t id = 0;
+  bool broadcast = false;  ///< A load that fills the register with copies.
+  std::uint16_t tap = 0;   ///< The neighbour that a load is for, counted from where its stream points.
+
+  // Not part of its identity.
+  ir::Ref origin = 0;
+  std::uint64_t zeros = 0;  ///< Bytes known to be zero, a bit each.
+  Level level = Level::call;
+
+  [[nodiscard]] bool is_effect() const { return kind == Kind::store || kind == Kind::assign; }
+  [[nodiscard]] bool is(Opcode opcode) const {
+    return instruction != nullptr && instruction->opcode == opcode;
+  }
+};
+
+/// A pointer derived from an argument. That of an array advances with the loop.
+struct Stream {
+  std::uint32_t argument = 0;
+  int dx = 0;  ///< Where it points, from the current element.
+  int dy = 0;
+  int reach = 0;       ///< Elements read beyond those of the step.
+  int alias_size = 0;  ///< The size of an element, if an input and an output may be this same array.
+  bool loads = false;
+  bool stores = false;
+};
+
+/// One scalar load for each of some lanes.
+struct Gather {
+  static constexpr std::uint32_t baked = ~0U;
+
+  std::uint32_t stream = baked;
+  std::size_t offset = 0;
+  int pitch = 0;
+  int entry_size = 0;
+  int index_size = 0;
+  std::uint64_t lanes = 0;
+  Bytes indices = {};  ///< By lane, the byte of the operand that its index starts at.
+};
+
+using Sequence = Scratch<Reg>;
+
+struct Loop {
+  Machine machine;
+  int step = 0;        ///< Elements in one pass of the body,
+  int short_step = 0;  ///< and in one of the short body, which takes what is left if this is fewer.
+  Scratch<Inst> insts = {};
+  Scratch<Bytes> constants = {};
+  Scratch<Stream> streams = {};
+  Scratch<Gather> gathers = {};
+
+  // What is done for its effect. Stores come before assignments.
+  Sequence setup = {};  ///< First values of carried ones, for each call or row.
+  Sequence body = {};   ///< In a full step.
+  Sequence short_body = {};
+  Sequence tail = {};     ///< In a short step that has only some of its elements.
+  Sequence flush = {};    ///< Moves partial sums into their totals, before they overflow or lose precision.
+  Sequence results = {};  ///< When the call ends.
+  /// A flush is due at the end of a full step or a row, once this many steps of any kind have run.
+  int flush_interval = 0;
+
+  /// Whether a value is computed anew in each step.
+  [[nodiscard]] bool is_in_step(Reg reg) const {
+    return reg != no_reg && insts[reg].level == Level::step && insts[reg].kind != Inst::Kind::carried;
+  }
+  [[nodiscard]] const Inst& operator[](Reg reg) const { return insts[reg]; }
+};
+
+}  // namespace loopsmith::vector

@@ -1,0 +1,129 @@
+#include "specializer/vector/lowering.hpp"
+
+#include <algorithm>
+
+#include "specializer/vector/operations.hpp"
+#include "specializer/vector/reductions.hpp"
+
+namespace loopsmith::vector {
+namespace {
+
+using Kind = Inst::Kind;
+
+View lower_node(Body& body, const Node& node, EntryPairs& pairs) {
+  const int size = size_of(node.type.lane);
+  const int channels = node.type.channels;
+  switch (node.op) {
+    case Op::constant:
+    case Op::constants:
+      return View::of(size, channels, [&](int c, int b) {
+        const std::uint64_t bits = body.program.constant_bits(node, c);
+        return ByteSource::literal(node.type.lane == Lane::boolean ? -bits : bits >> (8 * b));
+      });
+    case Op::uniform: return body.scalar(Kind::uniform, size, Level::call, node.argument);
+    case Op::table_limit:
+      return body.scalar(Kind::table_limit, size, Level::call, node.argument, static_cast<int>(node.payload));
+    case Op::row: return body.scalar(Kind::row, size, Level::row);
+    case Op::column: return column(body, node);
+    case Op::load: return load(body, node);
+    case Op::gather:
+    case Op::lookup: return look_up(body, node, pairs);
+    case Op::swizzle:
+      return View::of(body.view(node, 0).lane_size, channels,
+                      [&](int c, int b) { return body.view(node, 0).at(node.source_channel(c), b); });
+    case Op::combine: {
+      int widest = 1;  // Masks may differ in size.
+      for (int c = 0; c < channels; ++c) widest = std::max(widest, body.view(node, c).lane_size);
+      return View::of(widest, channels, [&](int c, int b) {
+        return body.view(node, c).at(0, b % body.view(node, c).lane_size);
+      });
+    }
+    case Op::bit_cast:
+      return body.operand(node, 0).type.channels == channels ? body.view(node, 0)
+                                                             : View{size, channels, body.view(node, 0).bytes};
+    case Op::join:
+      return View::of(size, channels,
+                      [&](int c, int b) { return body.view(node, 2 * b / size).at(c, b % (size / 2)); });
+    case Op::cast:
+      return is_integer(node.type.lane) && is_integer(body.operand(node, 0).type.lane)
+                 ? extended(body, node.operands[0], size)
+                 : convert(body, node);
+    case Op::to_int:
+    case Op::round_int: return convert(body, node);
+    case Op::saturate: return saturate(body, node);
+    default: break;
+  }
+  for (const auto form : {select_elements, column_pattern, move_bytes}) {
+    if (const std::optional<View> view = form(body, node)) return *view;
+  }
+  const std::optional<View> special = body.selector.special_form(body, node);
+  return special ? *special : lanewise(body, node);
+}
+
+void lower_body(Body body, Scratch<Reducer>& reducers) {
+  const ir::Program& program = body.program;
+  Loop& loop = body.selector.loop();
+  EntryPairs pairs = find_entry_pairs(body);
+  body.values.reserve(program.nodes.size());
+  for (ir::Ref ref = 0; ref < program.nodes.size(); ++ref) {
+    body.selector.set_origin(ref);
+    body.values.push_back(body.channels_read[ref] != 0 ? lower_node(body, program[ref], pairs) : View{});
+  }
+  auto reducer = reducers.begin();
+  for (const ir::Effect& effect : program.effects) {
+    body.selector.set_origin(effect.value);
+    program.is_reduction(effect) ? reducer++->add_step(body) : store(body, effect);
+  }
+  // Last of all, so that they can be counted up in place.
+  for (const Vec counter : body.counters)
+    body.assignments.push_back(
+        body.add_assignment(counter.reg, (counter + counter.like(body.geometry.step)).reg));
+
+  const auto after_stores = [&](const Sequence& assignments) {
+    Sequence effects = body.stores;
+    effects.insert(effects.end(), assignments.begin(), assignments.end());
+    return effects;
+  };
+  (body.is_main() ? loop.body : loop.short_body) = after_stores(body.assignments);
+  if (body.has_tail()) loop.tail = after_stores(body.tail_assignments);
+}
+
+}  // namespace
+
+Scratch<std::uint8_t> channels_read(const ir::Program& program) {
+  constexpr std::uint8_t all = 0xF;
+  Scratch<std::uint8_t> read(program.nodes.size());
+  for (const ir::Effect& effect : program.effects) {
+    const std::array inputs = program.is_reduction(effect) ? optimizer::plan_reduction(program, effect).inputs
+                                                           : std::array{effect.value, effect.value};
+    for (const ir::Ref input : inputs) {
+      if (input != optimizer::Reduction::none) read[input] = all;
+    }
+  }
+  for (auto ref = static_cast<ir::Ref>(read.size()); ref-- > 0;) {
+    const Node& user = program[ref];
+    for (const ir::Ref input : user.inputs()) {
+      for (int c = 0; c < user.type.channels && read[ref] != 0; ++c)
+        read[input] |= user.op == Op::swizzle ? 1U << user.source_channel(c) : all;
+    }
+  }
+  return read;
+}
+
+Loop lower(const ir::Program& program, std::span<const std::uint8_t> read, const Geometry& main,
+           const Geometry& rest, Selector& selector) {
+  Loop& loop = selector.loop();
+  loop.step = main.step;
+  loop.short_step = rest.step;
+  plan_streams(program, loop.streams);
+  Scratch<Reducer> reducers;
+  for (const ir::Effect& effect : program.effects) {
+    if (program.is_reduction(effect)) reducers.emplace_back(program, effect, selector);
+  }
+  // Both bodies share one selector, and so their constants and invariants.
+  lower_body({program, read, main, selector}, reducers);
+  if (rest.step < main.step) lower_body({program, read, rest, selector}, reducers);
+  return selector.take_loop();
+}
+
+}  // namespace loopsmith::vector

@@ -1,0 +1,55 @@
+// A mask has lanes as wide as what was compared, and has to match the lanes that it selects between.
+#include "specializer/vector/operations.hpp"
+
+namespace loopsmith::vector {
+
+View mask_view(Body& body, ir::Ref ref, int size, int depth) {
+  const View& own = body.values[ref];
+  const Node& node = body.program[ref];
+  // Widening a mask register takes a detour through a vector, so comparing again in wider lanes is cheaper.
+  constexpr int deepest = 3;
+  if (own.lane_size >= size || !body.selector.has_masks() || !node.varying || depth > deepest ||
+      info(node.op).kind != OpInfo::Kind::lanewise || is_float(body.operand(node, 0).type.lane)) {
+    return own.as_mask_of(size);
+  }
+  const Lane from = body.operand(node, 0).type.lane;
+  if (from != Lane::boolean && body.operand(node, 0).varying && body.operand(node, 1).varying)
+    return own.as_mask_of(size);
+  const Layout layout = body.canonical(size, node);
+  const auto widened = [&](int i) {
+    return body.in_layout(from == Lane::boolean ? mask_view(body, node.operands[i], size, depth + 1)
+                                                : extended(body, node.operands[i], size),
+                          layout);
+  };
+  const Registers a = widened(0);
+  const Registers b = widened(1);
+  const Lane lane = integer_lane(size, true);
+  return body.views.define(layout, node.type.channels, [&](int i) {
+    return apply(node.op, body.vec(a, i, lane), body.vec(b, i, lane)).reg;
+  });
+}
+
+/// A mask of one channel selects all the channels that lie side by side in a register, as one wide lane.
+std::optional<View> select_elements(Body& body, const Node& node) {
+  if (node.op != Op::select || body.operand(node, 0).op != Op::swizzle || !body.operand(node, 0).varying)
+    return std::nullopt;
+  const ir::Ref mask = body.operand(node, 0).operands[0];
+  const Layout layout = body.canonical(size_of(node.type.lane), node);
+  const int size = std::min(power_at_least(node.type.size()) / layout.groups, 8);
+  const Layout whole = body.views.layouts().canonical(size, 1, true);
+  if (body.values[mask].channels > 1 || layout.order != whole.order || layout.repeats != whole.repeats)
+    return std::nullopt;
+
+  const Registers masks = body.in_layout(mask_view(body, mask, size), whole);
+  const Registers then = body.views.in_layout(body.view(node, 1), layout);
+  const Registers otherwise = body.views.in_layout(body.view(node, 2), layout);
+  const Lane lane = integer_lane(size, false);
+  const View made = body.views.define(layout, node.type.channels, [&](int i) {
+    return select(body.vec(masks, i % layout.per_group, lane), body.vec(then, i, lane),
+                  body.vec(otherwise, i, lane))
+        .reg;
+  });
+  return body.with_known_zeros(node, made);
+}
+
+}  // namespace loopsmith::vector

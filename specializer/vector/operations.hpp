@@ -1,0 +1,45 @@
+// The lowering of each kind of node. Those that return an optional apply only to some nodes.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "specializer/vector/body.hpp"
+
+namespace loopsmith::vector {
+
+// arrays.cpp
+/// Makes the streams that the program's loads read from.
+void plan_streams(const ir::Program& program, Scratch<Stream>& streams);
+[[nodiscard]] View load(Body& body, const Node& node);
+void store(Body& body, const ir::Effect& effect);
+[[nodiscard]] View column(Body& body, const Node& node);
+[[nodiscard]] std::optional<View> column_pattern(Body& body, const Node& node);
+
+// lanewise.cpp
+[[nodiscard]] std::optional<View> move_bytes(Body& body, const Node& node);
+/// The lane that a lanewise node is computed in.
+[[nodiscard]] Lane choose_lane(const Body& body, const Node& node);
+[[nodiscard]] View lanewise(Body& body, const Node& node);
+
+// conversions.cpp
+/// An integer in lanes of another size.
+[[nodiscard]] View extended(Body& body, ir::Ref ref, int size);
+[[nodiscard]] View convert(Body& body, const Node& node);
+[[nodiscard]] View saturate(Body& body, const Node& node);
+
+// masks.cpp
+[[nodiscard]] View mask_view(Body& body, ir::Ref ref, int size, int depth = 0);
+[[nodiscard]] std::optional<View> select_elements(Body& body, const Node& node);
+
+// lookups.cpp
+/// Two lookups whose entries lie side by side, and so are one load.
+struct EntryPair {
+  ir::Ref first;
+  std::optional<View> both = {};  ///< Kept with the first, once it is made.
+};
+using EntryPairs = std::map<ir::Ref, EntryPair>;
+[[nodiscard]] EntryPairs find_entry_pairs(const Body& body);
+[[nodiscard]] View look_up(Body& body, const Node& node, EntryPairs& pairs);
+
+}  // namespace loopsmith::vector

@@ -1,0 +1,259 @@
+#include "specializer/vector/ordering.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <span>
+#include <utility>
+
+namespace loopsmith::vector {
+namespace {
+
+using Kind = Inst::Kind;
+
+bool is_load(const Loop& loop, Reg reg) { return loop.is_in_step(reg) && loop[reg].kind == Kind::load; }
+bool is_computed(const Loop& loop, Reg reg) { return loop.is_in_step(reg) && loop[reg].kind != Kind::load; }
+
+/// Calls `visit` once for each source that changes from step to step.
+template <class Visit>
+void for_each_source(const Loop& loop, Reg reg, Visit visit) {
+  const auto& sources = loop[reg].sources;
+  for (const auto* each = sources.begin(); each != sources.end(); ++each) {
+    if (*each != no_reg && loop[*each].level == Level::step &&
+        std::find(sources.begin(), each, *each) == each)
+      visit(*each);
+  }
+}
+
+/// The instructions of a body while they are put into a new order.
+class Progress {
+ public:
+  Progress(const Loop& loop, const Sequence& all)
+      : loop_(&loop),
+        first_user_(loop.insts.size() + 1),
+        unmet_(loop.insts.size()),
+        pending_(loop.insts.size()) {
+    for (const Reg reg : all) {
+      for_each_source(loop, reg, [&](Reg source) {
+        ++pending_[source];
+        unmet_[reg] += is_computed(loop, source) ? 1 : 0;
+      });
+    }
+    std::inclusive_scan(pending_.begin(), pending_.end(), first_user_.begin());
+    users_.resize(first_user_.back() = first_user_[pending_.size() - 1]);
+    for (const Reg reg : all)
+      for_each_source(loop, reg, [&](Reg source) { users_[--first_user_[source]] = reg; });
+    order.reserve(all.size());
+  }
+
+  [[nodiscard]] std::span<const Reg> users(Reg reg) const {
+    return std::span(users_).subspan(first_user_[reg], first_user_[reg + 1] - first_user_[reg]);
+  }
+  [[nodiscard]] bool is_ready(Reg reg) const { return unmet_[reg] == 0; }
+  [[nodiscard]] int pending_uses(Reg reg) const { return pending_[reg]; }
+
+  void take(Reg reg) {
+    order.push_back(reg);
+    unmet_[reg] = -1;
+    for (const Reg user : users(reg)) --unmet_[user];
+    for_each_source(*loop_, reg, [&](Reg source) { --pending_[source]; });
+  }
+
+  /// How many more registers are in use after an instruction than before.
+  [[nodiscard]] int growth(Reg reg) const {
+    int more = 1;
+    for_each_source(*loop_, reg, [&](Reg source) {
+      if (is_load(*loop_, source) && pending_[source] == std::ssize(users(source))) ++more;
+      if (pending_[source] == 1) --more;
+    });
+    return more;
+  }
+
+  Sequence order;
+
+ private:
+  const Loop* loop_;
+  Scratch<int> first_user_;
+  Sequence users_;
+  Scratch<int> unmet_;    // Operands that are not yet computed; negative once the instruction is taken.
+  Scratch<int> pending_;  // Users that are not yet taken.
+};
+
+/// `base`, except that whatever needs no further register goes as soon as it can, which shortens live ranges.
+Sequence releasing_early(const Loop& loop, const Sequence& base) {
+  constexpr std::size_t most_examined = 16;  // Of a value's users, to keep the time linear.
+  Progress progress(loop, base);
+  Sequence freed;
+  const auto take = [&](Reg reg) {
+    progress.take(reg);
+    const auto examine = [&](Reg value) {
+      const std::span<const Reg> users = progress.users(value);
+      if (users.size() <= most_examined) freed.insert(freed.end(), users.begin(), users.end());
+    };
+    examine(reg);
+    for_each_source(loop, reg, examine);
+  };
+  for (const Reg next : base) {
+    if (progress.is_ready(next)) take(next);
+    while (!freed.empty()) {
+      const Reg reg = freed.back();
+      freed.pop_back();
+      if (progress.is_ready(reg) && progress.growth(reg) <= 0) take(reg);
+    }
+  }
+  return std::move(progress.order);
+}
+
+/// Whether the load may read bytes that the store writes, because an output may be the same array as an
+/// input.
+bool may_overwrite(const Loop& loop, const Inst& store, const Inst& load) {
+  return loop.streams[store.id].alias_size == loop.streams[load.id].alias_size &&
+         store.immediate < load.immediate + load.size && load.immediate < store.immediate + store.size;
+}
+
+}  // namespace
+
+Sequence in_source_order(const Loop& loop, const Sequence& effects) {
+  Sequence order;
+  if (effects.empty()) return order;
+  Scratch<std::uint8_t> is_needed(std::ranges::max(effects) + 1);
+  order.reserve(is_needed.size());
+  for (const Reg effect : effects) is_needed[effect] = 1;
+  for (auto reg = static_cast<Reg>(is_needed.size()); reg-- > 0;) {
+    if (is_needed[reg] == 0) continue;
+    if (!loop[reg].is_effect()) order.push_back(reg);
+    for (const Reg source : loop[reg].sources) {
+      if (is_computed(loop, source)) is_needed[source] = 1;
+    }
+  }
+  std::ranges::reverse(order);
+  return order;
+}
+
+Sequence depth_first(const Loop& loop, const Sequence& source_order, const Sequence& effects) {
+  Scratch<std::uint32_t> depth(loop.insts.size());  // Zero for what is not computed, or has been visited.
+  for (const Reg reg : source_order) {
+    for_each_source(loop, reg, [&](Reg source) { depth[reg] = std::max(depth[reg], depth[source]); });
+    ++depth[reg];
+  }
+  Sequence order;
+  order.reserve(source_order.size());
+  Sequence path;
+  for (const Reg effect : effects) {
+    for (path.push_back(effect); !path.empty();) {
+      Reg deepest = effect;
+      for_each_source(loop, path.back(),
+                      [&](Reg source) { deepest = depth[source] > depth[deepest] ? source : deepest; });
+      if (deepest != effect) {
+        depth[deepest] = 0;
+        path.push_back(deepest);
+      } else {
+        if (path.back() != effect) order.push_back(path.back());
+        path.pop_back();
+      }
+    }
+  }
+  return releasing_early(loop, order);
+}
+
+Sequence hiding_latency(const Loop& loop, const Sequence& base, const PerBank<int>& spare, double pace) {
+  constexpr std::size_t most_examined = 48;
+  struct State {
+    std::size_t position = 0;
+    int height = 0;    // Cycles from its start to the end of the longest chain that waits for it.
+    double start = 0;  // When its operands are there.
+  };
+  Progress progress(loop, base);
+  Scratch<State> states(loop.insts.size());
+  Sequence ready;  // In the order of `base`, last first.
+  for (std::size_t position = base.size(); position-- > 0;) {
+    const Reg reg = base[position];
+    int after = 0;
+    for (const Reg user : progress.users(reg)) after = std::max(after, states[user].height);
+    states[reg] = {position, after + latency_of(loop, loop[reg])};
+    if (progress.is_ready(reg)) ready.push_back(reg);
+  }
+
+  Sequence early;  // The live values that `base` would not have computed yet. Only they take spare registers.
+  for (double now = 0; !ready.empty(); now += pace) {
+    std::erase_if(early, [&](Reg reg) {
+      return progress.pending_uses(reg) == 0 || states[reg].position < states[ready.back()].position;
+    });
+    PerBank<int> left = spare;
+    for (const Reg reg : early) --left[loop[reg].bank];
+    const auto has_room = [&](Reg reg) {
+      return left[loop[reg].bank] > 0 || std::ranges::any_of(loop[reg].sources, [&](Reg source) {
+               return is_computed(loop, source) && loop[source].bank == loop[reg].bank &&
+                      progress.pending_uses(source) == 1 &&
+                      states[source].position > states[ready.back()].position;
+             });
+    };
+    const auto rank = [&](Reg reg) {
+      return std::pair(std::max(states[reg].start, now), -states[reg].height);
+    };
+    std::size_t best = ready.size() - 1;
+    for (std::size_t i = best; i-- > 0 && ready.size() - i <= most_examined;) {
+      if (rank(ready[i]) < rank(ready[best]) && has_room(ready[i])) best = i;
+    }
+    const Reg chosen = ready[best];
+    ready.erase(ready.begin() + static_cast<std::ptrdiff_t>(best));
+    now = std::max(now, states[chosen].start);
+    progress.take(chosen);
+    early.push_back(chosen);
+    for (const Reg user : progress.users(chosen)) {
+      states[user].start = std::max(states[user].start, now + latency_of(loop, loop[chosen]));
+      if (!progress.is_ready(user)) continue;
+      ready.insert(std::ranges::lower_bound(ready, states[user].position, std::greater{},
+                                            [&](Reg reg) { return states[reg].position; }),
+                   user);
+    }
+  }
+  return std::move(progress.order);
+}
+
+Sequence with_accesses(const Loop& loop, const Sequence& order, const Sequence& effects) {
+  // By value, how many instructions of `order` it takes to compute it or, for a load, to be done with it.
+  // The emitter may repeat a load for any use, so a store has to wait for the last.
+  Scratch<std::uint32_t> done(loop.insts.size());
+  Sequence aliased;
+  const auto note_uses = [&](Reg reg, std::size_t time) {
+    for (const Reg source : loop[reg].sources) {
+      if (!is_load(loop, source)) continue;
+      if (done[source] == 0 && loop.streams[loop[source].id].alias_size != 0) aliased.push_back(source);
+      done[source] = static_cast<std::uint32_t>(time);
+    }
+  };
+  for (std::size_t i = 0; i < order.size(); ++i)
+    note_uses(order[i], done[order[i]] = static_cast<std::uint32_t>(i + 1));
+  for (const Reg effect : effects) note_uses(effect, order.size() + 1);
+  Scratch<std::pair<std::size_t, Reg>> due;
+  for (const Reg effect : effects) {
+    const Inst& inst = loop[effect];
+    std::size_t time = inst.kind == Kind::assign ? order.size() + 2 : done[inst.sources[Inst::b]];
+    for (const Reg load : aliased) {
+      if (inst.kind == Kind::store && may_overwrite(loop, inst, loop[load]))
+        time = std::max<std::size_t>(time, done[load]);
+    }
+    due.emplace_back(time, effect);
+  }
+  std::ranges::sort(due);
+
+  Sequence whole;
+  whole.reserve(2 * order.size() + 2 * effects.size());
+  const auto add_loads = [&](Reg reg) {
+    for (const Reg source : loop[reg].sources) {
+      if (is_load(loop, source) && std::exchange(done[source], 0) != 0) whole.push_back(source);
+    }
+  };
+  auto next = due.begin();
+  for (std::size_t i = 0; i <= order.size(); ++i) {
+    for (; next != due.end() && next->first <= i; ++next) whole.push_back(next->second);
+    if (i == order.size()) break;
+    add_loads(order[i]);
+    whole.push_back(order[i]);
+  }
+  for (const Reg effect : effects) add_loads(effect);
+  for (; next != due.end(); ++next) whole.push_back(next->second);
+  return whole;
+}
+
+}  // namespace loopsmith::vector

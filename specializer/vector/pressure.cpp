@@ -1,0 +1,99 @@
+// Register pressure. Registers go to carried values first, then to the values of the step, then to
+// invariants.
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+#include "specializer/vector/cost.hpp"
+
+namespace loopsmith::vector {
+namespace {
+
+using Kind = Inst::Kind;
+
+/// For an instruction's result, and for one operand that has to be loaded.
+constexpr int operand_registers = 2;
+/// A gather puts its result together from halves.
+constexpr int gather_registers = 2;
+
+struct Value {
+  int uses = 0;    // In the body. Those still to come, for a value of the step.
+  int weight = 0;  // What a register would save a value from outside the step.
+  bool is_live = false;
+};
+
+/// Counts the uses, and lists the values from outside the step, the most deserving first.
+Sequence invariants_of(const Loop& loop, const Sequence& body, Scratch<Value>& values) {
+  Sequence invariants;
+  for (const Reg reg : body) {
+    const Inst& inst = loop[reg];
+    for (int i = 0; i < std::ssize(inst.sources); ++i) {
+      const Reg source = inst.sources[i];
+      // The next value of a carried one is computed in its register.
+      if (source == no_reg || (inst.kind == Kind::assign && loop.is_in_step(source))) continue;
+      if (++values[source].uses == 1 && !loop.is_in_step(source)) invariants.push_back(source);
+      const bool may_be_memory =
+          loop.machine.has_memory_operands && inst.instruction != nullptr &&
+          (i == Inst::b || inst.instruction->is(Instruction::commutes | Instruction::fused));
+      values[source].weight += may_be_memory ? 1 : 2;
+    }
+  }
+  std::ranges::sort(invariants, {}, [&](Reg reg) {
+    return std::tuple(loop[reg].kind != Kind::carried, -values[reg].weight, reg);
+  });
+  return invariants;
+}
+
+}  // namespace
+
+Pressure pressure_of(const Loop& loop, const Sequence& body) {
+  Scratch<Value> values(loop.insts.size());
+  Pressure result{.room = loop.machine.registers, .pinned = invariants_of(loop, body, values)};
+  const PerBank<int>& registers = loop.machine.registers;
+  for (const Bank bank : {Bank::narrow, Bank::vector}) result.room[bank] -= operand_registers;
+  for (const Reg reg : result.pinned) {
+    if (loop[reg].kind != Kind::carried) break;
+    int& room = result.room[loop[reg].bank];
+    2 * room > registers[loop[reg].bank] - 2 * operand_registers ? --room : ++result.spills;
+  }
+
+  PerBank<int> held{};
+  PerBank<int> loaded{};
+  for (const Reg reg : body) {
+    const Inst& inst = loop[reg];
+    for (const Reg source : inst.sources) {
+      if (!loop.is_in_step(source) || inst.kind == Kind::assign) continue;
+      Value& value = values[source];
+      const Bank bank = loop[source].bank;
+      const bool is_load = loop[source].kind == Kind::load;
+      if (is_load && !std::exchange(value.is_live, true)) {
+        ++loaded[bank];
+      } else if (is_load && held[bank] + loaded[bank] > result.room[bank]) {
+        ++result.reloads;
+      }
+      if (--value.uses == 0) --(is_load ? loaded : held)[bank];
+    }
+    const int defined = inst.kind != Kind::load && values[reg].uses > 0 ? 1 : 0;
+    const int now = (held[inst.bank] += defined) + (inst.kind == Kind::gather ? gather_registers : 0);
+    if (now > result.room[inst.bank]) result.spills += defined;
+    result.held[inst.bank] = std::max(result.held[inst.bank], now);
+    result.cached[inst.bank] = std::max(result.cached[inst.bank], now + loaded[inst.bank]);
+  }
+
+  PerBank<int> wanted{};
+  for (const Reg reg : result.pinned) ++wanted[loop[reg].bank];
+  PerBank<int> taken{};
+  std::erase_if(result.pinned, [&](Reg reg) {
+    const Bank bank = loop[reg].bank;
+    // An instruction may need all its operands loaded. No register is kept for invariants if all are pinned.
+    const bool pins_all = wanted[bank] + result.cached[bank] + 1 <= registers[bank];
+    int reserved = std::max(result.cached[bank] + (pins_all ? 1 : operand_registers), 4);
+    if (loop[reg].kind == Kind::carried) reserved = std::min(reserved, registers[bank] / 2);
+    const bool is_left_out = ++taken[bank] > registers[bank] - reserved;
+    result.unpinned_uses += is_left_out ? values[reg].uses : 0;
+    return is_left_out;
+  });
+  return result;
+}
+
+}  // namespace loopsmith::vector

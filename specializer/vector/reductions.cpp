@@ -1,0 +1,214 @@
+#include "specializer/vector/reductions.hpp"
+
+#include <algorithm>
+#include <climits>
+
+#include "specializer/vector/operations.hpp"
+
+namespace loopsmith::vector {
+namespace {
+
+/// Fewer spare bits than this would mean a flush every few steps.
+constexpr int least_headroom = 6;
+/// So that a count is still exact in the fraction of an f32.
+constexpr int most_headroom = 20;
+/// Each addition to an f32 may be off by 2^-24, and a sum has to be within 1e-5.
+constexpr int float_capacity = 128;
+
+/// A mask of the lanes of register `index` that hold elements of the tail.
+Vec valid_lanes(Body& body, const Layout& layout, int index) {
+  const Registers count = body.in_layout(body.scalar(Inst::Kind::remaining, 1, Level::step),
+                                         body.views.layouts().canonical(1, 1, false));
+  const Reg numbers = body.numbered(layout, index, [](std::uint64_t e) { return e * 0x0101'0101'0101'0101; });
+  return Vec{&body.selector, numbers, Lane::i8} < body.vec(count, 0, Lane::i8);
+}
+
+/// The lowest lane of `x` as a wider integer.
+Vec lowest_extended(Vec x, Lane to) {
+  const int spare = ir::width_of(to) - x.width();
+  return (x.as(integer_lane(size_of(to), is_signed(x.lane))) << spare >> spare).as(to);
+}
+
+}  // namespace
+
+Reducer::Reducer(const ir::Program& program, const ir::Effect& effect, Selector& selector)
+    : plan_(optimizer::plan_reduction(program, effect)),
+      argument_(effect.argument),
+      selector_(&selector),
+      form_{plan_.input, plan_.input} {
+  if (plan_.op != Op::add) return;
+  if (plan_.term == Term::bits) {
+    form_.partial = plan_.result;  // The bits of several narrow lanes are counted as those of one.
+  } else if (is_integer(plan_.input)) {
+    choose_integer_form();
+  } else if (plan_.input == Lane::f32) {
+    capacity_ = float_capacity;
+  }
+}
+
+void Reducer::choose_integer_form() {
+  const auto is_wide_enough = [&] {
+    return is_integer(plan_.result) && size_of(form_.partial) >= size_of(plan_.result);
+  };
+  const auto headroom = [&] {
+    return ir::width_of(form_.partial) - (plan_.is_signed ? 1 : 0) - plan_.bits -
+           log2_of(size_of(form_.partial) / size_of(form_.input));
+  };
+  const bool adds_as_it_is =
+      plan_.term == Term::count ||
+      (plan_.term == Term::value && (is_wide_enough() || headroom() >= least_headroom));
+  if (const std::optional<SumForm> form = adds_as_it_is ? std::nullopt : selector_->sum_form(plan_)) {
+    form_ = *form;
+    is_target_form_ = true;
+  }
+  form_.partial = integer_lane(size_of(form_.partial), plan_.is_signed);
+  if (is_wide_enough()) return;
+  is_split_ = headroom() < least_headroom;
+  capacity_ = 1 << std::min(is_split_ ? ir::width_of(form_.partial) / 2 - 1 : headroom(), most_headroom);
+}
+
+Reducer::Partial Reducer::fold(Partial partial, Vec x, Vec y) {
+  const Vec value = partial.value;
+  if (is_split_) {
+    const Vec terms =
+        is_target_form_ ? selector_->accumulate(plan_.term, value.like(0), x, y) : x.as(value.lane);
+    // Two signed products can add up to 2^31, but never to -2^31, so one less than their sum always fits.
+    const Vec in_range = plan_.term == Term::product && plan_.is_signed ? terms - terms.like(1) : terms;
+    return {value + terms, partial.high + (in_range >> (terms.width() / 2))};
+  }
+  if (is_target_form_) return {selector_->accumulate(plan_.term, value, x, y)};
+  switch (plan_.term) {
+    case Term::count:  // A mask that is set is -1.
+      return {selector_->has_masks() ? select(x, value - value.like(~std::uint64_t{0}), value) : value - x};
+    case Term::bits: return {value + apply(Op::popcount, x.as(value.lane))};
+    case Term::product:
+      return {selector_->has(Op::fma, x.lane) ? selector_->apply(Op::fma, x, y, value) : x * y + value};
+    default: return {apply(plan_.op, x.as(value.lane), value)};  // In this order min and max pass over NaN.
+  }
+}
+
+void Reducer::add_step(Body& body) {
+  const int size = size_of(form_.input);
+  const Layout layout = body.views.layouts().canonical(size, 1, true);
+  std::array<std::optional<Registers>, 2> inputs;
+  for (std::size_t i = 0; i < inputs.size() && plan_.inputs[i] != optimizer::Reduction::none; ++i) {
+    const ir::Ref ref = plan_.inputs[i];
+    const Lane lane = body.program[ref].type.lane;
+    inputs[i] = body.in_layout(lane == Lane::boolean ? body.values[ref].as_mask_of(size)
+                               : is_integer(lane)    ? extended(body, ref, size)
+                                                     : body.values[ref],
+                               layout);
+  }
+  const Vec identity = selector_->splat(form_.partial, ir::identity_of(plan_.op, form_.partial));
+  const int count = std::min(layout.registers(), body.geometry.accumulators);
+  while (std::ssize(partials_) < count)
+    partials_.push_back({body.add_carried(identity), is_split_ ? body.add_carried(identity) : Vec{}});
+
+  for (const bool in_tail : {false, true}) {
+    if (in_tail && !body.has_tail()) break;
+    Scratch<Partial> next(partials_.begin(), partials_.begin() + count);
+    for (int i = 0; i < layout.registers(); ++i) {
+      const auto input = [&](std::size_t n) {
+        if (!inputs[n]) return Vec{};
+        const Vec x = body.vec(*inputs[n], i, form_.input);
+        return in_tail ? select(valid_lanes(body, layout, i), x, identity.as(x.lane)) : x;
+      };
+      const Vec x = input(0);
+      next[i % count] = fold(next[i % count], x, input(1));
+    }
+    Sequence& assignments = in_tail ? body.tail_assignments : body.assignments;
+    for (int i = 0; i < count; ++i) {
+      assignments.push_back(body.add_assignment(partials_[i].value.reg, next[i].value.reg));
+      if (is_split_) assignments.push_back(body.add_assignment(partials_[i].high.reg, next[i].high.reg));
+    }
+  }
+  if (body.is_main()) conclude(body, layout.registers());
+}
+
+/// Lanes that are wide enough for the result, and add up to what those of `x` do.
+Vec Reducer::widened(Vec x) {
+  while (x.size() < size_of(plan_.result)) {
+    const Vec pairs = x.as(integer_lane(2 * x.size(), is_signed(x.lane)));
+    x = lowest_extended(x, pairs.lane) + (pairs >> x.width());
+  }
+  if (!is_float(plan_.result)) return x.as_unsigned();
+  // A small integer in the fraction of this power of two is that much more than the power.
+  const Vec power = x.as(plan_.result).like_float(plan_.result == Lane::f32 ? 0x1p23 : 0x1p52);
+  return (power | x) - power;
+}
+
+/// All accumulators folded into one register. That of a sum is widened.
+Vec Reducer::sum_of_partials() {
+  Scratch<Partial> rest = partials_;
+  for (std::size_t i = 0; i + 1 < rest.size(); i += 2) {
+    rest.push_back({apply(plan_.op, rest[i].value, rest[i + 1].value),
+                    is_split_ ? rest[i].high + rest[i + 1].high : Vec{}});
+  }
+  const auto [value, high] = rest.back();
+  if (plan_.op != Op::add || is_float(value.lane)) return value;
+  if (!is_split_) return widened(value);
+  // The lower halves add up to what the upper ones leave of the wrapped sum.
+  const int half = value.width() / 2;
+  return (widened(high) << half) + widened((value - (high << half)).as_unsigned());
+}
+
+/// Adds the flush to the loop, and gives the whole sum so far. A step adds `registers` registers of terms.
+Vec Reducer::with_flush(Body& body, int registers) {
+  Loop& loop = selector_->loop();
+  // Integer accumulators are added up before they are widened, so they share their capacity.
+  const int steps = loop.step / loop.short_step;
+  const int share = is_float(form_.partial)
+                        ? std::max(registers / static_cast<int>(partials_.size()), registers / steps)
+                        : registers;
+  // The short steps, head and tail of a row may follow the last check.
+  const int interval = *capacity_ / share - steps - 1;
+  if (interval < 1) throw Refusal{"one step would overflow a partial sum"};
+  loop.flush_interval = std::min(interval, loop.flush.empty() ? INT_MAX : loop.flush_interval);
+
+  Vec partial = sum_of_partials();
+  const Vec zero = partial.like(0);
+  const Vec total = body.add_carried(zero);
+  const auto assign = [&](Vec carried, Vec value) {
+    loop.flush.push_back(body.add_assignment(carried.reg, value.reg));
+  };
+  if (partial.lane == Lane::f32) {
+    // Kahan's summation: what rounding drops goes into the next flush. An infinite total drops nothing.
+    const Vec dropped = body.add_carried(zero);
+    partial = partial + dropped;
+    const Vec sum = total + partial;
+    assign(dropped, (partial - (sum - total)) & apply(Op::eq, sum - sum, zero));
+  }
+  assign(total, total + partial);
+  for (const auto& [value, high] : partials_) {
+    assign(value, value.like(0));
+    if (is_split_) assign(high, high.like(0));
+  }
+  return total + partial;
+}
+
+void Reducer::conclude(Body& body, int registers) {
+  Vec all = capacity_ ? with_flush(body, registers) : sum_of_partials();
+  for (int half = selector_->width() / 2; half >= all.size(); half /= 2) {
+    const Reg whole = selector_->in_bank(selector_->bank_for(Lane::u8), all.reg);
+    ByteMap upper{};
+    for (int i = 0; i < half; ++i) upper[i] = Pick(whole, half + i);
+    all = apply(plan_.op, all, Vec{selector_, selector_->shuffle(upper, selector_->width()), all.lane});
+  }
+  const int size = size_of(plan_.result);
+  if (plan_.result == Lane::boolean) {
+    all = all & 1;
+  } else if (is_float(plan_.result)) {
+    all =
+        all + all.like(0);  // Which of two zeros an extreme keeps depends on the order, so make it positive.
+  } else if (all.size() < size) {
+    // The extreme of no elements is that of the result's type, not of the narrow one.
+    const Registers nonempty = body.in_layout(body.scalar(Inst::Kind::nonempty, 1, Level::row),
+                                              body.views.layouts().canonical(1, 1, false));
+    const Vec any = body.add_carried(selector_->splat(plan_.result, 0));
+    selector_->loop().setup.push_back(body.add_assignment(any.reg, body.views.reg(nonempty, 0), Level::row));
+    all = select(any, lowest_extended(all, plan_.result), any.like(ir::identity_of(plan_.op, plan_.result)));
+  }
+  selector_->loop().results.push_back(body.add_store(body.stream_of(argument_), 0, size, all.reg));
+}
+
+}  // namespace loopsmith::vector

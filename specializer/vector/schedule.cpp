@@ -1,0 +1,113 @@
+#include "specializer/vector/schedule.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "specializer/vector/ordering.hpp"
+
+namespace loopsmith::vector {
+namespace {
+
+using Kind = Inst::Kind;
+
+bool is_computed(const Inst& inst) { return inst.kind != Kind::constant && inst.kind != Kind::carried; }
+
+/// Marks all that the marked instructions depend on.
+void mark_sources(const Loop& loop, Scratch<std::uint8_t>& marks) {
+  for (auto reg = static_cast<Reg>(marks.size()); reg-- > 0;) {
+    for (const Reg source : loop[reg].sources) {
+      if (marks[reg] != 0 && source != no_reg) marks[source] = 1;
+    }
+  }
+}
+
+}  // namespace
+
+void sink_invariants(Loop& loop) {
+  constexpr std::size_t hoisted_bytes = 8 << 10;
+  const std::size_t most = hoisted_bytes / std::max(loop.machine.width, 16);
+  if (loop.insts.size() <= most) return;
+  Scratch<std::uint8_t> marks(loop.insts.size());
+  for (const Inst& inst : loop.insts) {
+    for (const Reg source : inst.sources) {
+      if (source != no_reg && loop[source].level < inst.level && is_computed(loop[source])) marks[source] = 1;
+    }
+  }
+  if (std::cmp_less_equal(std::ranges::count(marks, 1), most)) return;
+
+  // The first ones stay. Users come after their operands, so none of those depends on one that sinks.
+  std::ranges::fill(marks, 0);
+  for (const Reg reg : loop.setup) marks[reg] = 1;
+  mark_sources(loop, marks);
+  std::size_t hoisted = 0;
+  for (Reg reg = 0; reg < marks.size(); ++reg) {
+    Inst& inst = loop.insts[reg];
+    const bool may_sink = inst.kind == Kind::native || inst.kind == Kind::load || inst.kind == Kind::gather ||
+                          inst.kind == Kind::transfer;
+    if (may_sink && inst.level != Level::step && marks[reg] == 0 && ++hoisted > most)
+      inst.level = Level::step;
+  }
+}
+
+OrderedBody order_body(const Loop& loop, const Sequence& effects) {
+  const auto priced = [&](const Sequence& order) {
+    OrderedBody body{.sequence = with_accesses(loop, order, effects)};
+    body.pressure = pressure_of(loop, body.sequence);
+    body.estimate = estimate_of(loop, body.sequence, body.pressure);
+    return body;
+  };
+  Sequence base = in_source_order(loop, effects);
+  OrderedBody best = priced(base);
+  const auto consider = [&](OrderedBody other) {
+    const auto cost = [](const Estimate& estimate) {
+      return std::pair(estimate.spills > 0, estimate.cycles);
+    };
+    if (cost(other.estimate) < cost(best.estimate)) best = std::move(other);
+  };
+  Pressure pressure = best.pressure;
+  if (pressure.spills + pressure.reloads > 0) {
+    base = depth_first(loop, base, effects);
+    OrderedBody apart = priced(base);
+    pressure = apart.pressure;
+    consider(std::move(apart));
+  }
+  const Estimate known = best.estimate;
+  if (known.cycles > std::max({known.throughput, known.chain, 1.0}) + loop_overhead) {
+    PerBank<int> spare;
+    std::ranges::transform(pressure.room, pressure.held, spare.begin(), std::minus{});
+    consider(priced(hiding_latency(loop, base, spare, known.throughput / static_cast<double>(base.size()))));
+  }
+  return best;
+}
+
+Schedule schedule(const Loop& loop, OrderedBody body) {
+  const auto plain = [&](const Sequence& effects) {
+    return effects.empty() ? effects : with_accesses(loop, in_source_order(loop, effects), effects);
+  };
+  Schedule result{.body = std::move(body), .flush = plain(loop.flush), .results = plain(loop.results)};
+  if (!loop.short_body.empty()) result.short_body = order_body(loop, loop.short_body).sequence;
+  result.tail = loop.tail == loop.body         ? result.body.sequence
+                : loop.tail == loop.short_body ? result.short_body
+                                               : order_body(loop, loop.tail).sequence;
+
+  Scratch<std::uint8_t> live(loop.insts.size());
+  for (const Sequence* effects :
+       {&loop.setup, &loop.body, &loop.short_body, &loop.tail, &loop.flush, &loop.results}) {
+    for (const Reg reg : *effects) live[reg] = 1;
+  }
+  mark_sources(loop, live);
+  result.outlives.resize(live.size());
+  for (Reg reg = 0; reg < live.size(); ++reg) {
+    const Inst& inst = loop[reg];
+    if (live[reg] == 0) continue;
+    if (is_computed(inst) && inst.level != Level::step)
+      (inst.level == Level::call ? result.call : result.row).push_back(reg);
+    for (const Reg source : inst.sources) {
+      if (source != no_reg && (loop[source].level < inst.level || !is_computed(loop[source])))
+        result.outlives[source] = 1;
+    }
+  }
+  return result;
+}
+
+}  // namespace loopsmith::vector

@@ -1,0 +1,36 @@
+// Puts the instructions that matter in order, each as far out of the loop as it can go.
+#pragma once
+
+#include <cstdint>
+
+#include "specializer/vector/cost.hpp"
+
+namespace loopsmith::vector {
+
+struct OrderedBody {
+  Sequence sequence = {};
+  Pressure pressure = {};
+  Estimate estimate = {};
+};
+
+struct Schedule {
+  Sequence call = {};
+  Sequence row = {};
+  OrderedBody body = {};
+  Sequence short_body = {};
+  Sequence tail = {};
+  Sequence flush = {};
+  Sequence results = {};
+  Scratch<std::uint8_t> outlives = {};  ///< By value: whether a later sequence needs it.
+};
+
+/// Hoisted values wait on the stack. Where they would take too much of it, most go back into the loop.
+void sink_invariants(Loop& loop);
+
+/// The cheapest order of what `effects` need in each step. One that fits the registers wins over any other.
+[[nodiscard]] OrderedBody order_body(const Loop& loop, const Sequence& effects);
+
+/// Everything around the main body.
+[[nodiscard]] Schedule schedule(const Loop& loop, OrderedBody body);
+
+}  // namespace loopsmith::vector

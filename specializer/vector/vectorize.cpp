@@ -1,0 +1,201 @@
+#include "specializer/vector/vectorize.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+#include <optional>
+
+#include "specializer/vector/lowering.hpp"
+
+namespace loopsmith::vector {
+namespace {
+
+using ir::Node;
+
+/// Loops are compared on rows of about this many elements, so a long step pays for what it leaves over.
+constexpr double typical_row = 1024;
+/// The model cannot tell smaller differences apart, so the shorter code wins them.
+constexpr double least_gain = 1.02;
+/// No value is spread over more registers than this, unless the shortest step does that.
+constexpr int most_registers = 16;
+
+struct Candidate {
+  Geometry geometry;
+  Loop loop;
+  OrderedBody body;
+};
+
+class Search {
+ public:
+  Search(const ir::Program& program, Selector& selector)
+      : program_(&program), selector_(&selector), read_(channels_read(program)), width_(selector.width()) {
+    shortest_ = {.width = width_, .span = selector.machine().span(), .step = 1, .lead_size = 1};
+    for (ir::Ref ref = 0; ref < read_.size(); ++ref) {
+      if (read_[ref] != 0 && program[ref].varying) add_node(program[ref]);
+    }
+    widest_input_ = shortest_.lead_size;
+    for (const ir::Effect& effect : program.effects) add_effect(effect);
+    rest_ = shortest_;
+    shortest_ = led_by(shortest_.lead_size, shortest_);
+    // Rows are often a multiple of 16 bytes long. Without masks, one span is much quicker than the tail.
+    const bool takes_span = program.signature.shape == Shape::plane && !selector.has_masks() &&
+                            width_ == 2 * rest_.span && rest_.lead_size == 1 && rest_.step <= rest_.span;
+    rest_ = takes_span ? led_by(2, rest_) : shortest_;
+  }
+
+  Vectorized run() {
+    best_ = attempt(shortest_);
+    leftover_cycles_ = best_.body.estimate.cycles / shortest_.step;
+    unroll(best_.geometry, best_.body.estimate);
+    // With several narrow inputs, as in a stencil, it may be cheaper to permute the wide output.
+    if (inputs_ > 1 && widest_input_ < shortest_.lead_size && width_ > shortest_.span)
+      consider(led_by(widest_input_, best_.geometry));
+    if (const Estimate& estimate = best_.body.estimate;
+        estimate.loads > estimate.arithmetic &&
+        std::ranges::any_of(best_.loop.streams, [](const Stream& each) { return each.reach > 1; }) &&
+        best_.geometry.step > rest_.step) {
+      Geometry shuffling = best_.geometry;
+      shuffling.shuffles_neighbours = true;
+      consider(shuffling);
+    }
+    if (const char* forced = getenv("LS_FORCE")) {  // TEMP
+      Geometry g = best_.geometry;
+      g.step = std::max(shortest_.step, width_ / std::min(g.lead_size, g.span)) * atoi(forced);
+      if (const char* a = getenv("LS_ACC")) g.accumulators = atoi(a);
+      if (g.step <= longest_step && g.step * widest_ <= 64 * width_) best_ = attempt(g);
+    }
+    Schedule whole = schedule(best_.loop, std::move(best_.body));
+    return {std::move(best_.loop), std::move(whole)};
+  }
+
+ private:
+  void add_array(Type type, int shift) {
+    shortest_.lead_size = std::max(shortest_.lead_size, power_at_least(type.size()));
+    // The smallest load or store of a vector register is 4 bytes.
+    shortest_.step = std::max(shortest_.step, 4 << shift >> std::min(log2_of(type.size()), 2));
+    sizes_.push_back(std::max(type.size() >> shift, 1));
+  }
+
+  void add_node(const Node& node) {
+    const int size = power_at_least(node.type.lane == Lane::boolean ? node.mask_size() * node.type.channels
+                                                                    : node.type.size());
+    widest_ = std::max(widest_, size);
+    has_long_products_ |= node.op == Op::mul && is_integer(node.type.lane) && size_of(node.type.lane) == 8;
+    if (node.op == Op::load) {
+      ++inputs_;
+      add_array(node.type, program_->signature.arguments[node.argument].x_shift);
+    } else if (node.op != Op::swizzle && node.op != Op::combine && node.op != Op::bit_cast) {
+      sizes_.push_back(size);
+    }
+  }
+
+  void add_effect(const ir::Effect& effect) {
+    if (!program_->is_reduction(effect)) return add_array((*program_)[effect.value].type, 0);
+    // Every lane is folded, so none may be idle.
+    shortest_.step =
+        std::max(shortest_.step, width_ / size_of(optimizer::plan_reduction(*program_, effect).input));
+    ++reductions_;
+  }
+
+  /// A step is at least one register of the lead array.
+  [[nodiscard]] Geometry led_by(int lead_size, Geometry geometry) const {
+    geometry.lead_size = lead_size;
+    geometry.step = std::max(geometry.step, width_ / geometry.share());
+    geometry.widens_even_odd = has_long_products_ && lead_size == 4 && geometry.span >= 16;
+    return geometry;
+  }
+
+  /// Roughly the instructions for an element. A longer step needs fewer as long as it fills more of each
+  /// register.
+  [[nodiscard]] double work_at(int step) const {
+    int total = 1;
+    for (const int size : sizes_)
+      total += step * size / width_ + std::popcount(static_cast<unsigned>(step * size % width_));
+    return static_cast<double>(total - 1 + (sizes_.empty() ? step : 0)) / step;
+  }
+
+  [[nodiscard]] double row_cycles(int step, double cycles) const {
+    const double leftover = (step - shortest_.step) / 2.0;
+    return (typical_row - leftover) * cycles / step + leftover * leftover_cycles_;
+  }
+
+  Candidate attempt(const Geometry& geometry) {
+    Loop loop = lower(*program_, read_, geometry, rest_, *selector_);
+    sink_invariants(loop);
+    OrderedBody body = order_body(loop, loop.body);
+    if (getenv("LS_DEBUG"))
+      fprintf(stderr,
+              "  try step %d lead %d acc %d shuf %d: size %zu cycles/el %.4f  T %.1f thr %.1f arith %.1f "
+              "loads %.1f chain %.1f spills %d\n",
+              geometry.step, geometry.lead_size, geometry.accumulators, geometry.shuffles_neighbours,
+              body.sequence.size(), body.estimate.cycles / geometry.step, body.estimate.cycles,
+              body.estimate.throughput, body.estimate.arithmetic, body.estimate.loads, body.estimate.chain,
+              body.estimate.spills);  // TEMP
+    return {geometry, std::move(loop), std::move(body)};
+  }
+
+  /// Gives the estimate, unless the geometry is impossible or spills where the best so far does not.
+  std::optional<Estimate> consider(const Geometry& geometry) try {
+    Candidate other = attempt(geometry);
+    const Estimate estimate = other.body.estimate;
+    const Estimate& known = best_.body.estimate;
+    if (estimate.spills > 0 && known.spills == 0) return std::nullopt;
+    if ((estimate.spills == 0 && known.spills > 0) ||
+        least_gain * row_cycles(geometry.step, estimate.cycles) <
+            row_cycles(best_.geometry.step, known.cycles))
+      best_ = std::move(other);
+    return estimate;
+  } catch (const Refusal&) {
+    std::ignore = selector_->take_loop();
+    return std::nullopt;
+  }
+
+  /// Doubles the step for as long as its lower bound, with all latency hidden, would beat the best loop so
+  /// far.
+  void unroll(Geometry geometry, Estimate last) {
+    const Machine& machine = selector_->machine();
+    const int most_accumulators =
+        machine.registers[selector_->bank_for(Lane::u8)] / 2 / std::max(reductions_, 1);
+    while (geometry.step < longest_step && 2 * geometry.step * widest_ <= most_registers * width_ &&
+           2 * last.instructions <= machine.processor->cached_instructions) {
+      const double fill = work_at(2 * geometry.step) / work_at(geometry.step);
+      geometry.step *= 2;
+      const double bound = 2 * fill * last.throughput + loop_overhead;
+      if (least_gain * row_cycles(geometry.step, bound) >=
+          row_cycles(best_.geometry.step, best_.body.estimate.cycles))
+        return;
+      // Enough accumulators that their chains take less time than the rest.
+      const auto wanted = static_cast<int>(geometry.accumulators * last.chain / last.throughput) + 1;
+      geometry.accumulators = std::min(std::max(geometry.accumulators, power_at_least(wanted)),
+                                       power_at_most(std::max(most_accumulators, 1)));
+      const std::optional<Estimate> next = consider(geometry);
+      if (!next) return;
+      last = *next;
+    }
+  }
+
+  const ir::Program* program_;
+  Selector* selector_;
+  Scratch<std::uint8_t> read_;
+  int width_;
+  Geometry shortest_;
+  Geometry rest_;       // Of the short body and the tail.
+  Scratch<int> sizes_;  // Bytes for an element, of each access and each operation.
+  int widest_ = 1;
+  int widest_input_ = 1;
+  int inputs_ = 0;
+  int reductions_ = 0;
+  bool has_long_products_ = false;
+  Candidate best_;
+  double leftover_cycles_ = 0;  // For each element that full steps leave.
+};
+
+}  // namespace
+
+Vectorized vectorize(const ir::Program& program, Selector& selector) {
+  return Search(program, selector).run();
+}
+
+}  // namespace loopsmith::vector
