@@ -67,9 +67,10 @@ void plan_sum(const ir::Program& program, const Node& x, Reduction& sum) {
     use(Term::difference);
   } else if (x.op == Op::mul && size_of(sum.result) >= 4) {
     plan_product(program, x, sum);
-  } else if (size_of(lane) == 1 && sum.is_signed && size_of(sum.result) > 1) {
-    sum.input = Lane::i16;
   }
+  // Processors add up unsigned bytes, but not signed ones.
+  if (sum.term == Term::value && size_of(lane) == 1 && sum.is_signed && size_of(sum.result) > 1)
+    sum.input = Lane::i16;
 }
 
 }  // namespace

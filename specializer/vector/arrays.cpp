@@ -32,9 +32,9 @@ View load(Body& body, const Node& node) {
   const Stream stream = body.selector.loop().streams[index];
   const int position = node.dx() - stream.dx;
   const ElementOrder order = body.views.layouts().order_of([&](int e) { return (e >> shift) * pitch; });
+  // Only the tail's copies tell taps apart. Elsewhere, two that load the same bytes share them.
+  const bool is_copied = body.has_tail() && !body.selector.has_masks();
   const auto at = [&](int distance) {
-    // Only the tail's copies tell taps apart. Elsewhere, two that load the same bytes share them.
-    const bool is_copied = body.has_tail() && !body.selector.has_masks();
     return body.views.in_memory(node.type, order,
                                 {.stream = index,
                                  .offset = (position + distance) * pitch,
@@ -45,8 +45,8 @@ View load(Body& body, const Node& node) {
   // A load across two cache lines takes twice as long. A neighbour between two others can be shuffled from
   // them.
   const Geometry& geometry = body.geometry;
-  if (!geometry.shuffles_neighbours || pitch != geometry.lead_size || 2 * pitch > geometry.span ||
-      shift > 0 || position % 2 == 0 || position == stream.reach)
+  if (!geometry.shuffles_neighbours || is_copied || pitch != geometry.lead_size ||
+      2 * pitch > geometry.span || shift > 0 || position % 2 == 0 || position == stream.reach)
     return at(0);
   const Layout layout = body.canonical(size_of(node.type.lane), node);
   const Registers left = body.in_layout(at(-1), layout);

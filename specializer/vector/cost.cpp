@@ -47,7 +47,7 @@ void estimate_throughput(const Loop& loop, const Sequence& body, const Pressure&
   const Processor& processor = *loop.machine.processor;
   const double passes = std::max(loop.machine.width / processor.datapath, 1);
   Ports ports;
-  double loads = pressure.spills + pressure.reloads + pressure.unpinned_uses;
+  double loads = pressure.spills + pressure.reloads + pressure.invariant_loads;
   double stores = pressure.spills;
   double issued = loads / 2 + stores;  // About half of all loads are an operand of their user.
   double crossing = 0;
@@ -136,8 +136,9 @@ Estimate estimate_of(const Loop& loop, const Sequence& body, const Pressure& pre
   Estimate estimate{.spills = pressure.spills};
   estimate_throughput(loop, body, pressure, estimate);
   if (!loop.results.empty()) estimate.chain = longest_carried_chain(loop, body);
-  estimate.cycles =
-      window_bound(loop, body, std::max({estimate.throughput, estimate.chain, 1.0})) + loop_overhead;
+  const double bound = std::max({estimate.throughput, estimate.chain, 1.0});
+  estimate.stalls = window_bound(loop, body, bound) - bound;
+  estimate.cycles = bound + estimate.stalls + loop.machine.processor->overhead;
   return estimate;
 }
 

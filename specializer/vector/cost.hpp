@@ -5,16 +5,18 @@
 
 namespace loopsmith::vector {
 
-/// Cycles that the counter and the taken branch add to a pass.
-inline constexpr double loop_overhead = 0.05;
+/// A value without a register of its own is loaded once for uses that are at most this many instructions
+/// apart.
+inline constexpr int reuse_distance = 12;
 
 /// Times are in cycles for one pass.
 struct Estimate {
-  double cycles = 0;      ///< The largest of throughput, chain and the time that the window allows.
+  double cycles = 0;      ///< The larger of throughput and chain, with the stalls and the loop's overhead.
   double throughput = 0;  ///< The largest of arithmetic, loads, stores and issuing the instructions.
   double arithmetic = 0;  ///< On the busiest ports.
   double loads = 0;
   double chain = 0;       ///< The longest chain from a carried value to its next one.
+  double stalls = 0;      ///< What a window full of waiting instructions adds.
   double misaligned = 0;  ///< What loads and stores would take if no array were aligned.
   int instructions = 0;
   int spills = 0;
@@ -26,9 +28,9 @@ struct Pressure {
   PerBank<int> cached = {};  ///< and with loads that are kept for their next use.
   PerBank<int> room = {};    ///< The registers that carried values and one instruction's operands leave them.
   int spills = 0;
-  int reloads = 0;  ///< Of arrays, for lack of a register to keep a load in.
-  Sequence pinned;  ///< The values from outside the body that keep a register throughout the loop.
-  int unpinned_uses = 0;
+  int reloads = 0;          ///< Of arrays, for lack of a register to keep a load in.
+  Sequence pinned;          ///< The values from outside the body that keep a register throughout the loop.
+  int invariant_loads = 0;  ///< Of the others.
 };
 
 [[nodiscard]] Pressure pressure_of(const Loop& loop, const Sequence& body);

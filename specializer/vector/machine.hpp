@@ -62,11 +62,12 @@ struct Cost {
 struct Processor {
   std::string_view name;
   int issue_width;          ///< Instructions in a cycle.
-  int window;               ///< Vector instructions that can wait for their operands at once.
+  int window;               ///< Instructions that can wait for their operands before others are held up.
   int cached_instructions;  ///< How long a loop can be and still run well from the decoded cache.
   int datapath;             ///< Bytes that a port handles in a cycle. A wider register takes several.
   int loads;                ///< Of whole registers in a cycle,
   int stores;               ///< likewise.
+  double overhead;          ///< Cycles that the taken branch adds to each pass of a loop, on average.
   std::array<Cost, work_count> costs;
 
   [[nodiscard]] constexpr Cost cost(Work work) const { return costs[static_cast<std::size_t>(work)]; }

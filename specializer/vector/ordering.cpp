@@ -155,6 +155,23 @@ Sequence depth_first(const Loop& loop, const Sequence& source_order, const Seque
   return releasing_early(loop, order);
 }
 
+Sequence in_lockstep(const Loop& loop, const Sequence& source_order, const Sequence& apart) {
+  Scratch<std::uint32_t> by_node;
+  for (auto position = static_cast<std::uint32_t>(apart.size()); position-- > 0;) {
+    const ir::Ref node = loop[apart[position]].origin;
+    by_node.resize(std::max<std::size_t>(by_node.size(), node + 1));
+    by_node[node] = position;
+  }
+  Scratch<std::uint32_t> rank(loop.insts.size());
+  for (const Reg reg : source_order) {
+    rank[reg] = by_node[loop[reg].origin];
+    for_each_source(loop, reg, [&](Reg source) { rank[reg] = std::max(rank[reg], rank[source]); });
+  }
+  Sequence order = source_order;
+  std::ranges::sort(order, {}, [&](Reg reg) { return std::pair(rank[reg], reg); });
+  return order;
+}
+
 Sequence hiding_latency(const Loop& loop, const Sequence& base, const PerBank<int>& spare, double pace) {
   constexpr std::size_t most_examined = 48;
   struct State {

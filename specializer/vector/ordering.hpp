@@ -11,6 +11,9 @@ namespace loopsmith::vector {
 /// Each effect's value is finished before the next is begun, which takes the fewest registers.
 [[nodiscard]] Sequence depth_first(const Loop& loop, const Sequence& source_order, const Sequence& effects);
 
+/// The operations in the order that `apart` has them, but with the registers of each value side by side.
+[[nodiscard]] Sequence in_lockstep(const Loop& loop, const Sequence& source_order, const Sequence& apart);
+
 /// List scheduling: `base`, with instructions moved up into its stalls as far as `spare` registers allow.
 /// The processor is taken to start one every `pace` cycles.
 [[nodiscard]] Sequence hiding_latency(const Loop& loop, const Sequence& base, const PerBank<int>& spare,

@@ -19,14 +19,16 @@ constexpr int gather_registers = 2;
 struct Value {
   int uses = 0;    // In the body. Those still to come, for a value of the step.
   int weight = 0;  // What a register would save a value from outside the step.
+  int loads = 0;   // What it takes without one.
+  int position = -reuse_distance - 1;
   bool is_live = false;
 };
 
 /// Counts the uses, and lists the values from outside the step, the most deserving first.
 Sequence invariants_of(const Loop& loop, const Sequence& body, Scratch<Value>& values) {
   Sequence invariants;
-  for (const Reg reg : body) {
-    const Inst& inst = loop[reg];
+  for (int position = 0; position < std::ssize(body); ++position) {
+    const Inst& inst = loop[body[position]];
     for (int i = 0; i < std::ssize(inst.sources); ++i) {
       const Reg source = inst.sources[i];
       // The next value of a carried one is computed in its register.
@@ -35,6 +37,8 @@ Sequence invariants_of(const Loop& loop, const Sequence& body, Scratch<Value>& v
       const bool may_be_memory =
           loop.machine.has_memory_operands && inst.instruction != nullptr &&
           (i == Inst::b || inst.instruction->is(Instruction::commutes | Instruction::fused));
+      values[source].loads +=
+          position - std::exchange(values[source].position, position) > reuse_distance ? 1 : 0;
       values[source].weight += may_be_memory ? 1 : 2;
     }
   }
@@ -90,7 +94,7 @@ Pressure pressure_of(const Loop& loop, const Sequence& body) {
     int reserved = std::max(result.cached[bank] + (pins_all ? 1 : operand_registers), 4);
     if (loop[reg].kind == Kind::carried) reserved = std::min(reserved, registers[bank] / 2);
     const bool is_left_out = ++taken[bank] > registers[bank] - reserved;
-    result.unpinned_uses += is_left_out ? values[reg].uses : 0;
+    result.invariant_loads += is_left_out ? values[reg].loads : 0;
     return is_left_out;
   });
   return result;

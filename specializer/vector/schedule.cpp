@@ -56,26 +56,29 @@ OrderedBody order_body(const Loop& loop, const Sequence& effects) {
     body.estimate = estimate_of(loop, body.sequence, body.pressure);
     return body;
   };
-  Sequence base = in_source_order(loop, effects);
-  OrderedBody best = priced(base);
-  const auto consider = [&](OrderedBody other) {
-    const auto cost = [](const Estimate& estimate) {
-      return std::pair(estimate.spills > 0, estimate.cycles);
-    };
-    if (cost(other.estimate) < cost(best.estimate)) best = std::move(other);
+  const auto cost = [](const OrderedBody& body) {
+    return std::pair(body.estimate.spills > 0, body.estimate.cycles);
   };
-  Pressure pressure = best.pressure;
-  if (pressure.spills + pressure.reloads > 0) {
-    base = depth_first(loop, base, effects);
-    OrderedBody apart = priced(base);
-    pressure = apart.pressure;
-    consider(std::move(apart));
+  const auto is_stalled = [](const OrderedBody& body) { return body.estimate.stalls > 0; };
+  Sequence order = in_source_order(loop, effects);
+  OrderedBody best = priced(order);
+  const auto consider = [&](Sequence other) {
+    OrderedBody body = priced(other);
+    if (cost(best) <= cost(body)) return;
+    best = std::move(body);
+    order = std::move(other);
+  };
+  if (best.pressure.spills + best.pressure.reloads > 0) {
+    const Sequence source_order = order;
+    const Sequence apart = depth_first(loop, source_order, effects);
+    consider(apart);
+    if (is_stalled(best)) consider(in_lockstep(loop, source_order, apart));
   }
-  const Estimate known = best.estimate;
-  if (known.cycles > std::max({known.throughput, known.chain, 1.0}) + loop_overhead) {
+  if (is_stalled(best)) {
     PerBank<int> spare;
-    std::ranges::transform(pressure.room, pressure.held, spare.begin(), std::minus{});
-    consider(priced(hiding_latency(loop, base, spare, known.throughput / static_cast<double>(base.size()))));
+    std::ranges::transform(best.pressure.room, best.pressure.held, spare.begin(), std::minus{});
+    consider(
+        hiding_latency(loop, order, spare, best.estimate.throughput / static_cast<double>(order.size())));
   }
   return best;
 }

@@ -2,10 +2,8 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
-#include <cstdio>
-#include <cstdlib>
 #include <optional>
+#include <tuple>
 
 #include "specializer/vector/lowering.hpp"
 
@@ -54,17 +52,10 @@ class Search {
       consider(led_by(widest_input_, best_.geometry));
     if (const Estimate& estimate = best_.body.estimate;
         estimate.loads > estimate.arithmetic &&
-        std::ranges::any_of(best_.loop.streams, [](const Stream& each) { return each.reach > 1; }) &&
-        best_.geometry.step > rest_.step) {
+        std::ranges::any_of(best_.loop.streams, [](const Stream& each) { return each.reach > 1; })) {
       Geometry shuffling = best_.geometry;
       shuffling.shuffles_neighbours = true;
       consider(shuffling);
-    }
-    if (const char* forced = getenv("LS_FORCE")) {  // TEMP
-      Geometry g = best_.geometry;
-      g.step = std::max(shortest_.step, width_ / std::min(g.lead_size, g.span)) * atoi(forced);
-      if (const char* a = getenv("LS_ACC")) g.accumulators = atoi(a);
-      if (g.step <= longest_step && g.step * widest_ <= 64 * width_) best_ = attempt(g);
     }
     Schedule whole = schedule(best_.loop, std::move(best_.body));
     return {std::move(best_.loop), std::move(whole)};
@@ -125,14 +116,6 @@ class Search {
     Loop loop = lower(*program_, read_, geometry, rest_, *selector_);
     sink_invariants(loop);
     OrderedBody body = order_body(loop, loop.body);
-    if (getenv("LS_DEBUG"))
-      fprintf(stderr,
-              "  try step %d lead %d acc %d shuf %d: size %zu cycles/el %.4f  T %.1f thr %.1f arith %.1f "
-              "loads %.1f chain %.1f spills %d\n",
-              geometry.step, geometry.lead_size, geometry.accumulators, geometry.shuffles_neighbours,
-              body.sequence.size(), body.estimate.cycles / geometry.step, body.estimate.cycles,
-              body.estimate.throughput, body.estimate.arithmetic, body.estimate.loads, body.estimate.chain,
-              body.estimate.spills);  // TEMP
     return {geometry, std::move(loop), std::move(body)};
   }
 
@@ -162,7 +145,7 @@ class Search {
            2 * last.instructions <= machine.processor->cached_instructions) {
       const double fill = work_at(2 * geometry.step) / work_at(geometry.step);
       geometry.step *= 2;
-      const double bound = 2 * fill * last.throughput + loop_overhead;
+      const double bound = 2 * fill * last.throughput + machine.processor->overhead;
       if (least_gain * row_cycles(geometry.step, bound) >=
           row_cycles(best_.geometry.step, best_.body.estimate.cycles))
         return;

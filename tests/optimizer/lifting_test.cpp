@@ -60,11 +60,11 @@ TEST(Lifting, DotProductsUseVnniWhereThereIsOne) {
   EXPECT_THAT(Loop(dot, {.isa = Isa::avx512, .without = {Feature::vnni}}).kinds(), Contains("vpmaddwd"));
 }
 
-TEST(Lifting, SquaredErrorsAreWidenedOnceAStep) {
+TEST(Lifting, SquaredErrorsAreWidenedOutsideTheLoop) {
   const Loop loop(
       [](Result<i64> total, In<u8> a, In<u8> b) { total = sum((wide(a) - wide(b)) * (wide(a) - wide(b))); });
   EXPECT_EQ(loop.per(32, "vpmaddwd"), 2);
-  EXPECT_EQ(loop.per(loop.step(), "vpsrlq"), 1);
+  EXPECT_EQ(loop.per(32, "vpsrlq"), 0);
 }
 
 TEST(Lifting, RotatesMinimaAndRangeTests) {

@@ -15,7 +15,7 @@ Value<i32> sum_of_taps(const In<u8>& in, int taps) {
 
 TEST(Sums, BytesThatAreOnlyComparedOrClampedSaturate) {
   const Loop clamped([](Out<u8> out, In<u8> in) { out = saturate<u8>(sum_of_taps(in, 5)); });
-  EXPECT_THAT(clamped.kinds(), UnorderedElementsAre("vpaddusb"));
+  EXPECT_EQ(clamped.per(32, "vpaddusb"), 4);
   const auto equals = [](int bound) {
     return Loop([=](Out<u8> out, In<u8> in) { out = cast<u8>(sum_of_taps(in, 5) == bound); });
   };

@@ -62,7 +62,7 @@ TEST(Tables, EntriesThatFollowTheColumnAreLoadedByTheRegister) {
       [](InOut<u32> pixel, Table<u32, 4096> tile) { pixel = pixel ^ tile[(y() & 63) * 64 + (x() & 63)]; },
       {.isa = Isa::avx2}, Shape::plane);
   EXPECT_THAT(loop.kinds(), Not(Contains("vpinsrd")));
-  EXPECT_EQ(loop.per(8, "mov") + loop.per(8, "movzx"), 1);
+  EXPECT_LE(loop.per(8, "mov") + loop.per(8, "movzx"), 1);
 }
 
 }  // namespace

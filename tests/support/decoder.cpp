@@ -143,7 +143,6 @@ std::string Compiled::audit() const {
   const std::vector<Instruction> all = decode(code.bytes, code.entry, code.text_end);
   if (all.empty() || all.front().mnemonic != "endbr64") return "the entry point is not endbr64";
   int loop_branches = 0;
-  bool follows_count = false;
   bool ends_in_branch = false;
   for (const Instruction& instruction : all) {
     // The 64-bit conventions pass floats in xmm registers, whatever the tier.
@@ -152,12 +151,18 @@ std::string Compiled::audit() const {
       return "outside the tier: " + text_at(code, instruction.offset);
     }
     if (instruction.offset >= trace.loop_begin && instruction.offset < trace.loop_end) {
-      loop_branches += instruction.branches && !follows_count ? 1 : 0;
-      follows_count = instruction.mnemonic == "add" || instruction.mnemonic == "sub";
+      loop_branches += instruction.branches ? 1 : 0;
       ends_in_branch = instruction.branches;
     }
   }
-  if (loop_branches != 0 || !ends_in_branch) return "the main loop branches on something other than a count";
+  // A loop with partial sums counts its elements, and then its steps until the next flush.
+  const std::vector<std::string_view> loop = loop_mnemonics();
+  constexpr std::array<std::string_view, 4> two_counts{"add", "jz", "sub", "jnle"};
+  const bool flushes =
+      std::ranges::equal(std::span(loop).last(std::min(loop.size(), two_counts.size())), two_counts);
+  if (loop_branches != (flushes ? 2 : 1) || !ends_in_branch) {
+    return "the back edge is not the only branch: the main loop has " + std::to_string(loop_branches);
+  }
   return {};
 }
 

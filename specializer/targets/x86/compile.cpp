@@ -246,7 +246,7 @@ class FunctionEmitter {
     Label done;
     Label top;
     begin_loop(-w_.loop.step, done);
-    e_.pad_to(32);
+    e_.pad_to(64);
     const std::size_t begin = e_.getSize();
     e_.L(top);
     const int spills_before = w_.spills;

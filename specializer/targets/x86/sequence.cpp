@@ -148,8 +148,7 @@ void SequenceEmitter::arrange(Inst& inst, Reg target) {
 /// Loads are scarcer than arithmetic, so an invariant that interleaved chains are all about to use is loaded
 /// once.
 bool SequenceEmitter::is_used_again_soon(Reg reg) const {
-  constexpr std::uint32_t soon = 12;
-  return values_[reg].next_use - position_ <= soon;
+  return values_[reg].next_use - position_ <= reuse_distance;
 }
 
 std::optional<Xbyak::Address> SequenceEmitter::as_memory(const Inst& inst) {
