@@ -1,6 +1,7 @@
 // Values whose type is checked at run time. The typed language in value.hpp is a thin layer over these.
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
@@ -9,6 +10,7 @@
 #include <type_traits>
 
 #include <loopsmith/export.h>
+#include <loopsmith/float_environment.hpp>
 #include <loopsmith/op.hpp>
 #include <loopsmith/options.hpp>
 #include <loopsmith/types.hpp>
@@ -62,30 +64,40 @@ class Operand {
 
   Operand(Expr value) : value_(value) {}
 
+  /// Only copies bits, since a conversion here would run in the caller's floating-point mode.
   template <class T>
     requires std::is_arithmetic_v<T>
-  Operand(T number) : real_(static_cast<double>(number)) {
-    if constexpr (std::is_floating_point_v<T>) {
-      kind_ = Kind::real;
-      natural_ = std::is_same_v<T, float> ? Lane::f32 : Lane::f64;
+  Operand(T number) : kind_(Kind::real) {
+    if constexpr (std::is_same_v<T, float>) {
+      natural_ = Lane::f32;
+      bits_ = std::bit_cast<std::uint32_t>(number);
+    } else if constexpr (std::is_floating_point_v<T>) {
+      natural_ = Lane::f64;
+      bits_ = std::bit_cast<std::uint64_t>(detail::converted_by_default<double>(number));
     } else {
-      kind_ = real_ < 0 ? Kind::negative_integer : Kind::integer;
       natural_ = lane_of<T>;
-      integer_ = static_cast<std::uint64_t>(+number);
+      bits_ = static_cast<std::uint64_t>(+number);
+      kind_ = std::is_signed_v<T> && bits_ >> 63U != 0 ? Kind::negative_integer : Kind::integer;
     }
   }
 
   [[nodiscard]] Kind kind() const { return kind_; }
   [[nodiscard]] Expr value() const { return value_; }
-  [[nodiscard]] std::uint64_t integer() const { return integer_; }
-  [[nodiscard]] double real() const { return real_; }
+  [[nodiscard]] std::uint64_t integer() const { return kind_ == Kind::real ? 0 : bits_; }
+
+  [[nodiscard]] double real() const {
+    if (kind_ == Kind::negative_integer) return static_cast<double>(static_cast<std::int64_t>(bits_));
+    if (kind_ != Kind::real) return static_cast<double>(bits_);
+    return natural_ == Lane::f32 ? std::bit_cast<float>(static_cast<std::uint32_t>(bits_))
+                                 : std::bit_cast<double>(bits_);
+  }
+
   /// The lane of the number's own C++ type.
   [[nodiscard]] Lane natural_lane() const { return natural_; }
 
  private:
   Expr value_;
-  std::uint64_t integer_ = 0;
-  double real_ = 0;
+  std::uint64_t bits_ = 0;  // An integer in two's complement, or a float of the natural lane.
   Kind kind_ = Kind::value;
   Lane natural_ = Lane::i32;
 };

@@ -4,6 +4,7 @@
 #include <array>
 #include <cfenv>
 #include <cstdint>
+#include <type_traits>
 
 namespace loopsmith {
 namespace detail {
@@ -13,6 +14,12 @@ namespace detail {
 /// The mode and flags of SSE (MXCSR) and of x87. Writing them is slow, so only what differs is written.
 class SavedFloatState {
  public:
+  static bool is_default() noexcept {
+    std::uint16_t control = 0;
+    asm volatile("fnstcw %0" : "=m"(control));
+    return control == default_control && (!has_sse() || (read_mxcsr() & ~flags) == default_mxcsr);
+  }
+
   void enter_default() noexcept {
     has_sse_ = has_sse();
     if (has_sse_) {
@@ -82,6 +89,12 @@ class SavedFloatState {
 /// The mode (FPCR, whose default is 0) and the flags (FPSR). Only what differs is written.
 class SavedFloatState {
  public:
+  static bool is_default() noexcept {
+    std::uint64_t control = 0;
+    asm volatile("mrs %0, fpcr" : "=r"(control));
+    return control == 0;
+  }
+
   void enter_default() noexcept {
     asm volatile("mrs %0, fpcr; mrs %1, fpsr" : "=r"(control_), "=r"(status_) : : "memory");
     if (control_ != 0) asm volatile("msr fpcr, xzr" : : : "memory");
@@ -103,6 +116,9 @@ class SavedFloatState {
 
 class SavedFloatState {
  public:
+  /// Standard C++ cannot tell whether denormals are flushed.
+  static bool is_default() noexcept { return false; }
+
   void enter_default() noexcept {
     std::fegetenv(&environment_);
     std::fesetenv(FE_DFL_ENV);
@@ -130,6 +146,10 @@ class DefaultFloatEnvironment {
   DefaultFloatEnvironment& operator=(const DefaultFloatEnvironment&) = delete;
   ~DefaultFloatEnvironment() { saved_.restore(); }
 
+  /// Whether the thread is in the default mode already. A hot path that may leave exception flags set can
+  /// ask this first, at a quarter of the cost of the guard.
+  [[nodiscard]] static bool is_in_force() noexcept { return detail::SavedFloatState::is_default(); }
+
  private:
   detail::SavedFloatState saved_;
 };
@@ -141,5 +161,19 @@ decltype(auto) in_default_float_environment(Work work) {
   auto* const volatile call = +[](Work& each) -> decltype(auto) { return each(); };
   return call(work);
 }
+
+namespace detail {
+
+/// `static_cast<To>(number)` as the default environment rounds it.
+template <class To, class From>
+[[gnu::always_inline]] inline To converted_by_default(From number) {
+  if constexpr (std::is_floating_point_v<To> && !std::is_same_v<To, From>) {
+    if (!__builtin_constant_p(number) && !DefaultFloatEnvironment::is_in_force()) [[unlikely]]
+      return in_default_float_environment([number] { return static_cast<To>(number); });
+  }
+  return static_cast<To>(number);
+}
+
+}  // namespace detail
 
 }  // namespace loopsmith

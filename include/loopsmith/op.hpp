@@ -70,7 +70,8 @@ inline constexpr auto operations = [] {
   return std::array{
 #define LOOPSMITH_LANEWISE(name, arity, accepts, yields, commutes, ...) \
   OpInfo{#name, lanewise, arity, accepts, OpInfo::Yields::yields, commutes},
-#define LOOPSMITH_COMPOSITE(name, arity, accepts) OpInfo{#name, composite, arity, accepts},
+#define LOOPSMITH_COMPOSITE(name, arity, accepts, yields) \
+  OpInfo{#name, composite, arity, accepts, OpInfo::Yields::yields},
 #define LOOPSMITH_STRUCTURAL(name, arity) OpInfo{#name, structural, arity},
 #include <loopsmith/detail/operations.inc>
   };

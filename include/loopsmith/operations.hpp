@@ -55,6 +55,8 @@ LOOPSMITH_BINARY(max, max)  ///< a > b ? a : b, so b if either is NaN
 LOOPSMITH_BINARY(rotl, rotl)
 LOOPSMITH_BINARY(rotr, rotr)
 LOOPSMITH_UNARY(popcount, popcount)
+LOOPSMITH_UNARY(countl_zero, countl_zero)  ///< Leading zero bits; the width for 0
+LOOPSMITH_UNARY(countr_zero, countr_zero)  ///< Trailing zero bits; the width for 0
 LOOPSMITH_UNARY(byte_swap, byte_swap)
 
 LOOPSMITH_BINARY(add_sat, add_sat)
@@ -79,6 +81,30 @@ LOOPSMITH_UNARY(cos, cos)
 LOOPSMITH_UNARY(tanh, tanh)
 LOOPSMITH_BINARY(pow, pow)
 LOOPSMITH_BINARY(atan2, atan2)
+LOOPSMITH_UNARY(tan, tan)
+LOOPSMITH_UNARY(asin, asin)
+LOOPSMITH_UNARY(acos, acos)
+LOOPSMITH_UNARY(atan, atan)
+LOOPSMITH_UNARY(sinh, sinh)
+LOOPSMITH_UNARY(cosh, cosh)
+LOOPSMITH_UNARY(asinh, asinh)
+LOOPSMITH_UNARY(acosh, acosh)
+LOOPSMITH_UNARY(atanh, atanh)
+LOOPSMITH_UNARY(exp2, exp2)
+LOOPSMITH_UNARY(expm1, expm1)
+LOOPSMITH_UNARY(log2, log2)
+LOOPSMITH_UNARY(log10, log10)
+LOOPSMITH_UNARY(log1p, log1p)
+LOOPSMITH_UNARY(cbrt, cbrt)
+LOOPSMITH_BINARY(hypot, hypot)
+LOOPSMITH_UNARY(erf, erf)
+
+LOOPSMITH_BINARY(fmod, fmod)          ///< a - trunc(a / b) * b without any rounding
+LOOPSMITH_BINARY(copysign, copysign)  ///< The magnitude of a with the sign of b
+LOOPSMITH_UNARY(sign, sign)           ///< -1, 0 or 1; zeros and NaN stay as they are
+LOOPSMITH_UNARY(isnan, isnan)
+LOOPSMITH_UNARY(isinf, isinf)
+LOOPSMITH_UNARY(isfinite, isfinite)
 
 #undef LOOPSMITH_UNARY
 #undef LOOPSMITH_BINARY

@@ -24,11 +24,11 @@ Argument& argument_of(Graph& graph, Declared declared) {
 Type in_memory(Type type) { return type.lane == Lane::boolean ? type.with(Lane::u8) : type; }
 
 Expr access(Graph& graph, Op op, Type type, Declared declared, std::uint64_t payload, ir::Ref operand = 0) {
-  return graph.expr(graph.make({.op = op,
-                                .type = type,
-                                .argument = static_cast<std::uint8_t>(declared.position),
-                                .operands = {operand},
-                                .payload = payload}));
+  return graph.expr(language::make(graph, {.op = op,
+                                           .type = type,
+                                           .argument = static_cast<std::uint8_t>(declared.position),
+                                           .operands = {operand},
+                                           .payload = payload}));
 }
 
 void check_not_both(const Graph& graph, Declared input, const Argument& argument) {

@@ -7,7 +7,6 @@
 #include <loopsmith/error.hpp>
 
 #include "specializer/ir/graph.hpp"
-#include "specializer/math/math.hpp"
 
 namespace loopsmith {
 namespace {
@@ -69,10 +68,7 @@ void DynamicKernel::describe() const {
   refs.reserve(recorded.nodes.size());
   for (ir::Node node : recorded.nodes) {
     for (int i = 0; i < node.arity(); ++i) node.operands[i] = refs[node.operands[i]];
-    refs.push_back(info(node.op).kind == OpInfo::Kind::composite
-                       ? graph.ref_of(math::expand(node.op, graph.expr(node.operands[0]),
-                                                   graph.expr(node.inputs().back())))
-                       : graph.make(node));
+    refs.push_back(graph.make(node));
   }
   for (const ir::Effect& effect : recorded.effects)
     graph.set_effect({effect.argument, refs[effect.value], effect.op});

@@ -7,7 +7,6 @@
 #include <loopsmith/operations.hpp>
 
 #include "specializer/language/operand.hpp"
-#include "specializer/math/math.hpp"
 
 namespace loopsmith {
 namespace {
@@ -16,6 +15,7 @@ using ir::Graph;
 using ir::Node;
 using language::conform;
 using language::Fit;
+using language::make;
 
 Fit fit_for(Op op) {
   const bool wraps = op == Op::add || op == Op::sub || op == Op::mul || op == Op::bit_and ||
@@ -23,18 +23,33 @@ Fit fit_for(Op op) {
   return wraps ? Fit::bits : Fit::value;
 }
 
-bool is_baked_zero(const Graph& graph, const Operand& operand) {
-  if (operand.kind() != Operand::Kind::value) return operand.real() == 0;
-  if (!Graph::is_baked(operand.value())) return false;
-  const Node& node = graph[graph.ref_of(operand.value())];
-  return node.op == Op::constant && node.payload == 0;
+/// Whether the description wrote a constant, as opposed to something that folds into one.
+bool is_baked(const Operand& operand) {
+  return operand.kind() != Operand::Kind::value || Graph::is_baked(operand.value());
+}
+
+/// Whether a node is the constant 0, perhaps repeated across channels.
+bool is_zero(const Graph& graph, ir::Ref ref) {
+  const Node& node = graph[ref];
+  return node.op == Op::swizzle ? is_zero(graph, node.operands[0])
+                                : node.op == Op::constant && node.payload == 0;
+}
+
+/// A baked exponent changes how `pow` rounds, so the choice must not depend on what the optimizer can fold.
+Op recorded_as(Op op, std::span<const Operand> operands) {
+  switch (op) {
+    case Op::pow: return is_baked(operands[1]) ? Op::baked_pow : op;
+    case Op::reciprocal: return Op::safe_reciprocal;
+    case Op::rsqrt: return Op::safe_rsqrt;
+    default: return op;
+  }
 }
 
 Expr unary(Op op, Type type, Expr value, std::uint64_t payload = 0) {
   Graph& graph = Graph::current();
   language::check_type(graph, type);
   return graph.expr(
-      graph.make({.op = op, .type = type, .operands = {graph.ref_of(value)}, .payload = payload}));
+      make(graph, {.op = op, .type = type, .operands = {graph.ref_of(value)}, .payload = payload}));
 }
 
 }  // namespace
@@ -60,19 +75,17 @@ Expr operate(Op op, std::span<const Operand> operands) {
   if (!lanes::contains(row.accepts, type.lane)) {
     graph.fail(std::string(row.name) + " is not defined for " + name_of(type));
   }
-  if ((op == Op::div || op == Op::rem) && is_integer(type.lane) && is_baked_zero(graph, operands[1])) {
-    graph.fail("division by a constant zero");
-  }
 
-  Node node{.op = op, .type = type.with(row.result(type.lane))};
+  Node node{.op = recorded_as(op, operands), .type = type.with(row.result(type.lane))};
   for (int i = 0; i < row.arity; ++i) {
     node.operands[i] = conform(graph, operands[i], masked && i == 0 ? type.with(Lane::boolean) : type,
                                row.name, fit_for(op));
   }
-  if (row.kind == OpInfo::Kind::composite && graph.mode() != ir::Mode::record) {
-    return math::expand(op, graph.expr(node.operands[0]), graph.expr(node.operands[row.arity - 1]));
+  if ((op == Op::div || op == Op::rem) && is_integer(type.lane) && is_baked(operands[1]) &&
+      is_zero(graph, node.operands[1])) {
+    graph.fail("division by a constant zero");
   }
-  return graph.expr(graph.make(node));
+  return graph.expr(make(graph, node));
 }
 
 Expr constant(Type type, Operand number) {
@@ -142,13 +155,13 @@ Expr combine(std::span<const Operand> parts) {
           conform(graph, channels == 1 ? part : part.value()[c], lane, "combine");
     }
   }
-  return graph.expr(node.type.channels == 1 ? node.operands[0] : graph.make(node));
+  return graph.expr(node.type.channels == 1 ? node.operands[0] : make(graph, node));
 }
 
 Expr index(Lane lane) {
   Graph& graph = Graph::current();
-  const Lane counted = is_integer(lane) && size_of(lane) == 8 ? Lane::i64 : Lane::i32;
-  return cast(lane, graph.expr(graph.make({.op = Op::column, .type = counted})));
+  const Lane counted = size_of(lane) == 8 ? Lane::i64 : Lane::i32;
+  return cast(lane, graph.expr(make(graph, {.op = Op::column, .type = counted})));
 }
 
 Expr lookup(Lane lane, std::span<const std::byte> entries, Expr index) {
@@ -178,7 +191,7 @@ Target target() {
 
 Expr detail::row() {
   Graph& graph = Graph::current();
-  return graph.expr(graph.make({.op = Op::row, .type = Lane::i32}));
+  return graph.expr(make(graph, {.op = Op::row, .type = Lane::i32}));
 }
 
 Expr detail::complement(Expr value) { return value ^ ir::all_ones(value.type().lane); }

@@ -61,7 +61,9 @@ Type common_type(const ir::Graph& graph, std::span<const Operand> operands) {
 
 ir::Ref conform(ir::Graph& graph, const Operand& operand, Type type, std::string_view use, Fit fit) {
   if (operand.kind() != Operand::Kind::value) {
-    return graph.constant(type, std::array{bits_of(graph, operand, type.lane, use, fit)});
+    return in_default_mode(graph, [&] {
+      return graph.constant(type, std::array{bits_of(graph, operand, type.lane, use, fit)});
+    });
   }
   const ir::Ref ref = graph.ref_of(operand.value());
   const Type own = graph[ref].type;
@@ -70,7 +72,7 @@ ir::Ref conform(ir::Graph& graph, const Operand& operand, Type type, std::string
     graph.fail(std::string(use) + ": expected " + name_of(type) + " but got " + name_of(own) +
                (own.lane != type.lane ? "; convert it with cast" : ""));
   }
-  return graph.make({.op = Op::swizzle, .type = type, .operands = {ref}});
+  return make(graph, {.op = Op::swizzle, .type = type, .operands = {ref}});
 }
 
 void check_type(const ir::Graph& graph, Type type) {

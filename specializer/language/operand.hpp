@@ -10,6 +10,18 @@ namespace loopsmith::language {
 /// Whether a number must be a value of its lane, or may be any pattern of that many bits, as in `x & ~1`.
 enum class Fit : std::uint8_t { value, bits };
 
+/// `work()` in the default floating-point environment. A description is in it already, but the operations of
+/// a Builder run between its user's own code, in whatever mode that has set.
+template <class Work>
+auto in_default_mode(const ir::Graph& graph, Work work) {
+  return graph.mode() == ir::Mode::record ? in_default_float_environment(work) : work();
+}
+
+/// Graph::make, which computes intervals in floating point.
+inline ir::Ref make(ir::Graph& graph, const ir::Node& node) {
+  return in_default_mode(graph, [&] { return graph.make(node); });
+}
+
 /// The lane of the first value, else of the first number, with the most channels of any.
 [[nodiscard]] Type common_type(const ir::Graph& graph, std::span<const Operand> operands);
 

@@ -2,6 +2,7 @@
 // instruction, since old tiers have none for 64-bit integers.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <limits>
 #include <span>
@@ -18,12 +19,16 @@ using Terms = std::span<const double>;
 struct Format {
   int fraction_bits;
   int bias;
-  Terms exp, log, pow, sin, cos, tanh, atan;
-  Terms ln2, half_pi, quarter_pi, pow_scale;
+  // The polynomials and constants of coefficients.hpp.
+  Terms exp, exp2, expm1, log, pow, cbrt, sin, cos, tan, asin, atan, sinh, tanh, erf, erfc;
+  Terms ln2, log10_2, half_pi, quarter_pi, pow_scale;
 
   /// Adding this rounds a smaller number to an integer, which then stands in the low bits of the sum.
   [[nodiscard]] double rounder() const { return 1.5 * static_cast<double>(hidden_bit()); }
   [[nodiscard]] std::uint64_t hidden_bit() const { return std::uint64_t{1} << fraction_bits; }
+  [[nodiscard]] double least_normal() const { return std::ldexp(1.0, 1 - bias); }
+  /// Past 2 to this power, up or down, every result has overflowed or vanished.
+  [[nodiscard]] double reach() const { return bias + fraction_bits + 4; }
 };
 
 [[nodiscard]] const Format& format_of(Expr x);
@@ -34,6 +39,9 @@ struct Format {
 /// Whether the graph can prove low <= x <= high, NaN aside. That may drop steps but must never change a bit.
 [[nodiscard]] bool known_within(Expr x, double low, double high);
 
+/// Whether the target has one instruction for `op` on the lanes of `x`.
+[[nodiscard]] bool is_native(Op op, Expr x);
+
 /// `number` in the type of `x`.
 [[nodiscard]] Expr like(Expr x, double number);
 
@@ -42,6 +50,15 @@ struct Format {
 /// All bits but the sign cleared.
 [[nodiscard]] Expr sign_of(Expr x);
 [[nodiscard]] Expr flip_sign(Expr x, Expr sign);
+
+/// x rounded to 1/`parts` of its significant bits, so that the product of that many such numbers is exact.
+[[nodiscard]] Expr head_of(Expr x, int parts = 2);
+
+/// An unevaluated sum, more precise than one float.
+struct Pair {
+  Expr head;
+  Expr tail;
+};
 
 /// As `clamp`, but NaN stays NaN.
 [[nodiscard]] Expr limit(Expr x, double low, double high);

@@ -1,7 +1,8 @@
-// sin, cos and atan2.
+// The circular functions and their inverses.
 #include <numbers>
 
 #include "specializer/ir/program.hpp"
+#include "specializer/math/angle.hpp"
 #include "specializer/math/coefficients.hpp"
 #include "specializer/math/format.hpp"
 #include "specializer/math/functions.hpp"
@@ -18,19 +19,6 @@ Expr sign_from(Expr bits, int position) {
   return position == 0 ? moved : moved & ir::top_bit(lane);
 }
 
-/// x - n pi/2, rounded once. The first two subtractions are exact, and the errors of the others are kept.
-Expr remainder_of(Expr x, Expr n) {
-  const Terms pieces = format_of(x).half_pi;
-  Expr r = x - n * pieces[0] - n * pieces[1];
-  Expr error = n * -pieces[4];
-  for (const double piece : pieces.subspan(2, 2)) {
-    const Expr next = r - n * piece;
-    error = r - next - n * piece + error;
-    r = next;
-  }
-  return r + error;
-}
-
 /// sin(x + quarters * pi/2) for x >= 0, from one polynomial over half a turn.
 Expr quick_wave(Expr x, int quarters) {
   const double rounder = format_of(x).rounder();
@@ -45,12 +33,10 @@ Expr quick_wave(Expr x, int quarters) {
 Expr wave(Expr x, int quarters) {
   if (is_quick(x)) return quick_wave(x, quarters);
   const Format& format = format_of(x);
-  const Expr rounded = x * (2 * inv_pi) + format.rounder();
-  // The limit matters only where x is too large to be reduced: it keeps the result between -1 and 1.
-  const Expr r = limit(remainder_of(x, rounded - format.rounder()), -1, 1);
+  const auto [start, r] = reduce_angle(x);
   const Expr z = r * r;
   const Expr cos_r = z * (z * polynomial(z, format.cos) - 0.5) + 1;
-  const Expr quadrant = bits_of(rounded) + quarters;
+  const Expr quadrant = start + quarters;
   return flip_sign(select((quadrant & 1) == 0, odd_polynomial(r, format.sin), cos_r), sign_from(quadrant, 1));
 }
 
@@ -64,6 +50,15 @@ struct Angle {
     eighths = select(mask, about - eighths, eighths);
     tangent = select(mask, -tangent, tangent);
   }
+
+  [[nodiscard]] Expr radians() const {
+    const Expr t = tangent;
+    if (is_quick(t)) return eighths * (std::numbers::pi / 4) + odd_polynomial(t, f32::quick_atan);
+    const Format& format = format_of(t);
+    const Expr z = t * t;
+    const Expr small = t * z * polynomial(z, format.atan) + eighths * format.quarter_pi[1] + t;
+    return eighths * format.quarter_pi[0] + small;
+  }
 };
 
 /// atan(a / b) for 0 <= a <= b. Above 1/2 it is pi/4 + atan((a - b) / (a + b)), where a - b is exact.
@@ -76,25 +71,58 @@ Angle first_octant(Expr a, Expr b) {
   return {select(upper, like(a, 1), 0), select(a == b, 0, numerator / denominator)};
 }
 
+/// eighths * pi/4 + factor * asin s. Above 1/2, s is sqrt((1 - a) / 2), since asin a = pi/2 - 2 asin s there.
+Expr arc(Expr a, Expr eighths, Expr factor) {
+  const Format& format = format_of(a);
+  const Expr steep = a > 0.5;
+  const Expr z = select(steep, (1 - a) * 0.5, a * a);
+  const Expr s = select(steep, sqrt(z), a) * factor;
+  const Expr small = s * z * polynomial(z, format.asin) + eighths * format.quarter_pi[1];
+  return eighths * format.quarter_pi[0] + s + small;
+}
+
 }  // namespace
 
 Expr sine(Expr x) { return flip_sign(wave(abs(x), 0), sign_of(x)); }
 
 Expr cosine(Expr x) { return wave(abs(x), 1); }
 
-Expr arctangent(Expr y, Expr x) {
-  const Format& format = format_of(x);
+Expr tangent(Expr x) {
+  const auto [quadrant, r] = reduce_angle(abs(x));
+  const Expr t = odd_polynomial(r, format_of(x).tan);
+  return flip_sign(select((quadrant & 1) == 0, t, -1 / t), sign_of(x));
+}
+
+Expr arcsine(Expr x) {
+  const Expr a = abs(x);
+  const Expr steep = a > 0.5;
+  return flip_sign(arc(a, select(steep, like(x, 2), 0), select(steep, like(x, -2), 1)), sign_of(x));
+}
+
+Expr arccosine(Expr x) {
+  const Expr a = abs(x);
+  const Expr steep = a > 0.5;
+  const Expr eighths = select(steep, select(x < 0, like(x, 4), 0), 2);
+  return arc(a, eighths, flip_sign(select(steep, like(x, 2), -1), sign_of(x)));
+}
+
+/// atan a is pi/2 + atan(-1 / a), and pi/4 + atan((a - 1) / (a + 1)).
+Expr arctangent(Expr x) {
+  const Expr a = abs(x);
+  const Expr steep = a > (is_quick(x) ? 1 : 2);
+  const Expr middle = is_quick(x) ? constant(steep.type(), false) : a > 0.5;
+  const Expr numerator = select(steep, -1, select(middle, a - 1, a));
+  const Expr denominator = select(steep, a, select(middle, a + 1, 1));
+  const Angle angle{select(steep, 2, select(middle, like(x, 1), 0)), numerator / denominator};
+  return flip_sign(angle.radians(), sign_of(x));
+}
+
+Expr polar_angle(Expr y, Expr x) {
   const Expr steep = abs(y) > abs(x);
   Angle angle = first_octant(select(steep, abs(x), abs(y)), select(steep, abs(y), abs(x)));
   angle.reflect(steep, 2);
   angle.reflect(flip_sign(like(x, 1), sign_of(x)) < 0, 4);
-
-  const auto [eighths, t] = angle;
-  if (is_quick(x))
-    return flip_sign(eighths * (std::numbers::pi / 4) + odd_polynomial(t, f32::quick_atan), sign_of(y));
-  const Expr z = t * t;
-  const Expr small = t * z * polynomial(z, format.atan) + eighths * format.quarter_pi[1] + t;
-  return flip_sign(eighths * format.quarter_pi[0] + small, sign_of(y));
+  return flip_sign(angle.radians(), sign_of(y));
 }
 
 }  // namespace loopsmith::math

@@ -1,1 +1,1 @@
-loopsmith_add_test(math_tests math_test.cpp LIBRARIES test_support)
+loopsmith_add_test(math_tests exact_test.cpp math_test.cpp LIBRARIES test_support)

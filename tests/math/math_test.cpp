@@ -18,24 +18,49 @@ namespace {
 
 using test::Random;
 
-constexpr std::array functions{Op::exp, Op::log, Op::pow, Op::sin, Op::cos, Op::tanh, Op::atan2};
+constexpr std::array functions{Op::exp,  Op::log,   Op::sin,   Op::cos,   Op::tanh,    Op::tan,   Op::asin,
+                               Op::acos, Op::atan,  Op::sinh,  Op::cosh,  Op::asinh,   Op::acosh, Op::atanh,
+                               Op::exp2, Op::expm1, Op::log2,  Op::log10, Op::log1p,   Op::cbrt,  Op::erf,
+                               Op::pow,  Op::atan2, Op::hypot, Op::fmod,  Op::copysign};
 
 template <class T>
 using Wider = std::conditional_t<std::is_same_v<T, float>, double, long double>;
 
+/// The largest angle that is reduced accurately under Precision::fast.
 template <class T>
-constexpr double wave_range = std::is_same_v<T, float> ? 1e4 : 1e9;
+constexpr double moderate_angle = std::is_same_v<T, float> ? 1e4 : 1e9;
+
+bool takes_angle(Op op) { return op == Op::sin || op == Op::cos || op == Op::tan; }
 
 template <class T>
 Wider<T> libm(Op op, Wider<T> a, Wider<T> b) {
   switch (op) {
     case Op::exp: return std::exp(a);
     case Op::log: return std::log(a);
-    case Op::pow: return std::pow(a, b);
     case Op::sin: return std::sin(a);
     case Op::cos: return std::cos(a);
     case Op::tanh: return std::tanh(a);
-    default: return std::atan2(a, b);
+    case Op::tan: return std::tan(a);
+    case Op::asin: return std::asin(a);
+    case Op::acos: return std::acos(a);
+    case Op::atan: return std::atan(a);
+    case Op::sinh: return std::sinh(a);
+    case Op::cosh: return std::cosh(a);
+    case Op::asinh: return std::asinh(a);
+    case Op::acosh: return std::acosh(a);
+    case Op::atanh: return std::atanh(a);
+    case Op::exp2: return std::exp2(a);
+    case Op::expm1: return std::expm1(a);
+    case Op::log2: return std::log2(a);
+    case Op::log10: return std::log10(a);
+    case Op::log1p: return std::log1p(a);
+    case Op::cbrt: return std::cbrt(a);
+    case Op::erf: return std::erf(a);
+    case Op::pow: return std::pow(a, b);
+    case Op::atan2: return std::atan2(a, b);
+    case Op::hypot: return std::hypot(a, b);
+    case Op::fmod: return std::fmod(a, b);
+    default: return std::copysign(a, b);
   }
 }
 
@@ -63,7 +88,7 @@ std::vector<T> evaluate(const Options& options, Op op, const Samples<T>& samples
 
 /// Arguments from all over the domain, and from where the function is hardest.
 template <class T>
-Samples<T> samples_for(Op op, std::size_t count) {
+Samples<T> samples_for(Op op, std::size_t count, Precision precision = Precision::exact) {
   using Limits = std::numeric_limits<T>;
   constexpr int least = Limits::min_exponent - Limits::digits;
   Random random(static_cast<std::uint64_t>(op));
@@ -78,28 +103,36 @@ Samples<T> samples_for(Op op, std::size_t count) {
 
   Samples<T> samples;
   for (std::size_t i = 0; i < count; ++i) {
-    if (op == Op::exp) {
-      samples.add(result_exponent() * std::numbers::ln2);
+    if (op == Op::exp || op == Op::exp2 || op == Op::expm1 || op == Op::sinh || op == Op::cosh) {
+      samples.add(result_exponent() * (op == Op::exp2 ? 1 : std::numbers::ln2));
       samples.add(either_sign(sized(-30, 3)));
-    } else if (op == Op::log || op == Op::pow) {
+      samples.add(random.real(-1.5, 1.5));
+    } else if (op == Op::log || op == Op::log2 || op == Op::log10 || op == Op::pow) {
       for (const double x : {any_size(), random.real(0.5, 2), near_one()}) {
         const double log2_x = std::log2(static_cast<double>(static_cast<T>(x)));
         samples.add(x, log2_x == 0 ? 3 : result_exponent() / log2_x);
       }
       const double x = random.real(-20, 20);
       samples.add(x, random.between(-20, 20));
-    } else if (op == Op::sin || op == Op::cos) {
+    } else if (takes_angle(op)) {
       samples.add(either_sign(sized(-30, 4)));
-      samples.add(random.real(-wave_range<T>, wave_range<T>));
-      samples.add(std::floor(random.real(0, wave_range<T> * 0.63)) * std::numbers::pi_v<long double> / 2);
-    } else if (op == Op::tanh) {
+      samples.add(random.real(-moderate_angle<T>, moderate_angle<T>));
+      samples.add(std::floor(random.real(0, moderate_angle<T> * 0.63)) * std::numbers::pi_v<long double> / 2);
+      if (precision == Precision::fast) continue;
+      samples.add(either_sign(sized(10, Limits::max_exponent)));
+      samples.add(std::floor(sized(10, Limits::digits)) * std::numbers::pi_v<long double> / 2);
+    } else if (info(op).arity == 1) {
       samples.add(either_sign(sized(-30, 6)));
       samples.add(random.real(-1.5, 1.5));
+      samples.add(either_sign(near_one()));
+      if (op != Op::tanh) samples.add(either_sign(any_size()));
     } else {
       const double x = either_sign(any_size());
       samples.add(either_sign(any_size()), x);
       samples.add(x * random.real(-1, 1), x);
       samples.add(x, x * random.real(-1, 1));
+      if (op == Op::fmod)
+        samples.add(x, std::nextafter(static_cast<T>(sized(-9, 9) > 1 ? 2 : 0x1p-9), T(random.below(2) * 4)));
     }
   }
   return samples;
@@ -120,7 +153,7 @@ double ulps(T actual, Wider<T> expected) {
 /// `error(result, right answer)` must stay at or below `bound`.
 template <class T, class Measure>
 void expect_within(double bound, const Options& options, Op op, std::size_t count, Measure error) {
-  const Samples<T> samples = samples_for<T>(op, count);
+  const Samples<T> samples = samples_for<T>(op, count, options.precision);
   const std::vector<T> results = evaluate(options, op, samples);
   double worst = 0;
   std::size_t where = 0;
@@ -134,7 +167,20 @@ void expect_within(double bound, const Options& options, Op op, std::size_t coun
   EXPECT_LE(worst, bound) << name << " of " << std::hexfloat << samples.a[where] << ", " << samples.b[where];
 }
 
-double ulp_bound(Op op) { return op == Op::pow ? 4 : 2; }
+double ulp_bound(Op op) {
+  switch (op) {
+    case Op::fmod:
+    case Op::copysign: return 0;
+    case Op::cbrt: return 1;
+    case Op::asin:
+    case Op::asinh:
+    case Op::acosh:
+    case Op::atanh: return 3;
+    case Op::pow:
+    case Op::tan: return 4;
+    default: return 2;
+  }
+}
 
 std::size_t sample_count(std::size_t usual) {
   return test::from_environment("LOOPSMITH_MATH_SAMPLES", usual);
@@ -167,7 +213,7 @@ TYPED_TEST_SUITE(Math, Floats, );
 
 TYPED_TEST(Math, StaysWithinItsBounds) {
   for (const Op op : functions)
-    expect_within<TypeParam>(ulp_bound(op), {}, op, sample_count(30'000), ulps<TypeParam>);
+    expect_within<TypeParam>(ulp_bound(op), {}, op, sample_count(10'000), ulps<TypeParam>);
 }
 
 TYPED_TEST(Math, GivesWhatCDoesForSpecialValues) {
@@ -179,26 +225,68 @@ TYPED_TEST(Math, GivesWhatCDoesForSpecialValues) {
       auto expected = libm<TypeParam>(op, a, samples.b[i]);
       // glibc's powl(-inf, -2^63) is wrong. Powers of infinity need no wider type.
       if (op == Op::pow && std::isinf(a)) expected = std::pow(a, samples.b[i]);
-      const bool unreduced =
-          (op == Op::sin || op == Op::cos) && std::isfinite(a) && std::abs(a) > wave_range<TypeParam>;
       const bool special = expected == 0 || std::isinf(expected);
-      const bool right =
-          unreduced ? std::abs(results[i]) <= 1
-                    : ulps(results[i], expected) <= (special ? 0 : ulp_bound(op)) &&
-                          (std::isnan(expected) || std::signbit(expected) == std::signbit(results[i]));
+      const bool right = ulps(results[i], expected) <= (special ? 0 : ulp_bound(op)) &&
+                         (std::isnan(expected) || std::signbit(expected) == std::signbit(results[i]));
       ASSERT_TRUE(right) << info(op).name << '(' << a << ", " << samples.b[i] << ") = " << results[i];
     }
   }
 }
 
-TYPED_TEST(Math, LargeAnglesLoseLittleMoreThanTheirOwnLastPlace) {
-  Random random(1);
+TYPED_TEST(Math, ReducesTheHardestAngles) {
   Samples<TypeParam> samples;
-  for (int i = 0; i < 5000; ++i) samples.add(wave_range<TypeParam> * std::exp2(random.real(0, 30)));
-  const std::vector<TypeParam> results = evaluate({}, Op::sin, samples);
-  for (std::size_t i = 0; i < results.size(); ++i) {
-    const TypeParam x = samples.a[i];
-    ASSERT_NEAR(results[i], std::sin(x), 4 * x * std::numeric_limits<TypeParam>::epsilon()) << x;
+  for (const double x : {1e6, 1e7, 1e22, 0x1.fffffep127}) samples.add(x);
+  // The f32 and the f64 that lie closest to a multiple of pi/2.
+  samples.add(16'367'173 * 0x1p72);
+  if (std::is_same_v<TypeParam, double>) samples.add(6'381'956'970'095'103 * 0x1p797);
+  for (const Op op : {Op::sin, Op::cos, Op::tan}) {
+    const std::vector<TypeParam> results = evaluate({}, op, samples);
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      EXPECT_LE(ulps(results[i], libm<TypeParam>(op, samples.a[i], 0)), ulp_bound(op))
+          << info(op).name << ' ' << samples.a[i];
+    }
+  }
+}
+
+TYPED_TEST(Math, IsExactWhereTheAnswerIsRound) {
+  Samples<TypeParam> exponents;
+  Samples<TypeParam> powers_of_two;
+  Samples<TypeParam> powers_of_ten;
+  Samples<TypeParam> cubes;
+  for (int n = 0; n <= 10; ++n) {
+    exponents.add(n);
+    powers_of_two.add(1 << n);
+    powers_of_ten.add(std::round(std::pow(10.0, n)));
+    cubes.add(n * n * n);
+  }
+  EXPECT_EQ(evaluate({}, Op::exp2, exponents), powers_of_two.a);
+  EXPECT_EQ(evaluate({}, Op::log2, powers_of_two), exponents.a);
+  EXPECT_EQ(evaluate({}, Op::log10, powers_of_ten), exponents.a);
+  EXPECT_EQ(evaluate({}, Op::cbrt, cubes), exponents.a);
+}
+
+template <class T>
+constexpr Kernel baked_power{"baked_power", [](T y, Out<T> out, In<T> x) { out = pow(x, y); }};
+
+TYPED_TEST(Math, BakedWholePowersKeepTheBound) {
+  using Limits = std::numeric_limits<TypeParam>;
+  Random random(3);
+  for (int y = -5; y <= 17; ++y) {
+    Samples<TypeParam> samples = edge_pairs<TypeParam>();
+    for (std::size_t i = 0; i < sample_count(1000) && y != 0; ++i) {
+      samples.add(random.real(-2, 2));
+      // Results around both ends of the range.
+      samples.add(std::exp2((Limits::max_exponent - random.real(-1e-3, 1e-3)) / y));
+      samples.add(std::exp2((Limits::min_exponent - random.real(-8, 8)) / y));
+    }
+    std::vector<TypeParam> results(samples.a.size());
+    specialize(baked_power<TypeParam>, y)(results, samples.a);
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      const auto expected = libm<TypeParam>(Op::pow, samples.a[i], y);
+      ASSERT_LE(ulps(results[i], expected), 4) << samples.a[i] << " ^ " << y;
+      ASSERT_TRUE(std::isnan(expected) || std::signbit(expected) == std::signbit(results[i]))
+          << samples.a[i] << " ^ " << y;
+    }
   }
 }
 
@@ -207,7 +295,7 @@ LOOPSMITH_TIER_SUITE(MathOnTier);
 template <class T>
 void expect_scalar_bits(const Options& options) {
   for (const Op op : functions) {
-    for (const Samples<T>& samples : {samples_for<T>(op, 500), edge_pairs<T>()}) {
+    for (const Samples<T>& samples : {samples_for<T>(op, 200), edge_pairs<T>()}) {
       EXPECT_EQ(test::difference(evaluate(options, op, samples), evaluate({.isa = Isa::scalar}, op, samples)),
                 "")
           << info(op).name;
@@ -222,7 +310,7 @@ TEST_P(MathOnTier, ExactGivesTheBitsOfTheScalarPath) {
 
 TEST_P(MathOnTier, FastStaysWithinItsBounds) {
   const Options fast = options(Precision::fast);
-  const std::size_t count = sample_count(2000);
+  const std::size_t count = sample_count(1000);
   const auto ordinary = [](double expected) {
     return std::abs(expected) >= 0x1p-126 && std::abs(expected) <= 0x1p127;
   };
@@ -244,6 +332,14 @@ TEST_P(MathOnTier, FastStaysWithinItsBounds) {
   expect_within<float>(4e-7, fast, Op::log, count, relative);
   expect_within<float>(4e-6, fast, Op::pow, count, per_octave);
   expect_within<float>(1e-6, fast, Op::atan2, count, relative);
+  expect_within<float>(1e-6, fast, Op::atan, count, relative);
+  expect_within<float>(4e-6, fast, Op::exp2, count, relative);
+  for (const Op op : functions) {
+    constexpr std::array shorter{Op::exp, Op::exp2, Op::log,  Op::pow,  Op::sin,
+                                 Op::cos, Op::tanh, Op::atan, Op::atan2};
+    if (std::ranges::count(shorter, op) == 0)
+      expect_within<float>(ulp_bound(op), fast, op, count, ulps<float>);
+  }
 }
 
 TEST(FastMath, KeepsSpecialValues) {
@@ -259,14 +355,27 @@ TEST(FastMath, KeepsSpecialValues) {
   }
 }
 
-constexpr Kernel baked_power{"baked_power", [](float y, Out<float> out, In<float> x) { out = pow(x, y); }};
+TEST_P(MathOnTier, FastEstimatesHoldAtBothEndsOfTheRange) {
+  if (options().isa == Isa::amd3dnow) GTEST_SKIP() << "3DNow! has no denormals";
+  Samples<float> samples;
+  for (double x = 0x1p-149; x < 0x1p128; x *= 1.07) samples.add(x);
+  const std::vector<float> reciprocals = evaluate(options(Precision::fast), Op::reciprocal, samples);
+  const std::vector<float> roots = evaluate(options(Precision::fast), Op::rsqrt, samples);
+  for (std::size_t i = 0; i < samples.a.size(); ++i) {
+    const double x = samples.a[i];
+    if (x > 0x1.01p-128) {
+      ASSERT_NEAR(reciprocals[i] * x, 1, 0x1p-11) << x;
+    }
+    ASSERT_NEAR(roots[i] * std::sqrt(x), 1, 0x1p-11) << x;
+  }
+}
 
-TEST_P(MathOnTier, ABakedExponentChangesNoBit) {
+TEST_P(MathOnTier, ABakedExponentThatIsNoProductChangesNoBit) {
   Samples<float> samples{test::random_values<float>(1, 500), {}};
-  for (const float y : {0.0F, 0.5F, 1.0F, 2.0F, 3.0F, -1.0F, 2.2F, -4.0F, HUGE_VALF, NAN}) {
+  for (const float y : {0.0F, 0.5F, 1.0F, 2.0F, 17.0F, 2.2F, -5.0F, HUGE_VALF, NAN}) {
     samples.b.assign(samples.a.size(), y);
     std::vector<float> results(samples.a.size());
-    specialize(options(), baked_power, y)(results, samples.a);
+    specialize(options(), baked_power<float>, y)(results, samples.a);
     EXPECT_EQ(test::difference(results, evaluate(options(), Op::pow, samples)), "") << y;
   }
 }
@@ -275,15 +384,21 @@ TEST(FastMath, SmallWholeExponentsBecomeProducts) {
   const std::vector<float> bases{-2, 1.5F, 0};
   for (int y = 1; y <= 15; ++y) {
     std::vector<float> results(bases.size());
-    specialize({.precision = Precision::fast}, baked_power, y)(results, bases);
+    specialize({.precision = Precision::fast}, baked_power<float>, y)(results, bases);
     for (std::size_t i = 0; i < bases.size(); ++i) EXPECT_EQ(results[i], std::pow(bases[i], y));
   }
+}
+
+TEST(BakedPower, IsAFewMultiplications) {
+  const auto cube = specialize(baked_power<double>, 3);
+  if (cube.isa() == Isa::scalar) GTEST_SKIP() << "no machine code here";
+  EXPECT_LT(cube.listing().size() * 4, specialize(baked_power<double>, 3.5).listing().size());
 }
 
 TEST_P(MathOnTier, AKnownRangeChangesNoBit) {
   static constexpr Kernel kernel{"bounded", [](bool prove, Out<float> e, Out<float> l, In<float> in) {
                                    const Value<float> x = prove ? clamp(in, 0.001F, 80) : in;
-                                   e = exp(-x);
+                                   e = exp(-x) + sin(x) + exp2(x) * fmod(x * 1000, x + 0.1F);
                                    l = log(x);
                                  }};
   Random random(2);

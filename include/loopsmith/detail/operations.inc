@@ -3,8 +3,8 @@
 // checkers, the constant folder and the scalar path all read it.
 //
 //   LOOPSMITH_LANEWISE(name, arity, lanes, result, commuting lanes, meaning)
-//   LOOPSMITH_COMPOSITE(name, arity, lanes)    written in the language itself
-//   LOOPSMITH_STRUCTURAL(name, arity)          moves or converts data; typed by the function that makes it
+//   LOOPSMITH_COMPOSITE(name, arity, lanes, result)    written in the language itself
+//   LOOPSMITH_STRUCTURAL(name, arity)                  moves or converts data; typed by the function that makes it
 
 // clang-format off
 LOOPSMITH_LANEWISE(add,        2, numbers,          same,       numbers,  T(modular(a) + modular(b)))
@@ -51,21 +51,55 @@ LOOPSMITH_LANEWISE(fma,        3, floats,           same,       floats,   std::f
 LOOPSMITH_LANEWISE(reciprocal, 1, floats,           same,       none,     1 / a)
 LOOPSMITH_LANEWISE(rsqrt,      1, floats,           same,       none,     1 / std::sqrt(a))
 
-LOOPSMITH_COMPOSITE(exp,   1, floats)
-LOOPSMITH_COMPOSITE(log,   1, floats)
-LOOPSMITH_COMPOSITE(pow,   2, floats)
-LOOPSMITH_COMPOSITE(sin,   1, floats)
-LOOPSMITH_COMPOSITE(cos,   1, floats)
-LOOPSMITH_COMPOSITE(tanh,  1, floats)
-LOOPSMITH_COMPOSITE(atan2, 2, floats)
+LOOPSMITH_COMPOSITE(exp,         1, floats,   same)
+LOOPSMITH_COMPOSITE(log,         1, floats,   same)
+LOOPSMITH_COMPOSITE(pow,         2, floats,   same)
+LOOPSMITH_COMPOSITE(sin,         1, floats,   same)
+LOOPSMITH_COMPOSITE(cos,         1, floats,   same)
+LOOPSMITH_COMPOSITE(tanh,        1, floats,   same)
+LOOPSMITH_COMPOSITE(atan2,       2, floats,   same)
+LOOPSMITH_COMPOSITE(tan,         1, floats,   same)
+LOOPSMITH_COMPOSITE(asin,        1, floats,   same)
+LOOPSMITH_COMPOSITE(acos,        1, floats,   same)
+LOOPSMITH_COMPOSITE(atan,        1, floats,   same)
+LOOPSMITH_COMPOSITE(sinh,        1, floats,   same)
+LOOPSMITH_COMPOSITE(cosh,        1, floats,   same)
+LOOPSMITH_COMPOSITE(asinh,       1, floats,   same)
+LOOPSMITH_COMPOSITE(acosh,       1, floats,   same)
+LOOPSMITH_COMPOSITE(atanh,       1, floats,   same)
+LOOPSMITH_COMPOSITE(exp2,        1, floats,   same)
+LOOPSMITH_COMPOSITE(expm1,       1, floats,   same)
+LOOPSMITH_COMPOSITE(log2,        1, floats,   same)
+LOOPSMITH_COMPOSITE(log10,       1, floats,   same)
+LOOPSMITH_COMPOSITE(log1p,       1, floats,   same)
+LOOPSMITH_COMPOSITE(cbrt,        1, floats,   same)
+LOOPSMITH_COMPOSITE(hypot,       2, floats,   same)
+LOOPSMITH_COMPOSITE(erf,         1, floats,   same)
 
-// The optimizer makes these; descriptions have no need to.
+LOOPSMITH_COMPOSITE(fmod,        2, floats,   same)
+LOOPSMITH_COMPOSITE(copysign,    2, floats,   same)
+LOOPSMITH_COMPOSITE(sign,        1, numbers,  same)
+LOOPSMITH_COMPOSITE(isnan,       1, floats,   boolean)
+LOOPSMITH_COMPOSITE(isinf,       1, floats,   boolean)
+LOOPSMITH_COMPOSITE(isfinite,    1, floats,   boolean)
+LOOPSMITH_COMPOSITE(countl_zero, 1, integers, same)
+LOOPSMITH_COMPOSITE(countr_zero, 1, integers, same)
+
+// The compiler makes these; descriptions have no need to. `to_int` and `round_int` convert a value that fits
+// i32. For others they give the lowest i32, which is relied on only where the target's conversions do not
+// saturate. The sum of `dot_bytes` must fit i16.
 LOOPSMITH_LANEWISE(to_int,     1, floats,           int32,      none,     int32_or_lowest(a))
 LOOPSMITH_LANEWISE(round_int,  1, floats,           int32,      none,     int32_or_lowest(nearest_even(a)))
 LOOPSMITH_LANEWISE(scale,      2, floats,           same,       none,     times_power_of_two(a, b))
 LOOPSMITH_LANEWISE(join,       2, joinable,         doubled,    none,     joined(a, b))
 LOOPSMITH_LANEWISE(dot_words,  2, only(Lane::u32),  int32,      integers, word_products(a, b))
 LOOPSMITH_LANEWISE(dot_bytes,  2, only(Lane::u16),  int16,      none,     byte_products(a, b))
+
+// What a description's `pow` is recorded as if its exponent is baked, and its `reciprocal` and `rsqrt` always.
+// The lanewise ones may be estimates that fail at the ends of the range.
+LOOPSMITH_COMPOSITE(baked_pow,       2, floats, same)
+LOOPSMITH_COMPOSITE(safe_reciprocal, 1, floats, same)
+LOOPSMITH_COMPOSITE(safe_rsqrt,      1, floats, same)
 
 LOOPSMITH_STRUCTURAL(constant,    0)
 LOOPSMITH_STRUCTURAL(constants,   0)
