@@ -41,7 +41,7 @@ Range product_of(const Node& node, Range a, Range b) {
   return node.operands[0] == node.operands[1] ? product(magnitude(a), magnitude(a)) : product(a, b);
 }
 
-/// std::floor, which baseline x86 would call the math library for.
+/// std::floor without a call to the math library.
 double floored(double value) {
   if (std::abs(value) >= exact_integers) return value;
   const auto whole = static_cast<double>(static_cast<std::int64_t>(value));
@@ -121,8 +121,8 @@ Range divided(Op op, Lane lane, Range a, Range b) {
 }
 
 Range converted_to_integer(Lane lane, Range a) {
-  const Range result =
-      clamped_to(lane, {std::trunc(std::max(a.low, -0x1p65)), std::trunc(std::min(a.high, 0x1p65))});
+  const auto whole = [](double bound) { return std::trunc(std::clamp(bound, -0x1p65, 0x1p65)); };
+  const Range result = clamped_to(lane, {whole(a.low), whole(a.high)});
   return a.nan ? hull(result, {}) : result;
 }
 
@@ -166,7 +166,24 @@ Range integer_range(const Node& node, Lane from, Range a, Range b, Range c) {
   }
 }
 
-/// Widened to hold in every rounding mode, since table indices are clamped on the strength of it.
+double least_normal(Lane lane) {
+  return lane == Lane::f32 ? std::numeric_limits<float>::min() : std::numeric_limits<double>::min();
+}
+
+/// Includes zero if it includes a denormal, which the caller's mode may flush when it is written or read.
+Range flushable(Lane lane, Range a) {
+  if (a.low > 0 && a.low < least_normal(lane)) a.low = 0;
+  if (a.high < 0 && a.high > -least_normal(lane)) a.high = 0;
+  return a;
+}
+
+/// The numbers that may compare equal to one in `a`: where denormals are read as zero, all of them tie.
+Range with_ties(Lane lane, Range a) {
+  const double tiny = least_normal(lane);
+  return {std::abs(a.low) < tiny ? -tiny : a.low, std::abs(a.high) < tiny ? tiny : a.high, a.nan};
+}
+
+/// Rounded outwards, so that it holds in every rounding mode and whether or not a product is fused.
 Range rounded_to(Lane lane, Range a) {
   const auto towards = [lane](double value, double direction) {
     if (lane == Lane::f64)
@@ -195,9 +212,11 @@ Range float_range(const Node& node, Lane from, Range a, Range b, Range c) {
     case Op::neg: return negated(a);
     case Op::abs: return magnitude(a);
     case Op::select: return hull(b, c);
-    // Both give their second operand if either is NaN.
-    case Op::min: return {std::min(a.low, b.low), a.nan ? b.high : std::min(a.high, b.high), b.nan};
-    case Op::max: return {a.nan ? b.low : std::max(a.low, b.low), std::max(a.high, b.high), b.nan};
+    // Both give their second operand on a tie, or if either is NaN.
+    case Op::min:
+      return {std::min(a.low, b.low), a.nan ? b.high : std::min(with_ties(lane, a).high, b.high), b.nan};
+    case Op::max:
+      return {a.nan ? b.low : std::max(with_ties(lane, a).low, b.low), std::max(a.high, b.high), b.nan};
     case Op::floor:
     case Op::ceil:
     case Op::round:
@@ -235,7 +254,7 @@ Range range_of_lanes(Lane lane, std::size_t count, Bits bits_at) {
     if (std::isnan(value)) return range_of(lane);
     all = hull(all, {value, value});
   }
-  return is_float(lane) ? all : outwards(all);
+  return is_float(lane) ? flushable(lane, all) : outwards(all);
 }
 
 }  // namespace
@@ -279,8 +298,8 @@ Range range_of(const Node& node, const Graph& graph) {
   if (lane == Lane::boolean) return range_of(lane);
   const Lane from = program[node.operands[0]].type.lane;
   if (is_integer(lane)) return integer_range(node, from, in[0], in[1], in[2]);
-  // 3DNow! arithmetic is not IEEE, so nothing can be promised of it.
-  return program.target.isa == Isa::amd3dnow ? range_of(lane) : float_range(node, from, in[0], in[1], in[2]);
+  if (!graph.capabilities().has_ieee_floats()) return range_of(lane);
+  return flushable(lane, float_range(node, from, in[0], in[1], in[2]));
 }
 
 }  // namespace loopsmith::ir

@@ -1,4 +1,7 @@
 // Interval analysis: what values a node can take.
+//
+// A table index that its interval proves in range is not clamped, so intervals carry memory safety. They hold
+// whatever floating-point mode a kernel is called in. Computing them needs the default mode.
 #pragma once
 
 #include "specializer/ir/program.hpp"

@@ -1,0 +1,1 @@
+loopsmith_add_test(environment_tests calling_test.cpp LIBRARIES test_support)

@@ -1,0 +1,1 @@
+loopsmith_add_test(range_tests range_test.cpp LIBRARIES test_support)
