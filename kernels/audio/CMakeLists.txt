@@ -1,3 +1,4 @@
 target_sources(loopsmith PRIVATE
   formats.cpp
-  levels.cpp)
+  levels.cpp
+  weighted_sum.cpp)

@@ -4,7 +4,7 @@
 #include <string>
 #include <utility>
 
-namespace loopsmith::numeric {
+namespace loopsmith::numeric::detail {
 namespace {
 
 using std::int16_t;
@@ -25,14 +25,14 @@ void check_quantization(const std::string& kernel, float scale, int zero_point) 
 
 }  // namespace
 
-template <Real T>
-Function<InOut<T>, In<T>, Uniform<T>> axpy(const Options& options) {
+template <class T>
+Function<InOut<T>, In<T>, Uniform<T>> Reals<T>::axpy(const Options& options) {
   static constexpr Kernel kernel{"axpy", [](InOut<T> y, In<T> x, Uniform<T> a) { y += a * x; }};
   return specialize(options, kernel);
 }
 
-template <Real T>
-Function<Out<T>, In<T>> polynomial(std::span<const T> coefficients, const Options& options) {
+template <class T>
+Function<Out<T>, In<T>> Reals<T>::polynomial(std::span<const T> coefficients, const Options& options) {
   static constexpr Kernel kernel{"polynomial", [](std::span<const T> baked, Out<T> out, In<T> x) {
                                    if (baked.empty())
                                      throw Error("kernel 'polynomial': it needs at least one coefficient");
@@ -42,15 +42,14 @@ Function<Out<T>, In<T>> polynomial(std::span<const T> coefficients, const Option
   return specialize(options, kernel, coefficients);
 }
 
-template <Real T>
-Function<Out<T>, In<T>> sigmoid(const Options& options) {
+template <class T>
+Function<Out<T>, In<T>> Reals<T>::sigmoid(const Options& options) {
   static constexpr Kernel kernel{"sigmoid", [](Out<T> out, In<T> x) { out = 1 / (exp(-x) + 1); }};
   return specialize(options, kernel);
 }
 
 template <class T>
-  requires Real<T> || Quantized<T>
-Function<Result<DotResult<T>>, In<T>, In<T>> dot(const Options& options) {
+Function<Result<DotResult<T>>, In<T>, In<T>> Dot<T>::dot(const Options& options) {
   static constexpr Kernel kernel{"dot", [](Result<DotResult<T>> total, In<T> a, In<T> b) {
                                    using Product = std::conditional_t<Real<T>, T, std::int32_t>;
                                    total = sum(cast<Product>(a) * cast<Product>(b));
@@ -58,26 +57,26 @@ Function<Result<DotResult<T>>, In<T>, In<T>> dot(const Options& options) {
   return specialize(options, kernel);
 }
 
-template <Quantized T>
-Function<Result<uint64_t>, In<T>, In<T>> sum_of_absolute_differences(const Options& options) {
+template <class T>
+Function<Result<uint64_t>, In<T>, In<T>> Integers<T>::sum_of_absolute_differences(const Options& options) {
   static constexpr Kernel kernel{"sum_of_absolute_differences", [](Result<uint64_t> total, In<T> a, In<T> b) {
                                    total = sum(abs_diff(a, b));
                                  }};
   return specialize(options, kernel);
 }
 
-template <Quantized T>
-Function<Out<T>, In<float>> quantize(float scale, int zero_point, const Options& options) {
+template <class T>
+Function<Out<T>, In<float>> Integers<T>::quantize(float scale, int zero_point, const Options& options) {
   static constexpr Kernel kernel{"quantize", [](float step, int zero, Out<T> out, In<float> x) {
                                    check_quantization<T>("quantize", step, zero);
                                    const Value<float> steps = round(x / step);
-                                   out = cast<T>(zero == 0 ? steps : steps + zero);
+                                   out = cast<T>(zero == 0 ? steps : select(isnan(steps), 0, steps) + zero);
                                  }};
   return specialize(options, kernel, scale, zero_point);
 }
 
-template <Quantized T>
-Function<Out<float>, In<T>> dequantize(float scale, int zero_point, const Options& options) {
+template <class T>
+Function<Out<float>, In<T>> Integers<T>::dequantize(float scale, int zero_point, const Options& options) {
   static constexpr Kernel kernel{"dequantize", [](float step, int zero, Out<float> out, In<T> q) {
                                    check_quantization<T>("dequantize", step, zero);
                                    out = cast<float>(cast<std::int32_t>(q) - zero) * step;
@@ -85,24 +84,15 @@ Function<Out<float>, In<T>> dequantize(float scale, int zero_point, const Option
   return specialize(options, kernel, scale, zero_point);
 }
 
-// NOLINTBEGIN(bugprone-macro-parentheses): T is a type.
-#define LOOPSMITH_FOR_REAL(T)                                                         \
-  template Function<InOut<T>, In<T>, Uniform<T>> axpy<T>(const Options&);             \
-  template Function<Out<T>, In<T>> polynomial<T>(std::span<const T>, const Options&); \
-  template Function<Out<T>, In<T>> sigmoid<T>(const Options&);                        \
-  template Function<Result<T>, In<T>, In<T>> dot<T>(const Options&)
+template struct Reals<float>;
+template struct Reals<double>;
+template struct Integers<uint8_t>;
+template struct Integers<int8_t>;
+template struct Integers<int16_t>;
+template struct Dot<float>;
+template struct Dot<double>;
+template struct Dot<uint8_t>;
+template struct Dot<int8_t>;
+template struct Dot<int16_t>;
 
-#define LOOPSMITH_FOR_QUANTIZED(T)                                                                  \
-  template Function<Result<int64_t>, In<T>, In<T>> dot<T>(const Options&);                          \
-  template Function<Result<uint64_t>, In<T>, In<T>> sum_of_absolute_differences<T>(const Options&); \
-  template Function<Out<T>, In<float>> quantize<T>(float, int, const Options&);                     \
-  template Function<Out<float>, In<T>> dequantize<T>(float, int, const Options&)
-// NOLINTEND(bugprone-macro-parentheses)
-
-LOOPSMITH_FOR_REAL(float);
-LOOPSMITH_FOR_REAL(double);
-LOOPSMITH_FOR_QUANTIZED(uint8_t);
-LOOPSMITH_FOR_QUANTIZED(int8_t);
-LOOPSMITH_FOR_QUANTIZED(int16_t);
-
-}  // namespace loopsmith::numeric
+}  // namespace loopsmith::numeric::detail

@@ -40,10 +40,10 @@ TEST_P(Audio, GainRoundsAndSaturatesEverySample) {
     for (std::size_t i = 0; i < in.size(); ++i)
       ASSERT_EQ(out[i], clipped(half_up(in[i] * double{factor}))) << in[i] << " * " << factor;
   }
-  for (const float factor : {0.001F, 0.7079F, 0.99999F, 3.1623F}) {
+  for (const float factor : {0.001F, 0.7079F, 0.99999F, 1.00003F, 3.1623F, -1.9999F, 5000.3F}) {
     gain<int16_t>(factor, options())(out, in);
     for (std::size_t i = 0; i < in.size(); ++i)
-      ASSERT_NEAR(out[i], clipped(in[i] * double{factor}), 1.5) << in[i] << " * " << factor;
+      ASSERT_NEAR(out[i], clipped(in[i] * double{factor}), 1) << in[i] << " * " << factor;
   }
 }
 
@@ -51,11 +51,15 @@ TEST_P(Audio, AMixClipsOnlyItsSum) {
   const auto a = random_values<int16_t>(1, length);
   const auto b = random_values<int16_t>(2, length);
   std::vector<int16_t> out(length);
-  for (const auto& [x, y] : {std::pair{0.75, 0.625}, {1.0, 1.0}, {1.0, -1.0}, {2.5, -0.25}}) {
+  for (const auto& [x, y] :
+       {std::pair{0.75F, 0.625F}, {1, 1}, {1, -1}, {2.5F, -0.25F}, {0.7F, 0.3F}, {0.001F, 1.9F}}) {
     mix<int16_t>(x, y, options())(out, a, b);
     for (std::size_t i = 0; i < length; ++i)
-      ASSERT_EQ(out[i], clipped(half_up(a[i] * x) + half_up(b[i] * y))) << x << ' ' << y;
+      ASSERT_NEAR(out[i], clipped(a[i] * double{x} + b[i] * double{y}), 1) << x << ' ' << y;
   }
+  // Large gains that almost cancel.
+  mix<int16_t>(100.3F, -100.1F, options())(out, a, a);
+  for (std::size_t i = 0; i < length; ++i) ASSERT_NEAR(out[i], a[i] * (double{100.3F} - 100.1F), 1);
   EXPECT_EQ(mix<int16_t>(0.75F, 0.625F, options()).isa(), options().isa);
 }
 
@@ -105,6 +109,44 @@ TEST_P(Audio, AFilterConvolvesWithItsHistory) {
       ASSERT_EQ(integer_out[i], clipped(half_up(convolved(taps, integers, i)))) << count;
     }
   }
+}
+
+void expect_filter_within(double bound, const Options& options, const std::vector<float>& taps) {
+  constexpr std::size_t results = 40;
+  const auto filter = fir<int16_t>(taps, options);
+  const std::size_t size = results + taps.size() - 1;
+  for (const auto& in : {std::vector<int16_t>(size, 10'000), std::vector<int16_t>(size, -32'768),
+                         random_values<int16_t>(1, size)}) {
+    std::vector<int16_t> out(results);
+    filter(out, in);
+    for (std::size_t i = 0; i < results; ++i)
+      ASSERT_NEAR(out[i], clipped(convolved(taps, in, i)), bound) << taps.size() << " taps from " << taps[0];
+  }
+}
+
+std::vector<float> random_taps(std::size_t count, float largest) {
+  std::vector<float> taps = noise(count, count);
+  for (float& tap : taps) tap *= largest;
+  return taps;
+}
+
+TEST_P(Audio, AnIntegerFilterIsWithinOneOfTheRealSum) {
+  for (const std::size_t count : {3, 16, 101, 700}) {
+    for (const auto& taps : {std::vector<float>(count, 1.0F / count),
+                             random_taps(count, 1 / std::sqrt(count + 0.0F)), random_taps(count, 1e-5F)}) {
+      expect_filter_within(1, options(), taps);
+      if (count < 100) expect_filter_within(3, options(Precision::fast), taps);
+    }
+  }
+  expect_filter_within(1, options(), {9000.3F, -18'000.1F, 9000.2F});
+}
+
+TEST(AudioFilter, LongIntegerFiltersAreWithinOneToo) {
+  for (const std::size_t count : {4800, 20'000})
+    expect_filter_within(1, {}, std::vector<float>(count, 1.0F / count));
+  std::vector<float> reverberation = random_taps(32'768, 0.003F);
+  reverberation[0] = 0.9F;
+  expect_filter_within(1, {}, reverberation);
 }
 
 TEST(AudioFilter, TakesTheMostTapsAndAllZeros) {

@@ -52,7 +52,7 @@ void check_reals(const Options& options) {
 
 template <Real T>
 void check_sigmoid(const Options& options, double relative_error) {
-  const std::vector<T> x = within<T>(20, 1);
+  const std::vector<T> x = within<T>(options.precision == Precision::fast ? 20 : 87, 1);
   std::vector<T> out(length);
   sigmoid<T>(options)(out, x);
   for (std::size_t i = 0; i < length; ++i)
@@ -88,7 +88,8 @@ void check_integers(const Options& options) {
     dequantize<T>(0.3F, zero, options)(back, q);
     for (std::size_t i = 0; i < length; ++i) {
       const double steps = std::nearbyint(x[i] / 0.3F);
-      ASSERT_EQ(q[i], std::isnan(steps) ? 0 : std::clamp<double>(steps + zero, Limits::min(), Limits::max()))
+      ASSERT_EQ(q[i],
+                std::isnan(steps) ? zero : std::clamp<double>(steps + zero, Limits::min(), Limits::max()))
           << x[i];
       ASSERT_EQ(back[i], static_cast<float>(q[i] - zero) * 0.3F);
     }
