@@ -215,13 +215,14 @@ assembler::Assembled assembler::write_routine(const Target& target, const x86::A
   try {
     Assembler assembler(body);
     generate(assembler, handles.data());
-    assembler.keep_neutral(false);  // Any statement takes in the last instructions.
+    assembler.keep_neutral(false);  // Called only to pass the last instructions to the body.
   } catch (const Xbyak::Error& error) {
     if (!body.is_refused()) throw Error(std::string("xbyak rejects an instruction: ") + error.what());
   } catch (const Error&) {
     if (!body.is_refused()) throw;
   }
-  return body.finish();  // Code that was written for another target need not be valid for this one.
+  // Errors after a refusal were ignored above: code for another target need not be valid for this one.
+  return body.finish();
 }
 
 void detail::order_routine(service::Order& order, std::string_view name, Scalar result,

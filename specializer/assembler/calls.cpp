@@ -98,7 +98,7 @@ void Calls::load(Register to, const CallOperand& operand) {
   }
 }
 
-// It goes by way of the register that a result of its type would come back in.
+// The value passes through the return register of its type, which is free at this point.
 void Calls::store(const Xbyak::RegExp& to, const CallOperand& operand) {
   if (const auto* bits = std::get_if<std::uint64_t>(&operand.value)) {
     const std::uint64_t value = extended(*bits, operand.type);
@@ -225,7 +225,7 @@ std::optional<Variables::Id> Calls::call(const CallOperand& function, std::span<
       });
     }
     id = variables_->declare_in(family_of(result), reg.number, "result");
-    if (variables_->may_use(reg)) allocator.spill(*id);  // Somebody holds that register.
+    if (variables_->may_use(reg)) allocator.spill(*id);  // The register is pinned or reserved.
   }
   for (const auto& each : temporaries) output_->emit([&](Emitter& e) { e.load(each.first, each.second); });
   for (const Resident& each : evicted) {
@@ -295,7 +295,7 @@ void Calls::finish(Scalar result, bool moves_stack_pointer, bool has_subroutines
   if (returns_on_x87(result)) {
     const Xbyak::Address slot = parked(result);
     output_->emit([&](Emitter& e) {
-      // Later, it would wipe out the result.
+      // emms empties the x87 stack, so it must come before the result is loaded.
       if (std::exchange(used[Bank::narrow], 0) != 0) e.emms();
       e.fld(slot);
     });

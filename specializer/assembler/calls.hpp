@@ -27,7 +27,8 @@ class Calls {
                                     std::span<const detail::CallOperand> arguments, detail::Scalar result,
                                     bool variadic);
 
-  /// Emits the epilogue, and drops the precautions around calls that the routine turned out not to need.
+  /// Emits the epilogue, and drops the stack realignment, emms and vzeroupper around calls if they are
+  /// unneeded.
   void finish(detail::Scalar result, bool moves_stack_pointer, bool has_subroutines);
 
  private:

@@ -15,7 +15,8 @@ namespace {
 constexpr std::uint8_t short_jmp = 0xEB;
 constexpr std::uint8_t near_jmp = 0xE9;
 
-// Each round can push one more jump out of range. Giving up on short jumps keeps the time linear.
+// Each round can push one more jump out of range. After this many, all are made long, to keep the time
+// linear.
 constexpr int most_rounds = 24;
 
 bool is_conditional(std::uint8_t opcode) { return (opcode & 0xF0U) == 0x70; }
@@ -121,7 +122,7 @@ std::int64_t Layout::distance(const Piece& piece) const {
   return static_cast<std::int64_t>(offset_of(piece.target.mark) + piece.target.addend - from);
 }
 
-// `loop` and `jrcxz` have no long form. They reach a near jump, which the other path hops over.
+// `loop` and `jrcxz` have no long form. Each becomes `loop taken; jmp short next; taken: jmp target; next:`.
 std::size_t Layout::long_size(const Piece& jump) const {
   const std::uint8_t opcode = pool_[jump.index];
   return opcode == short_jmp ? 5 : is_conditional(opcode) ? 6 : jump.length + 8;

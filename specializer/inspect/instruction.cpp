@@ -72,7 +72,7 @@ std::string operand_text(const ZydisDecodedInstruction& details, const ZydisDeco
   if (operand.type == ZYDIS_OPERAND_TYPE_REGISTER) return register_text(operand.reg.value);
   if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY) return memory_text(details, operand, label);
   if (operand.imm.is_relative == 0) {
-    // An unsigned immediate too large for a shift count is a pattern of bits.
+    // An unsigned immediate too large for a shift count is likely a bit mask, so it is shown in hex.
     const bool is_pattern = operand.imm.is_signed == 0 && operand.imm.value.u >= 64;
     return is_pattern ? hex(operand.imm.value.u) : signed_text(operand.imm.value.s, "", "-");
   }

@@ -38,14 +38,15 @@ inline constexpr std::array tiers_best_first = [] {
 inline constexpr std::array features_by_cap = [] {
   std::array<Features, UINT8_MAX + 1> by_cap{};
   Features so_far;
-  for (auto tier = tiers_best_first.rbegin(); tier != tiers_best_first.rend(); ++tier) {
-    so_far = so_far | tier->required | tier->optional;
-    by_cap[static_cast<std::size_t>(tier->isa)] = so_far;
+  for (std::size_t rank = tiers_best_first.size(); rank > 0; --rank) {
+    const Tier& tier = tiers_best_first[rank - 1];
+    so_far = so_far | tier.required | tier.optional;
+    by_cap[static_cast<std::size_t>(tier.isa)] = so_far;
   }
   return by_cap;
 }();
 
-/// The features that a cap allows. Each tier requires one that no lower tier has, so this rules it out.
+/// The features that a cap allows. Every higher tier requires one that is not among them.
 [[nodiscard]] constexpr Features features_up_to(Isa cap) {
   return features_by_cap[static_cast<std::size_t>(cap)];
 }
