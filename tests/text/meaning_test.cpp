@@ -109,6 +109,11 @@ TEST(Text, NoWordButVersion1sIsReserved) {
   }
 }
 
+TEST(Text, AValueAndABuiltInFunctionCanShareAName) {
+  EXPECT_NEAR(run<double>("let tan = src; dst = tan(tan);", 0.5), std::tan(0.5), 1e-15);
+  EXPECT_EQ(run<float>("const f32 sign = -2; dst = sign(sign) * log2(8) * hypot(src, 4);", 3), -15);
+}
+
 TEST(Text, NumbersAreSpelledAsInC) {
   EXPECT_EQ(run<double>("dst = 0.1;"), 0.1);
   EXPECT_EQ(run<double>("dst = .5 + 2. + 1e2 + 25E-1;"), 105);
