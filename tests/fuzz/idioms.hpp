@@ -13,18 +13,31 @@ class Idioms : public Draft {
 
  protected:
   void idiom() {
-    (this->*random_.one_of({&Idioms::fixed_point,        &Idioms::fixed_point,
-                            &Idioms::fixed_point,        &Idioms::fixed_point,
-                            &Idioms::sum_of_products,    &Idioms::sum_of_products,
-                            &Idioms::divide_by_constant, &Idioms::divide_by_constant,
-                            &Idioms::spell_out,          &Idioms::spell_out,
-                            &Idioms::function_of_byte,   &Idioms::quantize,
-                            &Idioms::move_bits,          &Idioms::threshold_ladder,
-                            &Idioms::sum_of_bytes,       &Idioms::filter,
-                            &Idioms::across_channels,    &Idioms::neighbouring_entries,
-                            &Idioms::short_products,     &Idioms::divide_small_number,
-                            &Idioms::requantize,         &Idioms::read_tile,
-                            &Idioms::cut_fields,         &Idioms::count_conditions}))();
+    (this->*random_.one_of({&Idioms::fixed_point,
+                            &Idioms::fixed_point,
+                            &Idioms::fixed_point,
+                            &Idioms::fixed_point,
+                            &Idioms::sum_of_products,
+                            &Idioms::sum_of_products,
+                            &Idioms::divide_by_constant,
+                            &Idioms::divide_by_constant,
+                            &Idioms::spell_out,
+                            &Idioms::spell_out,
+                            &Idioms::function_of_byte,
+                            &Idioms::quantize,
+                            &Idioms::move_bits,
+                            &Idioms::threshold_ladder,
+                            &Idioms::masked_product,
+                            &Idioms::sum_of_bytes,
+                            &Idioms::filter,
+                            &Idioms::across_channels,
+                            &Idioms::neighbouring_entries,
+                            &Idioms::short_products,
+                            &Idioms::divide_small_number,
+                            &Idioms::requantize,
+                            &Idioms::read_tile,
+                            &Idioms::cut_fields,
+                            &Idioms::count_conditions}))();
   }
 
  private:
@@ -100,6 +113,15 @@ class Idioms : public Draft {
           {value, random_.percent(50)
                       ? constant(type)
                       : number(type, random_.one_of({3, 5, 6, 7, 9, 10, 14, 100, 255, 641, -3, -7, -8}))});
+  }
+
+  /// A wide product of narrow factors that a narrow condition zeroes.
+  void masked_product() {
+    const Type type = small_integer();
+    const Type wide = type.with(wider_than(type.lane));
+    const Id mask = apply(Op::lt, {pick(type), pick_or_constant(type)});
+    const Id product = apply(Op::mul, {convert(pick(type), wide.lane), convert(pick(type), wide.lane)});
+    apply(Op::select, {mask, product, number(wide, 0)});
   }
 
   /// min, max, abs, rotations and saturation, written with simpler operations.
