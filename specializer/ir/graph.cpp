@@ -155,6 +155,8 @@ Ref Graph::make(Node node) {
   --rule_depth_;
   if (!is_set(simpler)) return append(node, range);
   narrow(ref_of(simpler), range);
+  // Other float rewrites may round differently, and so keep their own intervals.
+  if (node.op == Op::cast && is_float(node.type.lane)) ranges_[ref_of(simpler)] = range;
   return ref_of(simpler);
 }
 

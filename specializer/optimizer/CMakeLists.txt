@@ -4,12 +4,11 @@ target_sources(loopsmith PRIVATE
   contraction.cpp
   conversions.cpp
   division.cpp
+  floats.cpp
   identities.cpp
   lifting.cpp
   narrowing.cpp
-  pairs.cpp
+  optimizer.cpp
   reductions.cpp
-  restructure.cpp
-  simplify.cpp
   sums.cpp
   tables.cpp)

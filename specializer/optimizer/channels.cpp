@@ -1,4 +1,6 @@
 // Rules on channels. Extensions stay outside swizzles, where narrowing can see them.
+#include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "specializer/optimizer/rules.hpp"
@@ -6,48 +8,21 @@
 namespace loopsmith::optimizer {
 namespace {
 
-using Channels = std::array<int, max_channels>;
-
-Expr swizzled(const Term& source, const Channels& channels, int count) {
+/// The swizzle of `source` whose channel c is `channel(c)`.
+template <class Channel>
+Expr swizzled(const Term& source, int count, Channel channel) {
+  std::array<int, max_channels> channels{};
+  for (int c = 0; c < count; ++c) channels[c] = channel(c);
   return swizzle(source, std::span(channels).first(count));
 }
 
-/// `combine` of `part(c)` for each channel.
-template <class Part>
-Expr combined(int count, Part part) {
-  std::array<Operand, max_channels> parts{0, 0, 0, 0};
-  for (int c = 0; c < count; ++c) parts[c] = Expr(part(c));
-  return combine(std::span<const Operand>(parts).first(count));
+template <class Predicate>
+bool all_below(int count, Predicate holds) {
+  return std::ranges::all_of(std::views::iota(0, count), holds);
 }
 
-Rewrite simplify_swizzle(const Term& t) {
-  const Term source = t.a();
-  const int count = t.channel_count();
-  Channels channels{};
-  bool identity = count == source.channel_count();
-  for (int c = 0; c < count; ++c) {
-    channels[c] = t.node.source_channel(c);
-    identity &= channels[c] == c;
-  }
-  if (identity) return source;
-  if (source.is_extension()) return cast(t.lane(), swizzled(source.a(), channels, count));
-  if (source.is(Op::combine)) return combined(count, [&](int c) { return source.operand(channels[c]); });
-  if (!source.is(Op::swizzle)) return std::nullopt;
-  for (int c = 0; c < count; ++c) channels[c] = source.node.source_channel(channels[c]);
-  return swizzled(source.a(), channels, count);
-}
-
-Rewrite combine_as_swizzle(const Term& t) {
-  const auto source_of = [](const Term& part) { return part.is(Op::swizzle) ? part.a() : part; };
-  const Term source = source_of(t.a());
-  Channels channels{};
-  for (int c = 0; c < t.channel_count(); ++c) {
-    const Term part = t.operand(c);
-    if (!source_of(part).same_as(source)) return std::nullopt;
-    channels[c] = part.is(Op::swizzle) ? part.node.source_channel(0) : 0;
-  }
-  return swizzled(source, channels, t.channel_count());
-}
+Term source_of(const Term& part) { return part.is(Op::swizzle) ? part.a() : part; }
+int channel_of(const Term& t, int c) { return t.is(Op::swizzle) ? t.node.source_channel(c) : c; }
 
 /// The first part for which `is_like(part, part)` holds, and how many parts are like it.
 template <class Like>
@@ -62,8 +37,8 @@ std::pair<std::optional<Term>, int> parts_alike(const Term& t, Like is_like) {
   return {std::nullopt, 0};
 }
 
-/// Conversions move outside: saturations then share their packs, and extensions can be seen through. Beside
-/// three saturations, it is worth widening a fourth channel that merely passes through.
+/// Conversions move outside: saturations then share their packs, and extensions can be seen through. A
+/// channel that merely passes through is widened to join them, if saturations outnumber such channels by two.
 Rewrite convert_after_combining(const Term& t) {
   const auto is_like = [](const Term& part, const Term& first) {
     // Beside a saturation, a cast of what fits is one too.
@@ -77,14 +52,15 @@ Rewrite convert_after_combining(const Term& t) {
   const Lane from = conversion->a().lane();
   for (int c = 0; c < t.channel_count(); ++c) {
     const Term part = t.operand(c);
-    const bool joins = part.is(Op::constant) || (count == 3 && conversion->is(Op::saturate));
+    const bool joins =
+        part.is(Op::constant) || (2 * count >= t.channel_count() + 2 && conversion->is(Op::saturate));
     if (!is_like(part, *conversion) && !(joins && part.fits(from))) return std::nullopt;
   }
   const Expr inner = combined(t.channel_count(), [&, first = *conversion](int c) {
     const Term part = t.operand(c);
     return is_like(part, first) ? Expr(part.a()) : cast(from, part);
   });
-  return conversion->with(t.node.type, {&inner, 1});
+  return conversion->with(t.node.type, inner);
 }
 
 /// Channels that one mask replaces with constants are combined first, and replaced together.
@@ -106,42 +82,45 @@ Rewrite select_after_combining(const Term& t) {
   return std::nullopt;
 }
 
-Rewrite simplify_combine(const Term& t) {
-  if (const Rewrite swizzle = combine_as_swizzle(t)) return swizzle;
-  if (const Rewrite converted = convert_after_combining(t)) return converted;
-  return select_after_combining(t);
-}
-
 bool is_splat(const Term& t) {
   if (t.is_extension()) return is_splat(t.a());
-  if (!t.is(Op::swizzle)) return t.is(Op::constant);
-  for (int c = 1; c < t.channel_count(); ++c) {
-    if (t.node.source_channel(c) != t.node.source_channel(0)) return false;
-  }
-  return true;
+  return t.is(Op::constant) || (t.is(Op::swizzle) && all_below(t.channel_count(), [&](int c) {
+                                  return channel_of(t, c) == channel_of(t, 0);
+                                }));
 }
+
+/// Computes once what would be the same in every channel.
+Expr on_first_channel(const Term& t) {
+  std::array<Expr, 3> firsts;
+  for (int i = 0; i < t.node.arity(); ++i) firsts[i] = t.operand(i)[0];
+  return splat(t.with(t.lane(), std::span(firsts).first(t.node.arity())), t.channel_count());
+}
+
+// clang-format off
+constexpr std::array rules{
+  RULE(identity_swizzle, swizzle, all, t.node.type == a.node.type &&
+       all_below(t.channel_count(), [&](int c) { return channel_of(t, c) == c; }), a),
+  RULE(swizzle_of_extension, swizzle, integers, a.is_extension(),
+       t.with(t.node.type.with(a.a().lane()), a.a())),
+  RULE(swizzle_of_combine, swizzle, all, a.is(Op::combine),
+       combined(t.channel_count(), [&](int c) { return a.operand(channel_of(t, c)); })),
+  RULE(merge_swizzles, swizzle, all, a.is(Op::swizzle),
+       swizzled(a.a(), t.channel_count(), [&](int c) { return channel_of(a, channel_of(t, c)); })),
+  RULE(combine_as_swizzle, combine, all,
+       all_below(t.channel_count(), [&](int c) { return source_of(t.operand(c)).same_as(source_of(a)); }),
+       swizzled(source_of(a), t.channel_count(), [&](int c) { return channel_of(t.operand(c), 0); })),
+  RULE(convert_after_combining, combine, integers, true, convert_after_combining(t)),
+  RULE(select_after_combining, combine, all, true, select_after_combining(t)),
+  RULE(merge_bit_casts, bit_cast, all, a.is(Op::bit_cast), bit_cast(t.node.type, a.a())),
+  RULE(bit_cast_as_cast, bit_cast, integers, is_integer(t.lane()) && t.size() == a.size(), a),
+  RULE(sink_splat, OpSet(OpInfo::Kind::lanewise) | cast | saturate | gather | lookup, all,
+       t.channel_count() > 1 && !t.is_extension() &&
+       all_below(t.node.arity(), [&](int i) { return is_splat(t.operand(i)); }), on_first_channel(t)),
+};
+// clang-format on
 
 }  // namespace
 
-Rewrite rearrange(const Term& t) {
-  if (t.is(Op::swizzle)) return simplify_swizzle(t);
-  if (t.is(Op::combine)) return simplify_combine(t);
-  const Term source = t.a();
-  if (source.is(Op::bit_cast)) return bit_cast(t.node.type, source.a());
-  if (is_integer(t.lane()) && is_integer(source.lane()) && t.size() == source.size())
-    return cast(t.lane(), source);
-  return std::nullopt;
-}
-
-Rewrite sink_splats(const Term& t) {
-  if (t.channel_count() == 1 || t.is_extension()) return std::nullopt;
-  const int arity = t.node.arity();
-  for (int i = 0; i < arity; ++i) {
-    if (!is_splat(t.operand(i))) return std::nullopt;
-  }
-  std::array<Expr, 3> firsts;
-  for (int i = 0; i < arity; ++i) firsts[i] = t.operand(i)[0];
-  return splat(t.with(t.lane(), std::span(firsts).first(arity)), t.channel_count());
-}
+constinit const std::span<const Rule> channel_rules = rules;
 
 }  // namespace loopsmith::optimizer

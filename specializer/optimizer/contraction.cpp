@@ -1,8 +1,11 @@
-#include "specializer/optimizer/contraction.hpp"
-
+// Fuses a float product with the sum after it: any under `fast`, and under `exact` one that needs no
+// rounding.
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <vector>
+
+#include "specializer/optimizer/rules.hpp"
 
 namespace loopsmith::optimizer {
 namespace {
@@ -29,21 +32,16 @@ int grain_of_constant(const Term& t) {
   return grain;
 }
 
-}  // namespace
-
-/// Rounding a multiple of a power of two gives another.
-int Contraction::grain_of(const Term& t) const {
+/// The grain of a float is an exponent such that all its finite values are multiples of 2 to that power.
+/// Rounding such a multiple gives another.
+int grain_of(const Term& t, std::span<const int> grains) {
   const Limits limits = limits_of(t.lane());
-  const auto of = [&](int operand) { return grains_[t.node.operands[operand]]; };
+  const auto of = [&](int operand) { return grains[t.node.operands[operand]]; };
   const auto from_operands = [&] {
     switch (t.node.op) {
       case Op::constant:
       case Op::constants: return grain_of_constant(t);
       case Op::cast: return is_integer(t.a().lane()) ? 0 : limits.finest;
-      case Op::floor:
-      case Op::ceil:
-      case Op::round:
-      case Op::trunc: return 0;
       case Op::neg:
       case Op::abs:
       case Op::swizzle: return of(0);
@@ -54,7 +52,7 @@ int Contraction::grain_of(const Term& t) const {
       case Op::select: return std::min(of(1), of(2));
       case Op::mul: return of(0) + of(1);
       case Op::fma: return std::min(of(0) + of(1), of(2));
-      default: return limits.finest;
+      default: return t.rounds() ? 0 : limits.finest;
     }
   };
   const double least = std::max(t.range.low, -t.range.high);
@@ -63,39 +61,44 @@ int Contraction::grain_of(const Term& t) const {
   return std::clamp(std::max(from_operands(), from_size), limits.finest, limits.coarsest);
 }
 
-bool Contraction::is_exact(const Term& product) {
+/// `grains` holds those of the first nodes, and grows as far as needed.
+bool is_exact(const Term& product, std::vector<int>& grains) {
   const Limits limits = limits_of(product.lane());
   const double most = std::max(-product.range.low, product.range.high);
   if (most >= std::ldexp(1.0, limits.coarsest)) return false;
-  for (auto ref = static_cast<ir::Ref>(grains_.size()); ref < product.ref(); ++ref) {
+  for (auto ref = static_cast<ir::Ref>(grains.size()); ref < product.ref(); ++ref) {
     const Term t(product.graph(), ref);
-    grains_.push_back(lanes::contains(lanes::floats, t.lane()) ? grain_of(t) : 0);
+    grains.push_back(lanes::contains(lanes::floats, t.lane()) ? grain_of(t, grains) : 0);
   }
   const Term factor = product.b();
-  const int grain = grains_[product.a().ref()] + grains_[factor.ref()];
+  const int grain = grains[product.a().ref()] + grains[factor.ref()];
   const bool only_scales =
-      std::max(-factor.range.low, factor.range.high) <= std::ldexp(1.0, grains_[factor.ref()]);
+      std::max(-factor.range.low, factor.range.high) <= std::ldexp(1.0, grains[factor.ref()]);
   return grain >= limits.finest && (only_scales || most < std::ldexp(1.0, grain + limits.digits));
 }
 
-/// If the product has other uses, nothing is lost.
-Rewrite Contraction::operator()(const Term& sum) {
+Rewrite contract(const Term& sum, std::vector<int>& grains) {
   if (!is_float(sum.lane()) || (!sum.is(Op::add) && !sum.is(Op::sub)) ||
       !sum.target().has(Op::fma, sum.lane()))
     return std::nullopt;
   const auto fuses = [&](const Term& operand) {
-    return operand.is(Op::mul) && operand.node.varying == sum.node.varying &&
-           (sum.is_fast() || is_exact(operand));
+    return operand.is(Op::mul) && operand.varies() == sum.varies() &&
+           (sum.is_fast() || is_exact(operand, grains));
   };
   const Term a = sum.a();
   const Term b = sum.b();
-  // What rounding takes off a product has to come from the product that was rounded, or it may exceed 1.
-  if ((b.is(Op::round) || b.is(Op::floor) || b.is(Op::ceil) || b.is(Op::trunc)) && b.a().same_as(a))
-    return std::nullopt;
+  // In p - floor(p), both must see the same rounded product p, or the fraction may leave 0 to 1.
+  if (b.rounds() && b.a().same_as(a)) return std::nullopt;
   // The later product first: in a long sum, the earlier operand is the chain so far.
   if (fuses(b)) return fma(b.a(), sum.is(Op::sub) ? -b.b() : Expr(b.b()), a);
   if (fuses(a)) return fma(a.a(), a.b(), sum.is(Op::sub) ? -b : Expr(b));
   return std::nullopt;
+}
+
+}  // namespace
+
+Rewriter contract_products(ir::Graph&, Uses) {
+  return [grains = std::vector<int>()](const Site& site) mutable { return contract(site.now, grains); };
 }
 
 }  // namespace loopsmith::optimizer

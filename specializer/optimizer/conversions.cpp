@@ -8,13 +8,13 @@ namespace loopsmith::optimizer {
 namespace {
 
 bool is_clamp(const Term& t) {
-  return (t.is(Op::min) || t.is(Op::max)) && !t.b().node.varying && !t.graph().is_deep_in_rules();
+  return (t.is(Op::min) || t.is(Op::max)) && !t.b().varies() && !t.graph().is_deep_in_rules();
 }
 
 /// A negative number that fits needs no saturation, but the instruction that does it is the cheapest to
 /// narrow it.
 bool packs_with_sign(Lane lane, const Term& x) {
-  return x.node.varying && size_of(lane) < x.size() && x.size() < 8 && x.range.low < 0 && x.fits(lane) &&
+  return x.varies() && size_of(lane) < x.size() && x.size() < 8 && x.range.low < 0 && x.fits(lane) &&
          (x.is(Op::shr) || x.is(Op::to_int) || x.is(Op::round_int));
 }
 
@@ -23,40 +23,15 @@ Expr clamp_after_saturating(Lane lane, const Term& clamp) {
   return make(clamp.node.op, saturate(lane, clamp.a()), saturate(lane, clamp.b()));
 }
 
-/// A constant that has no lower half, as for rounding, is added afterwards.
+/// x >> 32, in 32 bits. A constant that has no lower half is added afterwards, in the narrower lane.
 Expr upper_half(const Term& x) {
-  if (x.is(Op::add) && x.b().is(Op::constant) && static_cast<std::uint32_t>(x.b().node.payload) == 0) {
+  if (x.is_by_constant(Op::add) && static_cast<std::uint32_t>(x.b().bits()) == 0) {
     const Term rest = upper_half(x.a());
-    return rest + rest.like(x.b().node.payload >> 32U);
+    return rest + rest.like(x.b().bits() >> 32U);
   }
   const Term half = bit_cast({integer_lane(4, is_signed(x.lane())), 2}, x)[1];
   x.graph().narrow(half.ref(), {std::floor(x.range.low * 0x1p-32), std::floor(x.range.high * 0x1p-32)});
   return half;
-}
-
-Rewrite cast_integer(Lane lane, const Term& x) {
-  if (x.is(Op::cast) && is_integer(x.a().lane()) && (size_of(lane) <= x.size() || !x.range.wrapped)) {
-    return cast(lane, x.a());
-  }
-  if (size_of(lane) >= x.size() || !x.node.varying) return std::nullopt;
-  if (x.is(Op::column)) return x.with(lane, {});
-  // Of a quadword shifted right by 32 or more, only the upper half is needed.
-  if (x.is(Op::shr) && x.size() == 8 && x.channel_count() == 1 && x.b().is(Op::constant) &&
-      x.b().node.payload >= 32) {
-    return cast(lane, upper_half(x.a()) >> (x.b().node.payload - 32));
-  }
-  if (is_clamp(x) && x.fits(lane)) return clamp_after_saturating(lane, x);
-  if (packs_with_sign(lane, x)) return saturate(lane, x);
-  return truncate(lane, x);
-}
-
-Rewrite saturate_integer(Lane lane, const Term& wide) {
-  if (wide.fits(lane)) return packs_with_sign(lane, wide) ? std::nullopt : Rewrite(cast(lane, wide));
-  const Term x = wide.unwrapped();
-  if (!x.same_as(wide)) return saturate(lane, x);
-  if (const Rewrite lifted = lift_saturation(lane, x)) return lifted;
-  if (size_of(lane) < x.size()) return is_clamp(x) ? Rewrite(clamp_after_saturating(lane, x)) : std::nullopt;
-  return cast(lane, is_signed(x.lane()) ? max(x, 0) : min(x, ir::highest_bits(lane)));
 }
 
 /// Bounds that are whole numbers commute with rounding, so a final `round` still fuses with the conversion.
@@ -67,9 +42,9 @@ Expr bounded(const Term& x, Bound bound) {
 
 Expr without_nan(Expr x) { return select(x == x, x, 0); }  // NOLINT(misc-redundant-expression)
 
-/// What to convert to i32 so that saturating it to the narrower `lane` converts `x`. Whatever does not fit 32
-/// bits becomes the lowest value, which is right for a large negative number, and for NaN if the lane is
-/// unsigned.
+/// What `to_int` must be given so that saturating its result to the narrower `lane` converts `x`. It gives
+/// the lowest value for what does not fit, which is right for a large negative number, and for NaN if the
+/// lane is unsigned.
 Expr ready_to_saturate(Lane lane, Term x) {
   const ir::Range all = ir::range_of(lane);
   // A clamp to the lane's own bounds is done by the saturation. `max` turns NaN into the lower one.
@@ -82,53 +57,75 @@ Expr ready_to_saturate(Lane lane, Term x) {
   return x.range.high < 0x1p30 ? Expr(x) : min(all.high, x);  // min passes a NaN second operand on.
 }
 
-Rewrite float_to_integer(Lane lane, const Term& x) {
-  const double past_top = ir::range_of(lane).high + 1;
-  if (size_of(lane) < 4) {
-    return saturate(lane,
-                    make(Op::to_int, bounded(x, [&](const Term& v) { return ready_to_saturate(lane, v); })));
-  }
-  if (x.range.within(is_signed(lane) ? -0x1p31 : 0, 0x1p31 - 1)) return cast(lane, make(Op::to_int, x));
-  if (lane == Lane::i32) return select(x >= past_top, INT32_MAX, make(Op::to_int, bounded(x, without_nan)));
-
-  const double bottom = ir::range_of(lane).low;
-  const bool in_range = x.range.within(bottom, past_top) && x.range.high < past_top;
-  if (!x.target().has_ieee_floats()) return std::nullopt;
-  if (size_of(lane) == 8 && x.lane() == Lane::f32) return cast(lane, cast<double>(x));
-  if (!in_range) {
-    const double below_top = x.lane() == Lane::f32 ? past_top * (1 - 0x1p-24) : past_top * (1 - 0x1p-53);
-    const Expr safe = clamp(is_signed(lane) ? without_nan(x) : Expr(x), bottom, below_top);
-    return select(x >= past_top, ir::highest_bits(lane), cast(lane, safe));
-  }
-  if (x.target().has_conversion(x.lane(), lane)) return std::nullopt;
-  if (lane == Lane::u32) {
-    const Expr large = x >= 0x1p31;
-    const Expr low = cast<std::uint32_t>(make(Op::to_int, x - select(large, constant(x.lane(), 0x1p31), 0)));
-    return select(large, low ^ 0x8000'0000U, low);
-  }
-  const Expr whole = trunc(x);
-  const Expr high = floor(whole * 0x1p-32);
-  const Expr high_bits = cast<std::uint32_t>(cast(integer_lane(4, is_signed(lane)), high));
-  return cast(lane, make(Op::join, cast<std::uint32_t>(whole - high * 0x1p32), high_bits));
+Expr to_i32_with_fix_ups(const Term& x) {
+  const Expr whole = make(Op::to_int, bounded(x, without_nan));
+  return x.range.high < 0x1p31 ? whole : select(x >= 0x1p31, INT32_MAX, whole);
 }
 
-Rewrite integer_to_float(Lane lane, const Term& x) {
-  if (x.lane() == Lane::i32) return std::nullopt;
-  if (x.fits(Lane::i32)) return cast(lane, cast<std::int32_t>(x));
-  if (x.target().has_conversion(x.lane(), lane)) return std::nullopt;
+/// Conversion is monotonic, so the invariant bound of `t`, a min or max, can be applied to the float instead,
+/// where it makes fix-ups needless. Equal nodes are shared, so converting again confirms the pattern.
+Rewrite clamp_before_converting(const Term& t, const Term& whole, const Term& bound) {
+  if (!whole.is(Op::select) || !whole.b().has_bits(INT32_MAX) || !whole.a().is(Op::le) ||
+      whole.lane() != Lane::i32)
+    return std::nullopt;
+  const Term x = whole.a().b();
+  if (!is_float(x.lane()) || !Term(cast(Lane::i32, x)).same_as(whole)) return std::nullopt;
+  if (x.lane() == Lane::f64 ? bound.fits(Lane::i32) : bound.range.within(-0x1p24, 0x1p24)) {
+    // NaN counts as 0, and both operations pass on their second operand for it.
+    const bool beats_zero = t.is(Op::min) ? bound.range.high <= 0 : bound.range.low >= 0;
+    const bool loses = t.is(Op::min) ? bound.range.low >= 0 : bound.range.high <= 0;
+    const Expr limit = cast(x.lane(), bound);
+    return cast(Lane::i32, bounded(x, [&](Expr v) {
+                  return beats_zero ? make(t.node.op, v, limit)
+                         : loses    ? make(t.node.op, limit, v)
+                                    : make(t.node.op, without_nan(v), limit);
+                }));
+  }
+  if (!t.is(Op::min) || !x.range.within(0, HUGE_VAL) || bound.range.low < INT32_MIN) return std::nullopt;
+  // Read as unsigned, an overflow is above every bound.
+  const Expr limit = saturate(Lane::i32, bound);
+  return cast(Lane::i32, min(cast(Lane::u32, make(Op::to_int, x)), cast(Lane::u32, max(limit, 0)))) +
+         min(limit, 0);
+}
 
-  // In each case the parts convert exactly, so that their sum is the only rounding.
-  if (x.lane() == Lane::u32) {
-    if (lane == Lane::f64) return cast<double>(cast<std::int32_t>(x ^ 0x8000'0000U)) + 0x1p31;
-    return cast<float>(x >> 16) * 0x1p16 + cast<float>(x & 0xFFFF);
-  }
-  if (lane == Lane::f64) {
-    const Expr high = cast(integer_lane(4, is_signed(x.lane())), cast<std::uint64_t>(x) >> 32);
-    return cast<double>(high) * 0x1p32 + cast<double>(cast<std::uint32_t>(x));
-  }
-  // Past 53 bits, the lowest 11 are folded into one sticky bit so that the double is exact.
+bool is_in_range(Lane lane, const Term& x) {
+  return !x.range.nan && ir::Range{std::trunc(x.range.low), x.range.high}.fits(lane);
+}
+
+/// A conversion to u32 or a 64-bit lane, as one that is in range.
+Expr saturate_before_converting(Lane lane, const Term& x) {
+  const ir::Range all = ir::range_of(lane);
+  const double below_top = (all.high + 1) * (x.lane() == Lane::f32 ? 1 - 0x1p-24 : 1 - 0x1p-53);
+  const Expr safe = clamp(is_signed(lane) ? without_nan(x) : Expr(x), all.low, below_top);
+  return select(x >= all.high + 1, ir::highest_bits(lane), cast(lane, safe));
+}
+
+Expr to_u32(const Term& x) {
+  const Expr large = x >= 0x1p31;
+  const Expr low = cast(Lane::u32, make(Op::to_int, x - select(large, constant(x.lane(), 0x1p31), 0)));
+  return select(large, low ^ 0x8000'0000U, low);
+}
+
+/// Adding 1.5 * 2^52 leaves each half in the low bits of a double.
+Expr to_quadword(const Term& x) {
+  const auto bits = [&](Expr half) { return bit_cast(x.node.type.with(Lane::u64), half + 0x1.8p52); };
+  const Expr high = floor(trunc(x) * 0x1p-32);
+  return bits(high) << 32 | (bits(trunc(x) - high * 0x1p32) & UINT32_MAX);
+}
+
+/// Each half becomes the low bits of a double, 2^52 or 2^84, so that their sum is the only rounding.
+Expr quadword_to_double(const Term& x) {
+  const Type doubles = x.node.type.with(Lane::f64);
+  const std::uint64_t bias = is_signed(x.lane()) ? 0x8000'0000 : 0;
+  const Expr high = bit_cast(doubles, cast(Lane::u64, x) >> 32 ^ (0x4530'0000'0000'0000 | bias));
+  const Expr low = bit_cast(doubles, (x & UINT32_MAX) | 0x4330'0000'0000'0000);
+  return high - (0x1p84 + 0x1p52 + 0x1p32 * static_cast<double>(bias)) + low;
+}
+
+/// Past 53 bits, the lowest 11 are folded into one sticky bit so that the double is exact.
+Expr quadword_to_float(const Term& x) {
   const Expr sticky = (x | ((x & 0x7FF) + 0x7FF)) & ~0x7FF;
-  return cast<float>(cast<double>(select(abs(cast<double>(x)) < 0x1p53, x, sticky)));
+  return cast(Lane::f64, select(abs(cast(Lane::f64, x)) < 0x1p53, x, sticky));
 }
 
 Expr from_half(const Term& x) {
@@ -152,20 +149,70 @@ Expr to_half(const Term& x) {
                   cast<std::uint16_t>(rest | (bit_cast(words, x) >> 16 & 0x8000)));
 }
 
+bool truncates(const Term& t) { return is_integer(t.lane()) && t.size() < t.a().size() && t.varies(); }
+bool is_native(const Term& t) { return t.target().has_conversion(t.a().lane(), t.lane()); }
+bool needs_fix_ups(const Term& t) { return is_integer(t.lane()) && !t.target().saturates_conversions(); }
+bool builds_float(const Term& t) { return is_float(t.lane()) && !is_native(t); }
+bool builds_wide_integer(const Term& t) {
+  return is_integer(t.lane()) && t.lane() != Lane::i32 && t.target().has_ieee_floats() &&
+         (needs_fix_ups(t) || !is_native(t));
+}
+bool builds_half(const Term& t) {
+  return !is_native(t) && t.target().has_conversion(Lane::i32, Lane::f32) && t.target().has_ieee_floats();
+}
+
+// clang-format off
+constexpr std::array rules{
+  RULE(merge_casts, cast, integers, is_integer(t.lane()) && a.is(Op::cast) && is_integer(a.a().lane()) &&
+       (t.size() <= a.size() || !a.range.wrapped), a.a()),
+  RULE(narrow_column, cast, integers, a.is(Op::column) && truncates(t), a.with(t.lane(), std::span<Expr>())),
+  RULE(shift_upper_half, cast, quadwords, truncates(t) && a.is_by_constant(Op::shr) && a.b().bits() >= 32 &&
+       t.channel_count() == 1, upper_half(a.a()) >> (a.b().bits() - 32)),
+  RULE(truncate_clamp, cast, integers, truncates(t) && is_clamp(a) && a.fits(t.lane()),
+       clamp_after_saturating(t.lane(), a)),
+  RULE(truncate_by_packing, cast, integers, truncates(t) && packs_with_sign(t.lane(), a),
+       saturate(t.lane(), a)),
+  RULE(truncate_operands, cast, integers, truncates(t), truncate(t.lane(), a)),
+
+  RULE(saturate_in_range, saturate, integers, a.fits(t.lane()) && !packs_with_sign(t.lane(), a), a),
+  RULE(saturate_extension, saturate, integers, !a.unwrapped().same_as(a), saturate(t.lane(), a.unwrapped())),
+  RULE(saturate_sign, saturate, integers, t.size() >= a.size(),
+       is_signed(a.lane()) ? max(a, 0) : min(a, ir::highest_bits(t.lane()))),
+  RULE(saturate_clamp, saturate, integers, is_clamp(a), clamp_after_saturating(t.lane(), a)),
+
+  RULE(float_to_narrow, cast, floats, is_integer(t.lane()) && t.size() < 4,
+       saturate(t.lane(), !needs_fix_ups(t) ? cast(Lane::i32, a) : make(Op::to_int,
+                bounded(a, [&](const Term& x) { return ready_to_saturate(t.lane(), x); })))),
+  RULE(float_in_range, cast, floats,
+       is_integer(t.lane()) && a.range.within(is_signed(t.lane()) ? -0x1p31 : 0, 0x1p31 - 1),
+       make(Op::to_int, a)),
+  RULE(float_to_i32, cast, floats, t.lane() == Lane::i32 && needs_fix_ups(t), to_i32_with_fix_ups(a)),
+  RULE(clamp_before_converting, min | max, integers, a.varies() && !b.varies(),
+       clamp_before_converting(t, a.unwrapped(), b)),
+  RULE(float_to_quadword, cast, only(Lane::f32), t.size() == 8 && builds_wide_integer(t) && !is_native(t),
+       cast(Lane::f64, a)),
+  RULE(saturate_before_converting, cast, floats, builds_wide_integer(t) && !is_in_range(t.lane(), a),
+       saturate_before_converting(t.lane(), a)),
+  RULE(float_to_u32, cast, floats, t.lane() == Lane::u32 && builds_wide_integer(t) && !is_native(t),
+       to_u32(a)),
+  RULE(double_to_quadword, cast, floats, builds_wide_integer(t) && !is_native(t), to_quadword(a)),
+
+  RULE(float_from_i32, cast, integers, is_float(t.lane()) && a.lane() != Lane::i32 && a.fits(Lane::i32),
+       cast(Lane::i32, a)),
+  RULE(float_from_u32, cast, only(Lane::u32), builds_float(t),
+       t.size() == 8 ? cast(t.lane(), cast(Lane::i32, a ^ 0x8000'0000U)) + 0x1p31
+                     : cast(t.lane(), a >> 16) * 0x1p16 + cast(t.lane(), a & 0xFFFF)),
+  RULE(float_from_quadword, cast, quadwords, builds_float(t),
+       t.size() == 8 ? quadword_to_double(a) : quadword_to_float(a)),
+  RULE(float_round_trip, cast, only(Lane::f64),
+       a.is(Op::cast) && a.a().lane() == Lane::f32 && t.lane() == Lane::f32, a.a()),
+  RULE(float_from_half, cast, only(Lane::f16), builds_half(t), from_half(a)),
+  RULE(float_to_half, cast, floats, t.lane() == Lane::f16 && builds_half(t), to_half(a)),
+};
+// clang-format on
+
 }  // namespace
 
-Rewrite convert(const Term& t) {
-  const Term x = t.a();
-  const Lane lane = t.lane();
-  if (t.is(Op::saturate)) return saturate_integer(lane, x);
-  if (is_integer(lane)) return is_integer(x.lane()) ? cast_integer(lane, x) : float_to_integer(lane, x);
-  if (is_integer(x.lane())) return integer_to_float(lane, x);
-  if (lane == Lane::f32 && x.lane() == Lane::f64 && x.is(Op::cast) && x.a().lane() == Lane::f32) return x.a();
-  if (t.target().has_conversion(x.lane(), lane) || !t.target().has_conversion(Lane::i32, Lane::f32) ||
-      !t.target().has_ieee_floats())
-    return std::nullopt;
-  if (x.lane() == Lane::f16) return from_half(x);
-  return lane == Lane::f16 ? Rewrite(to_half(x)) : std::nullopt;
-}
+constinit const std::span<const Rule> conversion_rules = rules;
 
 }  // namespace loopsmith::optimizer

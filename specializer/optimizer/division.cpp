@@ -1,4 +1,5 @@
 // Vector units do not divide integers. Constants divide by multiplying, other divisors in floating point.
+// Every result is exact in every rounding mode.
 #include <bit>
 #include <cmath>
 
@@ -8,10 +9,24 @@
 namespace loopsmith::optimizer {
 namespace {
 
-/// One low multiply and a shift, if the product has room. For wide lanes that beats a high multiply.
-Rewrite by_low_product(const Term& x, std::uint64_t most, std::uint64_t divisor) {
-  if (most > UINT32_MAX || divisor > UINT32_MAX) return std::nullopt;
-  for (int shift = 1; shift < x.width(); ++shift) {
+std::uint64_t highest(const Term& x) {
+  return x.range.high < 0x1p64 ? static_cast<std::uint64_t>(x.range.high) : UINT64_MAX;
+}
+
+/// Divides magnitudes, as unsigned numbers, and gives the quotient its sign.
+template <class Divide>
+Expr by_magnitudes(const Term& x, const Term& divisor, Divide divide) {
+  const Lane lane = ir::unsigned_of(x.lane());
+  const Expr size = cast(lane, abs(x));
+  const Expr quotient = cast(x.lane(), divide(size, cast(lane, abs(divisor))));
+  const Expr sign = (x >> (x.width() - 1)) ^ (divisor >> (x.width() - 1));
+  return is_signed(x.lane()) ? (quotient ^ sign) - sign : quotient;
+}
+
+/// One low multiply and a shift, if the product has room.
+Rewrite by_low_product(const Term& x, std::uint64_t divisor) {
+  const std::uint64_t most = highest(x);
+  for (int shift = 1; shift < x.width() && most <= UINT32_MAX && divisor <= UINT32_MAX; ++shift) {
     const std::uint64_t scale = std::uint64_t{1} << shift;
     const std::uint64_t multiplier = scale / divisor + 1;
     if (multiplier > UINT32_MAX || multiplier * most > ir::all_ones(x.lane())) break;
@@ -20,74 +35,54 @@ Rewrite by_low_product(const Term& x, std::uint64_t most, std::uint64_t divisor)
   return std::nullopt;
 }
 
-/// A product with the reciprocal rounded up is never below a whole quotient. In any rounding mode it is too
-/// large by about 2^-22 of itself at most, which does not reach the next one.
-Rewrite by_float_product(const Term& x, std::uint64_t most, std::uint64_t divisor) {
-  constexpr std::uint64_t largest = 4'000'000;
-  if (x.size() != 4 || most > largest || divisor > largest || !x.target().has_ieee_floats() ||
-      x.target().cost(Op::mul_high, x.lane()) <=
-          2 * x.target().conversion_price(Lane::i32, Lane::f32).cost + 1)
+/// A product with the reciprocal rounded up is never below a whole quotient. It is too large by about 2^-22
+/// of itself at most, which for numbers under 4,000,000 does not reach the next one.
+Rewrite by_float_product(const Term& x, std::uint64_t divisor) {
+  const int cost = 2 * x.target().conversion_price(Lane::i32, Lane::f32).cost + 1;
+  if (std::max(highest(x), divisor) > 4'000'000 || cost >= x.target().cost(Op::mul_high, x.lane()))
     return std::nullopt;
   const double exact = 1 / static_cast<double>(divisor);
-  auto reciprocal = static_cast<float>(exact);
-  if (reciprocal < exact) reciprocal = std::nextafter(reciprocal, 1.0F);
-  return cast(x.lane(), make(Op::to_int, cast<float>(x) * reciprocal));
+  const auto nearest = static_cast<float>(exact);
+  return make(Op::to_int, cast<float>(x) * (nearest < exact ? std::nextafter(nearest, 1.0F) : nearest));
+}
+
+/// The upper half of x * m + addend, from products of 32-bit halves. The middle terms are added at once if
+/// their intervals show that they cannot carry.
+Expr upper_product(Expr x, Expr m, Expr addend) {
+  const auto low = [](Expr v) { return v & UINT32_MAX; };
+  const Expr first = (x >> 32) * low(m) + ((low(x) * low(m) + low(addend)) >> 32) + (addend >> 32);
+  const Expr second = low(x) * (m >> 32);
+  const Term middle = first + second;
+  return (x >> 32) * (m >> 32) +
+         (middle.range.wrapped ? (first >> 32) + ((low(first) + second) >> 32) : middle >> 32);
 }
 
 /// With m = 2^(width + shift) / divisor rounded up, the high half of x * m, shifted, is the quotient as long
 /// as x times the rounding error stays below 2^(width + shift). Rounded down, the same holds for x + 1. At
 /// shift = floor(log2(divisor)), one of the two errors is small enough for any x.
-Expr by_high_product(const Term& x, std::uint64_t most, std::uint64_t divisor) {
+Expr by_high_product(const Term& x, std::uint64_t divisor) {
   const std::uint64_t all = ir::all_ones(x.lane());
+  const std::uint64_t most = highest(x);
+  const bool in_halves = x.size() == 8 && !x.target().has(Op::mul_high, x.lane());
   std::uint64_t multiplier = all / divisor;
   std::uint64_t remainder = all % divisor + 1;
   for (int shift = 0;; ++shift) {
     const auto tolerates = [&](std::uint64_t value, std::uint64_t error) {
-      const std::uint64_t high =
-          x.size() == 8 ? ir::arithmetic::high_product(value, error) : value * error >> x.width();
-      return high >> shift == 0;
+      return (x.size() == 8 ? ir::arithmetic::high_product(value, error) : value * error >> x.width()) >>
+                 shift ==
+             0;
     };
     if (tolerates(most, divisor - remainder)) return mul_high(x, multiplier + 1) >> shift;
     if (most < all && tolerates(most + 1, remainder)) return mul_high(x + 1, multiplier) >> shift;
     // The largest value has the same quotient as the one before it whenever rounding up has failed here.
-    if (divisor >> shift == 1) return mul_high(add_sat(x, 1), multiplier) >> shift;
+    if (divisor >> shift == 1) {
+      const Expr m = x.like(multiplier);
+      return (in_halves ? upper_product(x, m, m) : mul_high(add_sat(x, 1), m)) >> shift;
+    }
     const bool carry = remainder >= divisor - remainder;
     multiplier = 2 * multiplier + (carry ? 1 : 0);
     remainder = 2 * remainder - (carry ? divisor : 0);
   }
-}
-
-/// `x` is unsigned.
-Expr unsigned_quotient(const Term& x, std::uint64_t divisor) {
-  if (std::has_single_bit(divisor)) return x >> std::countr_zero(divisor);
-  if (x.size() == 1) return cast(x.lane(), unsigned_quotient(cast(Lane::u16, x), divisor));
-  if (const Rewrite product =
-          divisor <= INT32_MAX ? exact_multiplier(x, static_cast<std::int64_t>(divisor)) : std::nullopt) {
-    return cast(x.lane(), *product);
-  }
-  const std::uint64_t most =
-      x.range.high < 0x1p63 ? static_cast<std::uint64_t>(x.range.high) : ~std::uint64_t{0};
-  if (const Rewrite product = x.size() > 2 ? by_low_product(x, most, divisor) : std::nullopt) return *product;
-  if (const Rewrite product = by_float_product(x, most, divisor)) return *product;
-  return by_high_product(x, most, divisor);
-}
-
-Expr constant_quotient(const Term& x, std::uint64_t bits) {
-  const Lane lane = x.lane();
-  if (bits == 0) return x.like(0);
-  if (!is_signed(lane)) return unsigned_quotient(x, bits);
-
-  const bool negative = (bits & ir::top_bit(lane)) != 0;
-  const std::uint64_t divisor = (negative ? -bits : bits) & ir::all_ones(lane);
-  const auto of_magnitude = [&] {
-    return cast(lane, unsigned_quotient(cast(ir::unsigned_of(lane), abs(x)), divisor));
-  };
-  const Expr sign = x >> (x.width() - 1);
-  const Expr quotient = x.range.low >= 0 ? of_magnitude()
-                        : std::has_single_bit(divisor)
-                            ? (x + (sign & (divisor - 1))) >> std::countr_zero(divisor)
-                            : (of_magnitude() ^ sign) - sign;
-  return negative ? -quotient : quotient;
 }
 
 /// Half way between two dividends, there is room for the error of a reciprocal, which quotients can share.
@@ -97,66 +92,125 @@ Expr midpoint_product(const Term& dividend, Expr reciprocal) {
 }
 
 /// A quotient that is not whole is at least 1 / |x| away from one, relatively, so rounding never reaches it.
-Rewrite float_quotient(const Term& t, const Term& x, const Term& divisor) {
-  if (!t.target().has_ieee_floats()) return std::nullopt;
-  const auto within = [&](double bound) {
-    return x.range.within(-bound, bound) && divisor.range.within(-bound, bound);
+Rewrite float_quotient(const Term& x, const Term& divisor) {
+  const auto within = [&](double most) {
+    return x.range.within(-most, most) && divisor.range.within(-most, most);
   };
   if (!within(0x1p32)) return std::nullopt;
   const Lane real = within(0x1p21) ? Lane::f32 : Lane::f64;
   const Expr quotient = x.range.low >= 0 ? midpoint_product(cast(real, x), 1 / cast(real, divisor))
                                          : cast(real, x) / cast(real, divisor);
+  const bool small = within(0x1p31 - 1);
+  if (x.target().saturates_conversions())
+    return select(divisor == 0, 0, cast(small ? Lane::i32 : Lane::i64, quotient));
+  if (!small && x.lane() != Lane::i32) return select(divisor == 0, 0, cast(x.lane(), quotient));
   // An infinity, NaN, and the one quotient too large for i32, convert to the lowest value.
-  const bool small = t.lane() == Lane::i32 || within(0x1p31 - 1);
-  const Expr whole = small ? make(Op::to_int, quotient) : cast(t.lane(), quotient);
-  if (t.size() < 4) return cast(t.lane(), whole);
-  if (small && x.range.low >= 0 && divisor.range.low == 0) return cast(t.lane(), max(whole, 0));
-  return select(divisor == 0, 0, cast(t.lane(), whole));
+  const Expr whole = make(Op::to_int, quotient);
+  if (x.size() < 4) return whole;
+  return x.range.low >= 0 && divisor.range.low == 0 ? max(whole, 0)
+                                                    : select(divisor == 0, 0, cast(x.lane(), whole));
 }
 
-Rewrite quotient(const Term& t, const Term& x, const Term& divisor) {
-  if (divisor.is(Op::constant)) return constant_quotient(x, divisor.node.payload);
-  if (!divisor.is(Op::constants)) return float_quotient(t, x, divisor);
-  std::array<Operand, max_channels> parts{0, 0, 0, 0};
-  for (int c = 0; c < t.channel_count(); ++c) parts[c] = x[c] / divisor[c];
-  return combine(std::span<const Operand>(parts).first(t.channel_count()));
+/// The quotient of u64 numbers, from one that is at most 1 too low and leaves `rest`. 0 if the divisor is.
+Expr corrected(Expr quotient, Expr rest, Expr divisor) {
+  return quotient + cast(Lane::u64, divisor - 1 < rest);
 }
 
-Expr normalized_product(const Term& t, const Term& a, const Term& b) {
-  const std::uint64_t one = ir::all_ones(t.lane());
-  if (b.has_bits(one)) return a;
-  const Lane wide = integer_lane(2 * t.size(), false);
-  if (t.lane() == Lane::u8 && t.is_fast() && t.target().has(Op::mul_round, Lane::i16) &&
-      !b.node.is_constant()) {
-    // b as a fraction of 2^15 is ceil(128.5 * b). That overflows at 255 but its negative does not, so the
-    // other factor is negated too. The factor with fewer distinct lanes is the cheaper one to convert.
-    const bool a_is_cheaper = a.is(Op::swizzle) && b.node.varying && !b.is(Op::swizzle);
-    const Expr complement = ~(a_is_cheaper ? a : b);
-    const Expr fraction = cast(Lane::i16, average(make(Op::join, complement, complement), 0) ^ 0x8000);
-    return cast(t.lane(), mul_round(-cast(Lane::i16, a_is_cheaper ? b : a), fraction));
-  }
+/// Long division of u64 numbers in two digits, each estimated in doubles. The reciprocal is made too small by
+/// more than all the roundings together, so that no remainder is negative.
+Expr long_quotient(const Term& x, Expr divisor) {
+  const Expr real = cast(Lane::f64, divisor);
+  const Expr reciprocal = select(real == 0, 0, (1 - 0x1p-46) / max(real, 1));
+  const int shift = x.target().has_conversion(Lane::f64, Lane::u64) ? 0 : 32;
+  const auto digit = [&](Expr rest, int place) {
+    const Expr estimate = cast(Lane::f64, rest) * (reciprocal * std::ldexp(1.0, -place));
+    if (shift == 0) return cast(Lane::u64, estimate);
+    // Adding 2^52 leaves a whole number in the low bits, which may have been rounded up.
+    const bool floors = x.target().has(Op::floor, Lane::f64);
+    const Expr sum = (floors ? floor(estimate) : estimate) + 0x1p52;
+    const Expr bits = bit_cast(x.node.type, sum);
+    return (floors ? bits : bits - cast(Lane::u64, estimate < sum - 0x1p52)) &
+           (UINT64_MAX >> (place > 0 ? 32 : 24));
+  };
+  const Expr first = digit(x, shift);
+  const Expr rest = x - (first * (divisor & (UINT64_MAX >> shift)) << shift);
+  const Expr second = digit(rest, 0);
+  return corrected((first << shift) + second, rest - second * divisor, divisor);
+}
+
+/// The reciprocal, floor((2^64 - 1) / divisor), is computed outside the loop.
+Expr reciprocal_quotient(const Term& x, Expr divisor) {
+  const Expr estimate = mul_high(x, long_quotient(x.like(UINT64_MAX), divisor));
+  return corrected(estimate, x - estimate * divisor, divisor);
+}
+
+/// b as a fraction of 2^15 is ceil(128.5 * b). That overflows at 255 but its negative does not, so a is
+/// negated too.
+Expr approximate_byte_product(Expr a, Expr b) {
+  const Expr fraction = cast(Lane::i16, average(make(Op::join, ~b, ~b), 0) ^ 0x8000);
+  return mul_round(-cast(Lane::i16, a), fraction);
+}
+
+/// Dividing by 2^n - 1 is multiplying by 2^n + 1 and dropping 2n bits.
+Expr normalized_product(const Term& a, const Term& b) {
+  const Lane wide = integer_lane(2 * a.size(), false);
   const Expr product = cast(wide, a) * cast(wide, b);
-  if (t.lane() == Lane::u8 && b.node.is_constant()) return cast(t.lane(), (product + one / 2) / one);
-  // Dividing by 2^n - 1 is multiplying by 2^n + 1 and dropping 2n bits.
-  const Expr rounded = product + (one / 2 + 1);
-  return cast(t.lane(),
-              t.lane() == Lane::u8 ? mul_high(rounded, one + 2) : (rounded + (rounded >> 16)) >> 16);
+  if (a.size() == 1) return b.node.is_constant() ? (product + 127) / 255 : mul_high(product + 128, 257);
+  return (product + 0x8000 + ((product + 0x8000) >> 16)) >> 16;
 }
+
+constexpr LaneSet unsigned_lanes = lanes::joinable | lanes::only(Lane::u64);
+bool must_emulate(const Term& t) {
+  return !t.target().compiles(Op::div, t.lane()) && t.target().compiles(Op::div, Lane::f64);
+}
+
+// clang-format off
+constexpr std::array rules{
+  RULE(remainder_by_mask, rem, integers, b.is_power_of_two() && a.range.low >= 0 && b.range.low > 0,
+       a & (b - 1)),
+  RULE(remainder_from_quotient, rem, integers, true, a - a / b * b),
+  RULE(divide_each_channel, div, integers, b.is(Op::constants),
+       combined(t.channel_count(), [&](int c) { return a[c] / b[c]; })),
+  RULE(divide_by_zero, div, integers, b.has_bits(0), b),
+  RULE(divide_by_shift, div, unsigned_lanes, b.is_power_of_two(), a >> std::countr_zero(b.bits())),
+  RULE(divide_bytes_as_words, div, only(Lane::u8), b.is(Op::constant), cast(Lane::u16, a) / b.bits()),
+  RULE(divide_by_rounding_product, div, unsigned_lanes, b.is(Op::constant) && b.fits(Lane::i32),
+       exact_multiplier(a, static_cast<std::int64_t>(b.bits()))),
+  RULE(divide_by_low_product, div, unsigned_lanes, b.is(Op::constant) && t.size() > 2,
+       by_low_product(a, b.bits())),
+  RULE(divide_by_float_product, div, only(Lane::u32), b.is(Op::constant) && t.target().has_ieee_floats(),
+       by_float_product(a, b.bits())),
+  // A smaller dividend leaves the partial products room for their carries.
+  RULE(divide_by_even, div, only(Lane::u64),
+       b.is(Op::constant) && b.bits() % 2 == 0 && a.range.high > 0x1.8p63,
+       (a >> std::countr_zero(b.bits())) / (b.bits() >> std::countr_zero(b.bits()))),
+  RULE(divide_by_high_product, div, unsigned_lanes, b.is(Op::constant), by_high_product(a, b.bits())),
+  RULE(high_product_in_halves, mul_high, only(Lane::u64), !t.target().has(Op::mul_high, t.lane()),
+       upper_product(a, b, t.like(0))),
+  // Only signed lanes get this far with a constant divisor.
+  RULE(divide_by_negative, div, integers, b.is(Op::constant) && b.range.low < 0 && !b.is_power_of_two(),
+       -(a / -b)),
+  RULE(divide_by_signed_shift, div, integers, b.is_power_of_two() && b.range.low > 0 && a.range.low < 0,
+       (a + ((a >> (t.width() - 1)) & (b - 1))) >> std::countr_zero(b.bits())),
+  RULE(divide_magnitudes, div, integers, b.is(Op::constant), by_magnitudes(a, b, std::divides{})),
+
+  RULE(divide_as_floats, div, integers, t.target().has_ieee_floats(), float_quotient(a, b)),
+  RULE(divide_by_reciprocal, div, quadwords, must_emulate(t) && a.varies() && !b.varies() &&
+       !t.target().has_conversion(Lane::f64, Lane::u64), by_magnitudes(a, b, reciprocal_quotient)),
+  RULE(long_division, div, quadwords, must_emulate(t), by_magnitudes(a, b, long_quotient)),
+
+  RULE(normalized_one, mul_norm, normalized, b.has_bits(UINT64_MAX), a),
+  // A factor that is repeated across channels is the cheaper one to convert.
+  RULE(approximate_byte_product, mul_norm, only(Lane::u8),
+       t.is_fast() && !b.node.is_constant() && t.target().has(Op::mul_round, Lane::i16),
+       a.is(Op::swizzle) && b.varies() && !b.is(Op::swizzle) ? approximate_byte_product(b, a)
+                                                             : approximate_byte_product(a, b)),
+  RULE(normalized_product, mul_norm, normalized, true, normalized_product(a, b)),
+};
+// clang-format on
 
 }  // namespace
 
-Rewrite divide(const Term& t) {
-  switch (t.node.op) {
-    case Op::div: return quotient(t, t.a(), t.b());
-    case Op::rem:
-      if (t.b().is(Op::constant) && t.a().range.low >= 0 && t.b().range.low > 0 &&
-          std::has_single_bit(t.b().node.payload)) {
-        return t.a() & (t.b().node.payload - 1);
-      }
-      return t.a() - t.a() / t.b() * t.b();
-    case Op::mul_norm: return normalized_product(t, t.a(), t.b());
-    default: return std::nullopt;
-  }
-}
+constinit const std::span<const Rule> division_rules = rules;
 
 }  // namespace loopsmith::optimizer

@@ -1,3 +1,4 @@
+// Identities on integers, comparisons and selects, and one spelling for each operation that has several.
 #include <bit>
 #include <cmath>
 
@@ -9,46 +10,36 @@ namespace {
 constexpr std::uint64_t ones = ~std::uint64_t{0};
 
 bool is_complement(const Term& t) { return t.is(Op::bit_xor) && t.b().has_bits(ones); }
+bool is_negation(const Term& t) { return t.is(Op::sub) && t.a().has_bits(0); }
+bool never_nan(const Term& a, const Term& b) { return !a.range.nan && !b.range.nan; }
+bool is_below(const Term& a, const Term& b) { return never_nan(a, b) && a.range.high < b.range.low; }
 
-/// (x op c) op d is x op (c op d).
-Rewrite merge_constants(Op op, const Term& a, const Term& b) {
-  if (!a.is(op) || !b.node.is_constant() || !a.b().node.is_constant()) return std::nullopt;
-  return make(op, a.a(), make(op, a.b(), b));
+/// Bounds that meet prove nothing once they are too large to be exact.
+bool is_at_most(const Term& a, const Term& b) {
+  return is_below(a, b) || (never_nan(a, b) && a.range.high == b.range.low && std::abs(b.range.low) < 0x1p53);
 }
 
-Rewrite simplify_add(const Term& a, const Term& b) {
-  if (b.has_bits(0)) return a;
-  if (b.is(Op::sub) && b.a().has_bits(0)) return a - b.b();
-  if (a.is(Op::sub) && a.a().has_bits(0)) return b - a.b();
-  // The constant of a narrower sum can be reached too, as long as that sum did not wrap.
-  if (const Term inner = a.unwrapped(); b.node.is_constant() && inner.is_exact(Op::add) &&
-                                        inner.size() == a.size() && inner.b().node.is_constant()) {
-    return cast(a.lane(), inner.a()) + (cast(a.lane(), inner.b()) + b);
-  }
-  // An offset after a rounding shift joins the constant that rounds.
-  if (a.is(Op::shr) && a.size() < 8 && b.integer() && a.b().integer() && a.a().is_exact(Op::add) &&
-      a.a().b().integer()) {
-    const Term sum = a.a();
-    const double offset = std::ldexp(static_cast<double>(*b.integer()), static_cast<int>(*a.b().integer()));
-    if (ir::Range{sum.range.low + offset, sum.range.high + offset}.fits(a.lane()))
-      return (sum + sum.like(static_cast<std::int64_t>(offset))) >> a.b();
-  }
-  return merge_constants(Op::add, a, b);
+bool is_same_number(const Term& a, const Term& b) {
+  return a.unwrapped().same_as(b.unwrapped()) || (a.integer() && a.integer() == b.integer());
 }
 
-Rewrite simplify_sub(const Term& a, const Term& b) {
-  if (b.has_bits(0)) return a;
-  if (a.same_as(b)) return a.like(0);
-  if (a.has_bits(ones)) return ~b;
-  if (b.node.is_constant() && is_signed(a.lane())) return a + -b;
-  if (b.is(Op::sub) && b.a().has_bits(0)) return a + b.b();
-  return std::nullopt;
+bool cannot_saturate(const Term& t, const ir::Range& a, const ir::Range& b) {
+  const bool adds = t.is(Op::add_sat);
+  return t.size() < 8 &&
+         ir::Range{a.low + (adds ? b.low : -b.high), a.high + (adds ? b.high : -b.low)}.fits(t.lane());
+}
+
+/// ((x + c) >> n) + d is (x + c + (d << n)) >> n, if that sum has room.
+Rewrite offset_before_shift(const Term& sum, const Term& count, std::int64_t offset) {
+  if (sum.size() == 8 || !sum.is_exact(Op::add) || !sum.b().integer()) return std::nullopt;
+  const double scaled = std::ldexp(static_cast<double>(offset), static_cast<int>(count.bits()));
+  if (!ir::Range{sum.range.low + scaled, sum.range.high + scaled}.fits(sum.lane())) return std::nullopt;
+  return (sum + sum.like(static_cast<std::int64_t>(scaled))) >> count;
 }
 
 /// low < x && x < high is one unsigned comparison of the distance from the first value in between.
-Rewrite merge_bounds(const Term& lower, const Term& upper) {
-  if (!lower.is(Op::lt) || !upper.is(Op::lt) || !lower.b().same_as(upper.a()) ||
-      !is_integer(lower.b().lane()) || !lower.a().integer() || !upper.b().integer() ||
+Rewrite range_test(const Term& lower, const Term& upper) {
+  if (!lower.b().same_as(upper.a()) || !lower.a().integer() || !upper.b().integer() ||
       *lower.a().integer() >= *upper.b().integer()) {
     return std::nullopt;
   }
@@ -57,241 +48,95 @@ Rewrite merge_bounds(const Term& lower, const Term& upper) {
   return cast(lane, lower.b()) - first < cast(lane, upper.b()) - first;
 }
 
-Rewrite simplify_bitwise(Op op, const Term& a, const Term& b) {
-  switch (op) {
-    case Op::bit_and:
-      if (b.has_bits(0)) return b;
-      if (a.same_as(b) || b.has_bits(ones)) return a;
-      if (b.is(Op::constant) && is_integer(a.lane()) &&
-          a.node.significant_bits <= std::countr_one(b.node.payload))
-        return a;
-      if (b.node.is_constant()) break;
-      if (const Rewrite merged = merge_bounds(a, b)) return merged;
-      if (const Rewrite merged = merge_bounds(b, a)) return merged;
-      if (is_complement(a)) return make(Op::and_not, a.a(), b);
-      if (is_complement(b)) return make(Op::and_not, b.a(), a);
-      break;
-    case Op::bit_or:
-      if (b.has_bits(ones)) return b;
-      if (a.same_as(b) || b.has_bits(0)) return a;
-      break;
-    case Op::bit_xor:
-      if (b.has_bits(0)) return a;
-      if (a.same_as(b)) return a.like(0);
-      break;
-    default:  // Op::and_not
-      return a.node.is_constant() ? Rewrite(~a & b) : std::nullopt;
+/// m ? x * y : 0 is x * (m ? y : 0), which saves widening the mask if y is as narrow as it is.
+Rewrite select_factor(const Term& mask, const Term& product) {
+  const int size = mask.node.mask_size();
+  const int narrower = product.a().node.magnitude_bits < product.b().node.magnitude_bits ? 0 : 1;
+  for (const int i : {narrower, 1 - narrower}) {
+    const Term factor = product.operand(i);
+    if (mask.varies() && size < product.size() && factor.varies() && factor.is_free_in(size))
+      return product.operand(1 - i) * select(mask, factor, 0);
   }
-  return merge_constants(op, a, b);
-}
-
-/// A shift left by a constant is spelled as a product, so that patterns on sums of products see it.
-Rewrite simplify_shift(const Term& t, const Term& a, const Term& b) {
-  if (!b.is(Op::constant)) return std::nullopt;
-  const std::uint64_t width = t.width();
-  const std::uint64_t count = b.node.payload;
-  if (t.is(Op::rotl) || t.is(Op::rotr)) {
-    const std::uint64_t left = (t.is(Op::rotl) ? count : -count) % width;
-    if (left == 0) return a;
-    return t.is(Op::rotl) && left == count ? std::nullopt : Rewrite(rotl(a, left));
-  }
-  if (count == 0) return a;
-  if (count >= width) return t.is(Op::shr) && is_signed(t.lane()) ? a >> (width - 1) : t.like(0);
-  if (t.is(Op::shl)) return a * t.like(std::uint64_t{1} << count);
-  if (a.is(Op::shr) && a.b().is(Op::constant)) return a.a() >> (count + a.b().node.payload);
   return std::nullopt;
 }
 
-bool has_value(const Term& t, double value) { return t.has_bits(ir::float_bits(t.lane(), value)); }
+// clang-format off
+constexpr std::array rules{
+  RULE(row_of_line, row, all, t.graph().program().signature.shape == Shape::line, t.like(0)),
+  RULE(neutral_zero, add | sub | add_sat | sub_sat | bit_or | bit_xor | shl | shr, bits, b.has_bits(0), a),
+  RULE(idempotent, min | max | bit_and | bit_or, bits, a.same_as(b), a),
+  RULE(self_inverse, sub | bit_xor, bits, a.same_as(b), t.like(0)),
 
-bool is_from_integer(const Term& t) { return t.is(Op::cast) && is_integer(t.a().lane()); }
+  RULE(negation, neg, integers, true, 0 - a),
+  RULE(add_negation, add | sub, integers, is_negation(b), t.is(Op::add) ? a - b.b() : a + b.b()),
+  RULE(add_to_negation, add, integers, is_negation(a), b - a.b()),
+  RULE(subtract_from_ones, sub, integers, a.has_bits(ones), ~b),
+  RULE(subtract_constant, sub, integers, b.node.is_constant() && is_signed(t.lane()), a + -b),
+  RULE(offset_through_cast, add, integers, b.node.is_constant() && a.is_extension() && !a.range.wrapped &&
+       a.a().size() == t.size() && a.a().is_exact(Op::add) && a.a().b().node.is_constant(),
+       cast(t.lane(), a.a().a()) + (cast(t.lane(), a.a().b()) + b)),
+  RULE(offset_before_shift, add, integers, b.integer() && a.is_by_constant(Op::shr),
+       offset_before_shift(a.a(), a.b(), b.integer().value_or(0))),
+  RULE(needless_saturation, add_sat | sub_sat, integers, cannot_saturate(t, a.range, b.range),
+       t.is(Op::add_sat) ? a + b : a - b),
+  RULE(multiply_by_unit, mul, integers, b.has_bits(1) || b.has_bits(ones), b.has_bits(1) ? Expr(a) : -a),
+  RULE(abs_of_known_sign, abs, integers, a.range.low >= 0 || a.range.high <= 0,
+       a.range.low >= 0 ? Expr(a) : -a),
+  RULE(ordered_extreme, min | max, integers, is_at_most(a, b) || is_at_most(b, a),
+       is_at_most(a, b) == t.is(Op::min) ? a : b),
 
-bool is_whole(const Term& t) {
-  return t.is(Op::floor) || t.is(Op::ceil) || t.is(Op::round) || t.is(Op::trunc) || is_from_integer(t);
-}
+  RULE(absorbing_mask, bit_and | bit_or, bits, b.has_bits(t.is(Op::bit_or) ? ones : 0), b),
+  RULE(needless_mask, bit_and, bits, b.has_bits(ones) ||
+       (b.is(Op::constant) && a.node.significant_bits <= std::countr_one(b.bits())), a),
+  RULE(range_test, bit_and, only(Lane::boolean), a.is(Op::lt) && b.is(Op::lt),
+       a.b().same_as(b.a()) ? range_test(a, b) : range_test(b, a)),
+  RULE(and_complement, bit_and, bits, !b.node.is_constant() && (is_complement(a) || is_complement(b)),
+       is_complement(a) ? make(Op::and_not, a.a(), b) : make(Op::and_not, b.a(), a)),
+  RULE(and_not_constant, and_not, bits, a.node.is_constant(), ~a & b),
+  RULE(merge_constants, add | mul | min | max | bit_and | bit_or | bit_xor, bits,
+       a.is(t.node.op) && b.node.is_constant() && a.b().node.is_constant(),
+       make(t.node.op, a.a(), make(t.node.op, a.b(), b))),
 
-/// Whether `t` is certainly not -0, the one value that adding +0 changes.
-bool is_never_negative_zero(const Term& t) {
-  return t.range.low > 0 || t.range.high < 0 || t.is(Op::abs) || is_from_integer(t);
-}
+  RULE(shift_out, shl | shr, integers, b.is(Op::constant) && std::cmp_greater_equal(b.bits(), t.width()),
+       t.is(Op::shr) && is_signed(t.lane()) ? a >> (t.width() - 1) : t.like(0)),
+  // So that the rules on sums of products see it. The back end turns it into a shift again.
+  RULE(shift_as_product, shl, integers, b.is(Op::constant), a * t.like(std::uint64_t{1} << b.bits())),
+  RULE(merge_shifts, shr, integers, b.is(Op::constant) && a.is_by_constant(Op::shr), a.a() >> (a.b() + b)),
+  RULE(full_rotation, rotl | rotr, integers, b.is(Op::constant) && b.bits() % t.width() == 0, a),
+  RULE(rotate_left, rotl | rotr, integers,
+       b.is(Op::constant) && (t.is(Op::rotr) || b.bits() / t.width() != 0),
+       rotl(a, (t.is(Op::rotl) ? b.bits() : -b.bits()) % t.width())),
+  RULE(swap_one_byte, byte_swap, integers, t.size() == 1, a),
 
-/// The sum in doubles is rounded to odd, after which rounding it to a float rounds the exact result once.
-Expr fma_in_doubles(const Term& t) {
-  const Expr product = cast<double>(t.a()) * cast<double>(t.b());
-  const Expr addend = cast<double>(t.c());
-  const Expr total = product + addend;
-  const Expr part = total - product;
-  const Expr error = (product - (total - part)) + (addend - part);
-  const Expr inexact = abs(error) > 0;
-  const Expr bits = bit_cast(total.type().with(Lane::u64), total);
-  const Expr towards_zero = select((error < 0) != (total < 0), bits - 1, bits);
-  return cast<float>(bit_cast(total.type(), select(inexact, towards_zero | 1, bits)));
-}
+  // Integers are left with `eq` and `lt` alone.
+  RULE(compare_masks, eq | ne, only(Lane::boolean), true, t.is(Op::ne) ? a ^ b : ~(a ^ b)),
+  RULE(not_equal, ne, integers, true, ~(a == b)),
+  RULE(at_most, le, integers, true,
+       b.is(Op::constant) && !b.has_bits(ir::highest_bits(b.lane()))       ? a < b + 1
+       : a.is(Op::constant) && !a.has_bits(ir::highest_bits(a.lane()) + 1) ? a - 1 < b : ~(b < a)),
+  RULE(compare_with_self, eq | ne | lt | le, numbers, a.same_as(b) && !a.range.nan,
+       t.like(t.is(Op::eq) || t.is(Op::le) ? 1 : 0)),
+  RULE(known_below, eq | ne | lt | le, numbers, is_below(a, b), t.like(t.is(Op::eq) ? 0 : 1)),
+  RULE(known_above, eq | ne | lt | le, numbers, t.is(Op::lt) ? is_at_most(b, a) : is_below(b, a),
+       t.like(t.is(Op::ne) ? 1 : 0)),
+
+  RULE(known_condition, select, all, a.is(Op::constant), a.has_bits(1) ? b : t.c()),
+  RULE(equal_arms, select, all, b.same_as(t.c()), b),
+  RULE(repeated_else, select, all, t.c().is(Op::select) && t.c().a().same_as(a), select(a, b, t.c().c())),
+  RULE(repeated_then, select, all, b.is(Op::select) && b.a().same_as(a), select(a, b.b(), t.c())),
+  RULE(swap_arms, select, all, is_complement(a), select(a.a(), t.c(), b)),
+  RULE(select_masks, select, only(Lane::boolean), true,
+       b.has_bits(1) ? a | t.c() : t.c().has_bits(1) ? ~a | b : (a & b) | (~a & t.c())),
+  RULE(select_factor, select, integers, b.is(Op::mul) && t.c().has_bits(0), select_factor(a, b)),
+  RULE(select_lesser, select, all, a.is(Op::lt) && is_same_number(a.a(), b) && is_same_number(a.b(), t.c()),
+       min(b, t.c())),
+  RULE(select_greater, select, all, a.is(Op::lt) && is_same_number(a.b(), b) && is_same_number(a.a(), t.c()),
+       max(b, t.c())),
+};
+// clang-format on
 
 }  // namespace
 
-Rewrite simplify_integer(const Term& t) {
-  const Term a = t.a();
-  const Term b = t.operand(t.node.arity() - 1);
-  // Bounds that meet prove nothing once they are too large to be exact.
-  const auto at_most = [](const Term& x, const Term& y) {
-    return x.range.high < y.range.low || (x.range.high == y.range.low && std::abs(y.range.low) < 0x1p53);
-  };
-  switch (t.node.op) {
-    case Op::add: return simplify_add(a, b);
-    case Op::sub: return simplify_sub(a, b);
-    case Op::neg: return 0 - a;
-    case Op::mul:
-      if (b.has_bits(1)) return a;
-      if (b.has_bits(ones)) return -a;
-      return merge_constants(Op::mul, a, b);
-    case Op::abs: return a.range.low >= 0 ? Rewrite(a) : a.range.high <= 0 ? Rewrite(-a) : std::nullopt;
-    case Op::min:
-    case Op::max:
-      if (a.same_as(b) || at_most(a, b)) return t.is(Op::min) ? a : b;
-      if (at_most(b, a)) return t.is(Op::min) ? b : a;
-      return merge_constants(t.node.op, a, b);
-    case Op::bit_and:
-    case Op::bit_or:
-    case Op::bit_xor:
-    case Op::and_not: return simplify_bitwise(t.node.op, a, b);
-    case Op::shl:
-    case Op::shr:
-    case Op::rotl:
-    case Op::rotr: return simplify_shift(t, a, b);
-    case Op::byte_swap: return t.size() == 1 ? Rewrite(a) : std::nullopt;
-    case Op::add_sat:
-      if (t.size() < 8 && ir::Range{a.range.low + b.range.low, a.range.high + b.range.high}.fits(t.lane()))
-        return a + b;
-      return b.has_bits(0) ? Rewrite(a) : std::nullopt;
-    case Op::sub_sat:
-      if (t.size() < 8 && ir::Range{a.range.low - b.range.high, a.range.high - b.range.low}.fits(t.lane()))
-        return a - b;
-      return b.has_bits(0) ? Rewrite(a) : std::nullopt;
-    default: return std::nullopt;
-  }
-}
-
-Rewrite simplify_float(const Term& t) {
-  const Term a = t.a();
-  const Term b = t.operand(std::min(1, t.node.arity() - 1));
-  const bool fast = t.is_fast();
-  switch (t.node.op) {
-    case Op::add:
-    case Op::sub: {
-      const double neutral = t.is(Op::add) ? -0.0 : 0.0;
-      if (has_value(b, neutral) || (has_value(b, -neutral) && (fast || is_never_negative_zero(a)))) return a;
-      if (b.is(Op::neg)) return make(t.is(Op::add) ? Op::sub : Op::add, a, b.a());
-      return t.is(Op::add) && a.is(Op::neg) ? Rewrite(b - a.a()) : std::nullopt;
-    }
-    case Op::mul:
-      if (has_value(b, 1)) return a;
-      if (has_value(b, -1)) return -a;
-      if (a.is(Op::neg) && !b.node.varying && a.node.varying) return a.a() * -b;
-      return fast && (has_value(b, 0.0) || has_value(b, -0.0)) ? Rewrite(t.like(0)) : std::nullopt;
-    case Op::div: {
-      if (!b.is(Op::constant)) return std::nullopt;
-      int exponent = 0;
-      const double divisor = ir::number_of(b.lane(), b.node.payload);
-      const bool exact = std::abs(std::frexp(divisor, &exponent)) == 0.5;
-      if (!std::isnormal(divisor) || std::abs(exponent) >= 120) return std::nullopt;
-      if (exact || fast) return a * (1 / b);
-      if (!t.target().has(Op::fma, t.lane()) || !t.node.varying || !is_from_integer(a) ||
-          std::abs(exponent) > 40)
-        return std::nullopt;
-      // Markstein's correction of the product by its exact remainder rounds as the division does, given that
-      // nothing overflows or underflows.
-      const Expr guess = a * (1 / b);
-      return fma(fma(guess, -b, a), 1 / b, guess);
-    }
-    case Op::neg: return a.is(Op::neg) ? Rewrite(a.a()) : std::nullopt;
-    case Op::abs: return a.is(Op::neg) || a.is(Op::abs) ? Rewrite(abs(a.a())) : std::nullopt;
-    case Op::min:
-    case Op::max: {
-      const Term& lower = t.is(Op::min) ? a : b;
-      const Term& upper = t.is(Op::min) ? b : a;
-      if (lower.range.low >= upper.range.high) return b;
-      // Where the two meet either will do, unless they are zeros of different sign.
-      const bool ordered =
-          lower.range.high < upper.range.low || (lower.range.high == upper.range.low && upper.range.low != 0);
-      return ordered && !a.range.nan && !b.range.nan ? Rewrite(a) : std::nullopt;
-    }
-    case Op::floor:
-    case Op::ceil:
-    case Op::round:
-    case Op::trunc: return is_whole(a) ? Rewrite(a) : std::nullopt;
-    case Op::reciprocal:
-    case Op::rsqrt:
-      if (fast && t.lane() == Lane::f32) return std::nullopt;
-      return 1 / (t.is(Op::rsqrt) ? sqrt(a) : Expr(a));
-    case Op::fma:
-      if (has_value(b, 1)) return a + t.c();
-      if (t.target().has(Op::fma, t.lane())) return std::nullopt;
-      if (fast) return a * b + t.c();
-      return t.lane() == Lane::f32 && !t.target().compiles(Op::fma, t.lane()) ? Rewrite(fma_in_doubles(t))
-                                                                              : std::nullopt;
-    case Op::to_int:
-      return a.is(Op::round)   ? Rewrite(make(Op::round_int, a.a()))
-             : a.is(Op::trunc) ? Rewrite(make(Op::to_int, a.a()))
-                               : std::nullopt;
-    default: return std::nullopt;
-  }
-}
-
-/// Integers are left with eq and lt alone.
-Rewrite simplify_comparison(const Term& t) {
-  const Term a = t.a();
-  const Term b = t.b();
-  if (a.lane() == Lane::boolean) return t.is(Op::ne) ? a ^ b : ~(a ^ b);
-  if (is_float(a.lane())) {
-    if (a.range.nan || b.range.nan) return std::nullopt;
-  } else if (t.is(Op::ne)) {
-    return ~(a == b);
-  } else if (t.is(Op::le)) {
-    if (b.is(Op::constant) && !b.has_bits(ir::highest_bits(b.lane()))) return a < b + 1;
-    if (a.is(Op::constant) && !a.has_bits(ir::highest_bits(a.lane()) + 1)) return a - 1 < b;
-    return ~(b < a);
-  }
-  const auto known = [&](bool truth) { return t.like(truth ? 1 : 0); };
-  if (a.same_as(b)) return known(t.is(Op::eq) || t.is(Op::le));
-  if (a.range.high < b.range.low) return known(!t.is(Op::eq));
-  if (a.range.low > b.range.high) return known(t.is(Op::ne));
-  if (t.is(Op::lt) && a.range.low == b.range.high && std::abs(a.range.low) < 0x1p53) return known(false);
-  return std::nullopt;
-}
-
-Rewrite simplify_select(const Term& t) {
-  const Term mask = t.a();
-  const Term then = t.b();
-  const Term otherwise = t.c();
-  if (mask.is(Op::constant)) return mask.has_bits(1) ? then : otherwise;
-  if (then.same_as(otherwise)) return then;
-  // select(m, a, select(m, b, c)) never yields b.
-  if (otherwise.is(Op::select) && otherwise.a().same_as(mask)) return select(mask, then, otherwise.c());
-  if (then.is(Op::select) && then.a().same_as(mask)) return select(mask, then.b(), otherwise);
-  if (is_complement(mask)) return make(Op::select, mask.a(), otherwise, then);
-  if (t.lane() == Lane::boolean) {
-    if (then.has_bits(1)) return mask | otherwise;
-    return otherwise.has_bits(1) ? ~mask | then : (mask & then) | (~mask & otherwise);
-  }
-  // Zeroing a narrow factor is less work than zeroing the product.
-  if (is_integer(t.lane()) && otherwise.has_bits(0) && then.is(Op::mul) && mask.node.varying &&
-      mask.node.mask_size() < t.size()) {
-    const int narrower = then.a().node.magnitude_bits < then.b().node.magnitude_bits ? 0 : 1;
-    for (const int i : {narrower, 1 - narrower}) {
-      const Term factor = then.operand(i);
-      if (factor.node.varying && factor.is_free_in(mask.node.mask_size()))
-        return then.operand(1 - i) * select(mask, factor, 0);
-    }
-  }
-  if (mask.is(Op::lt)) {
-    const auto same = [](const Term& x, const Term& y) {
-      return x.unwrapped().same_as(y.unwrapped()) || (x.integer() && x.integer() == y.integer());
-    };
-    if (same(mask.a(), then) && same(mask.b(), otherwise)) return min(then, otherwise);
-    if (same(mask.b(), then) && same(mask.a(), otherwise)) return max(then, otherwise);
-  }
-  return std::nullopt;
-}
+constinit const std::span<const Rule> integer_rules = rules;
 
 }  // namespace loopsmith::optimizer

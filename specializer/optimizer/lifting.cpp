@@ -1,172 +1,168 @@
-// Patterns match on numbers, not lanes: they look through extensions, and only at operations that did not
-// wrap.
+// Recognizes plain arithmetic that a fixed-point operation does. Patterns match on numbers, not lanes: they
+// look through extensions, and only at operations that did not wrap.
 #include <algorithm>
 #include <bit>
-#include <cstdlib>
+#include <numeric>
+#include <vector>
 
 #include "specializer/optimizer/rules.hpp"
 
 namespace loopsmith::optimizer {
 namespace {
 
-/// Whether `t` is to be had in `lane` without work.
+/// Whether `t` fits `lane`, and can be had there at no cost.
 bool available_in(Lane lane, const Term& t) { return t.fits(lane) && t.is_free_in(size_of(lane)); }
 
-struct Sum {
-  Term rest;
-  std::int64_t constant;
-};
-
 /// `t` as something plus a constant, which may be zero.
-Sum split_constant(const Term& whole) {
+std::pair<Term, std::int64_t> split_constant(const Term& whole) {
   const Term t = whole.unwrapped();
   if (!t.is_exact(Op::add) || !t.b().integer()) return {t, 0};
   return {t.a().unwrapped(), *t.b().integer()};
 }
 
-/// a * b / 2^shift as a fraction of 2^wanted, by shifting a factor that does not vary.
-template <class Multiply>
-Rewrite scaled_product(Lane lane, const Term& product, int shift, int wanted, Multiply multiply) {
-  const Term a = product.a();
-  const Term b = product.b();
-  if (!available_in(lane, a) || !available_in(lane, b)) return std::nullopt;
-  if (shift == wanted) return multiply(cast(lane, a), cast(lane, b));
-  const auto scale = static_cast<double>(std::uint64_t{1} << (wanted - shift));
-  if (b.node.varying || !ir::Range{b.range.low * scale, b.range.high * scale}.fits(lane)) return std::nullopt;
-  return multiply(cast(lane, a), cast(lane, b) << (wanted - shift));
-}
-
-/// Appends the terms of a sum of loaded bytes. False if it is something else, or has more than four.
-bool collect_bytes(const Term& whole, std::vector<Expr>& terms, int depth = 0) {
-  const Term t = whole.unwrapped();
-  if (t.is_exact(Op::add))
-    return depth < 3 && collect_bytes(t.a(), terms, depth + 1) && collect_bytes(t.b(), terms, depth + 1);
-  terms.push_back(t);
-  return t.is(Op::load) && t.lane() == Lane::u8;
-}
-
-/// (a + b + c + d + 2) / 4. The average of two averages is one too high if it and one of them were rounded
-/// up.
-Rewrite average_of_four(const Term& sum) {
-  std::vector<Expr> x;
-  if (!collect_bytes(sum, x) || x.size() != 4) return std::nullopt;
-  std::ranges::sort(x, {}, [](const Term& t) { return t.ref(); });
-  const Expr first = average(x[0], x[1]);
-  const Expr second = average(x[2], x[3]);
-  const Expr either = (x[0] ^ x[1]) | (x[2] ^ x[3]);
-  const Expr excess = (first ^ second) & 1 & either;
-  return average(first, second) - excess;
-}
-
-Rewrite lift_shift(const Term& t, int shift) {
-  const auto [rest, constant] = split_constant(t.a());
-  if (shift == 1 && constant == 1 && rest.is_exact(Op::add)) {
-    for (const Lane lane : {Lane::u8, Lane::u16}) {
-      if (available_in(lane, rest.a()) && available_in(lane, rest.b())) {
-        return average(cast(lane, rest.a()), cast(lane, rest.b()));
-      }
-    }
-  }
-  if (shift == 2 && constant == 2) {
-    if (const Rewrite mean = average_of_four(rest)) return mean;
-  }
-  if (!rest.is_exact(Op::mul)) return std::nullopt;
-  if (constant == 0) {
-    for (const Lane lane : {Lane::i16, Lane::u16, Lane::i32, Lane::u32}) {
-      const int width = ir::width_of(lane);
-      if (size_of(lane) > rest.size() || (size_of(lane) == 4 && rest.size() == 4)) break;
-      const auto high = [&](Expr a, Expr b) { return mul_high(a, b) >> std::max(shift - width, 0); };
-      if (const Rewrite lifted = scaled_product(lane, rest, std::min(shift, width), width, high))
-        return lifted;
-    }
-  }
-  if (shift <= 15 && constant == 1 << (shift - 1) && t.fits(Lane::i16) &&
-      t.target().has(Op::mul_round, Lane::i16)) {
-    const auto rounded = [](Expr a, Expr b) { return mul_round(a, b); };
-    if (const Rewrite lifted = scaled_product(Lane::i16, rest, shift, 15, rounded)) return lifted;
-  }
-  return shift < 32 ? exact_multiplier(t.a(), std::int64_t{1} << shift) : std::nullopt;
-}
-
-Rewrite lift_difference(const Term& difference) {
-  if (!difference.is_exact(Op::sub)) return std::nullopt;
-  for (const Lane lane : {Lane::u8, Lane::u16, Lane::i16}) {
-    if (size_of(lane) < difference.size() && available_in(lane, difference.a()) &&
-        available_in(lane, difference.b())) {
-      return abs_diff(cast(lane, difference.a()), cast(lane, difference.b()));
-    }
-  }
-  return std::nullopt;
-}
-
-/// Whether `t` adds up bytes, and no more of them than `budget`.
-bool is_sum_of_bytes(const Term& whole, int& budget) {
-  const Term t = whole.unwrapped();
-  if (available_in(Lane::u8, t)) return true;
-  if (--budget <= 0) return false;
-  return t.is_exact(Op::add) && is_sum_of_bytes(t.a(), budget) && is_sum_of_bytes(t.b(), budget);
-}
-
-bool is_sum_of_bytes(const Term& t) {
-  int budget = 32;
-  return !available_in(Lane::u8, t) && is_sum_of_bytes(t, budget);
-}
-
-/// min(t, 255) of a sum of bytes.
-Expr saturating_sum(const Term& whole) {
-  const Term t = whole.unwrapped();
-  if (available_in(Lane::u8, t)) return cast(Lane::u8, t);
-  const Expr first = saturating_sum(t.a());
-  return add_sat(first, saturating_sum(t.b()));
-}
-
-/// x << n | x >> (width - n), the first being a product by now.
-Rewrite lift_rotation(const Term& left, const Term& right) {
-  if (is_signed(left.lane()) || !left.is(Op::mul) || !right.is(Op::shr) || !left.a().same_as(right.a()) ||
-      !left.b().is(Op::constant) || !std::has_single_bit(left.b().node.payload)) {
+/// a * b / 2^shift by `op`, which divides its product by 2^wanted, after scaling a factor that does not vary.
+Rewrite scaled_product(Op op, Lane lane, const Term& product, int shift, int wanted) {
+  if (!product.is_exact(Op::mul) || !available_in(lane, product.a()) || !available_in(lane, product.b()))
     return std::nullopt;
-  }
-  const int count = std::countr_zero(left.b().node.payload);
-  return right.b().has_bits(left.width() - count) ? Rewrite(rotl(left.a(), count)) : std::nullopt;
+  const Term b = product.b();
+  const auto scale = static_cast<double>(std::uint64_t{1} << (wanted - shift));
+  if (shift != wanted && (b.varies() || !ir::Range{b.range.low * scale, b.range.high * scale}.fits(lane)))
+    return std::nullopt;
+  return make(op, cast(lane, product.a()), cast(lane, b) << (wanted - shift));
 }
 
-/// Without the rounding multiply, a factor with two bits to spare lets the high half hold all that matters.
-Rewrite by_high_product(const Term& t) {
-  if (t.lane() != Lane::i16 || t.target().cost(Op::mul_round, Lane::i16) <= 3) return std::nullopt;
-  for (const int i : {1, 0}) {
-    if (!t.operand(i).range.within(-0x2000, 0x1FFF)) continue;
-    const Term halves = mul_high(t.operand(1 - i), t.operand(i) * 4);
-    return halves.range.low >= 0 ? average(halves, 0) : (halves + 1) >> 1;
+Rewrite high_product(const Term& product, int shift) {
+  for (const Lane lane : {Lane::i16, Lane::u16, Lane::i32, Lane::u32}) {
+    const int width = ir::width_of(lane);
+    if (size_of(lane) > std::max(product.size() / 2, std::min(product.size(), 2))) break;
+    if (const Rewrite high = scaled_product(Op::mul_high, lane, product, std::min(shift, width), width))
+      return *high >> std::max(shift - width, 0);
   }
   return std::nullopt;
 }
 
-Rewrite lift_any(const Term& t) {
-  switch (t.node.op) {
-    case Op::shr:
-      return t.b().is(Op::constant) ? lift_shift(t, static_cast<int>(t.b().node.payload)) : std::nullopt;
-    case Op::abs: {
-      const Term x = t.a().unwrapped();
-      if (const Rewrite difference = lift_difference(x)) return difference;
-      // The one magnitude that wraps is right again when read as unsigned.
-      return x.size() < t.size() && is_signed(x.lane()) ? Rewrite(cast(ir::unsigned_of(x.lane()), abs(x)))
-                                                        : std::nullopt;
+/// What `t`, a right shift by a constant, rounds to nearest, if it does.
+std::optional<Term> rounded_by(const Term& t) {
+  const auto [rest, bias] = split_constant(t.a());
+  return bias > 0 && std::cmp_equal(bias, std::uint64_t{1} << (t.b().bits() - 1)) ? std::optional(rest)
+                                                                                  : std::nullopt;
+}
+
+Rewrite rounding_product(const Term& t, int shift) {
+  const std::optional<Term> product = rounded_by(t);
+  return product ? scaled_product(Op::mul_round, Lane::i16, *product, shift, 15) : std::nullopt;
+}
+
+/// The terms of `sum`, in `lane`. Empty unless all are available there, and few enough to be worth a search.
+/// Products are left to the dot products. Sorted, so that sums of the same terms share their first steps.
+std::vector<Expr> addends_in(Lane lane, const Term& sum) {
+  constexpr std::size_t most = 32;
+  if (!sum.is_exact(Op::add)) return {};
+  std::vector<Term> pending{sum.b().unwrapped(), sum.a().unwrapped()};
+  std::vector<Expr> terms;
+  while (!pending.empty()) {
+    const Term t = pending.back();
+    pending.pop_back();
+    if (available_in(lane, t) && !t.is(Op::mul)) {
+      terms.push_back(cast(lane, t));
+    } else if (t.is_exact(Op::add) && terms.size() + pending.size() < most) {
+      pending.insert(pending.end(), {t.b().unwrapped(), t.a().unwrapped()});
+    } else {
+      return {};
     }
-    case Op::mul_round: return by_high_product(t);
-    case Op::bit_or:
-      if (const Rewrite rotation = lift_rotation(t.a(), t.b())) return rotation;
-      return lift_rotation(t.b(), t.a());
-    case Op::min:
-    case Op::max:
-      // A clamp at the bound of a narrower lane is a saturation to it.
-      for (const Lane lane : {Lane::u8, Lane::i8, Lane::i16, Lane::u16}) {
-        const ir::Range all = ir::range_of(lane);
-        const auto bound = static_cast<std::int64_t>(t.is(Op::min) ? all.high : all.low);
-        if (t.b().integer() == bound && t.range.fits(lane)) return lift_saturation(lane, t.a().unwrapped());
-      }
-      return std::nullopt;
-    default: return std::nullopt;
   }
+  std::ranges::sort(terms, {}, [](const Term& t) { return t.ref(); });
+  return terms;
+}
+
+/// The rounded mean of 2 or 4 terms, without widening them. The average of two averages is 1 too high if both
+/// it and one of them were rounded up. Channels of one element are left to the dot products.
+Rewrite rounded_mean(const Term& t, std::size_t count) {
+  const std::optional<Term> sum = rounded_by(t);
+  for (const Lane lane : {Lane::u8, Lane::u16}) {
+    const std::vector<Expr> x = sum ? addends_in(lane, *sum) : std::vector<Expr>();
+    if (x.size() != count) continue;
+    const Expr first = average(x[0], x[1]);
+    if (count == 2) return first;
+    if (size_of(lane) >= sum->size() || Term(x[0]).is(Op::swizzle)) break;
+    const Expr second = average(x[2], x[3]);
+    const Expr either = (x[0] ^ x[1]) | (x[2] ^ x[3]);
+    const Expr excess = (first ^ second) & 1 & either;
+    return average(first, second) - excess;
+  }
+  return std::nullopt;
+}
+
+Rewrite absolute_difference(const Term& t) {
+  for (const Lane lane : {Lane::u8, Lane::u16, Lane::i16}) {
+    if (t.is_exact(Op::sub) && size_of(lane) < t.size() && available_in(lane, t.a()) &&
+        available_in(lane, t.b()))
+      return abs_diff(cast(lane, t.a()), cast(lane, t.b()));
+  }
+  return std::nullopt;
+}
+
+/// `saturate(lane, t)` as saturating additions and subtractions in that lane.
+Rewrite saturating_sum(Lane lane, const Term& t) {
+  if (size_of(lane) > 2 || size_of(lane) >= t.size() || (!t.is_exact(Op::add) && !t.is_exact(Op::sub)))
+    return std::nullopt;
+  // Unsigned terms only push the sum up, so it can saturate at any point.
+  if (const std::vector<Expr> x = is_signed(lane) ? std::vector<Expr>() : addends_in(lane, t); !x.empty())
+    return std::accumulate(x.begin() + 1, x.end(), x[0], [](Expr a, Expr b) { return add_sat(a, b); });
+  const Term b = t.b();
+  if (!available_in(lane, t.a())) return std::nullopt;
+  if (available_in(lane, b))
+    return make(t.is(Op::add) ? Op::add_sat : Op::sub_sat, cast(lane, t.a()), cast(lane, b));
+  // An invariant offset that may have either sign: one of the two operations then does nothing.
+  if (b.varies() || is_signed(lane) || !is_signed(t.lane()) || !b.range.within(-0x7F00, 0x7F00))
+    return std::nullopt;
+  const Expr offset = t.is(Op::add) ? Expr(b) : -b;
+  const auto part = [&](Expr amount) {
+    return cast(lane, clamp(amount, 0, std::min(ir::range_of(lane).high, 32767.0)));
+  };
+  return sub_sat(add_sat(cast(lane, t.a()), part(offset)), part(-offset));
+}
+
+/// A clamp at the bound of a narrower lane is a saturation to it.
+Rewrite clamped_sum(const Term& t) {
+  for (const Lane lane : {Lane::u8, Lane::i8, Lane::i16, Lane::u16}) {
+    const ir::Range all = ir::range_of(lane);
+    if (t.b().integer() == static_cast<std::int64_t>(t.is(Op::min) ? all.high : all.low) &&
+        t.range.fits(lane))
+      return saturating_sum(lane, t.a().unwrapped());
+  }
+  return std::nullopt;
+}
+
+/// A sum compares with a bound inside a narrower lane as its saturation to that lane does.
+Rewrite compare_saturated(const Term& t) {
+  for (const Lane lane : {Lane::u8, Lane::u16}) {
+    for (const int side : {0, 1}) {
+      const Term bound = t.operand(1 - side);
+      const Term sum = t.operand(side).unwrapped();
+      if (!sum.is(Op::add) || !bound.range.within(0, ir::range_of(lane).high - 1) ||
+          !bound.is_free_in(size_of(lane)) || sum.size() <= size_of(lane) || addends_in(lane, sum).empty())
+        continue;
+      std::array<Expr, 2> narrow;
+      narrow[side] = saturating_sum(lane, sum).value_or(Expr());
+      narrow[1 - side] = cast(lane, bound);
+      return t.with(t.node.type, narrow);
+    }
+  }
+  return std::nullopt;
+}
+
+/// x << n | x >> (width - n).
+bool is_rotation(const Term& left, const Term& right) {
+  return left.is_shift_left() && right.is(Op::shr) && !is_signed(left.lane()) &&
+         left.a().same_as(right.a()) && right.b().has_bits(left.width() - std::countr_zero(left.b().bits()));
+}
+
+/// If a factor has two bits to spare, the high half of the product can hold the rounding bit too.
+Rewrite round_high_product(const Term& a, const Term& b) {
+  if (!b.range.within(-0x2000, 0x1FFF)) return std::nullopt;
+  const Term halves = mul_high(a, b * 4);
+  return halves.range.low >= 0 ? average(halves, 0) : (halves + 1) >> 1;
 }
 
 /// The multiplier m, if any, with (x * m + 2^14) >> 15 == (x * factor + offset) / divisor for x in 0 to
@@ -192,47 +188,42 @@ std::optional<std::int64_t> find_multiplier(std::int64_t most, std::int64_t fact
   return low;
 }
 
+bool shifts_by(const Term& t, std::uint64_t most) {
+  return t.varies() && t.b().is(Op::constant) && t.b().bits() <= most;
+}
+
+// clang-format off
+constexpr std::array rules{
+  RULE(rounded_mean, shr, integers, shifts_by(t, 2), rounded_mean(t, 2 * b.bits())),
+  RULE(high_product, shr, integers, shifts_by(t, 63),
+       high_product(a.unwrapped(), static_cast<int>(b.bits()))),
+  RULE(rounding_product, shr, integers,
+       shifts_by(t, 15) && t.fits(Lane::i16) && t.target().has(Op::mul_round, Lane::i16),
+       rounding_product(t, static_cast<int>(b.bits()))),
+  RULE(shift_by_rounding_product, shr, integers, shifts_by(t, 30),
+       exact_multiplier(a, std::int64_t{1} << b.bits())),
+  RULE(round_high_product, mul_round, only(Lane::i16),
+       t.varies() && t.target().cost(Op::mul_round, t.lane()) > 3,
+       b.range.within(-0x2000, 0x1FFF) ? round_high_product(a, b) : round_high_product(b, a)),
+  RULE(absolute_difference, abs, integers, t.varies(), absolute_difference(a.unwrapped())),
+  // The one magnitude that wraps is right again when read as unsigned.
+  RULE(abs_of_extension, abs, integers,
+       t.varies() && a.unwrapped().size() < t.size() && is_signed(a.unwrapped().lane()),
+       cast(ir::unsigned_of(a.unwrapped().lane()), abs(a.unwrapped()))),
+  RULE(rotation, bit_or, integers, t.varies() && (is_rotation(a, b) || is_rotation(b, a)),
+       rotr(a.a(), (a.is(Op::shr) ? a : b).b())),
+  RULE(clamped_sum, min | max, integers, t.varies() && b.is(Op::constant), clamped_sum(t)),
+  RULE(saturating_sum, saturate, integers, !a.fits(t.lane()), saturating_sum(t.lane(), a.unwrapped())),
+  RULE(compare_saturated, eq | lt, integers, t.varies(), compare_saturated(t)),
+};
+// clang-format on
+
 }  // namespace
 
-Rewrite lift(const Term& t) {
-  if (!t.node.varying || !is_integer(t.lane())) return std::nullopt;
-  const Rewrite lifted = lift_any(t);
-  return lifted ? Rewrite(cast(t.lane(), *lifted)) : std::nullopt;
-}
-
-Rewrite lift_saturation(Lane lane, const Term& t) {
-  if (lane == Lane::u8 && is_sum_of_bytes(t)) return saturating_sum(t);
-  if (size_of(lane) > 2 || size_of(lane) >= t.size() || (!t.is_exact(Op::add) && !t.is_exact(Op::sub)) ||
-      !available_in(lane, t.a())) {
-    return std::nullopt;
-  }
-  const Term b = t.b();
-  if (available_in(lane, b))
-    return make(t.is(Op::add) ? Op::add_sat : Op::sub_sat, cast(lane, t.a()), cast(lane, b));
-  if (b.node.varying) return std::nullopt;
-  // An offset that may have either sign: one of the two operations then does nothing.
-  const double most = ir::range_of(lane).high;
-  if (is_signed(lane) || !is_signed(t.lane()) || !b.range.within(-0x7F00, 0x7F00)) return std::nullopt;
-  const Expr offset = t.is(Op::add) ? Expr(b) : -b;
-  const auto part = [&](Expr amount) { return cast(lane, clamp(amount, 0, std::min(most, 32767.0))); };
-  return sub_sat(add_sat(cast(lane, t.a()), part(offset)), part(-offset));
-}
-
-Rewrite lift_comparison(const Term& t) {
-  if (!t.node.varying || !is_integer(t.a().lane())) return std::nullopt;
-  for (const int side : {0, 1}) {
-    const Term bound = t.operand(1 - side);
-    if (!bound.range.within(0, 254) || !bound.is_free_in(1) || !is_sum_of_bytes(t.operand(side))) continue;
-    std::array<Expr, 2> bytes;
-    bytes[side] = saturating_sum(t.operand(side));
-    bytes[1 - side] = cast(Lane::u8, bound);
-    return t.with(t.node.type, bytes);
-  }
-  return std::nullopt;
-}
+constinit const std::span<const Rule> lifting_rules = rules;
 
 Rewrite exact_multiplier(const Term& dividend, std::int64_t divisor) {
-  constexpr double most_inputs = 1023;
+  constexpr double most_inputs = 1023;  // The search tries every one.
   const auto [product, offset] = split_constant(dividend);
   if (!dividend.target().has(Op::mul_round, Lane::i16) || !product.is_exact(Op::mul) || divisor > INT32_MAX)
     return std::nullopt;

@@ -13,24 +13,6 @@ bool is_modular(Op op) {
          op == Op::bit_xor || op == Op::and_not || op == Op::select;
 }
 
-/// Gives the same number in any lane that holds its operands and its result.
-bool is_numeric(const Term& t) {
-  switch (t.node.op) {
-    case Op::min:
-    case Op::max:
-    case Op::abs:
-    case Op::abs_diff:
-    case Op::average:
-    case Op::eq:
-    case Op::lt: return true;
-    // Any other divisor is converted to floating point, which has no narrow lanes to gain from.
-    case Op::div:
-    case Op::rem: return t.b().node.is_constant();
-    case Op::shr: return t.b().range.within(0, 127);
-    default: return false;
-  }
-}
-
 /// Products and shifts are not narrowed to bytes.
 int least_size(Op op) { return op == Op::mul || op == Op::shr || op == Op::div || op == Op::rem ? 2 : 1; }
 
@@ -45,14 +27,14 @@ Expr in_lane(Lane lane, const Term& t, Convert convert) {
   return t.with(t.node.type.with(info(t.node.op).result(lane)), std::span(operands).first(t.node.arity()));
 }
 
-/// Read from memory, or put together from bytes: either way its parts cost no more than it does.
+/// Whether `whole` is read from memory or put together from bytes, so that its parts cost no more than it
+/// does.
 bool is_packed_word(const Term& whole, int depth = 0) {
   const Term t = depth == 0 ? whole : whole.unwrapped();
   if (depth == 0 && (t.is(Op::load) || t.is(Op::gather))) return true;
   if (t.is(Op::bit_or))
     return depth < 3 && is_packed_word(t.a(), depth + 1) && is_packed_word(t.b(), depth + 1);
-  const bool moves_bytes =
-      t.is(Op::mul) && (t.b().has_bits(1U << 8U) || t.b().has_bits(1U << 16U) || t.b().has_bits(1U << 24U));
+  const bool moves_bytes = t.is_shift_left() && std::countr_zero(t.b().bits()) % 8 == 0;
   return depth > 0 && (moves_bytes ? t.a().unwrapped() : t).lane() == Lane::u8;
 }
 
@@ -61,8 +43,8 @@ class Truncation {
  public:
   explicit Truncation(Lane lane) : lane_(lane), size_(size_of(lane)) {}
 
-  /// Operands may have to be packed in place of the result. One is worth it for a select, and more if enough
-  /// operations get narrower for it.
+  /// The result needs no pack afterwards, but wide operands do. A select gains by one such pack, since its
+  /// mask stays narrow. Otherwise each has to be paid for by two operations that halve in width.
   [[nodiscard]] bool pays(const Term& t) {
     if (!goes_through(t) || !visit(t)) return false;
     return packed_.size() <= (t.is(Op::select) ? 1U : 0U) ||
@@ -101,17 +83,21 @@ class Truncation {
   std::vector<ir::Ref> packed_;
 };
 
-}  // namespace
+/// The narrowest lane of `least` bytes or more that holds `range`: signed if there is a choice, except for
+/// bytes, which are mostly unsigned.
+std::optional<Lane> narrowest_lane(const ir::Range& range, int least) {
+  for (const Lane lane : {Lane::u8, Lane::i8, Lane::i16, Lane::u16, Lane::i32, Lane::u32}) {
+    if (size_of(lane) >= least && range.fits(lane)) return lane;
+  }
+  return std::nullopt;
+}
 
+/// `t` in the narrowest lane that its intervals allow and its operands are already available in.
 Rewrite narrow(const Term& t) {
   const Op op = t.node.op;
   const bool modular = is_modular(op);
-  if (!t.node.varying || (!modular && !is_numeric(t))) return std::nullopt;
   const Term first = t.operand(first_value(t));
-  if (!is_integer(first.lane()) || first.size() == 1) return std::nullopt;
-
-  const bool compares = t.lane() == Lane::boolean;
-  ir::Range needed = compares ? first.range : t.range;
+  ir::Range needed = t.lane() == Lane::boolean ? first.range : t.range;
   // A fixed shift of bytes is one of words and a mask, which is no more than widening them would take.
   const bool shifts_bytes =
       op == Op::shr && t.b().is(Op::constant) && first.range.low >= 0 && !first.unwrapped().is(Op::swizzle);
@@ -128,38 +114,63 @@ Rewrite narrow(const Term& t) {
   if (!lane || size_of(*lane) >= first.size()) return std::nullopt;
 
   const Term result = in_lane(*lane, t, [&](const Term& operand) { return cast(*lane, operand); });
-  if (compares) return result;
   t.graph().narrow(result.ref(), t.range);
-  return cast(t.lane(), result);
+  return result;
 }
 
-Rewrite narrow_field(const Term& t) {
-  if (!t.node.varying || t.size() < 4 || t.range.low < 0 || !t.fits(Lane::u16) || !t.b().is(Op::constant))
+/// A min or max commutes with the extension of `x`, if the bound is on the side that saturating it keeps.
+Rewrite extreme_of_extension(const Term& t, const Term& x, const Term& bound) {
+  const ir::Range all = ir::range_of(x.lane());
+  if (x.size() >= t.size() || (t.is(Op::min) ? bound.range.low < all.low : bound.range.high > all.high))
     return std::nullopt;
-  const bool masks = t.is(Op::bit_and);
-  const Term word = masks && t.a().is(Op::shr) && t.a().b().is(Op::constant) ? t.a().a() : t.a();
-  if ((!masks && !t.is(Op::shr)) || !is_packed_word(word) || word.channel_count() > 1) return std::nullopt;
-  const std::uint64_t shift = !masks ? t.b().node.payload : word.same_as(t.a()) ? 0 : t.a().b().node.payload;
-  const Lane lane = t.fits(Lane::u8) && shift % 8 == 0 ? Lane::u8 : Lane::u16;
-  const std::uint64_t width = ir::width_of(lane);
-  const std::uint64_t mask =
-      masks ? t.b().node.payload : ir::all_ones(t.lane()) >> std::min<std::uint64_t>(shift, 63);
-  const std::uint64_t used = masks ? mask : static_cast<std::uint64_t>(t.range.high);
-  // A shift by part of a byte with no mask after it is more likely half of a rotation or a hash.
-  if ((!masks && shift % 8 != 0 && !word.is(Op::bit_or)) || shift >= static_cast<std::uint64_t>(t.width()))
-    return std::nullopt;
-  const auto holds_field_from = [&](std::uint64_t bit) {
-    return used <= ir::all_ones(lane) >> (shift - bit);
-  };
-  const auto field_of = [&](Expr part, std::uint64_t bit) {
-    return cast(t.lane(), part >> (shift - bit) & (mask & ir::all_ones(lane)));
-  };
-  const int parts = t.size() / size_of(lane);
-  if (const std::uint64_t bit = shift / width * width; parts <= max_channels && holds_field_from(bit))
-    return field_of(bit_cast({lane, parts}, word)[static_cast<int>(shift / width)], bit);
-  if (t.size() != 4 || shift / 8 != 1 || !holds_field_from(8)) return std::nullopt;
-  return field_of(bit_cast(Lane::u16, swizzle<1, 2>(bit_cast({Lane::u8, 4}, word))), 8);
+  return make(t.node.op, x, saturate(x.lane(), bound));
 }
+
+/// (word >> shift) & mask, from the one or two bytes of `word` that hold the field. Above the top field
+/// there are only zeros, which need no mask.
+Rewrite field(const Term& word, std::uint64_t shift, std::uint64_t mask, bool is_top = false) {
+  if (word.channel_count() > 1 || word.size() < 4 || !is_packed_word(word)) return std::nullopt;
+  const auto from = [&](Expr part, std::uint64_t bit) {
+    return part >> (shift - bit) & (is_top ? ir::all_ones(part.type().lane) : mask);
+  };
+  const auto last = shift + std::bit_width(mask) - 1;
+  if (mask == 0 || last >= static_cast<std::uint64_t>(word.width())) return std::nullopt;
+  const auto byte = static_cast<int>(shift / 8);
+  if (word.size() == 4 && shift % 8 == 0 && mask <= UINT8_MAX)
+    return from(bit_cast({Lane::u8, 4}, word)[byte], shift);
+  if (shift / 16 == last / 16)
+    return from(bit_cast({Lane::u16, word.size() / 2}, word)[byte / 2], shift / 16 * 16);
+  if (word.size() != 4 || last / 8 > shift / 8 + 1) return std::nullopt;
+  return from(bit_cast(Lane::u16, swizzle(bit_cast({Lane::u8, 4}, word), std::array{byte, byte + 1})),
+              shift / 8 * 8);
+}
+
+bool has_wide_operands(const Term& t) { return t.varies() && t.operand(t.node.arity() - 1).size() > 1; }
+
+// clang-format off
+constexpr std::array rules{
+  // Modular operations give the same low bits in any lane; these others the same number in any that fits.
+  RULE(narrow_modular, add | sub | mul | bit_and | bit_or | bit_xor | and_not | select, integers,
+       has_wide_operands(t), narrow(t)),
+  RULE(narrow_numeric, min | max | abs | abs_diff | average | eq | lt, integers, has_wide_operands(t),
+       narrow(t)),
+  // Any other divisor is converted to floating point, which has no narrow lanes to gain from.
+  RULE(narrow_division, div | rem, integers, has_wide_operands(t) && b.node.is_constant(), narrow(t)),
+  RULE(narrow_shift, shr, integers, has_wide_operands(t) && b.range.within(0, 127), narrow(t)),
+  RULE(extreme_of_extension, min | max, integers, a.varies() && !b.varies(),
+       extreme_of_extension(t, a.unwrapped(), b)),
+  RULE(masked_field, bit_and, integers, t.varies() && b.is(Op::constant),
+       a.is_by_constant(Op::shr) ? field(a.a(), a.b().bits(), b.bits()) : field(a, 0, b.bits())),
+  // A loaded word that is shifted by part of a byte stays whole, so that the rule for rotations can match.
+  RULE(top_field, shr, integers, t.varies() && b.is(Op::constant) && a.range.low >= 0 && t.fits(Lane::u16) &&
+       (b.bits() % 8 == 0 || a.is(Op::bit_or)),
+       field(a, b.bits(), std::bit_ceil(static_cast<std::uint64_t>(t.range.high) + 1) - 1, true)),
+};
+// clang-format on
+
+}  // namespace
+
+constinit const std::span<const Rule> narrowing_rules = rules;
 
 Rewrite truncate(Lane lane, const Term& t) {
   if (t.graph().is_deep_in_rules()) return std::nullopt;

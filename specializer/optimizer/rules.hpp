@@ -1,51 +1,77 @@
-// The families of rules. Each takes a node whose operands are already as simple as they get.
+// The two kinds of rule: local ones, tried on each node as it is added, and those on the finished graph.
 #pragma once
 
-#include <cstdint>
+#include <functional>
 #include <span>
-#include <vector>
+#include <string_view>
 
 #include "specializer/optimizer/term.hpp"
 
 namespace loopsmith::optimizer {
 
-/// Identities, and one spelling for each operation that has several.
-Rewrite simplify_integer(const Term& t);
-Rewrite simplify_float(const Term& t);
-Rewrite simplify_comparison(const Term& t);
-Rewrite simplify_select(const Term& t);
+struct OpSet {
+  constexpr OpSet(Op op) { members[static_cast<std::size_t>(op)] = true; }
+  constexpr explicit OpSet(OpInfo::Kind kind) {
+    for (std::size_t op = 0; op < members.size(); ++op) members[op] = operations[op].kind == kind;
+  }
 
-/// Composes swizzles, combines and bit casts.
-Rewrite rearrange(const Term& t);
-/// Computes once what would be the same in every channel.
-Rewrite sink_splats(const Term& t);
+  std::array<bool, operations.size()> members = {};
+};
 
-/// Casts and saturations, down to the conversions that the target has.
-Rewrite convert(const Term& t);
+constexpr OpSet operator|(OpSet set, Op op) {
+  set.members[static_cast<std::size_t>(op)] = true;
+  return set;
+}
 
-/// Does integer arithmetic in narrower lanes where the intervals allow.
-Rewrite narrow(const Term& t);
-/// A field of a packed word, such as `p >> 8 & 255`, as the channel that it is.
-Rewrite narrow_field(const Term& t);
+inline constexpr LaneSet quadwords = lanes::only(Lane::u64, Lane::i64);
+
+struct Rule {
+  std::string_view name;
+  std::pair<OpSet, LaneSet> pattern;
+  Rewrite (*apply)(const Term& t, const Term& a, const Term& b);
+};
+
+/// A rule for a node `t` that does one of `ops`, and whose last operand has one of `lane_set`. `a` and `b`
+/// are its first operands, already simplified, with invariant ones last where they commute. The result is
+/// cast to the lane of `t`. It may be std::nullopt, from a search that finds nothing.
+// NOLINTBEGIN(bugprone-macro-parentheses)
+// clang-format off
+#define RULE(name, ops, lane_set, condition, ...)                                                  \
+  Rule{#name, [] { using enum Op; using namespace lanes; return std::pair(OpSet(ops), lane_set); }(),       \
+       []([[maybe_unused]] const Term& t, [[maybe_unused]] const Term& a, [[maybe_unused]] const Term& b) {  \
+         return (condition) ? Rewrite(__VA_ARGS__) : Rewrite(); }}
+// clang-format on
+// NOLINTEND(bugprone-macro-parentheses)
+
+/// The tables, in the order in which they are tried. The first rule that gives a result wins.
+extern const std::span<const Rule> channel_rules, integer_rules, float_rules, lifting_rules, conversion_rules,
+    narrowing_rules, division_rules, table_rules;
+
+/// A node of the finished graph, as it is rebuilt in order.
+struct Site {
+  ir::Ref original;
+  Term now;  ///< The same operation on what has become of its operands.
+  std::span<const ir::Ref> replacements;
+
+  /// What has become of an earlier node.
+  [[nodiscard]] Term latest(ir::Ref ref) const { return {now.graph(), replacements[ref]}; }
+};
+
+/// A rule on the finished graph analyses it, given each node's count of uses, and returns its rewriter.
+using Uses = std::span<const std::uint32_t>;
+using Rewriter = std::function<Rewrite(const Site&)>;
+Rewriter tabulate_functions(ir::Graph& graph, Uses uses);
+Rewriter tabulate_bit_moves(ir::Graph& graph, Uses uses);
+Rewriter regroup_sums(ir::Graph& graph, Uses uses);
+Rewriter contract_products(ir::Graph& graph, Uses uses);
+
+/// A 32-bit product of 16-bit numbers by way of 16-bit multiplies.
+Rewrite widening_product(const Term& t);
+/// A 64-bit product with 2^m + 2^n or 2^m - 2^n as shifts and an addition, where that costs less.
+Rewrite shifted_sum(const Term& t);
 /// `cast(lane, t)` computed in narrow lanes, since the upper bits are not wanted.
 Rewrite truncate(Lane lane, const Term& t);
-
-/// Recognizes plain arithmetic that one fixed-point instruction does.
-Rewrite lift(const Term& t);
-/// `saturate(lane, t)` as a saturating operation.
-Rewrite lift_saturation(Lane lane, const Term& t);
-
-/// A comparison of a sum of bytes with a byte, on their saturating sum.
-Rewrite lift_comparison(const Term& t);
-
-/// Integer division, remainder and normalized multiplication without a divide instruction.
-Rewrite divide(const Term& t);
 /// floor(dividend / divisor) as one rounding multiply, if some multiplier is exact for every input.
 Rewrite exact_multiplier(const Term& dividend, std::int64_t divisor);
-
-/// A constant offset into a table in memory as a later start, so that neighbouring entries share an index.
-Rewrite offset_table(const Term& t);
-/// A table of wide entries as tables of bytes, where those can be held in registers.
-Rewrite split_table(const Term& t);
 
 }  // namespace loopsmith::optimizer

@@ -1,16 +1,32 @@
-#include "specializer/optimizer/sums.hpp"
-
+// Integer sums of products, regrouped into dot products of pairs.
 #include <algorithm>
-#include <bit>
 #include <cstdlib>
+#include <map>
 #include <tuple>
+#include <vector>
 
-#include "specializer/optimizer/pairs.hpp"
+#include "specializer/optimizer/rules.hpp"
 
 namespace loopsmith::optimizer {
 namespace {
 
 using ir::Ref;
+
+bool is_sum(const ir::Node& node) { return node.op == Op::add || node.op == Op::sub; }
+
+/// constant + the sum of coefficient * value * factor, modulo the size of its lane.
+struct LinearForm {
+  struct Product {
+    Ref value = 0;
+    std::uint64_t coefficient = 1;
+    std::optional<Ref> factor = {};   ///< Only with a coefficient of 1 or -1.
+    std::optional<int> channel = {};  ///< If only one of `value` is meant.
+    int group = 0;                    ///< Not 0 if other sums have the same two products of a group.
+  };
+
+  std::vector<Product> products;
+  std::uint64_t constant = 0;
+};
 
 /// The number whose square `t` is, if narrowing has made it a product of unsigned lanes that wrap.
 std::optional<Ref> signed_root(const Term& t) {
@@ -21,7 +37,7 @@ std::optional<Ref> signed_root(const Term& t) {
 }
 
 /// Flattens the sum at `root`, marking the sums inside it as `absorbed`.
-LinearForm flatten(const Term& root, std::span<const std::uint32_t> uses, std::vector<bool>& absorbed) {
+LinearForm flatten(const Term& root, Uses uses, std::vector<bool>& absorbed) {
   struct Pending {
     Ref ref;
     std::uint64_t coefficient;
@@ -32,13 +48,13 @@ LinearForm flatten(const Term& root, std::span<const std::uint32_t> uses, std::v
   std::vector<Pending> pending{{root.ref(), 1, false}};
   while (!pending.empty()) {
     const Pending next = pending.back();
-    pending.pop_back();
     const auto [ref, coefficient, shared, channel] = next;
+    pending.pop_back();
     const Term t(root.graph(), ref);
     const auto descend = [&](int i, std::uint64_t by) {
       pending.push_back({t.node.operands[i], by, next.shared || uses[t.node.operands[i]] > 1, next.channel});
     };
-    const bool linear = t.node.varying && (t.size() == root.size() || !t.range.wrapped);
+    const bool linear = t.varies() && (t.size() == root.size() || !t.range.wrapped);
     const bool unit = coefficient == 1 || -coefficient == 1;
     const bool takes_factors = unit && !shared && !channel;
     if (const std::optional<std::int64_t> number = t.integer()) {
@@ -66,20 +82,68 @@ LinearForm flatten(const Term& root, std::span<const std::uint32_t> uses, std::v
   return form;
 }
 
-/// Finds what two sums have in common, as the two directions of a gradient do, so that both pair it alike.
-void group_shared_products(LinearForm& one, LinearForm& other, int& groups) {
-  const auto is_free = [](const LinearForm::Product& p) { return !p.factor && !p.channel && p.group == 0; };
-  for (const std::uint64_t sign : {std::uint64_t{1}, ~std::uint64_t{0}}) {
-    std::vector<LinearForm::Product*> shared;
-    for (LinearForm::Product& p : one.products) {
-      const auto match = std::ranges::find_if(other.products, [&](const LinearForm::Product& q) {
-        return is_free(p) && is_free(q) && q.value == p.value && q.coefficient == sign * p.coefficient;
-      });
-      if (match != other.products.end()) shared.insert(shared.end(), {&p, &*match});
+/// Two products make the same pair, up to its sign, in all the sums that have them if their signs agree in
+/// every one of those sums or differ in every one. Such products get one group, and are paired first.
+void group_shared_products(std::map<Ref, LinearForm>& sums) {
+  using Occurrences = std::vector<std::pair<Ref, LinearForm::Product*>>;
+  std::map<std::pair<Ref, std::uint64_t>, Occurrences> by_term;
+  for (auto& [root, sum] : sums) {
+    for (LinearForm::Product& p : sum.products) {
+      if (!p.factor && !p.channel)
+        by_term[{p.value, std::min(p.coefficient, -p.coefficient)}].emplace_back(root, &p);
     }
-    ++groups;
-    for (std::size_t i = 0; i < shared.size() / 4 * 4; ++i) shared[i]->group = groups;
   }
+  std::map<std::vector<std::pair<Ref, bool>>, const Occurrences*> unpaired;
+  for (int group = 0; const auto& [term, occurrences] : by_term) {
+    if (occurrences.size() < 2) continue;
+    std::vector<std::pair<Ref, bool>> signs;
+    for (const auto& [root, p] : occurrences)
+      signs.emplace_back(root, p->coefficient == occurrences[0].second->coefficient);
+    const Occurrences*& partner = unpaired[signs];
+    group += partner != nullptr ? 1 : 0;
+    for (std::size_t i = 0; partner != nullptr && i < occurrences.size(); ++i)
+      occurrences[i].second->group = (*partner)[i].second->group = group;
+    partner = partner != nullptr ? nullptr : &occurrences;
+  }
+}
+
+/// Whether the two differ only in constants and in which channels they read. A `high` of zero is padding, and
+/// stays zero through every operation that is allowed here.
+bool are_alike(const Term& low, const Term& high, int depth = 0) {
+  if (!low.varies()) return !high.varies();
+  const bool pads = high.has_bits(0);
+  if (!pads &&
+      (!high.is(low.node.op) || high.node.type != low.node.type || high.a().lane() != low.a().lane()))
+    return false;
+  if (low.is(Op::swizzle)) return low.a().channel_count() > 1 && (pads || high.a().same_as(low.a()));
+  const auto alike = [&](int i) {
+    return are_alike(low.operand(i), pads ? high : high.operand(i), depth + 1);
+  };
+  if (depth == 4) return false;
+  return low.is_extension()
+             ? alike(0)
+             : (is_sum(low.node) || low.is(Op::mul) || low.is(Op::abs_diff)) && alike(0) && alike(1);
+}
+
+Expr as_two_channels(const Term& low, const Term& high) {
+  const bool pads = high.has_bits(0);
+  if (!low.varies() || low.is(Op::swizzle)) return combine(low, pads ? low.like(0) : Expr(high));
+  std::array<Expr, 2> operands;
+  for (int i = 0; i < low.node.arity(); ++i)
+    operands[i] = as_two_channels(low.operand(i), pads ? high : high.operand(i));
+  return low.with({low.lane(), 2}, std::span(operands).first(low.node.arity()));
+}
+
+/// Whether `t` is a little arithmetic on one channel of a wider value.
+bool reads_channel(const Term& t) { return t.varies() && t.channel_count() == 1 && are_alike(t, t.like(0)); }
+
+/// `low` and `high` as the two halves of a lane. If they are the same arithmetic on channels of one value,
+/// that is done once for both, where the channels already are.
+Expr joined(Lane half, const Term& low, const Term& high) {
+  const Term first = cast(half, low);
+  const Term second = cast(half, high);
+  if (!reads_channel(first) || !are_alike(first, second)) return make(Op::join, first, second);
+  return bit_cast(integer_lane(2 * size_of(half), false), as_two_channels(first, second));
 }
 
 /// One product of a sum that is being rebuilt.
@@ -94,161 +158,124 @@ struct Addend {
     return !factor && value.fits(Lane::u8) && value.is_free_in(1) && coefficient >= least &&
            coefficient <= most;
   }
+  [[nodiscard]] ir::Range times(const ir::Range& range) const {
+    const auto k = static_cast<double>(coefficient);
+    return {std::min(range.low * k, range.high * k), std::max(range.low * k, range.high * k)};
+  }
+  [[nodiscard]] Expr multiplier(Lane lane) const {
+    const Expr scale = Term(constant(value.node.type.with(lane), 0)).like(coefficient);
+    return factor ? cast(lane, *factor) * scale : scale;
+  }
 };
 
-class SumBuilder {
- public:
-  SumBuilder(Type type, std::uint64_t offset) : type_(type), total_(constant(type, 0)), offset_(offset) {}
+/// Unsigned bytes times signed ones, if their sum fits a word.
+bool is_byte_product(const Addend& x) { return x.scales_byte(INT8_MIN, INT8_MAX); }
+Rewrite dot_of_bytes(const Addend& x, const Addend& y) {
+  const ir::Range p = x.times({0, x.value.range.high});
+  const ir::Range q = y.times({0, y.value.range.high});
+  if (!ir::Range{p.low + q.low, p.high + q.high}.fits(Lane::i16)) return std::nullopt;
+  const Expr values = joined(Lane::u8, x.value, y.value);
+  return make(Op::dot_bytes, values, joined(Lane::u8, x.multiplier(Lane::u8), y.multiplier(Lane::u8)));
+}
 
-  /// Takes the addends that dot_bytes can do in pairs: bytes times signed bytes that cannot saturate.
-  void pair_bytes(std::vector<Addend>& addends) {
-    pair(
-        addends, [](const Addend& x) { return x.scales_byte(INT8_MIN, INT8_MAX); },
-        [](const Addend& x, const Addend& y) -> Rewrite {
-          const double p = x.value.range.high * static_cast<double>(x.coefficient);
-          const double q = y.value.range.high * static_cast<double>(y.coefficient);
-          if (!ir::Range{std::min(p, 0.0) + std::min(q, 0.0), std::max(p, 0.0) + std::max(q, 0.0)}.fits(
-                  Lane::i16))
-            return std::nullopt;
-          const Expr values = joined(Lane::u8, x.value, y.value);
-          return make(Op::dot_bytes, values, multipliers(Lane::u8, x, y));
-        });
-    // Larger weights, as of a blend, can be the unsigned operand if the bytes are centred to be the signed
-    // one.
-    pair(
-        addends, [](const Addend& x) { return x.scales_byte(2, UINT8_MAX); },
-        [this](const Addend& x, const Addend& y) -> Rewrite {
-          if (x.coefficient + y.coefficient > 256) return std::nullopt;
-          offset_ += 128 * (x.coefficient + y.coefficient);
-          const Expr values = joined(Lane::u8, x.value, y.value) ^ 0x8080;
-          return make(Op::dot_bytes, multipliers(Lane::u8, x, y), values);
-        });
-  }
+bool is_word_product(const Addend& x) {
+  return x.multiplies() && x.value.fits(Lane::i16) &&
+         x.times(x.factor ? x.factor->range : ir::Range{1, 1}).fits(Lane::i16);
+}
+Rewrite dot_of_words(const Addend& x, const Addend& y) {
+  const Expr values = joined(Lane::u16, x.value, y.value);
+  const Expr first = x.multiplier(Lane::u16);
+  return make(Op::dot_words, values, joined(Lane::u16, first, y.multiplier(Lane::u16)));
+}
 
-  /// Takes the addends that dot_words can do in pairs.
-  void pair_words(std::vector<Addend>& addends) {
-    const auto is_eligible = [](const Addend& x) {
-      const ir::Range by = x.factor ? x.factor->range : ir::Range{1, 1};
-      const auto k = static_cast<double>(x.coefficient);
-      return x.multiplies() && x.value.fits(Lane::i16) &&
-             ir::Range{std::min(by.low * k, by.high * k), std::max(by.low * k, by.high * k)}.fits(Lane::i16);
-    };
-    // Of three channels, the one that is left over does best to stay where the other two are.
-    const auto is_of_channels = [&](const Addend& x) {
-      return is_eligible(x) && x.factor && reads_channel(x.value);
-    };
-    if (std::ranges::count_if(addends, is_of_channels) == 3 &&
-        std::ranges::count_if(addends, is_eligible) == 3) {
-      const Term zero = constant(type_, 0);
-      addends.push_back({zero, 1, zero});
+/// Takes from `addends` each two eligible ones that have a `dot` product, and adds that to `total`.
+template <class Dot>
+void add_pairs(Term& total, std::vector<Addend>& addends, bool (*is_eligible)(const Addend&), Dot dot) {
+  const auto add_pair = [&](Addend x, Addend y) {
+    // A pair that other sums have too is made with one sign for all.
+    const bool negated = x.group != 0 && x.group == y.group && x.coefficient < 0 &&
+                         std::min(x.coefficient, y.coefficient) > INT8_MIN;
+    for (Addend* each : {&x, &y}) each->coefficient *= negated ? -1 : 1;
+    const Rewrite both = dot(x, y);
+    if (both) total = make(negated ? Op::sub : Op::add, total, cast(total.lane(), *both));
+    return both.has_value();
+  };
+  std::optional<Addend> waiting;
+  for (const Addend& addend : std::exchange(addends, {})) {
+    const bool may_pair = is_eligible(addend) && (addend.value.varies() || addend.value.has_bits(0));
+    if (may_pair && !waiting) {
+      waiting = addend;
+    } else if (may_pair && add_pair(*waiting, addend)) {
+      waiting.reset();
+    } else {
+      addends.push_back(addend);
     }
-    pair(addends, is_eligible, [](const Addend& x, const Addend& y) -> Rewrite {
-      const Expr values = joined(Lane::u16, x.value, y.value);
-      return make(Op::dot_words, values, multipliers(Lane::u16, x, y));
-    });
   }
+  if (waiting) addends.push_back(*waiting);
+}
 
-  /// a * k + b * k is (a + b) * k, unless that would cost a sum of words its place in a pair.
-  void merge_repeats(std::vector<Addend>& addends) const {
-    std::vector<Addend> merged;
-    std::unordered_map<std::int64_t, std::size_t> positions;
-    for (const Addend& addend : addends) {
-      if (addend.factor || !addend.multiplies()) {
-        merged.push_back(addend);
+/// a * k + b * k is (a + b) * k, unless a + b would be too wide for dot_words where a and b are not.
+void merge_repeats(Lane lane, std::vector<Addend>& addends) {
+  std::map<std::int64_t, std::size_t> positions;
+  for (const Addend& addend : std::exchange(addends, {})) {
+    const bool is_scaled = !addend.factor && addend.multiplies();
+    if (const auto found = positions.find(std::abs(addend.coefficient));
+        is_scaled && found != positions.end()) {
+      Addend& earlier = addends[found->second];
+      const Term both = make(earlier.coefficient == addend.coefficient ? Op::add : Op::sub,
+                             cast(lane, earlier.value), cast(lane, addend.value));
+      if (size_of(lane) != 4 || both.fits(Lane::i16) || !addend.value.fits(Lane::i16)) {
+        earlier.value = both;
         continue;
       }
-      const auto [position, is_new] = positions.try_emplace(std::abs(addend.coefficient), merged.size());
-      if (!is_new) {
-        Addend& earlier = merged[position->second];
-        const Term both = make(earlier.coefficient == addend.coefficient ? Op::add : Op::sub,
-                               widened(earlier.value), widened(addend.value));
-        if (size_of(type_.lane) != 4 || both.fits(Lane::i16) || !addend.value.fits(Lane::i16)) {
-          earlier.value = both;
-          continue;
-        }
-        position->second = merged.size();
-      }
-      merged.push_back(addend);
     }
-    addends = std::move(merged);
+    if (is_scaled) positions[std::abs(addend.coefficient)] = addends.size();
+    addends.push_back(addend);
   }
+}
 
-  Expr finish(const std::vector<Addend>& addends) {
-    for (const Addend& addend : addends) {
-      const bool negated = addend.coefficient == -1;
-      const Term value = widened(addend.value);
-      const Term product =
-          value * (addend.factor ? widened(*addend.factor) : value.like(negated ? 1 : addend.coefficient));
-      total_ = make(negated ? Op::sub : Op::add, total_, widening_product(product).value_or(product));
-    }
-    return total_ + Term(total_).like(offset_);
-  }
-
- private:
-  [[nodiscard]] Expr widened(const Term& value) const { return cast(type_.lane, value); }
-
-  static Expr multipliers(Lane half, const Addend& x, const Addend& y) {
-    const auto multiplier = [&](const Addend& each) -> Expr {
-      const Expr coefficient = Term(constant(each.value.node.type.with(half), 0)).like(each.coefficient);
-      return each.factor ? cast(half, *each.factor) * coefficient : coefficient;
+Expr sum_of(Type type, std::vector<Addend> addends, std::uint64_t offset) {
+  const Term zero = constant(type, 0);
+  Term total = zero;
+  if (zero.size() == 2 && zero.target().has(Op::dot_bytes, Lane::u16)) {
+    add_pairs(total, addends, is_byte_product, dot_of_bytes);
+    // Larger weights can be the unsigned operand, if the bytes are centred to be the signed one.
+    const auto centred = [&](const Addend& x, const Addend& y) -> Rewrite {
+      if (x.coefficient + y.coefficient > 256) return std::nullopt;
+      offset += 128 * (x.coefficient + y.coefficient);
+      const Expr values = joined(Lane::u8, x.value, y.value) ^ 0x8080;
+      return make(Op::dot_bytes, joined(Lane::u8, x.multiplier(Lane::u8), y.multiplier(Lane::u8)), values);
     };
-    const Expr first = multiplier(x);
-    return joined(half, first, multiplier(y));
+    add_pairs(total, addends, [](const Addend& x) { return x.scales_byte(2, UINT8_MAX); }, centred);
   }
-
-  /// A pair that another sum has too is made with one sign for both.
-  template <class Dot>
-  bool add_pair(Addend x, Addend y, Dot dot) {
-    constexpr int smallest = -INT8_MAX;
-    const bool negated = x.group != 0 && x.group == y.group && x.coefficient < 0 &&
-                         std::min(x.coefficient, y.coefficient) >= smallest;
-    if (negated) {
-      x.coefficient = -x.coefficient;
-      y.coefficient = -y.coefficient;
-    }
-    const Rewrite both = dot(x, y);
-    if (both) total_ = make(negated ? Op::sub : Op::add, total_, cast(type_.lane, *both));
-    return static_cast<bool>(both);
+  merge_repeats(type.lane, addends);
+  if (zero.size() == 4 && zero.target().has(Op::dot_words, Lane::u32)) {
+    // A channel that is left over is paired with zero, which saves moving it to a lane of its own.
+    const auto is_apart = [](const Addend& x) {
+      return is_word_product(x) && !(x.factor && reads_channel(x.value));
+    };
+    if (std::ranges::count_if(addends, is_word_product) % 2 == 1 && std::ranges::none_of(addends, is_apart))
+      addends.push_back({zero, 1, zero});
+    add_pairs(total, addends, is_word_product, dot_of_words);
   }
-
-  /// Adds `dot(x, y)` in place of each two eligible addends that have one.
-  template <class Eligible, class Dot>
-  void pair(std::vector<Addend>& addends, Eligible eligible, Dot dot) {
-    std::vector<Addend> rest;
-    std::optional<Addend> waiting;
-    for (const Addend& addend : addends) {
-      const bool may_pair = eligible(addend) && (addend.value.node.varying || addend.value.has_bits(0));
-      if (may_pair && !waiting) {
-        waiting = addend;
-      } else if (may_pair && add_pair(*waiting, addend, dot)) {
-        waiting.reset();
-      } else {
-        rest.push_back(addend);
-      }
-    }
-    if (waiting) rest.push_back(*waiting);
-    addends = std::move(rest);
+  for (const auto& [value, coefficient, factor, group] : addends) {
+    const Expr wide = cast(type.lane, value);
+    const Term product =
+        wide * (factor ? cast(type.lane, *factor) : zero.like(coefficient == -1 ? 1 : coefficient));
+    total = make(coefficient == -1 ? Op::sub : Op::add, total, widening_product(product).value_or(product));
   }
+  return total + zero.like(offset);
+}
 
-  Type type_;
-  Expr total_;
-  std::uint64_t offset_;
-};
-
-}  // namespace
-
-std::unordered_map<Ref, LinearForm> find_sums(ir::Graph& graph, std::span<const std::uint32_t> uses) {
-  std::unordered_map<Ref, LinearForm> sums;
+/// The outermost sums that have a pair of products. A pair of plain bytes costs as much to interleave as to
+/// widen, so it takes two such pairs to save an addition.
+std::map<Ref, LinearForm> find_sums(ir::Graph& graph, Uses uses) {
+  std::map<Ref, LinearForm> sums;
   std::vector<bool> absorbed(uses.size());
-  LinearForm* previous = nullptr;
-  int groups = 0;
   for (auto ref = static_cast<Ref>(uses.size()); ref-- > 0;) {
-    const ir::Node& node = graph[ref];
-    const int size = size_of(node.type.lane);
-    if (uses[ref] == 0 || absorbed[ref] || !is_sum(node) || !node.varying || !is_integer(node.type.lane) ||
-        (size != 2 && size != 4)) {
-      continue;
-    }
+    if (uses[ref] == 0 || absorbed[ref] || !is_sum(graph[ref]) || !graph[ref].varying) continue;
+    const int size = size_of(graph[ref].type.lane);
+    if (!is_integer(graph[ref].type.lane) || (size != 2 && size != 4)) continue;
     LinearForm form = flatten({graph, ref}, uses, absorbed);
     const auto multiplies = [](const LinearForm::Product& p) {
       return p.factor || (p.coefficient != 1 && -p.coefficient != 1);
@@ -257,33 +284,28 @@ std::unordered_map<Ref, LinearForm> find_sums(ir::Graph& graph, std::span<const 
       return size == 2 && graph[p.value].type.lane == Lane::u8;
     };
     if (std::ranges::count_if(form.products, multiplies) >= 2 ||
-        std::ranges::count_if(form.products, is_byte) >= 4) {
-      constexpr std::size_t most_compared = 64;
-      if (previous != nullptr && std::max(previous->products.size(), form.products.size()) <= most_compared)
-        group_shared_products(*previous, form, groups);
-      previous = &(sums[ref] = std::move(form));
-    }
+        std::ranges::count_if(form.products, is_byte) >= 4)
+      sums[ref] = std::move(form);
   }
+  group_shared_products(sums);
   return sums;
 }
 
-Expr LinearForm::build(Type type, std::span<const Ref> replacement) const {
-  ir::Graph& graph = ir::Graph::current();
-  const Lane lane = ir::signed_of(type.lane);
+Expr rebuild(const LinearForm& sum, const Site& site) {
+  const Lane lane = ir::signed_of(site.now.lane());
   std::vector<Addend> addends;
-  addends.reserve(products.size());
-  for (const Product& product : products) {
-    const auto now = [&](Ref ref) { return Term(graph, replacement[ref]); };
-    const Term value = now(product.value);
+  for (const LinearForm::Product& product : sum.products) {
+    const Term value = site.latest(product.value);
     addends.push_back({product.channel ? Term(value[*product.channel]) : value,
                        ir::sign_extended(lane, product.coefficient & ir::all_ones(lane)),
-                       product.factor ? std::optional(now(*product.factor)) : std::nullopt, product.group});
+                       product.factor ? std::optional(site.latest(*product.factor)) : std::nullopt,
+                       product.group});
   }
   // In the order of their channels, a pair of operands is often a pair in memory already.
   const auto position = [](const Term& t) {
     const Term x = t.unwrapped();
-    return x.is(Op::swizzle) ? std::tuple(!x.node.varying, x.node.operands[0], x.node.source_channel(0))
-                             : std::tuple(!x.node.varying, x.ref(), 0);
+    return x.is(Op::swizzle) ? std::tuple(!x.varies(), x.node.operands[0], x.node.source_channel(0))
+                             : std::tuple(!x.varies(), x.ref(), 0);
   };
   for (Addend& addend : addends) {
     if (addend.factor && position(*addend.factor) < position(addend.value))
@@ -293,25 +315,41 @@ Expr LinearForm::build(Type type, std::span<const Ref> replacement) const {
     return std::tuple(-addend.group, position(addend.value), addend.coefficient,
                       addend.factor ? addend.factor->ref() : 0);
   });
+  return sum_of(site.now.node.type.with(lane), std::move(addends), sum.constant);
+}
 
-  const ir::Capabilities& target = graph.capabilities();
-  SumBuilder builder(type.with(lane), constant);
-  if (size_of(lane) == 2 && target.has(Op::dot_bytes, Lane::u16)) builder.pair_bytes(addends);
-  builder.merge_repeats(addends);
-  if (size_of(lane) == 4 && target.has(Op::dot_words, Lane::u32)) builder.pair_words(addends);
-  return cast(type.lane, builder.finish(addends));
+}  // namespace
+
+Rewriter regroup_sums(ir::Graph& graph, Uses uses) {
+  return [sums = find_sums(graph, uses)](const Site& site) {
+    const auto found = sums.find(site.original);
+    return found == sums.end() ? Rewrite() : rebuild(found->second, site);
+  };
+}
+
+Rewrite shifted_sum(const Term& t) {
+  // A product of 32-bit numbers is a single widening multiply.
+  if (!lanes::contains(quadwords, t.lane()) || !t.varies() || !t.b().is(Op::constant) ||
+      t.b().is_power_of_two() || t.a().fits(Lane::u32) || t.a().fits(Lane::i32))
+    return std::nullopt;
+  const std::uint64_t low = t.b().bits() & -t.b().bits();
+  const int cost = (low == 1 ? 1 : 2) * t.target().cost(Op::shl, t.lane()) + 1;
+  for (const Op op : {Op::add, Op::sub}) {
+    const Term high = t.like(op == Op::add ? t.b().bits() - low : t.b().bits() + low);
+    if (cost < t.target().cost(Op::mul, t.lane()) && (high.is_power_of_two() || high.has_bits(0)))
+      return make(op, t.a() * high, t.a() * t.like(low));
+  }
+  return std::nullopt;
 }
 
 Rewrite widening_product(const Term& t) {
-  if (!t.is(Op::mul) || !is_integer(t.lane()) || t.size() != 4 || !t.node.varying ||
-      !t.target().has(Op::dot_words, Lane::u32)) {
+  if (!t.is(Op::mul) || !is_integer(t.lane()) || t.size() != 4 || !t.varies() || t.b().is_power_of_two() ||
+      !t.target().has(Op::dot_words, Lane::u32))
     return std::nullopt;
-  }
   const Term a = t.a();
   const Term b = t.b();
-  if (b.is(Op::constant) && std::has_single_bit(b.node.payload)) return std::nullopt;
   const bool are_words = a.is_free_in(2) && b.is_free_in(2);
-  if (a.fits(Lane::i16) && b.fits(Lane::i16) && !(are_words && b.node.varying)) {
+  if (a.fits(Lane::i16) && b.fits(Lane::i16) && !(are_words && b.varies())) {
     // With zero in one upper half, the other may hold anything: for a 32-bit value, its own sign.
     const auto low_half = [](const Term& x) { return cast(Lane::u32, cast(Lane::u16, x)); };
     return cast(t.lane(),

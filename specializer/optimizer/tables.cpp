@@ -1,9 +1,10 @@
-#include "specializer/optimizer/tables.hpp"
-
+// A costly function of one byte becomes a table, and tables get the form that is cheapest to read.
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <unordered_map>
 #include <utility>
+#include <vector>
 
 #include "specializer/ir/evaluate.hpp"
 #include "specializer/optimizer/rules.hpp"
@@ -19,25 +20,23 @@ constexpr Ref no_source = ~Ref{0};
 
 // Costs are instructions for one register of bytes, so an operation on 32-bit lanes costs 4.
 
-constexpr int cheapest_lookup = 3;
-
-int cost_of(const Node& node, const ir::Graph& graph) {
-  if (node.op == Op::bit_cast) return 0;
-  const int size = std::max(size_of(node.type.lane), size_of(graph[node.operands[0]].type.lane));
-  return node.op == Op::div || node.op == Op::sqrt ? 8 * size : size;
+int cost_of(const Term& t) {
+  constexpr int dearest = 8;  // Also of what the target lacks.
+  const Lane lane = t.operand(t.node.arity() - 1).lane();
+  const int size = std::max(t.size(), size_of(lane));
+  if (info(t.node.op).kind == OpInfo::Kind::structural) return t.is(Op::bit_cast) ? 0 : size;
+  const bool in_words = t.is(Op::mul) && is_integer(lane) && t.a().fits(Lane::i16) && t.b().fits(Lane::i16);
+  const Op op = t.is_shift_left() ? Op::shl : t.node.op;
+  return size * std::min(t.target().cost(op, in_words ? Lane::i16 : lane), dearest);
 }
 
 /// The cost of looking up `function` in its own lanes, and one significant byte at a time.
-std::pair<int, int> lookup_costs(const Node& function, int bits, std::size_t entries,
-                                 const ir::Capabilities& target) {
+std::pair<int, int> lookup_costs(const Term& function, int bits, std::size_t entries) {
+  const ir::Capabilities& target = function.target();
   constexpr int index_and_merge = 2;
-  const int size = size_of(function.type.lane);
+  const int size = function.size();
   const int bytewise = (bits + 7) / 8 * (target.lookup_cost(1, entries) + index_and_merge) + size - 1;
   return {size == 1 ? bytewise : size * target.lookup_cost(size, entries), bytewise};
-}
-
-bool is_byte(const Node& node) {
-  return node.varying && is_integer(node.type.lane) && node.significant_bits <= 8;
 }
 
 /// Of the one varying operand of `node`, the bits that make a difference.
@@ -55,8 +54,9 @@ std::uint64_t bits_read(const Node& node, const ir::Graph& graph, const Node& va
   return node.op == Op::shr ? from(second.payload) : node.op == Op::bit_and ? all & second.payload : all;
 }
 
-/// The wider value that `node` compares with so round a number that only its top byte matters.
-Ref thresholded(const Node& node, const ir::Graph& graph) {
+/// A wider value counts as a byte where it is compared with a constant whose low bits are zero, so that only
+/// 8 bits of it decide.
+Ref compared_by_top_byte(const Node& node, const ir::Graph& graph) {
   if (node.op != Op::lt) return no_source;
   const Ref ref = node.operands[graph[node.operands[0]].op == Op::constant ? 1 : 0];
   const Node& value = graph[ref];
@@ -82,34 +82,30 @@ std::vector<std::byte> column_of(const Node& node, int shift) {
 
 class Tabulator {
  public:
-  Tabulator(const ir::Graph& graph, std::span<const std::uint32_t> uses)
-      : graph_(&graph), uses_(uses), facts_(uses.size()) {
+  Tabulator(ir::Graph& graph, Uses uses) : graph_(&graph), uses_(uses), facts_(uses.size()) {
     for (Ref ref = 0; ref < uses.size(); ++ref) {
       if (uses[ref] > 0 && graph[ref].varying) add(ref);
     }
-  }
-
-  std::unordered_map<Ref, Tabulation> run() {
-    std::unordered_map<Ref, Tabulation> tables;
-    if (std::ranges::none_of(facts_, [](const Use& use) { return use.gain > cheapest_lookup; }))
-      return tables;
-    for (Ref ref = 0; ref < facts_.size(); ++ref) {
+    for (Ref ref = 0; ref < uses.size(); ++ref) {
       if (is_outermost(ref)) charge_lookup(ref);
     }
-    for (Ref ref = 0; ref < facts_.size(); ++ref) {
-      if (!is_function(ref)) continue;
-      const Use& source = facts_[facts_[ref].source];
-      if (!source.has_lookups || source.gain <= 0) continue;
-      const std::span<const std::byte> column =
-          evaluate(ref).first(source.entries() * size_of((*graph_)[ref].type.lane));
-      if (!is_outermost(ref)) continue;
-      tables[ref] = {facts_[ref].source, source.shift(), {column.begin(), column.end()}};
-    }
-    return tables;
+  }
+
+  /// Nodes come in order, so the values of operands are known by then.
+  Rewrite operator()(const Site& site) {
+    const Ref ref = site.original;
+    if (!is_function(ref)) return std::nullopt;
+    const Use& source = facts_[facts_[ref].source];
+    if (!source.has_lookups || source.gain <= 0) return std::nullopt;
+    const auto entries = evaluate(ref).first(source.entries() * site.now.size());
+    if (!is_outermost(ref)) return std::nullopt;
+    const Term input = site.latest(facts_[ref].source);
+    const Expr index = cast(Lane::u8, cast(ir::unsigned_of(input.lane()), input) >> source.shift());
+    return lookup(site.now.lane(), entries, index & (source.entries() - 1));
   }
 
  private:
-  /// What a node has to do with functions of one byte.
+  /// A node as a function of one byte, or as the byte that others are functions of.
   struct Use {
     Ref source = no_source;        // The byte that it is a function of, which may be itself.
     std::uint32_t inner_uses = 0;  // Uses by functions of the same source.
@@ -126,10 +122,10 @@ class Tabulator {
     const Node& node = (*graph_)[ref];
     const Ref source = facts_[ref].source = sole_source(node);
     if (source == no_source) {
-      if (is_byte(node)) facts_[ref].source = ref;
+      if (is_integer(node.type.lane) && node.significant_bits <= 8) facts_[ref].source = ref;
       return;
     }
-    facts_[source].gain += cost_of(node, *graph_);
+    facts_[source].gain += cost_of({*graph_, ref});
     for (const Ref operand : node.inputs()) {
       ++facts_[operand].inner_uses;
       if (operand == source) facts_[source].read |= bits_read(node, *graph_, (*graph_)[source]);
@@ -143,7 +139,8 @@ class Tabulator {
     for (const Ref operand : node.inputs()) {
       if ((*graph_)[operand].op == Op::constant) continue;
       const Ref own = facts_[operand].source;
-      if (own == no_source || (source != no_source && source != own)) return thresholded(node, *graph_);
+      if (own == no_source || (source != no_source && source != own))
+        return compared_by_top_byte(node, *graph_);
       source = own;
     }
     return source;
@@ -168,10 +165,8 @@ class Tabulator {
           source.shift() % 8 != 0 || static_cast<int>(std::bit_width(source.read)) < index.significant_bits;
       source.gain -= 2 * (size_of(index.type.lane) - 1) + (is_part ? 1 : 0);
     }
-    const Node& function = (*graph_)[ref];
-    const int bits =
-        is_integer(function.type.lane) ? function.significant_bits : ir::width_of(function.type.lane);
-    const auto [whole, bytewise] = lookup_costs(function, bits, source.entries(), graph_->capabilities());
+    const Term function(*graph_, ref);
+    const auto [whole, bytewise] = lookup_costs(function, function.node.significant_bits, source.entries());
     source.gain -= std::min(whole, bytewise);
   }
 
@@ -190,54 +185,54 @@ class Tabulator {
     return column;
   }
 
-  const ir::Graph* graph_;
-  std::span<const std::uint32_t> uses_;
+  ir::Graph* graph_;
+  Uses uses_;
   std::vector<Use> facts_;
   std::unordered_map<Ref, std::vector<std::byte>> columns_;
 };
 
-}  // namespace
-
-Expr Tabulation::look_up(Lane lane, Expr input) const {
-  const Expr index = cast(Lane::u8, cast(ir::unsigned_of(input.type().lane), input) >> shift);
-  return lookup(lane, entries, index & (entries.size() / size_of(lane) - 1));
-}
-
-std::unordered_map<Ref, Tabulation> tabulate(const ir::Graph& graph, std::span<const std::uint32_t> uses) {
-  return Tabulator(graph, uses).run();
-}
-
-Rewrite offset_table(const Term& t) {
-  const Term index = t.a().unwrapped();
-  const std::int64_t skipped =
-      index.is_exact(Op::add) && index.a().range.low >= 0 ? index.b().integer().value_or(0) : 0;
+/// A constant offset of the index as a later start of the table, so that neighbouring entries share an index.
+/// A table that a byte can index may be held in registers, and is left whole.
+Rewrite offset_table(const Term& t, const Term& index) {
+  const std::int64_t skipped = index.b().integer().value_or(0);
   const auto entries = static_cast<std::int64_t>(t.node.entries());
-  if (skipped <= 0 || entries - skipped <= static_cast<std::int64_t>(byte_values)) return std::nullopt;
-  Node rest = t.node;
-  rest.payload =
-      ir::payload_of(static_cast<std::int64_t>(rest.data_offset()) + skipped * t.size(), entries - skipped);
-  rest.operands[0] = t.graph().ref_of(cast(t.a().lane(), index.a()));
-  return t.graph().expr(t.graph().make(rest));
+  if (skipped <= 0 || index.a().range.low < 0 || entries - skipped <= static_cast<std::int64_t>(byte_values))
+    return std::nullopt;
+  Term rest = t;
+  rest.node.payload =
+      ir::payload_of(static_cast<std::int64_t>(t.node.data_offset()) + skipped * t.size(), entries - skipped);
+  return rest.with(t.node.type, cast(t.a().lane(), index.a()));
 }
 
+/// A table of wide entries as tables of their halves, and so in the end of bytes.
 Rewrite split_table(const Term& t) {
-  const std::size_t entries = t.node.entries();
-  const std::size_t size = t.size();
-  const auto [whole, bytewise] = lookup_costs(t.node, t.width(), entries, t.target());
-  if (!t.node.varying || entries > byte_values || whole <= bytewise) return std::nullopt;
-
-  const std::size_t half = size / 2;
+  const auto [whole, bytewise] = lookup_costs(t, t.width(), t.node.entries());
+  if (whole <= bytewise) return std::nullopt;
+  const std::size_t half = t.size() / 2;
   const auto look_up_half = [&](std::size_t offset) {
-    std::vector<std::byte> halves(entries * half);
-    for (std::size_t i = 0; i < entries; ++i) {
-      std::memcpy(&halves[i * half], &t.graph().program().data[t.node.data_offset() + i * size + offset],
-                  half);
-    }
+    const std::byte* entries = &t.graph().program().data[t.node.data_offset() + offset];
+    std::vector<std::byte> halves(t.node.entries() * half);
+    for (std::size_t at = 0; at < halves.size(); at += half) std::memcpy(&halves[at], entries + 2 * at, half);
     return lookup(integer_lane(static_cast<int>(half), false), halves, t.a());
   };
   const Expr low = look_up_half(0);
-  if (is_integer(t.lane()) && t.fits(low.type().lane)) return cast(t.lane(), low);
+  if (is_integer(t.lane()) && t.fits(low.type().lane)) return low;
   return bit_cast(t.node.type, make(Op::join, low, look_up_half(half)));
 }
+
+// clang-format off
+constexpr std::array rules{
+  RULE(narrow_index, gather | lookup, integers, a.varies() && a.unwrapped().size() < a.size(),
+       t.with(t.node.type, cast(ir::unsigned_of(a.unwrapped().lane()), a.unwrapped()))),
+  RULE(offset_table, lookup, integers, a.unwrapped().is_exact(Op::add), offset_table(t, a.unwrapped())),
+  RULE(split_table, lookup, integers, t.varies() && t.node.entries() <= byte_values, split_table(t)),
+};
+// clang-format on
+
+}  // namespace
+
+constinit const std::span<const Rule> table_rules = rules;
+
+Rewriter tabulate_functions(ir::Graph& graph, Uses uses) { return Tabulator(graph, uses); }
 
 }  // namespace loopsmith::optimizer

@@ -1,8 +1,10 @@
 // A node as rules see it. A Term is a value of the language, so a rule writes its result as a formula.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <optional>
+#include <utility>
 
 #include <loopsmith/operations.hpp>
 
@@ -10,20 +12,8 @@
 
 namespace loopsmith::optimizer {
 
-/// What a rule makes of a node, if anything. Unlike a std::optional, it travels in a register.
-class Rewrite {
- public:
-  Rewrite() = default;
-  Rewrite(std::nullopt_t) {}
-  Rewrite(Expr value) : value_(value) {}
-
-  explicit operator bool() const { return ir::Graph::is_set(value_); }
-  Expr operator*() const { return value_; }
-  [[nodiscard]] Expr value_or(Expr other) const { return *this ? value_ : other; }
-
- private:
-  Expr value_;
-};
+/// What a rule makes of a node, if anything.
+using Rewrite = std::optional<Expr>;
 
 class Term : public Expr {
  public:
@@ -40,6 +30,7 @@ class Term : public Expr {
   [[nodiscard]] ir::Ref ref() const { return ref_; }
   [[nodiscard]] bool is(Op op) const { return node.op == op; }
   [[nodiscard]] bool same_as(const Term& other) const { return ref_ == other.ref_; }
+  [[nodiscard]] bool varies() const { return node.varying; }
   [[nodiscard]] Lane lane() const { return node.type.lane; }
   [[nodiscard]] int size() const { return size_of(lane()); }
   [[nodiscard]] int width() const { return ir::width_of(lane()); }
@@ -49,6 +40,16 @@ class Term : public Expr {
   [[nodiscard]] Term a() const { return operand(0); }
   [[nodiscard]] Term b() const { return operand(1); }
   [[nodiscard]] Term c() const { return operand(2); }
+
+  [[nodiscard]] std::uint64_t bits() const { return node.payload; }  ///< Of a constant.
+  [[nodiscard]] bool is_power_of_two() const { return is(Op::constant) && std::has_single_bit(bits()); }
+  [[nodiscard]] bool is_by_constant(Op op) const { return is(op) && b().is(Op::constant); }
+  [[nodiscard]] bool is_shift_left() const {
+    return is(Op::mul) && is_integer(lane()) && b().is_power_of_two();
+  }
+  [[nodiscard]] bool rounds() const {
+    return is(Op::floor) || is(Op::ceil) || is(Op::round) || is(Op::trunc);
+  }
 
   /// Whether this is a constant with these bits in every channel.
   [[nodiscard]] bool has_bits(std::uint64_t bits) const {
@@ -95,6 +96,7 @@ class Term : public Expr {
     for (std::size_t i = 0; i < operands.size(); ++i) changed.operands[i] = graph_->ref_of(operands[i]);
     return graph_->expr(graph_->make(changed));
   }
+  [[nodiscard]] Expr with(Type type, Expr operand) const { return with(type, {&operand, 1}); }
 
   ir::Node node;
   ir::Range range;
@@ -109,13 +111,12 @@ template <class... Xs>
   return operate(op, std::array<Operand, sizeof...(Xs)>{operands...});
 }
 
-/// The narrowest lane of `least` bytes or more that holds `range`: signed if there is a choice, except for
-/// bytes, which are mostly unsigned.
-[[nodiscard]] inline std::optional<Lane> narrowest_lane(const ir::Range& range, int least = 1) {
-  for (const Lane lane : {Lane::u8, Lane::i8, Lane::i16, Lane::u16, Lane::i32, Lane::u32}) {
-    if (size_of(lane) >= least && range.fits(lane)) return lane;
-  }
-  return std::nullopt;
+/// `combine` of `part(c)` for each channel.
+template <class Part>
+[[nodiscard]] Expr combined(int count, Part part) {
+  std::array<Operand, max_channels> parts{0, 0, 0, 0};
+  for (int c = 0; c < count; ++c) parts[c] = Expr(part(c));
+  return combine(std::span<const Operand>(parts).first(count));
 }
 
 }  // namespace loopsmith::optimizer

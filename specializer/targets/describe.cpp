@@ -1,6 +1,10 @@
 #include "specializer/targets/describe.hpp"
 
+#include <cstdio>
+#include <cstdlib>
 #include <memory>
+#include <optional>
+#include <string>
 
 #include "specializer/math/math.hpp"
 #include "specializer/optimizer/optimizer.hpp"
@@ -15,6 +19,7 @@ class ScalarCapabilities final : public ir::Capabilities {
  public:
   [[nodiscard]] int register_bytes() const override { return 8; }
   [[nodiscard]] Price conversion_price(Lane, Lane) const override { return {1, 1, true}; }
+  [[nodiscard]] bool saturates_conversions() const override { return true; }
   [[nodiscard]] int lookup_cost(int entry_bytes, std::size_t) const override { return 24 / entry_bytes; }
 
   [[nodiscard]] Price price(Op op, Lane) const override {
@@ -39,6 +44,13 @@ std::unique_ptr<const ir::Capabilities> capabilities_of([[maybe_unused]] const T
   return std::make_unique<ScalarCapabilities>();
 }
 
+void report(const optimizer::FiringCounter& counter) {
+  std::string line = "loopsmith: rules fired:";
+  for (const auto& [rule, count] : counter.counts)
+    line.append(" ").append(rule).append("=").append(std::to_string(count));
+  std::fprintf(stderr, "%s\n", line.c_str());
+}
+
 }  // namespace
 
 ir::Pipeline pipeline(const Target& target, ir::Mode mode) {
@@ -50,8 +62,13 @@ ir::Pipeline pipeline(const Target& target, ir::Mode mode) {
 ir::Program describe(std::string_view name, const Target& target, Shape shape, Convention convention,
                      void (*body)(void*), void* context, ir::Mode mode) {
   ir::Graph graph(name, target, shape, convention, pipeline(target, mode));
+  static const bool reports_rules = std::getenv("LOOPSMITH_COUNT_RULES") != nullptr;
+  std::optional<optimizer::FiringCounter> counter;
+  if (reports_rules) counter.emplace();
   body(context);
-  return graph.finish();
+  ir::Program program = graph.finish();
+  if (counter) report(*counter);
+  return program;
 }
 
 }  // namespace loopsmith::targets

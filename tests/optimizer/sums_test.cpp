@@ -61,6 +61,17 @@ TEST(Sums, TwoSumsShareThePairsThatTheyHaveInCommon) {
   EXPECT_EQ(loop.per(16, "vpmaddubsw"), 2);
 }
 
+TEST(Sums, SharingDoesNotDependOnTheOrderOfStatements) {
+  const Loop loop([](Out<i16> first, Out<i16> between, Out<i16> second, In<u8> in, In<u8, 2> other) {
+    in.declare_margins({.right = 3});
+    const auto p = [&](int dx) { return cast<i16>(in.at(dx)); };
+    first = p(0) + p(1) - p(2) - p(3);
+    between = cast<i16>(other[0]) * 3 + cast<i16>(other[1]) * 5;
+    second = p(0) - p(1) - p(2) + p(3);
+  });
+  EXPECT_EQ(loop.per(16, "vpmaddubsw"), 3);
+}
+
 TEST(Sums, AConditionIsCountedByItsMask) {
   const auto count_up = [](InOut<i32> total, In<float> x) { total = total + cast<i32>(x < 1.0F); };
   EXPECT_THAT(Loop(count_up).kinds(), UnorderedElementsAre("vcmpps", "vpsubd"));

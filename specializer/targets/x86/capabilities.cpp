@@ -45,6 +45,7 @@ class Capabilities final : public ir::Capabilities {
       return {length, length};
     }
     if (op == Op::div || op == Op::sqrt) return {8, lane == Lane::f32 ? 12 : 16, true};
+    if (op == Op::mul && is_integer(lane) && size_of(lane) == 8) return {3, 15, true};
     const bool multiplies = op == Op::mul || op == Op::mul_high || op == Op::mul_round ||
                             op == Op::dot_words || op == Op::dot_bytes;
     return {1, is_float(lane) || multiplies ? 4 : 1, true};

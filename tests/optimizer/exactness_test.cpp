@@ -1,0 +1,207 @@
+// Operations that the optimizer builds from others, run against plain C++.
+#include <algorithm>
+#include <array>
+#include <cfenv>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+#include <gtest/gtest.h>
+
+#include <loopsmith/loopsmith.hpp>
+
+#include "tests/support/tiers.hpp"
+#include "tests/support/values.hpp"
+
+namespace loopsmith::test {
+namespace {
+
+LOOPSMITH_TIER_SUITE(Exactness);
+
+/// `formula` of three arrays and a uniform, as machine code from SSE2 on.
+template <class R, class T>
+class Compiled {
+ public:
+  template <class Formula>
+  Compiled(const Options& options, Formula formula) : function_(specialize(options, record(formula))) {
+    if (options.isa >= Isa::sse2) {
+      EXPECT_EQ(function_.fallback_reason(), "");
+    }
+  }
+
+  std::vector<R> operator()(const std::vector<T>& a, const std::vector<T>& b, const std::vector<T>& c, T k,
+                            int rounding = FE_TONEAREST) const {
+    std::vector<R> out(a.size());
+    const std::array<Slot, 6> slots{out.data(), a.data(), b.data(), c.data(), k, a.size()};
+    std::fesetround(rounding);
+    function_.pointer()(slots.data(), function_.context());
+    std::fesetround(FE_TONEAREST);
+    return out;
+  }
+
+ private:
+  template <class Formula>
+  static DynamicKernel record(Formula formula) {
+    Builder builder("exactness");
+    auto out = builder.out(lane_of<R>);
+    const Expr a = builder.in(lane_of<T>);
+    const Expr b = builder.in(lane_of<T>);
+    const Expr c = builder.in(lane_of<T>);
+    out = formula(a, b, c, Expr(builder.uniform(lane_of<T>)));
+    return builder.finish();
+  }
+
+  DynamicFunction function_;
+};
+
+constexpr std::array roundings{FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
+
+template <class T>
+T quotient(T a, T b) {
+  if (std::is_signed_v<T> && b == static_cast<T>(-1))
+    return static_cast<T>(0 - static_cast<std::uint64_t>(a));
+  return b == 0 ? 0 : static_cast<T>(a / b);
+}
+
+/// An edge value, or one of any length.
+template <class T>
+T any_size(Random& random) {
+  return static_cast<T>(random.percent(20) ? random.one_of(edge_values(lane_of<T>))
+                                           : static_cast<T>(random.bits()) >> random.below(8 * sizeof(T)));
+}
+
+/// Mostly on or beside a multiple of the divisor, where an estimate goes wrong.
+template <class T>
+T dividend_for(Random& random, T divisor) {
+  const T any = random.percent(50) ? static_cast<T>(random.bits()) : any_size<T>(random);
+  const auto multiple =
+      static_cast<std::uint64_t>(quotient(any, divisor)) * static_cast<std::uint64_t>(divisor);
+  return random.percent(25) ? any : static_cast<T>(multiple + random.between(-1, 1));
+}
+
+template <class T>
+void check_division(const Options& options) {
+  const Compiled<T, T> by_column(options, [](Expr a, Expr b, Expr, Expr) { return a / b; });
+  const Compiled<T, T> by_uniform(options, [](Expr a, Expr, Expr, Expr k) { return a / k; });
+  const Compiled<T, T> remainder(options, [](Expr a, Expr, Expr, Expr k) { return a % k; });
+  Random random(sizeof(T));
+  for (std::uint64_t round = 0; round < 400 * from_environment("LOOPSMITH_TEST_SCALE", 1); ++round) {
+    const T k = any_size<T>(random);
+    std::vector<T> a, b, x, column, uniform, rest;  // NOLINT(readability-isolate-declaration)
+    for (int i = 0; i < 100; ++i) {
+      b.push_back(any_size<T>(random));
+      a.push_back(dividend_for(random, b[i]));
+      x.push_back(dividend_for(random, k));
+      column.push_back(quotient(a[i], b[i]));
+      uniform.push_back(quotient(x[i], k));
+      rest.push_back(static_cast<T>(x[i] - static_cast<std::uint64_t>(uniform[i]) * k));
+    }
+    for (const int rounding : roundings) {
+      ASSERT_EQ(difference(by_column(a, b, b, k, rounding), column), "") << rounding;
+      ASSERT_EQ(difference(by_uniform(x, b, b, k, rounding), uniform), "") << k << ' ' << rounding;
+      ASSERT_EQ(difference(remainder(x, b, b, k, rounding), rest), "") << k << ' ' << rounding;
+    }
+    if (k == 0 || round % 4 != 0) continue;
+    const Compiled<T, T> by_constant(options, [&](Expr v, Expr, Expr, Expr) { return v / k; });
+    ASSERT_EQ(difference(by_constant(x, b, b, k, random.one_of(roundings)), uniform), "") << k;
+  }
+}
+
+TEST_P(Exactness, IntegerQuotientsAreRightInEveryRoundingMode) {
+  check_division<std::uint64_t>(options());
+  check_division<std::int64_t>(options());
+  check_division<std::uint32_t>(options());
+  check_division<std::int32_t>(options());
+  check_division<std::uint16_t>(options());
+}
+
+TEST_P(Exactness, QuadwordQuotientsAreExactUnderFastToo) {
+  check_division<std::int64_t>(options(Precision::fast));
+}
+
+/// Few bits are set, so that products often fall on or beside a tie.
+double sparse_significand(Random& random) {
+  if (random.percent(30)) return random.real(-2, 2);
+  double value = 1;
+  for (int bits = random.below(4); bits > 0; --bits)
+    value += std::ldexp(random.one_of({-1, 1}), -random.between(1, 52));
+  return random.percent(50) ? value : -value;
+}
+
+TEST_P(Exactness, FusedDoublesRoundOnceAtEveryMagnitude) {
+  const Compiled<double, double> fused(options(), [](Expr a, Expr b, Expr c, Expr) { return fma(a, b, c); });
+  Random random(7);
+  std::array<std::vector<double>, 4> columns;
+  const auto add = [&](double a, double b, double c) {
+    for (int i = 0; const double value : {a, b, c, std::fma(a, b, c)}) columns[i++].push_back(value);
+  };
+  constexpr std::array specials{0.0,
+                                -0.0,
+                                1.0,
+                                -1.0,
+                                0x1p-1074,
+                                -0x1p-1022,
+                                0x1.fffffffffffffp1023,
+                                -0x1p1023,
+                                HUGE_VAL,
+                                -HUGE_VAL,
+                                std::numeric_limits<double>::quiet_NaN()};
+  for (const double a : specials) {
+    for (const double b : specials) {
+      for (const double c : specials) add(a, b, c);
+    }
+  }
+  for (std::uint64_t i = 0; i < 100'000 * from_environment("LOOPSMITH_TEST_SCALE", 1); ++i) {
+    const int product =
+        random.one_of({0, -1022, -1050, -1075, 1023, random.between(-2100, 2040)}) + random.between(-3, 3);
+    const int first = random.between(std::max(-1074, product - 1023), std::min(1023, product + 1074));
+    const double a = std::ldexp(sparse_significand(random), first);
+    const double b = std::ldexp(sparse_significand(random), product - first);
+    const int gap =
+        random.one_of({random.between(-3, 3), random.between(-110, 60), random.between(-2000, 2000)});
+    add(a, b, random.percent(15) ? -(a * b) : std::ldexp(sparse_significand(random), product + gap));
+  }
+  EXPECT_EQ(difference(fused(columns[0], columns[1], columns[2], 0), columns[3]), "");
+}
+
+template <class T>
+void check_clamped_conversion(const Options& options) {
+  std::vector<T> x = random_values<T>(3, 2000);
+  for (int i = -40; i < 40; ++i) x.push_back(static_cast<T>(i) / 4);
+  const auto check = [&](T k, auto formula, auto truth) {
+    std::vector<std::int32_t> expected;
+    for (const T value : x)
+      expected.push_back(truth(
+          std::isnan(value) ? 0
+                            : static_cast<std::int32_t>(std::clamp<double>(value, INT32_MIN, INT32_MAX))));
+    const Compiled<std::int32_t, T> compiled(options, [&](Expr a, Expr, Expr, Expr uniform) {
+      return formula(cast(Lane::i32, a), cast(Lane::i32, uniform));
+    });
+    EXPECT_EQ(difference(compiled(x, x, x, k, FE_UPWARD), expected), "");
+  };
+  constexpr std::array bounds{INT32_MIN, -16'777'217, -5, 0, 7, 16'777'217, INT32_MAX};
+  for (const int low : bounds) {
+    for (const int high : bounds) {
+      check(
+          0, [&](Expr v, Expr) { return min(max(v, low), high); },
+          [&](int v) { return std::min(std::max(v, low), high); });
+      check(
+          0, [&](Expr v, Expr) { return max(min(v, high), low); },
+          [&](int v) { return std::max(std::min(v, high), low); });
+    }
+    for (const int k : {-3, 0, 9, 1 << 30}) {
+      check(
+          static_cast<T>(k), [&](Expr v, Expr high) { return min(max(v, low), high); },
+          [&](int v) { return std::min(std::max(v, low), k); });
+    }
+  }
+}
+
+TEST_P(Exactness, ClampedConversionsSaturateAndTakeNanAsZero) {
+  check_clamped_conversion<float>(options());
+  check_clamped_conversion<double>(options());
+}
+
+}  // namespace
+}  // namespace loopsmith::test
