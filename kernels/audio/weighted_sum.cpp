@@ -21,7 +21,7 @@ double allowed_error() { return target().fast() ? 3 : 1; }
 
 /// The sum of `weights[k] * term(k)` without its zero weights, added as a tree to keep chains short.
 template <class T, class Weight, class Term>
-Value<T> tree_sum(std::span<const Weight> weights, Term term) {
+Value<T> tree_sum(std::span<const Weight> weights, const Term& term) {
   std::vector<Value<T>> partial;
   std::size_t count = 0;
   const auto merge = [&] {
