@@ -21,7 +21,8 @@ Outcome run_all(const std::vector<Sketch>& sketches) {
 TEST(Fuzz, RandomKernelsAgreeOnEveryTier) {
   const std::uint64_t first = test::from_environment("LOOPSMITH_FUZZ_SEED", 1);
   const auto sketch_at = [&](std::size_t i) {
-    return ((first + i) % 12 == 0 ? generate_whole : generate)(first + i);
+    const std::uint64_t seed = first + i;
+    return (seed % 12 == 0 ? generate_whole : seed % 24 == 7 ? generate_indexed : generate)(seed);
   };
   const Outcome outcome = run_campaign(sketch_at, test::from_environment("LOOPSMITH_FUZZ_COUNT", 2000),
                                        test::from_environment("LOOPSMITH_FUZZ_FAILURES", 40));
@@ -84,6 +85,27 @@ TEST(Fuzzer, ComparesFastFloatsWhereTheyAreWhole) {
     comparable += is_exact_under_fast(generate_whole(seed)) ? 1 : 0;
   EXPECT_GT(comparable, 80);
   EXPECT_FALSE(is_exact_under_fast(parse("line 1\nv0 = f32 in\nv1 = i32 cast v0\nv2 = i32 out v1").at(0)));
+}
+
+TEST(Fuzzer, HoldsFastDivisionAndProductsToTheirBounds) {
+  const auto tolerances = [](const std::string& text) {
+    return tolerances_under_fast(parse("line 1\n" + text).at(0));
+  };
+  EXPECT_EQ(tolerances("v0 = u8 in\nv1 = u8 mul_norm v0 v0\nv2 = u8 out v1\nv3 = u8 div v0 v0\nv4 = u8 out "
+                       "v3\nv5 = u8 add v1 v0\nv6 = u8 out v5"),
+            (std::vector<Tolerance>{0, 1, 0, unbounded}));
+  EXPECT_EQ(tolerances("v0 = f32 in_out\nv1 = f32 div v0 v0\nv2 = f32 update v0 v1"),
+            std::vector<Tolerance>{2});
+
+  test::Random random(1);
+  Trial trial({.arguments = {{.role = Role::out, .type = Lane::u8}}}, random, 10);
+  trial.reset();
+  auto* array = trial.parameters()[0].as<std::uint8_t*>();
+  array[3] = 100;
+  trial.record();
+  array[3] = 102;
+  EXPECT_EQ(trial.compare(std::array<Tolerance, 1>{2}), "");
+  EXPECT_NE(trial.compare(std::array<Tolerance, 1>{1}), "");
 }
 
 TEST(Fuzzer, ReadsBackWhatItPrints) {

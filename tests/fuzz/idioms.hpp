@@ -13,31 +13,16 @@ class Idioms : public Draft {
 
  protected:
   void idiom() {
-    (this->*random_.one_of({&Idioms::fixed_point,
-                            &Idioms::fixed_point,
-                            &Idioms::fixed_point,
-                            &Idioms::fixed_point,
-                            &Idioms::sum_of_products,
-                            &Idioms::sum_of_products,
-                            &Idioms::divide_by_constant,
-                            &Idioms::divide_by_constant,
-                            &Idioms::spell_out,
-                            &Idioms::spell_out,
-                            &Idioms::function_of_byte,
-                            &Idioms::quantize,
-                            &Idioms::move_bits,
-                            &Idioms::threshold_ladder,
-                            &Idioms::masked_product,
-                            &Idioms::sum_of_bytes,
-                            &Idioms::filter,
-                            &Idioms::across_channels,
-                            &Idioms::neighbouring_entries,
-                            &Idioms::short_products,
-                            &Idioms::divide_small_number,
-                            &Idioms::requantize,
-                            &Idioms::read_tile,
-                            &Idioms::cut_fields,
-                            &Idioms::count_conditions}))();
+    (this->*random_.one_of(
+                {&Idioms::fixed_point,         &Idioms::fixed_point,          &Idioms::fixed_point,
+                 &Idioms::fixed_point,         &Idioms::sum_of_products,      &Idioms::sum_of_products,
+                 &Idioms::divide_by_constant,  &Idioms::divide_by_constant,   &Idioms::spell_out,
+                 &Idioms::spell_out,           &Idioms::function_of_byte,     &Idioms::quantize,
+                 &Idioms::move_bits,           &Idioms::threshold_ladder,     &Idioms::masked_product,
+                 &Idioms::range_test,          &Idioms::sum_of_bytes,         &Idioms::filter,
+                 &Idioms::across_channels,     &Idioms::neighbouring_entries, &Idioms::short_products,
+                 &Idioms::divide_small_number, &Idioms::requantize,           &Idioms::read_tile,
+                 &Idioms::cut_fields,          &Idioms::count_conditions}))();
   }
 
  private:
@@ -122,6 +107,17 @@ class Idioms : public Draft {
     const Id mask = apply(Op::lt, {pick(type), pick_or_constant(type)});
     const Id product = apply(Op::mul, {convert(pick(type), wide.lane), convert(pick(type), wide.lane)});
     apply(Op::select, {mask, product, number(wide, 0)});
+  }
+
+  /// low < x && x < high.
+  void range_test() {
+    const Type type = some_type(lanes::integers);
+    const Id value = pick(type);
+    const auto comparison = [&] { return random_.one_of({Op::lt, Op::le}); };
+    const Op first = comparison();
+    const Op second = comparison();
+    const Id above = apply(first, {constant(type), value});
+    apply(Op::bit_and, {above, apply(second, {value, constant(type)})});
   }
 
   /// min, max, abs, rotations and saturation, written with simpler operations.

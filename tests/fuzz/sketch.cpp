@@ -61,7 +61,7 @@ class Describer {
     if (s.word == "lookup") {
       test::Random random(numbers.at(1));
       std::vector<std::byte> entries(numbers[0] * size_of(s.type.lane));
-      test::fill_random(random, s.type.lane, entries);
+      in_default_float_environment([&] { test::fill_random(random, s.type.lane, entries); });
       return lookup(s.type.lane, entries, operand(s));
     }
     if (s.word == "cast") return cast(s.type.lane, operand(s));
@@ -96,7 +96,10 @@ class Describer {
       throw std::invalid_argument(s.word + " lacks operands");
     }
     ir::Graph& graph = ir::Graph::current();
-    return graph.expr(graph.constant(s.type, std::vector<std::uint64_t>(s.numbers.begin(), s.numbers.end())));
+    const std::vector<std::uint64_t> bits(s.numbers.begin(), s.numbers.end());
+    // An integer does not count as baked, since dividing by a baked zero is refused.
+    return graph.expr(in_default_float_environment([&] { return graph.constant(s.type, bits); }),
+                      is_float(s.type.lane));
   }
 
   Expr effect(const Statement& s) {
@@ -134,6 +137,10 @@ class Describer {
 
 bool Statement::is_effect() const {
   return word == "out" || word == "update" || find_reduction(word) != reductions.end();
+}
+
+bool Sketch::has_floats() const {
+  return std::ranges::any_of(statements, [](const Statement& s) { return s.type.lane >= Lane::f16; });
 }
 
 std::string text_of(const Sketch& sketch) {
@@ -184,6 +191,12 @@ ir::Program describe(const Sketch& sketch, const Target& target, Convention conv
   ir::Graph graph("fuzz", target, sketch.shape, convention, targets::pipeline(target, mode));
   const Describer describer(sketch);
   return graph.finish();
+}
+
+DynamicKernel record(const Sketch& sketch) {
+  Builder builder("fuzz");
+  const Describer describer(sketch);
+  return builder.finish();
 }
 
 }  // namespace loopsmith::fuzz

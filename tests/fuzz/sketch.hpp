@@ -19,6 +19,8 @@
 #include <string_view>
 #include <vector>
 
+#include <loopsmith/builder.hpp>
+
 #include "specializer/targets/describe.hpp"
 
 namespace loopsmith::fuzz {
@@ -36,6 +38,8 @@ struct Sketch {
   Shape shape = Shape::line;
   std::uint64_t seed = 0;
   std::vector<Statement> statements;
+
+  [[nodiscard]] bool has_floats() const;
 };
 
 [[nodiscard]] std::string text_of(const Sketch& sketch);
@@ -48,10 +52,17 @@ struct Sketch {
 [[nodiscard]] ir::Program describe(const Sketch& sketch, const Target& target, Convention convention,
                                    ir::Mode mode);
 
+/// The same kernel through the public Builder.
+[[nodiscard]] DynamicKernel record(const Sketch& sketch);
+
 [[nodiscard]] Sketch generate(std::uint64_t seed);
 
 /// A kernel whose floats are mostly small whole numbers, on which the liberties of `fast` change nothing.
 [[nodiscard]] Sketch generate_whole(std::uint64_t seed);
+
+/// A kernel that reads a table at an index computed from floats. In the default floating-point mode the index
+/// is in range, often provably and only just.
+[[nodiscard]] Sketch generate_indexed(std::uint64_t seed);
 
 /// Whether the result is provably the same under Precision::fast.
 [[nodiscard]] bool is_exact_under_fast(const Sketch& sketch);

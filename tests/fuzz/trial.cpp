@@ -54,6 +54,7 @@ void Trial::add_array(const Signature& signature, std::size_t position, test::Ra
   if (a.role == Role::out && twin != unshared_inputs_.end() && random.percent(20)) {
     for (std::size_t i = 0; i < signature.parameters_of(a); ++i)
       parameters_.push_back(parameters_[first_parameters_[*twin] + i]);
+    std::ranges::find(regions_, *twin, &Region::argument)->writer = position;
     unshared_inputs_.erase(twin);
     return;
   }
@@ -79,8 +80,8 @@ std::byte* Trial::place(std::size_t position, Lane lane, std::size_t size, std::
   std::vector<std::byte> before(padding + size + gap, std::byte{0x5A});
   test::fill_random(random, lane, std::span(before).subspan(start, size));
   const std::span memory = buffer_for(position).at(edge, before.size());
-  regions_.push_back({position, lane, memory, static_cast<std::ptrdiff_t>((start + origin) / size_of(lane)),
-                      std::move(before)});
+  regions_.push_back({position, position, lane, memory,
+                      static_cast<std::ptrdiff_t>((start + origin) / size_of(lane)), std::move(before)});
   return memory.data() + start + origin;
 }
 
@@ -112,13 +113,20 @@ std::string Trial::inputs_at(std::ptrdiff_t element) const {
   return text;
 }
 
-std::string Trial::compare() const {
+std::string Trial::compare(std::span<const Tolerance> tolerances) const {
   for (const Region& region : regions_) {
-    if (test::difference(region.lane, region.memory, region.expected).empty()) continue;
+    const Tolerance tolerance = tolerances.empty() ? 0 : tolerances[region.writer];
+    if (tolerance == unbounded || test::difference(region.lane, region.memory, region.expected).empty())
+      continue;
     const auto actual = [&](std::ptrdiff_t i) { return test::lane_at(region.lane, region.memory, i); };
     const auto expected = [&](std::ptrdiff_t i) { return test::lane_at(region.lane, region.expected, i); };
+    const auto is_close = [&](std::uint64_t a, std::uint64_t b) {
+      return test::same_lane(region.lane, a, b) || std::max(a, b) - std::min(a, b) <= tolerance;
+    };
+    const std::ptrdiff_t lanes = std::ssize(region.memory) / size_of(region.lane);
     std::ptrdiff_t at = 0;
-    while (test::same_lane(region.lane, actual(at), expected(at))) ++at;
+    while (at < lanes && is_close(actual(at), expected(at))) ++at;
+    if (at == lanes) continue;
     const Argument& argument = arguments_[region.argument];
     return "wrong result: at size " + std::to_string(width_) + "x" + std::to_string(height_) + ", lane " +
            std::to_string(at - region.origin) + " of argument " + std::to_string(region.argument) + " is " +

@@ -8,6 +8,7 @@
 
 #include <loopsmith/signature.hpp>
 
+#include "tests/fuzz/tolerance.hpp"
 #include "tests/support/values.hpp"
 
 namespace loopsmith::fuzz {
@@ -23,11 +24,13 @@ class Trial {
   /// Takes what is in memory now as the right outcome.
   void record();
   /// How the arguments, and the bytes around them, differ from that outcome; empty if they do not.
-  [[nodiscard]] std::string compare() const;
+  /// `tolerances` has one entry for each argument, or none if all must be exact.
+  [[nodiscard]] std::string compare(std::span<const Tolerance> tolerances = {}) const;
 
  private:
   struct Region {
     std::size_t argument;
+    std::size_t writer;  // The same argument, or an output that overwrites it in place.
     Lane lane;
     std::span<std::byte> memory;
     std::ptrdiff_t origin;  // Of the first element, in lanes.

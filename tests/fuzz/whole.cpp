@@ -33,9 +33,9 @@ double bound_of(const Sketch& sketch, const Statement& s, const std::vector<doub
 bool is_exact_under_fast(const Sketch& sketch) {
   std::vector<double> bounds;
   for (const Statement& s : sketch.statements) {
-    // A division by 255 may become mul_norm, and bit_cast would show the sign of a zero.
+    // A bit_cast would show the sign of a zero.
     const bool reveals = s.word == "bit_cast" && bounds[s.operands[0]] > 0;
-    if (s.word == "mul_norm" || s.word == "div" || s.type.lane == Lane::f16 || reveals) return false;
+    if (s.word == "mul_norm" || s.type.lane == Lane::f16 || reveals) return false;
     bounds.push_back(is_float(s.type.lane) ? bound_of(sketch, s, bounds) : 0);
     if (bounds.back() > largest_whole) return false;
   }
