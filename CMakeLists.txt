@@ -8,6 +8,7 @@ cmake_dependent_option(LOOPSMITH_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_
 cmake_dependent_option(LOOPSMITH_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL}
   "NOT BUILD_SHARED_LIBS" OFF)
 option(LOOPSMITH_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(LOOPSMITH_BUILD_PYTHON "Build the Python package" OFF)
 option(LOOPSMITH_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(LOOPSMITH_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
 
@@ -18,6 +19,8 @@ endif()
 
 include(GNUInstallDirs)
 include(cmake/processor.cmake)
+set(LOOPSMITH_GENERATED_INCLUDES "${PROJECT_BINARY_DIR}/generated/include")
+set(LOOPSMITH_XBYAK_REDIRECTS "${PROJECT_BINARY_DIR}/generated/redirects")
 include(cmake/targets.cmake)
 
 add_library(loopsmith)
@@ -34,11 +37,17 @@ set_target_properties(loopsmith PROPERTIES
 target_compile_features(loopsmith PUBLIC cxx_std_20)
 # Without this, position-independent code may not inline one of the library's functions into another.
 target_compile_options(loopsmith PRIVATE $<$<PLATFORM_ID:Linux>:-fno-semantic-interposition>)
+# A GNU-unique symbol is one for the whole process, and keeps the plugin that has it from being unloaded.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT WIN32)
+  target_compile_options(loopsmith PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-gnu-unique>)
+endif()
 target_include_directories(loopsmith
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
   PRIVATE ${PROJECT_SOURCE_DIR})
 if(BUILD_SHARED_LIBS)
   target_compile_definitions(loopsmith PUBLIC LOOPSMITH_SHARED)
+  target_link_options(loopsmith PRIVATE
+    "$<$<PLATFORM_ID:Linux>:LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map>")
 endif()
 if(WIN32)
   target_compile_definitions(loopsmith PRIVATE NOMINMAX)
@@ -48,6 +57,9 @@ include(cmake/dependencies.cmake)
 add_subdirectory(cache)
 add_subdirectory(specializer)
 add_subdirectory(kernels)
+if(LOOPSMITH_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()
 
 if(LOOPSMITH_INSTALL)
   include(cmake/install.cmake)

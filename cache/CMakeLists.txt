@@ -7,7 +7,8 @@ target_sources(loopsmith PRIVATE
   index.cpp
   key.cpp
   node.cpp
-  process_lock.cpp)
+  process_lock.cpp
+  unload.cpp)
 if(WIN32)
   target_sources(loopsmith PRIVATE os_windows.cpp)
 else()

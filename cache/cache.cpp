@@ -1,6 +1,7 @@
 #include "cache/cache.hpp"
 
 #include <algorithm>
+#include <mutex>
 #include <utility>
 
 #include "cache/process_lock.hpp"
@@ -14,6 +15,17 @@ constinit NodePool pool;
 
 // Nodes that have left their cache, but had leases when last examined. Pinned ones need no watching.
 constinit NodeQueue closed;
+
+constinit std::size_t index_bytes = 0;  // Of all caches.
+
+// How many transactions are destroying items just now, outside the lock: in the process, and on this thread.
+constinit thread_local std::size_t destructions_here = 0;
+std::size_t& destructions() {
+  static constinit std::size_t count = 0;
+  static constinit std::uint32_t generation = 0;
+  if (std::exchange(generation, process_generation()) != process_generation()) count = 0;  // Lost in a fork.
+  return count;
+}
 
 // How many leased entries in a row an insertion passes over before it leaves the cache above its budget.
 // Without a limit, filling a cache with leased entries would take quadratic time.
@@ -38,10 +50,10 @@ class Cache::Transaction {
   Transaction& operator=(const Transaction&) = delete;
 
   ~Transaction() {
-    // The sweep, for the rare node whose last lease went unnoticed.
+    // Sweeps two closed nodes, for the rare one whose last lease was dropped just as it closed.
     for (auto left = std::min<std::size_t>(closed.size(), 2); left > 0; --left) examine(closed.rotate());
+    if (doomed_) destroy_items();
     lock.unlock();
-    while (doomed_) delete std::exchange(doomed_, doomed_->next_to_destroy);
   }
 
   /// Reclaims a closed node unless it has leases, and returns its hits.
@@ -57,26 +69,44 @@ class Cache::Transaction {
   }
 
  private:
+  void destroy_items() {
+    ++destructions();
+    ++destructions_here;
+    lock.unlock();
+    while (doomed_) delete std::exchange(doomed_, doomed_->next_to_destroy);
+    lock.lock();
+    --destructions_here;
+    if (destructions() > 0) --destructions();
+    lock.notify_all();
+  }
+
   Item* doomed_ = nullptr;
 };
 
-void reclaim_if_idle(Tenancy& tenancy) noexcept {
+void Cache::reclaim_if_idle(Tenancy& tenancy) noexcept {
   auto& node = static_cast<Node&>(tenancy);
-  Cache::Transaction transaction;
+  Transaction transaction;
   if (node.item && !node.open) transaction.examine(node);  // By now it may be free, or serve another item.
 }
 
 Cache::~Cache() {
   Transaction transaction;
   while (queue_.size() > 0) remove(queue_.rotate(), transaction);
+  index_bytes -= index_.bytes();
 }
 
-Lease Cache::insert(const Key& key, std::uint64_t hash, std::unique_ptr<Item> item, std::size_t bytes) {
+Lease Cache::insert(const Key& key, std::uint64_t hash, std::unique_ptr<Item> item, std::size_t bytes,
+                    const void* module) {
   StoredKey stored(key);
 
   Transaction transaction;
+  const std::size_t index_before = index_.bytes();
   index_.reserve(queue_.size() + 1);
+  index_bytes += index_.bytes() - index_before;
   Node& node = pool.take();
+  // Only once, since a thread that has just dropped the node's previous lease may still read it.
+  if (!node.reclaim_if_idle) node.reclaim_if_idle = reclaim_if_idle;
+  node.module = module;
   node.hash.store(hash, std::memory_order_relaxed);
   node.owner = this;
   node.item = item.release();
@@ -129,13 +159,53 @@ void Cache::pin(const Lease& lease) noexcept {
 void Cache::grow(const Lease& lease, std::size_t bytes) noexcept {
   Node& node = node_of(lease);
   Transaction transaction;
-  if (!node.open) return;
   node.bytes += bytes;
+  if (!node.open) return;
   node.owner->bytes_ += bytes;
   node.owner->evict(insertion_patience, transaction);
 }
 
-// First in, first out, except that an entry that is leased or was hit since its last turn goes round again.
+void Cache::forget(const void* module) noexcept {
+  {
+    Transaction transaction;
+    pool.for_each_in_use([&](Node& node) {
+      if (node.module == module) discard(node, transaction);
+    });
+  }
+  const std::lock_guard guard(lock);
+  while (destructions() > destructions_here) lock.wait();
+}
+
+void Cache::release_everything() noexcept {
+  {
+    Transaction transaction;
+    pool.for_each_in_use([&](Node& node) { discard(node, transaction); });
+  }
+  const std::lock_guard guard(lock);
+  pool.release_if_idle();
+}
+
+std::size_t Cache::total_bytes() noexcept {
+  const Transaction transaction;
+  std::size_t total = index_bytes + pool.spare_bytes();
+  pool.for_each_in_use([&total](const Node& node) { total += node.bytes - Index::bytes_per_node; });
+  return total;
+}
+
+void Cache::discard(Node& node, Transaction& transaction) noexcept {
+  node.module = nullptr;  // Another module may be loaded at the same address.
+  if (std::exchange(node.pinned, false)) {
+    --node.shares;
+    if (!node.open) closed.push(node);
+  }
+  if (node.open) {
+    node.owner->remove(node, transaction);
+  } else {
+    transaction.examine(node);
+  }
+}
+
+// Second chance: first in, first out, but an entry that is leased or was hit since its last turn is requeued.
 void Cache::evict(std::size_t patience, Transaction& transaction) noexcept {
   std::size_t reprieves = queue_.size();  // Bounded, or other threads' hits could keep this going.
   std::size_t leased_in_a_row = 0;

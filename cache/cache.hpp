@@ -42,24 +42,34 @@ class Cache {
   }
 
   /// Adds an item that takes `bytes`, and evicts others down to the budget. The key must be absent, which
-  /// the caller ensures with a Claim. If this throws, the cache is unchanged.
+  /// the caller ensures with a Claim. If this throws, the cache is unchanged. `module` is a tag for forget().
   [[nodiscard]] Lease insert(const Key& key, std::uint64_t hash, std::unique_ptr<Item> item,
-                             std::size_t bytes);
+                             std::size_t bytes, const void* module = nullptr);
 
   /// Removes every item that is not pinned. Leased ones are destroyed with their last lease.
   void clear() noexcept;
   void set_budget(std::size_t budget) noexcept;
   [[nodiscard]] Totals totals() noexcept;
 
-  /// Keeps the item for the rest of the process, and in its cache if it is still there.
+  /// Keeps the item until forget(), and in its cache if it is still there.
   static void pin(const Lease& lease) noexcept;
   /// Charges the item's cache, if it is still in one, for `bytes` more.
   static void grow(const Lease& lease, std::size_t bytes) noexcept;
 
+  /// Unpins the module's items and removes them from every cache. When this returns, all of them that have no
+  /// lease are destroyed, even those that another thread was evicting.
+  static void forget(const void* module) noexcept;
+  /// Likewise for every item, and then frees the nodes. No other thread may be using any cache.
+  static void release_everything() noexcept;
+
+  /// The memory of all caches, with spare nodes and with items that only leases keep.
+  [[nodiscard]] static std::size_t total_bytes() noexcept;
+
  private:
-  friend void reclaim_if_idle(Tenancy& tenancy) noexcept;
   class Transaction;
 
+  static void reclaim_if_idle(Tenancy& tenancy) noexcept;
+  static void discard(Node& node, Transaction& transaction) noexcept;
   void evict(std::size_t patience, Transaction& transaction) noexcept;
   void remove(Node& node, Transaction& transaction) noexcept;
 

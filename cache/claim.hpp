@@ -7,8 +7,8 @@
 
 namespace loopsmith::cache {
 
-/// The exclusive right to work on a key. It is a lock per key that exists only while someone wants it, that
-/// refuses to deadlock, and that a forked child does not inherit from threads it has lost.
+/// A lock for one key, which exists only while someone holds or wants it. It detects deadlocks, and a forked
+/// child does not inherit it from threads that the child has lost.
 class Claim {
  public:
   /// Waits until nobody holds an equal key in the same scope. The key's memory must outlive the claim.

@@ -43,4 +43,10 @@ class ExecutableCode {
   std::uint32_t fork_count_ = 0;  ///< When it was placed.
 };
 
+/// The memory of the blocks that no ExecutableCode accounts for: gaps in pages, and pages yet to be returned.
+[[nodiscard]] std::size_t unused_code_bytes() noexcept;
+
+/// Unmaps the empty block that is otherwise kept for the next code.
+void release_spare_code_memory() noexcept;
+
 }  // namespace loopsmith::cache

@@ -18,14 +18,18 @@ std::optional<GranuleMap::Run> GranuleMap::take(std::size_t count) noexcept {
   std::size_t longest = 0;
   for (Run run = next_free_run(0); run.count > 0; run = next_free_run(run.end())) {
     if (run.count >= count) {
-      flip({run.first, count});
-      frontier_ = std::max(frontier_, run.first + count);
+      take(Run{run.first, count});
       return Run{run.first, count};
     }
     longest = std::max(longest, run.count);
   }
   longest_ = longest;
   return std::nullopt;
+}
+
+void GranuleMap::take(Run run) noexcept {
+  flip(run);
+  frontier_ = std::max(frontier_, run.end());
 }
 
 void GranuleMap::free(Run run) noexcept {
@@ -38,6 +42,11 @@ void GranuleMap::free(Run run) noexcept {
 GranuleMap::Run GranuleMap::next_free_run(std::size_t start) const noexcept {
   const std::size_t first = next(false, start);
   return {first, next(true, first) - first};
+}
+
+GranuleMap::Run GranuleMap::next_taken_run(std::size_t start) const noexcept {
+  const std::size_t first = next(true, start);
+  return {first, next(false, first) - first};
 }
 
 // The first granule from `start` on that is in the given state, or else the size.

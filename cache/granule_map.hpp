@@ -22,10 +22,13 @@ class GranuleMap {
 
   /// Takes the lowest run of `count` free granules.
   [[nodiscard]] std::optional<Run> take(std::size_t count) noexcept;
+  /// Takes these granules, which must be free.
+  void take(Run run) noexcept;
   void free(Run run) noexcept;
 
-  /// The first whole run of free granules from `start` on; empty if there is none.
+  /// The first whole run of free or of taken granules from `start` on; empty if there is none.
   [[nodiscard]] Run next_free_run(std::size_t start) const noexcept;
+  [[nodiscard]] Run next_taken_run(std::size_t start) const noexcept;
 
  private:
   [[nodiscard]] std::size_t next(bool taken, std::size_t start) const noexcept;

@@ -11,7 +11,6 @@ void Index::Table::push(Node& node) const noexcept {
 }
 
 void Index::reserve(std::size_t nodes) {
-  constexpr std::size_t first_size = 64;
   if (table_ && nodes <= table_->buckets.size()) return;
 
   const std::size_t buckets = table_ ? 2 * table_->buckets.size() : first_size;

@@ -42,7 +42,14 @@ class Index {
   void insert(Node& node) noexcept;
   void erase(Node& node) noexcept;
 
+  /// The memory of its buckets, outgrown ones included.
+  [[nodiscard]] std::size_t bytes() const noexcept {
+    return table_ ? (2 * table_->buckets.size() - first_size) * sizeof(Node*) : 0;
+  }
+
  private:
+  static constexpr std::size_t first_size = 64;
+
   struct Table {
     mutable std::vector<std::atomic<Node*>> buckets;
     std::size_t mask;

@@ -45,14 +45,6 @@ void NodeQueue::erase(Node& node) noexcept {
   --size_;
 }
 
-struct NodePool::Slab {
-  using Row = std::array<Seat, seats_per_row>;
-
-  alignas(sizeof(Row)) std::array<Seat, std::size_t{seats_per_row} * seated_cpus> seats = {};
-  std::array<Node, seats_per_row / seats_per_cpu> nodes;
-  Slab* next = nullptr;  ///< Only so that leak checkers can reach every slab.
-};
-
 Node& NodePool::take() {
   if (!free_) {
     auto* slab = new Slab;
@@ -62,9 +54,21 @@ Node& NodePool::take() {
       give_back(slab->nodes[i]);
     }
   }
+  --free_count_;
   return *std::exchange(free_, free_->next);
 }
 
-void NodePool::give_back(Node& node) noexcept { node.next = std::exchange(free_, &node); }
+void NodePool::give_back(Node& node) noexcept {
+  node.next = std::exchange(free_, &node);
+  ++free_count_;
+}
+
+void NodePool::release_if_idle() noexcept {
+  bool idle = true;
+  for_each_in_use([&idle](const Node&) { idle = false; });
+  if (!idle) return;
+  while (slabs_) delete std::exchange(slabs_, slabs_->next);
+  *this = {};
+}
 
 }  // namespace loopsmith::cache

@@ -1,8 +1,9 @@
 // The cache's record of an entry.
 //
-// A node outlives its entry, and serves later ones in any cache. So a reader may follow a stale pointer to
-// a node without harm. It takes a lease first and only then looks whether the node is open, while a cache
-// closes the node first and only then looks for leases. One of the two always sees the other.
+// Readers take no lock, so nodes are type-stable memory: a node outlives its entry and is recycled for later
+// ones in any cache, and a reader may follow a stale pointer to it without harm. A reader takes a lease first
+// and only then checks that the node is open, while a cache closes the node first and only then checks for
+// leases. As in Dekker's algorithm, at least one of the two sees the other.
 #pragma once
 
 #include <array>
@@ -30,7 +31,7 @@ struct Node : Tenancy {
   std::atomic<std::uint64_t> hash = 0;
   std::array<std::atomic<Node*>, 2> chain = {};  ///< The next node in the bucket; see Index.
   Seat* seats = nullptr;                         ///< In the first row.
-  std::atomic<std::uint64_t> unseated_hits = 0;  ///< Those that the seats do not show.
+  std::atomic<std::uint64_t> unseated_hits = 0;  ///< Hits that the seats have not counted.
 
   // Readable by whoever has a lease and has seen the node open.
   Cache* owner = nullptr;
@@ -40,6 +41,7 @@ struct Node : Tenancy {
   // Guarded by the cache lock.
   Node* previous = nullptr;
   Node* next = nullptr;
+  const void* module = nullptr;  ///< See Cache::insert.
   std::size_t bytes = 0;
   std::uint64_t hits_when_opened = 0;
   std::uint64_t hits_when_examined = 0;
@@ -93,18 +95,41 @@ class NodeQueue {
   std::size_t size_ = 0;
 };
 
-/// The free nodes of the process. Guarded by the cache lock.
+/// All nodes of the library. Guarded by the cache lock.
 class NodePool {
  public:
   /// May throw std::bad_alloc.
   [[nodiscard]] Node& take();
   void give_back(Node& node) noexcept;
 
+  /// Calls `visit` for each node that has an item.
+  template <class Visit>
+  void for_each_in_use(Visit visit) {
+    for (Slab* slab = slabs_; slab; slab = slab->next) {
+      for (Node& node : slab->nodes) {
+        if (node.item) visit(node);
+      }
+    }
+  }
+
+  /// The memory of the nodes that are free.
+  [[nodiscard]] std::size_t spare_bytes() const noexcept { return free_count_ * node_footprint; }
+
+  /// Frees all nodes, unless one is in use. No reader may be left.
+  void release_if_idle() noexcept;
+
  private:
-  struct Slab;
+  struct Slab {
+    using Row = std::array<Seat, seats_per_row>;
+
+    alignas(sizeof(Row)) std::array<Seat, std::size_t{seats_per_row} * seated_cpus> seats = {};
+    std::array<Node, seats_per_row / seats_per_cpu> nodes;
+    Slab* next = nullptr;
+  };
 
   Slab* slabs_ = nullptr;
   Node* free_ = nullptr;
+  std::size_t free_count_ = 0;
 };
 
 }  // namespace loopsmith::cache

@@ -1,11 +1,16 @@
+#include <dlfcn.h>
 #include <pthread.h>
 #include <sched.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
+#include <unwind.h>
 
 #include <cerrno>
 #include <csignal>
+#include <string_view>
 #include <utility>
 
 #include "cache/os.hpp"
@@ -47,6 +52,11 @@ std::optional<DualMapping> map_file_twice(std::size_t size) {
                                             map(size, read_execute, MAP_SHARED, file));
   }
   close(file);
+  if (views && !commit(views->writable.data())) {
+    unmap(views->writable);
+    unmap(views->executable);
+    return std::nullopt;
+  }
   return views;
 }
 
@@ -60,6 +70,16 @@ std::optional<DualMapping> map_anonymous_twice(std::size_t size) {
     unmap(std::exchange(writable, {}));
   }
   return DualMapping::of_both_or_neither(writable, executable);
+}
+
+_Unwind_Reason_Code look_for_dlclose(_Unwind_Context* frame, void* found) {
+  Dl_info symbol{};
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): one before the return address is inside the call.
+  const bool named =
+      dladdr(reinterpret_cast<void*>(_Unwind_GetIP(frame) - 1), &symbol) != 0 && symbol.dli_sname;
+  if (!named || std::string_view(symbol.dli_sname) != "dlclose") return _URC_NO_REASON;
+  *static_cast<bool*>(found) = true;
+  return _URC_END_OF_STACK;
 }
 
 // A new thread starts with its creator's signal mask.
@@ -93,11 +113,35 @@ std::thread start_thread(std::function<void()> body) {
   return std::thread(std::move(body));
 }
 
+// The loader runs the same destructors in both cases and does not say which it is, so the call stack has to.
+// If that cannot be walked the answer is no, which costs memory but is safe.
+bool is_being_unloaded(const void* address) noexcept {
+  Dl_info module{};
+  Dl_info program{};
+  if (dladdr(address, &module) == 0) return false;  // The program is linked statically.
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  dladdr(reinterpret_cast<void*>(getauxval(AT_PHDR)), &program);
+  bool found = false;
+  if (module.dli_fbase != program.dli_fbase) _Unwind_Backtrace(look_for_dlclose, &found);
+  return found;
+}
+
 std::optional<DualMapping> map_twice(std::size_t size) {
   std::optional<DualMapping> views = map_file_twice(size);
   if (!views) views = map_anonymous_twice(size);
   if (views) madvise(views->writable.data(), size, MADV_DONTFORK);
   return views;
+}
+
+// A memory file is charged page by page, so under strict overcommit the first write to a page can raise
+// SIGBUS. If the kernel makes that write, it returns EFAULT instead. Any system call that stores a result
+// will do, and unlike MADV_POPULATE_WRITE this one exists before Linux 5.14.
+bool commit(std::uint8_t* writable) noexcept {
+  return syscall(SYS_prlimit64, 0, RLIMIT_FSIZE, nullptr, writable) == 0 || errno != EFAULT;
+}
+
+bool move_over(Pages from, Pages to) noexcept {
+  return mremap(from.data(), from.size(), to.size(), MREMAP_MAYMOVE | MREMAP_FIXED, to.data()) != MAP_FAILED;
 }
 
 void discard(Pages writable) noexcept { madvise(writable.data(), writable.size(), MADV_REMOVE); }

@@ -49,6 +49,15 @@ void call_around_fork(void (*)(), void (*)(), void (*)()) {}
 
 std::thread start_thread(std::function<void()> body) { return std::thread(std::move(body)); }
 
+bool is_being_unloaded(const void* address) noexcept {
+  HMODULE module = nullptr;
+  GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT,
+                     static_cast<LPCWSTR>(address), &module);
+  if (!module || module == GetModuleHandleW(nullptr)) return false;
+  const FARPROC is_exiting = GetProcAddress(GetModuleHandleW(L"ntdll.dll"), "RtlDllShutdownInProgress");
+  return is_exiting && !reinterpret_cast<BOOLEAN(WINAPI*)()>(reinterpret_cast<void (*)()>(is_exiting))();
+}
+
 std::optional<DualMapping> map_twice(std::size_t size) {
   // The section's protection is only the most that a view of it may ask for.
   const auto wide_size = static_cast<std::uint64_t>(size);
@@ -61,6 +70,12 @@ std::optional<DualMapping> map_twice(std::size_t size) {
   CloseHandle(section);
   return DualMapping::of_both_or_neither(writable, executable);
 }
+
+// A section is committed whole when it is made.
+bool commit(std::uint8_t*) noexcept { return true; }
+
+// Only a fork calls for it.
+bool move_over(Pages, Pages) noexcept { return false; }
 
 void discard(Pages writable) noexcept {
   VirtualAlloc(writable.data(), writable.size(), MEM_RESET, PAGE_READWRITE);

@@ -1,7 +1,7 @@
 # Install rules, the files behind find_package and pkg-config, and the CPack packages.
 include(CMakePackageConfigHelpers)
 
-# What a program must find besides the library: all that a static one links, and the headers of xbyak.
+# What a program must find besides the library: all that a static one links.
 if(BUILD_SHARED_LIBS)
   set(required_packages "")
   set(debian_packages "")
@@ -17,11 +17,8 @@ else()
   list(TRANSFORM runtime PREPEND -l)
   string(JOIN " " pc_link_flags "" ${LOOPSMITH_SYSTEM_LINK_FLAGS} ${runtime} -pthread)
 endif()
-if(xbyak_source)
-  install(DIRECTORY "${xbyak_source}/xbyak" TYPE INCLUDE)
-elseif(LOOPSMITH_X86)
-  list(APPEND required_packages xbyak)
-  list(APPEND debian_packages libxbyak-dev)
+if(LOOPSMITH_X86)
+  install(DIRECTORY "${LOOPSMITH_GENERATED_INCLUDES}/loopsmith" TYPE INCLUDE)
 endif()
 
 install(TARGETS loopsmith EXPORT loopsmith-targets)

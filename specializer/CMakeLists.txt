@@ -1,3 +1,5 @@
+target_sources(loopsmith PRIVATE specializer.cpp)
+
 if(LOOPSMITH_X86)
   loopsmith_add_subfolders()
 else()

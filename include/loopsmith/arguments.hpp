@@ -55,7 +55,7 @@ class In : public ValueOf<T, Channels> {
   using Base = ValueOf<T, Channels>;
 
  public:
-  static constexpr Argument declaration = detail::declaration<T, Channels>(Role::in);
+  LOOPSMITH_LOCAL static constexpr Argument declaration = detail::declaration<T, Channels>(Role::in);
 
   explicit In(detail::Declared argument) : Base(detail::read(argument)), argument_(argument) {}
 
@@ -80,7 +80,7 @@ class Writable : public ValueOf<T, Channels> {
   using Base = ValueOf<T, Channels>;
 
  public:
-  static constexpr Argument declaration = detail::declaration<T, Channels>(role);
+  LOOPSMITH_LOCAL static constexpr Argument declaration = detail::declaration<T, Channels>(role);
 
   explicit Writable(detail::Declared argument)
       : Base(role == Role::in_out ? Base(detail::read(argument)) : Base()), argument_(argument) {}
@@ -115,8 +115,9 @@ using InOut = Writable<T, Channels, Role::in_out>;
 template <class T, int Channels = 1>
 class Uniform : public ValueOf<T, Channels> {
  public:
-  static constexpr Argument declaration = Channels == 1 ? detail::declaration<T, 1>(Role::uniform)
-                                                        : detail::declaration<T, Channels>(Role::table, 1);
+  LOOPSMITH_LOCAL static constexpr Argument declaration =
+      Channels == 1 ? detail::declaration<T, 1>(Role::uniform)
+                    : detail::declaration<T, Channels>(Role::table, 1);
 
   explicit Uniform(detail::Declared argument) : ValueOf<T, Channels>(detail::read(argument)) {}
 };
@@ -131,7 +132,8 @@ class Table {
 
  public:
   using Element = T;
-  static constexpr Argument declaration = detail::declaration<T, Channels>(Role::table, Entries);
+  LOOPSMITH_LOCAL static constexpr Argument declaration =
+      detail::declaration<T, Channels>(Role::table, Entries);
 
   explicit Table(detail::Declared argument) : argument_(argument) {}
 
@@ -178,7 +180,7 @@ template <class T>
 class Result {
  public:
   using Element = T;
-  static constexpr Argument declaration = detail::declaration<T, 1>(Role::result);
+  LOOPSMITH_LOCAL static constexpr Argument declaration = detail::declaration<T, 1>(Role::result);
 
   explicit Result(detail::Declared argument) : argument_(argument) {}
 

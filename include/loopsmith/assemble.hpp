@@ -58,7 +58,7 @@ struct Recipe<Assembly<R(Parameters...)>, Shape::line> {
   static void fill(service::Order& order, const Assembly<R(Parameters...)>& assembly) {
     BoundFallback fallback;
     if (assembly.fallback) {
-      fallback = {reinterpret_cast<AnyFunction>(&enter_fallback), std::make_shared<Plain>(assembly.fallback)};
+      fallback = {reinterpret_cast<AnyFunction>(&enter_fallback), std::make_unique<Plain>(assembly.fallback)};
     }
     order_assembly(order, assembly.title, assembly.text, std::move(fallback));
   }

@@ -1,4 +1,4 @@
-// The run-time assembler: exact instructions, automatic registers. This header includes xbyak.
+// The run-time assembler: exact instructions, automatic registers. This header includes the library's xbyak.
 #pragma once
 
 #include <array>
@@ -12,12 +12,11 @@
 #include <string_view>
 #include <type_traits>
 
-#include <xbyak/xbyak.h>
-
 #include <loopsmith/export.h>
 #include <loopsmith/assemble.hpp>
 #include <loopsmith/assembler/operands.hpp>
 #include <loopsmith/assembler/routine.hpp>
+#include <loopsmith/detail/xbyak.hpp>
 #include <loopsmith/options.hpp>
 
 namespace loopsmith {
@@ -32,7 +31,7 @@ class Body;
 /// An instruction may use only registers that were asked for on its behalf, or that are pinned or reserved.
 /// rbp and r11 belong to the assembler, as do ebp, esi and edi in 32-bit code. The moves that it adds leave
 /// the flags alone. Misuse throws Error.
-class LOOPSMITH_API Assembler : public Xbyak::CodeGenerator {
+class LOOPSMITH_API Assembler : public xbyak::CodeGenerator {
  public:
   explicit Assembler(assembler::Body& body);
 
@@ -68,7 +67,7 @@ class LOOPSMITH_API Assembler : public Xbyak::CodeGenerator {
   /// The variable wherever it is. Of several in one instruction, at most one is left in memory.
   template <Variable V>
   [[nodiscard]] RegisterOrMemory m(V variable) {
-    if (const std::optional<Xbyak::Address> home = request_memory(variable.handle)) return {*home};
+    if (const std::optional<xbyak::Address> home = request_memory(variable.handle)) return {*home};
     return {r(variable)};
   }
   /// A register that is the caller's until it is freed.
@@ -99,7 +98,7 @@ class LOOPSMITH_API Assembler : public Xbyak::CodeGenerator {
   /// Gives up the register without saving the value.
   void free(AnyVar variable);
   /// Gives back a temporary or reserved register.
-  void free(const Xbyak::Reg& reg);
+  void free(const xbyak::Reg& reg);
   /// Spills every variable that is not pinned.
   void spill_all();
   /// Frees every variable and temporary.
@@ -118,7 +117,7 @@ class LOOPSMITH_API Assembler : public Xbyak::CodeGenerator {
   }
   void unpin(AnyVar variable);
   /// Makes a temporary of this very register.
-  void reserve(const Xbyak::Reg& reg);
+  void reserve(const xbyak::Reg& reg);
   /// Ends a temporary by making its contents the variable's value. No move is needed.
   template <Variable V>
   void assign(V variable, const typename V::Register& temporary) {
@@ -148,7 +147,7 @@ class LOOPSMITH_API Assembler : public Xbyak::CodeGenerator {
     return data(lanes);
   }
   /// Stack space for the whole routine, aligned to its size up to 16 bytes.
-  [[nodiscard]] Xbyak::RegExp local(std::size_t bytes);
+  [[nodiscard]] xbyak::RegExp local(std::size_t bytes);
 
   // Control flow.
 
@@ -164,7 +163,7 @@ class LOOPSMITH_API Assembler : public Xbyak::CodeGenerator {
 #define LOOPSMITH_JUMP(name, ...) \
   void name(Label label) { branch({__VA_ARGS__}, label); }
 #define LOOPSMITH_3DNOW(name, suffix) \
-  void name(const Xbyak::Mmx& to, const Xbyak::Operand& from) { amd3dnow(suffix, to, from); }
+  void name(const xbyak::Mmx& to, const xbyak::Operand& from) { amd3dnow(suffix, to, from); }
 #include <loopsmith/assembler/instructions.inc>
   void femms();
 
@@ -216,14 +215,14 @@ class LOOPSMITH_API Assembler : public Xbyak::CodeGenerator {
   void ret_integer(std::uint64_t result);
   detail::Handle declare(Family family, const Home* home, std::string_view name);
   int request(detail::Handle variable, detail::Access access);
-  std::optional<Xbyak::Address> request_memory(detail::Handle variable);
+  std::optional<xbyak::Address> request_memory(detail::Handle variable);
   int temporary(Family family);
-  int pin_to(detail::Handle variable, const Xbyak::Reg* reg);
-  void adopt(detail::Handle variable, const Xbyak::Reg& reg);
+  int pin_to(detail::Handle variable, const xbyak::Reg* reg);
+  void adopt(detail::Handle variable, const xbyak::Reg& reg);
   Data add_data(std::span<const std::byte> bytes, bool terminate);
   void bind(Label label, std::span<const AnyVar> loop_variables);
   void branch(std::initializer_list<std::uint8_t> opcode, Label label);
-  void amd3dnow(std::uint8_t suffix, const Xbyak::Mmx& to, const Xbyak::Operand& from);
+  void amd3dnow(std::uint8_t suffix, const xbyak::Mmx& to, const xbyak::Operand& from);
   detail::Handle call_c(const detail::CallOperand& function, std::span<const detail::CallOperand> arguments,
                         detail::Scalar result, bool variadic);
 

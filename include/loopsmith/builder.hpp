@@ -13,7 +13,7 @@ namespace loopsmith {
 
 namespace detail {
 struct CurrentKernel {};
-inline constexpr CurrentKernel current_kernel;
+LOOPSMITH_LOCAL inline constexpr CurrentKernel current_kernel;
 }  // namespace detail
 
 /// A finished Builder: immutable, cheap to copy, and the same kernel as any other of equal content.

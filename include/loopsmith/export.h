@@ -13,4 +13,13 @@
 #define LOOPSMITH_API __declspec(dllimport)
 #endif
 
+/* LOOPSMITH_LOCAL gives each program and shared object its own copy of an inline variable, or of an inline
+   function and its statics. Otherwise g++ makes one for the whole process, and a plugin that has it can never
+   be unloaded. */
+#ifdef __ELF__
+#define LOOPSMITH_LOCAL __attribute__((visibility("hidden")))
+#else
+#define LOOPSMITH_LOCAL
+#endif
+
 #endif

@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <type_traits>
 
+#include <loopsmith/export.h>
+
 namespace loopsmith {
 namespace detail {
 
@@ -51,7 +53,7 @@ class SavedFloatState {
 
   static constexpr std::uint32_t flags = 0x3F;  // The six exceptions, in MXCSR and in the x87 status word.
   static constexpr std::uint32_t default_mxcsr = 0x1F80;
-  static constexpr std::uint16_t default_control = 0x037F;
+  LOOPSMITH_LOCAL static constexpr std::uint16_t default_control = 0x037F;
 
   static bool has_sse() noexcept {
 #ifdef __SSE__

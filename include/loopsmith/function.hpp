@@ -13,8 +13,8 @@
 #include <loopsmith/export.h>
 #include <loopsmith/buffers.hpp>
 #include <loopsmith/debugging.hpp>
+#include <loopsmith/detail/call_validator.hpp>
 #include <loopsmith/detail/parameters.hpp>
-#include <loopsmith/detail/plain_call.hpp>
 #include <loopsmith/detail/request.hpp>
 #include <loopsmith/options.hpp>
 #include <loopsmith/signature.hpp>
@@ -42,7 +42,12 @@ class LOOPSMITH_API FunctionBase {
   /// Returns once ready(). Compiles on this thread if no other has begun.
   void wait() const;
 
-  /// Keeps the code for the rest of the process, and in the cache through eviction and clear().
+  /// The most stack that a call uses, on the path that runs now. Of an assembler routine, it leaves out the
+  /// functions that it calls, and is 0 for its fallback and for assembly text.
+  [[nodiscard]] std::size_t stack_bytes() const;
+
+  /// Keeps the code, and keeps it in the cache through eviction and clear(), until the process ends or the
+  /// shared object that requested it is unloaded.
   void pin() const;
 
   /// The machine code in Intel syntax, with source operations and annotations. Throws Error if there is none.
@@ -61,13 +66,11 @@ class LOOPSMITH_API FunctionBase {
   [[nodiscard]] detail::AnyFunction address() const noexcept {
     return callable().pointer.load(std::memory_order_acquire);
   }
-  [[nodiscard]] bool takes_plain_calls() const noexcept { return lease_ && callable().has_plain_arguments; }
-
- private:
   [[nodiscard]] const detail::Callable& callable() const noexcept {
     return *static_cast<const detail::Callable*>(lease_.get());
   }
 
+ private:
   cache::Lease lease_;
 };
 
@@ -121,7 +124,7 @@ class KernelFunction<S, List<Arguments...>, List<Flat...>, List<Unchecked...>>
   }
 
   /// Checked: a span for each array and table. Throws Error, having written nothing, if their lengths
-  /// disagree or if an output overlaps another argument without being exactly an input.
+  /// disagree, a table is too short, or an output overlaps another argument without being exactly an input.
   void operator()(typename Passing<Arguments, S>::Checked... arguments) const
     requires(S == Shape::line && (Arguments::declaration.is_array() || ...))
   {
@@ -145,7 +148,8 @@ class KernelFunction<S, List<Arguments...>, List<Flat...>, List<Unchecked...>>
  private:
   using Slots = std::array<Slot, sizeof...(Flat)>;
   using Operands = std::array<CallArgument, sizeof...(Arguments)>;
-  static constexpr std::array<Argument, sizeof...(Arguments)> declarations{Arguments::declaration...};
+  LOOPSMITH_LOCAL static constexpr std::array<Argument, sizeof...(Arguments)> declarations{
+      Arguments::declaration...};
 
   template <class... Sizes>
   [[gnu::always_inline]] void checked_call(typename Passing<Arguments, S>::Checked... arguments,
@@ -153,14 +157,17 @@ class KernelFunction<S, List<Arguments...>, List<Flat...>, List<Unchecked...>>
     const Operands operands{Passing<Arguments, S>::operand(arguments)...};
     const std::array<std::size_t, sizeof...(Sizes)> extent{sizes...};
     Slots slots;
-    if (this->takes_plain_calls() &&
-        PlainCall<sizeof...(Arguments)>(declarations, operands, extent).try_bind(slots.data())) [[likely]] {
-      return call_with(slots, std::index_sequence_for<Flat...>{});
+    if (*this && this->callable().has_plain_arguments) [[likely]] {
+      CallValidator<true, sizeof...(Arguments), Operands> validator(
+          declarations, this->callable().signature->arguments.data(), operands, extent);
+      if (validator.bind(slots.data())) [[likely]]
+        return call_with(slots, std::index_sequence_for<Flat...>{});
     }
     bind_and_call<Sizes...>(arguments..., sizes...);
   }
 
-  // It makes operands of its own, so that those of the plain call need never be in memory.
+  // For margins, subsampling and errors. It builds the operands again, so that the inlined check above can
+  // keep its own in registers.
   template <class... Sizes>
   [[gnu::noinline]] void bind_and_call(typename Passing<Arguments, S>::Checked... arguments,
                                        Sizes... sizes) const {
@@ -211,10 +218,6 @@ class LOOPSMITH_API DynamicFunction : public BasicFunction<void(const Slot*)> {
   void call(std::initializer_list<CallArgument> operands, std::size_t width, std::size_t height) const {
     call(std::span(operands), width, height);
   }
-
- private:
-  template <std::size_t Dimensions>
-  void checked_call(std::span<const CallArgument> operands, std::array<std::size_t, Dimensions> extent) const;
 };
 
 }  // namespace loopsmith

@@ -85,10 +85,10 @@ constexpr void check_parameters(List<Baked...>, List<Arguments...>) {
 
 }  // namespace detail
 
-/// A number that stands for the type T, and for no other type in this process. Unlike an address, it is not
-/// used again after a shared library is unloaded. It differs from one run to the next.
+/// A number that stands for the type T in the calling program or shared object, and for nothing else in this
+/// process. Unlike an address, it is not used again after unloading. It differs from one run to the next.
 template <class T>
-[[nodiscard]] std::uint64_t identity_of() noexcept {
+[[nodiscard]] LOOPSMITH_LOCAL std::uint64_t identity_of() noexcept {
   static constinit std::atomic<std::uint64_t> identity = 0;
   const std::uint64_t known = identity.load(std::memory_order_relaxed);
   return known != 0 ? known : detail::assign_identity(identity);

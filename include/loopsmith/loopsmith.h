@@ -121,6 +121,8 @@ LOOPSMITH_API void ls_function_free(ls_function* function);
 /* The tier that really runs, as in "avx2"; and why that is "scalar" unasked, or else an empty string. */
 LOOPSMITH_API const char* ls_function_isa(const ls_function* function);
 LOOPSMITH_API const char* ls_function_fallback_reason(const ls_function* function);
+/* The most stack that a call through ls_function_pointer uses. */
+LOOPSMITH_API size_t ls_function_stack_bytes(const ls_function* function);
 /* The machine code in Intel syntax. The string lives as long as the function. */
 LOOPSMITH_API ls_status ls_function_listing(const ls_function* function, const char** listing);
 

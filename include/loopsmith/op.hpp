@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include <loopsmith/export.h>
 #include <loopsmith/types.hpp>
 
 namespace loopsmith {
@@ -64,7 +65,7 @@ struct OpInfo {
   }
 };
 
-inline constexpr auto operations = [] {
+LOOPSMITH_LOCAL inline constexpr auto operations = [] {
   using namespace lanes;
   using enum OpInfo::Kind;
   return std::array{

@@ -27,7 +27,7 @@ struct Argument {
   std::uint8_t y_shift = 0;        ///< and one row for every 2^y_shift.
   Margins margins = {};            ///< Of an input.
   std::uint32_t entries = 0;       ///< Of a table; 0 if the count is passed with each call.
-  std::uint32_t longest_read = 0;  ///< A table with fewer entries than this reads as zeros.
+  std::uint32_t longest_read = 0;  ///< The fewest entries that a checked call accepts in a table.
 
   [[nodiscard]] constexpr bool is_array() const { return role <= Role::in_out; }
   [[nodiscard]] constexpr bool is_read() const { return role == Role::in || role == Role::in_out; }

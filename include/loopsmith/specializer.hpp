@@ -16,6 +16,7 @@
 #include <loopsmith/export.h>
 #include <loopsmith/detail/baked.hpp>
 #include <loopsmith/detail/request.hpp>
+#include <loopsmith/float_environment.hpp>
 #include <loopsmith/function.hpp>
 #include <loopsmith/kernel.hpp>
 #include <loopsmith/options.hpp>
@@ -54,6 +55,9 @@ struct Statistics {
   std::size_t budget = 0;
   std::uint64_t compile_nanoseconds = 0;  ///< Spent describing and compiling, on all threads.
   Fallbacks fallbacks = {};
+  /// What the library holds for all Specializers together: their entries, entries that only handles keep,
+  /// spare records, and the pages of code memory that are in use.
+  std::size_t total_bytes = 0;
 };
 
 namespace detail {
@@ -64,6 +68,16 @@ std::tuple<Baked...> variant_of(List<Baked...>);
 /// What a pair of braces stands for in a list given to warm_up.
 template <class K>
 using Variants = std::initializer_list<decltype(variant_of(typename Recipe<K, Shape::line>::Baked{}))>;
+
+/// Converts a number for a floating-point parameter as the default rounding mode does.
+template <class Baked, class Given>
+[[gnu::always_inline]] inline decltype(auto) as_baked(const Given& value) {
+  if constexpr (std::is_floating_point_v<Baked> && std::is_arithmetic_v<Given>) {
+    return converted_by_default<Baked>(value);
+  } else {
+    return (value);
+  }
+}
 
 }  // namespace detail
 
@@ -79,7 +93,7 @@ class LOOPSMITH_API Specializer {
   /// Handles stay valid.
   ~Specializer();
 
-  /// The one behind ls::specialize. It is never destroyed, so static destructors may use it.
+  /// The one behind ls::specialize. Static destructors may use it: it ends only if the library is unloaded.
   [[nodiscard]] static Specializer& shared() {
     Specializer* existing = shared_.load(std::memory_order_acquire);
     return existing ? *existing : create_shared();
@@ -168,7 +182,10 @@ class LOOPSMITH_API Specializer {
     static_assert(Baked::size == sizeof...(Values),
                   "a request must give one value for each baked parameter of the description");
     if constexpr (Baked::size == sizeof...(Values)) {
-      return cache::Lease(request_as<S>(Baked{}, on_miss, options, kernel, values...));
+      return [&]<class... Each>(detail::List<Each...> types) __attribute__((always_inline)) {
+        return cache::Lease(
+            request_as<S>(types, on_miss, options, kernel, detail::as_baked<Each>(values)...));
+      }(Baked{});
     } else {
       return {};
     }
@@ -176,8 +193,8 @@ class LOOPSMITH_API Specializer {
 
   // The values are converted here, so that 1 and 1.0f give the same key for a float parameter.
   template <Shape S, class... Baked, class K>
-  cache::RawLease request_as(detail::List<Baked...>, detail::OnMiss on_miss, Options options, const K& kernel,
-                             const std::type_identity_t<Baked>&... baked) {
+  LOOPSMITH_LOCAL cache::RawLease request_as(detail::List<Baked...>, detail::OnMiss on_miss, Options options,
+                                             const K& kernel, const std::type_identity_t<Baked>&... baked) {
     const auto look_up = [&](cache::Key&& key) __attribute__((always_inline)) {
       const cache::RawLease found = detail::probe(*service_, options, key, key.hash());
       if (found.item && static_cast<detail::Callable*>(found.item)->settled) [[likely]]
@@ -195,13 +212,13 @@ class LOOPSMITH_API Specializer {
 
   // Out of line, so that what is left of a request is small enough to be inlined.
   template <Shape S, class K, class... Baked>
-  [[gnu::noinline]] cache::RawLease submit(const cache::Key& key, cache::RawLease found,
-                                           detail::OnMiss on_miss, Options options, const K& kernel,
-                                           const Baked&... baked) {
+  [[gnu::noinline]] LOOPSMITH_LOCAL cache::RawLease submit(const cache::Key& key, cache::RawLease found,
+                                                           detail::OnMiss on_miss, Options options,
+                                                           const K& kernel, const Baked&... baked) {
     const auto fill = [&](service::Order& order) { detail::Recipe<K, S>::fill(order, kernel, baked...); };
-    return detail::submit(
-        *service_, options,
-        {key, found, detail::Callback<service::Order&>::to(fill), kernel.name(), S, on_miss});
+    return detail::submit(*service_, options,
+                          {key, found, detail::Callback<service::Order&>::to(fill), kernel.name(),
+                           &detail::this_module, S, on_miss});
   }
 
   [[nodiscard]] static Specializer& create_shared();

@@ -8,6 +8,8 @@
 
 #include <loopsmith/export.h>
 
+#include <loopsmith/export.h>
+
 namespace loopsmith {
 
 /// An IEEE binary16 number. It is a storage type: cast it to float to compute.
@@ -20,8 +22,8 @@ struct Any;
 
 enum class Lane : std::uint8_t { boolean, u8, i8, u16, i16, u32, i32, u64, i64, f16, f32, f64 };
 
-inline constexpr int lane_count = 12;
-inline constexpr int max_channels = 4;
+LOOPSMITH_LOCAL inline constexpr int lane_count = 12;
+LOOPSMITH_LOCAL inline constexpr int max_channels = 4;
 
 [[nodiscard]] constexpr bool is_integer(Lane lane) { return lane >= Lane::u8 && lane <= Lane::i64; }
 [[nodiscard]] constexpr bool is_float(Lane lane) { return lane == Lane::f32 || lane == Lane::f64; }
@@ -48,11 +50,12 @@ concept LaneType = (std::is_integral_v<T> && sizeof(T) <= 8) || std::is_same_v<T
                    std::is_same_v<T, double> || std::is_same_v<T, Half>;
 
 template <LaneType T>
-inline constexpr Lane lane_of = std::is_same_v<T, bool>     ? Lane::boolean
-                                : std::is_same_v<T, Half>   ? Lane::f16
-                                : std::is_same_v<T, float>  ? Lane::f32
-                                : std::is_same_v<T, double> ? Lane::f64
-                                                            : integer_lane(sizeof(T), std::is_signed_v<T>);
+LOOPSMITH_LOCAL inline constexpr Lane lane_of =
+    std::is_same_v<T, bool>     ? Lane::boolean
+    : std::is_same_v<T, Half>   ? Lane::f16
+    : std::is_same_v<T, float>  ? Lane::f32
+    : std::is_same_v<T, double> ? Lane::f64
+                                : integer_lane(sizeof(T), std::is_signed_v<T>);
 
 /// One to four channels of one lane type.
 struct Type {

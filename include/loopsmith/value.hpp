@@ -21,7 +21,7 @@ class Value : public Expr {
  public:
   using Element = T;
   static constexpr int channels = Channels;
-  static constexpr Type static_type{lane_of<T>, Channels};
+  LOOPSMITH_LOCAL static constexpr Type static_type{lane_of<T>, Channels};
 
   Value() = default;
 

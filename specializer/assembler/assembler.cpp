@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "cache/unload.hpp"
 #include "specializer/assembler/body.hpp"
 #include "specializer/assembler/source.hpp"
 
@@ -24,8 +25,8 @@ struct PlainMemory final : Xbyak::Allocator {
 };
 
 Xbyak::Allocator* plain_memory() {
-  static auto* const memory = new PlainMemory;  // Routines may be requested during static destruction.
-  return memory;
+  static constinit cache::Lasting<PlainMemory> memory;
+  return &memory.get();
 }
 
 Register register_of(const Xbyak::Reg& reg) {

@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "cache/unload.hpp"
 #include "specializer/inspect/instruction.hpp"
 
 namespace loopsmith::assembler {
@@ -118,10 +119,10 @@ Table all_mnemonics() {
 }  // namespace
 
 std::optional<Mnemonic> mnemonic_named(std::string_view name) {
-  // Never destroyed, since text may be assembled during static destruction.
-  static const auto* const mnemonics = new Table(all_mnemonics());
-  const auto found = mnemonics->find(std::string(name));
-  return found == mnemonics->end() ? std::nullopt : std::optional(found->second);
+  static constinit cache::Lasting<Table> table;
+  const Table& mnemonics = table.get(all_mnemonics);
+  const auto found = mnemonics.find(std::string(name));
+  return found == mnemonics.end() ? std::nullopt : std::optional(found->second);
 }
 
 }  // namespace loopsmith::assembler

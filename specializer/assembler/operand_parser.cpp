@@ -8,6 +8,7 @@
 
 #include <loopsmith/error.hpp>
 
+#include "cache/unload.hpp"
 #include "specializer/inspect/instruction.hpp"
 #include "specializer/inspect/text.hpp"
 
@@ -282,21 +283,22 @@ void set_address(Operand& operand, Sum address, int size) {
 }  // namespace
 
 ZydisRegister register_named(std::string_view name) {
-  // Never destroyed, since text may be assembled during static destruction.
-  static const auto* const registers = [] {
-    auto* table = new std::unordered_map<std::string_view, ZydisRegister>;
+  using Table = std::unordered_map<std::string_view, ZydisRegister>;
+  static constinit cache::Lasting<Table> lasting;
+  const Table& registers = lasting.get([] {
+    Table table;
     for (int number = ZYDIS_REGISTER_NONE + 1; number <= ZYDIS_REGISTER_MAX_VALUE; ++number) {
       const auto reg = static_cast<ZydisRegister>(number);
       const ZydisRegisterClass kind = ZydisRegisterGetClass(reg);
       // Names such as "flags" are never operands, and so are free to be labels.
       const bool implicit = kind == ZYDIS_REGCLASS_INVALID || kind == ZYDIS_REGCLASS_FLAGS ||
                             kind == ZYDIS_REGCLASS_TABLE || reg == ZYDIS_REGISTER_IP;
-      if (!implicit) table->emplace(ZydisRegisterGetString(reg), reg);
+      if (!implicit) table.emplace(ZydisRegisterGetString(reg), reg);
     }
     return table;
-  }();
-  const auto found = registers->find(lower_case(name));
-  return found == registers->end() ? ZYDIS_REGISTER_NONE : found->second;
+  });
+  const auto found = registers.find(lower_case(name));
+  return found == registers.end() ? ZYDIS_REGISTER_NONE : found->second;
 }
 
 bool is_local_reference(std::string_view word) {

@@ -1,16 +1,16 @@
 // The C interface to kernels as text.
 #include <array>
-#include <cstring>
 #include <mutex>
-#include <new>
 #include <string>
 #include <vector>
 
 #include <loopsmith/direct.hpp>
+#include <loopsmith/float_environment.hpp>
 #include <loopsmith/specializer.hpp>
 #include <loopsmith/text.hpp>
 
 #include "specializer/c/boundary.hpp"
+#include "specializer/service/checked_call.hpp"
 
 using namespace loopsmith;
 using namespace loopsmith::c;
@@ -42,6 +42,7 @@ namespace {
 template <class Object, class Make>
 ls_status create(Object** result, const Make& make) noexcept {
   return guarded([&] {
+    const DefaultFloatEnvironment environment;
     required(result, "the pointer for the result") = nullptr;
     *result = make();
   });
@@ -74,58 +75,27 @@ ls_status specialize_as(const ls_kernel* kernel, const ls_binding* bindings, siz
   });
 }
 
-// By size, since a copy of unknown length is a call, and reading its result whole would stall.
-std::uint64_t bits_of(std::span<const std::byte> lane) {
-  const auto read = [lane](auto word) -> std::uint64_t {
-    std::memcpy(&word, lane.data(), sizeof word);
-    return word;
-  };
-  switch (lane.size()) {
-    case 1: return read(std::uint8_t{});
-    case 2: return read(std::uint16_t{});
-    case 4: return read(std::uint32_t{});
-    default: return read(std::uint64_t{});
+/// The buffers of a call, as the validator reads them.
+struct Operands {
+  std::span<const ls_buffer> buffers;
+
+  [[nodiscard]] std::size_t size() const { return buffers.size(); }
+  [[nodiscard]] CallArgument operator[](std::size_t i) const {
+    // ls_buffer has one pointer for all roles; only outputs are written through it.
+    CallArgument operand(std::span<std::byte>{}, buffers[i].stride);
+    operand.slot = buffers[i].data;
+    operand.bytes = buffers[i].size;
+    return operand;
   }
-}
-
-// Out of line, so that a call does not pay for the frame in which a message is built.
-[[noreturn, gnu::noinline]] void refuse_buffer(const ls_buffer& buffer, Type type, const std::string& name) {
-  if (buffer.data == nullptr && buffer.size > 0) refuse_null("the buffer of '" + name + "'");
-  throw Error("the uniform '" + name + "' is " + name_of(type) + ", but its buffer has " +
-              std::to_string(buffer.size) + " bytes");
-}
-
-[[gnu::always_inline]] inline CallArgument operand_of(const ls_buffer& buffer, const Argument& argument,
-                                                      const std::string& name) {
-  if (buffer.data == nullptr && buffer.size > 0) refuse_buffer(buffer, argument.type, name);
-  // ls_buffer has one pointer for all roles; only outputs are written through it.
-  const std::span bytes(static_cast<std::byte*>(const_cast<void*>(buffer.data)), buffer.size);
-  if (argument.role != Role::uniform) return {bytes, buffer.stride};
-  if (std::ssize(bytes) != argument.type.size()) refuse_buffer(buffer, argument.type, name);
-  CallArgument uniform(bits_of(bytes));
-  uniform.lane = argument.type.lane;
-  return uniform;
-}
+};
 
 template <class... Extent>
 ls_status call(const ls_function* function, const ls_buffer* buffers, size_t buffer_count,
                Extent... extent) noexcept {
   return guarded([&] {
     const ls_function& callee = required(function, "the function");
-    const std::span arguments = callee.kernel.arguments();
-    const std::span names = callee.text.argument_names();
-    if (buffer_count != arguments.size()) {
-      throw Error("the kernel has " + std::to_string(arguments.size()) + " arguments, but " +
-                  std::to_string(buffer_count) + " buffers are given");
-    }
-    // On the stack, so that a call allocates nothing.
-    alignas(CallArgument) std::array<std::byte, limits::arguments * sizeof(CallArgument)> room;
-    auto* const operands = reinterpret_cast<CallArgument*>(room.data());
-    for (std::size_t i = 0; const ls_buffer& buffer : items(buffers, buffer_count, "the array of buffers")) {
-      new (operands + i) CallArgument(operand_of(buffer, arguments[i], names[i]));
-      ++i;
-    }
-    callee.packed.call(std::span<const CallArgument>(operands, buffer_count), extent...);
+    service::checked_call(callee.packed, Operands{items(buffers, buffer_count, "the array of buffers")},
+                          std::array{extent...}, callee.text.argument_names());
   });
 }
 
@@ -180,6 +150,10 @@ const char* ls_function_isa(const ls_function* function) { return function ? fun
 
 const char* ls_function_fallback_reason(const ls_function* function) {
   return function ? function->fallback_reason.c_str() : "";
+}
+
+size_t ls_function_stack_bytes(const ls_function* function) {
+  return function ? function->packed.stack_bytes() : 0;
 }
 
 ls_status ls_function_listing(const ls_function* function, const char** listing) {

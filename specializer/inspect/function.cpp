@@ -4,6 +4,8 @@
 #include <utility>
 #include <vector>
 
+#include <loopsmith/float_environment.hpp>
+
 #include "specializer/inspect/ir_dump.hpp"
 #include "specializer/inspect/listing.hpp"
 #include "specializer/service/entry.hpp"
@@ -39,7 +41,7 @@ struct Explained {
   LoopStatistics loop;
 };
 
-/// Compiles the function again, so that nothing need be kept in case somebody asks.
+/// Compiles the function again, with a trace, so that cache entries need not keep one.
 Explained explain(const FunctionBase& function) {
   const service::Source& source = Entry::of(function).source();
   require_tier(source.name(), Entry::of(function).target());
@@ -76,6 +78,7 @@ std::string target_text(const Target& target) {
 }  // namespace inspect
 
 std::string FunctionBase::listing() const {
+  const DefaultFloatEnvironment environment;
   const auto [code, notes, loop] = inspect::explain(*this);
   std::string heading = inspect::target_text(service::Entry::of(*this).target());
   if (loop.instructions > 0) {
@@ -88,11 +91,15 @@ std::string FunctionBase::listing() const {
 }
 
 std::string FunctionBase::ir() const {
+  const DefaultFloatEnvironment environment;
   const ir::Program* program = service::Entry::of(*this).source().program();
   if (!program) service::throw_misuse(name(), "it was written in assembly, and so has no IR");
   return inspect::dump(*program);
 }
 
-LoopStatistics FunctionBase::loop_statistics() const { return inspect::explain(*this).loop; }
+LoopStatistics FunctionBase::loop_statistics() const {
+  const DefaultFloatEnvironment environment;
+  return inspect::explain(*this).loop;
+}
 
 }  // namespace loopsmith

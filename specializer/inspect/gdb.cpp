@@ -5,14 +5,18 @@
 #include <utility>
 
 #include "cache/process_lock.hpp"
+#include "cache/unload.hpp"
 
 // The layouts and the two symbols are fixed by the chapter "JIT Compilation Interface" of gdb's manual.
-// The symbols are weak, because another JIT in the same program defines them too.
+// gdb looks for them in each program and shared object. They are weak, because another JIT that is linked
+// into the same one defines them too, and protected, so that no list is shared with another one's JIT.
 #ifdef __ELF__
-#define LOOPSMITH_FOR_GDB [[gnu::weak, gnu::visibility("default")]]
+#define LOOPSMITH_FOR_GDB [[gnu::weak, gnu::visibility("protected")]]
 #else
 #define LOOPSMITH_FOR_GDB
 #endif
+
+namespace loopsmith::inspect {
 
 extern "C" {
 
@@ -39,7 +43,6 @@ LOOPSMITH_FOR_GDB [[gnu::noinline]] void __jit_debug_register_code() { asm volat
 
 }  // extern "C"
 
-namespace loopsmith::inspect {
 namespace {
 
 struct Announced {
@@ -48,8 +51,7 @@ struct Announced {
 };
 
 constinit cache::ProcessLock lock;
-// By address. Never destroyed, since code is also freed during static destruction.
-constinit std::map<std::uint64_t, Announced>* announced = nullptr;
+constinit cache::Lasting<std::map<std::uint64_t, Announced>> by_address;
 
 void notify(JitDescriptor::Action action, JitCodeEntry& entry) {
   __jit_debug_descriptor.action = action;
@@ -62,8 +64,7 @@ void notify(JitDescriptor::Action action, JitCodeEntry& entry) {
 void announce_to_gdb(const ElfFunction& function) {
   Bytes built = elf_object(function);
   const std::scoped_lock guard(lock);
-  if (!announced) announced = new std::map<std::uint64_t, Announced>;
-  auto& [object, entry] = (*announced)[*function.address];
+  auto& [object, entry] = by_address.get()[*function.address];
   object = std::move(built);
   entry = {std::exchange(__jit_debug_descriptor.first, &entry), nullptr, object.data(), object.size()};
   if (entry.next) entry.next->previous = &entry;
@@ -72,6 +73,7 @@ void announce_to_gdb(const ElfFunction& function) {
 
 void withdraw_from_gdb(std::uint64_t address) noexcept {
   const std::scoped_lock guard(lock);
+  auto* const announced = by_address.find();
   if (!announced) return;
   const auto found = announced->find(address);
   if (found == announced->end()) return;

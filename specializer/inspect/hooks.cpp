@@ -24,13 +24,28 @@ std::uint64_t address_of(const service::Entry& entry) {
   return reinterpret_cast<std::uintptr_t>(entry.code().data());
 }
 
+/// A privileged program must not create files, or reveal its code, because its environment says so.
+const char* trusted_environment(const char* name) {
+#ifdef __linux__
+  return secure_getenv(name);
+#else
+  return std::getenv(name);
+#endif
+}
+
 class Hooks final : public service::CodeObserver {
  public:
-  [[nodiscard]] bool wants_private_pages() const noexcept override { return gdb; }
+  [[nodiscard]] cache::Placement placement() override {
+    if (!decided) {
+      if (const char* list = trusted_environment("LOOPSMITH_DEBUG")) set_debugging(parse_debugging(list));
+      decided = true;
+    }
+    return gdb ? cache::Placement::private_pages : cache::Placement::packed;
+  }
 
-  void published(const service::Entry& entry) noexcept override {
+  [[nodiscard]] bool published(const service::Entry& entry) noexcept override {
     add_function_table(entry);
-    if (!gdb && !perf) return;
+    if (!gdb && !perf) return needs_function_tables;
     try {
       const std::string symbol = symbol_of(entry.source().name());
       const std::size_t start = entry.entry_offset();
@@ -41,6 +56,7 @@ class Hooks final : public service::CodeObserver {
       perf = false;
       std::fprintf(stderr, "loopsmith: %s\n", error.what());
     }
+    return true;
   }
 
   void retiring(const service::Entry& entry) noexcept override {
@@ -50,19 +66,10 @@ class Hooks final : public service::CodeObserver {
 
   std::atomic<bool> gdb = false;
   std::atomic<bool> perf = false;
+  std::atomic<bool> decided = false;
 };
 
 constinit Hooks hooks;
-constinit std::atomic<bool> decided = false;
-
-/// A privileged program must not create files, or reveal its code, at its caller's word.
-const char* trusted_environment(const char* name) {
-#ifdef __linux__
-  return secure_getenv(name);
-#else
-  return std::getenv(name);
-#endif
-}
 
 }  // namespace
 
@@ -83,15 +90,7 @@ Debugging parse_debugging(std::string_view list) {
   return debugging;
 }
 
-void apply_debug_environment() {
-  if (decided) return;
-  if (const char* list = trusted_environment("LOOPSMITH_DEBUG")) {
-    set_debugging(parse_debugging(list));
-  } else if (needs_function_tables) {
-    service::observe_code(&hooks);
-  }
-  decided = true;
-}
+service::CodeObserver& debugging_hooks() noexcept { return hooks; }
 
 }  // namespace inspect
 
@@ -102,9 +101,7 @@ void set_debugging(Debugging debugging) {
   if (debugging.perf) inspect::open_jitdump();
   inspect::hooks.gdb = debugging.gdb;
   inspect::hooks.perf = debugging.perf;
-  service::observe_code(debugging.gdb || debugging.perf || inspect::needs_function_tables ? &inspect::hooks
-                                                                                          : nullptr);
-  inspect::decided = true;
+  inspect::hooks.decided = true;
 }
 
 }  // namespace loopsmith

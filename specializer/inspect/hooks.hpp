@@ -1,17 +1,18 @@
-// Switches the debugger and profiler hooks on from the environment.
+// Shows generated code to gdb, perf and the Windows unwinder.
 #pragma once
 
 #include <string_view>
 
 #include <loopsmith/debugging.hpp>
 
+#include "specializer/service/observer.hpp"
+
 namespace loopsmith::inspect {
 
 /// Reads a list such as "gdb, perf", in any letter case. Throws Error if it has another word.
 [[nodiscard]] Debugging parse_debugging(std::string_view list);
 
-/// Obeys LOOPSMITH_DEBUG, unless that or set_debugging() has been done. Throws Error, every time, if it
-/// cannot.
-void apply_debug_environment();
+/// It obeys set_debugging(), or else LOOPSMITH_DEBUG. If it cannot obey that variable, every compile throws.
+[[nodiscard]] service::CodeObserver& debugging_hooks() noexcept;
 
 }  // namespace loopsmith::inspect

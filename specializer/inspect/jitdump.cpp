@@ -14,8 +14,10 @@
 #include <mutex>
 #include <string>
 #include <system_error>
+#include <utility>
 
 #include "cache/process_lock.hpp"
+#include "cache/unload.hpp"
 #include "specializer/inspect/bytes.hpp"
 
 // The format is that of tools/perf/Documentation/jitdump-specification.txt in the Linux sources.
@@ -24,6 +26,7 @@ namespace {
 
 constinit cache::ProcessLock lock;
 constinit int descriptor = -1;
+constinit void* mapping = nullptr;
 constinit pid_t owner = 0;
 constinit std::uint64_t functions_written = 0;
 
@@ -46,10 +49,21 @@ void write_all(std::span<const std::uint8_t> bytes) {
   }
 }
 
+constexpr int header_size = 40;
+
+void close_file() noexcept {
+  if (mapping) munmap(std::exchange(mapping, nullptr), header_size);
+  if (descriptor >= 0) close(std::exchange(descriptor, -1));
+}
+
+[[gnu::destructor(cache::lasting_unload_priority)]] void unload() noexcept {
+  if (descriptor >= 0 && cache::is_being_unloaded()) close_file();
+}
+
 void open_unless_open() {
   const pid_t process = getpid();
   if (owner == process) return;
-  if (descriptor >= 0) close(descriptor);
+  close_file();
 
   const char* directory = secure_getenv("JITDUMPDIR");
   const std::string path = std::string(directory && *directory != 0 ? directory : ".") + "/jit-" +
@@ -61,7 +75,6 @@ void open_unless_open() {
 
   constexpr std::uint32_t magic = 0x4A69'5444;
   constexpr int version = 1;
-  constexpr int header_size = 40;
   constexpr int x86_64 = 62;
   write_all(Bytes()
                 .u32(magic)
@@ -73,9 +86,9 @@ void open_unless_open() {
                 .u64(timestamp())
                 .u64(0));
   // perf finds the file by seeing it mapped as code.
-  if (mmap(nullptr, header_size, PROT_READ | PROT_EXEC, MAP_PRIVATE, descriptor, 0) == MAP_FAILED) {
-    fail("map " + path);
-  }
+  void* const mapped = mmap(nullptr, header_size, PROT_READ | PROT_EXEC, MAP_PRIVATE, descriptor, 0);
+  if (mapped == MAP_FAILED) fail("map " + path);
+  mapping = mapped;
   owner = process;
 }
 

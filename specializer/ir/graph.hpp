@@ -119,7 +119,9 @@ class Graph {
   [[nodiscard]] Range table_range(const Node& lookup);
   void check_complete() const;
 
-  static inline constinit thread_local Graph* newest_ = nullptr;
+  // If two shared objects each link the library, the loader may merge their inline operators, so that one
+  // copy's operator adds to the other's graph. Default visibility has it merge this pointer likewise.
+  [[gnu::visibility("default")]] static inline constinit thread_local Graph* newest_ = nullptr;
 
   Program program_;
   std::vector<Range> ranges_;

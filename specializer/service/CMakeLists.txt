@@ -5,5 +5,5 @@ target_sources(loopsmith PRIVATE
   function.cpp
   kernel.cpp
   log.cpp
-  packed_nodes.cpp
+  modules.cpp
   service.cpp)

@@ -19,6 +19,8 @@ using Job = std::function<void()>;
 struct Worker {
   std::deque<Job> jobs;
   std::thread thread;
+  std::uint64_t queued = 0;
+  std::uint64_t finished = 0;
   std::uint32_t generation = cache::process_generation();
   Worker* ancestor = nullptr;  ///< A worker whose thread was lost in a fork, and so cannot be destroyed.
 };
@@ -40,7 +42,14 @@ Job next_job() {
 }
 
 void work() {
-  while (const Job job = next_job()) job();
+  while (Job job = next_job()) {
+    std::exchange(job, nullptr)();
+    {
+      const std::lock_guard guard(lock);
+      ++worker->finished;
+    }
+    lock.notify_all();
+  }
 }
 
 // Jobs that have not begun are dropped. Their handles work all the same, and wait() compiles for itself.
@@ -78,8 +87,22 @@ void run_in_background(Job job) {
     return;
   }
   worker->jobs.push_back(std::move(job));
+  ++worker->queued;
   guard.unlock();
   lock.notify_all();
+}
+
+void finish_background_jobs() noexcept {
+  const std::lock_guard guard(lock);
+  if (!worker_is_running() || worker->thread.get_id() == std::this_thread::get_id()) return;
+  const std::uint64_t goal = worker->queued;
+  while (!exiting && worker->finished < goal) lock.wait();
+}
+
+void release_background_thread() noexcept {
+  stop();
+  for (Worker* each = worker; each; each = each->ancestor) each->jobs.clear();
+  if (worker_is_running()) delete std::exchange(worker, worker->ancestor);
 }
 
 }  // namespace loopsmith::service

@@ -4,19 +4,17 @@
 #include <mutex>
 #include <utility>
 
-#include <loopsmith/detail/plain_call.hpp>
+#include <loopsmith/detail/call_validator.hpp>
+#include <loopsmith/float_environment.hpp>
 
 #include "cache/cache.hpp"
 #include "cache/claim.hpp"
 #include "cache/process_lock.hpp"
-#include "specializer/inspect/hooks.hpp"
 #include "specializer/service/log.hpp"
 #include "specializer/service/misuse.hpp"
 
 namespace loopsmith::service {
 namespace {
-
-constinit std::atomic<CodeObserver*> current_observer = nullptr;
 
 // The entry, its source, and the few arrays that a source holds.
 constexpr std::size_t allocations_per_entry = 6;
@@ -31,21 +29,19 @@ void set_outcome(T& empty_member, T outcome) {
 
 }  // namespace
 
-void observe_code(CodeObserver* observer) noexcept { current_observer = observer; }
-
 Entry::Entry(const detail::Request& request, const Target& target, bool scalar_by_choice,
-             std::shared_ptr<Tally> tally)
-    : tally_(std::move(tally)), target_(target), scalar_by_choice_(scalar_by_choice) {
+             std::shared_ptr<Tally> tally, CodeObserver& observer)
+    : tally_(std::move(tally)), observer_(&observer), target_(target), scalar_by_choice_(scalar_by_choice) {
   ++tally_->misses;
   Order order{target, request.shape, nullptr};
   request.fill(order);
   source_ = std::move(order.source);
-  const Signature* signature = source_->signature();
+  signature = source_->signature();
   has_plain_arguments = signature && std::ranges::all_of(signature->arguments, detail::is_plain_argument);
 }
 
 Entry::~Entry() {
-  if (observer_) observer_->retiring(*this);
+  if (is_observed_) observer_->retiring(*this);
 }
 
 void Entry::prepare(Clock::time_point start, detail::OnMiss on_miss) {
@@ -54,7 +50,6 @@ void Entry::prepare(Clock::time_point start, detail::OnMiss on_miss) {
     add_time_since(start);
   } else {
     settle(start);
-    source_->compact();
   }
 }
 
@@ -83,12 +78,8 @@ void Entry::compile() {
     return;
   }
 
-  inspect::apply_debug_environment();
-  CodeObserver* observer = current_observer;
-  const bool apart = observer && observer->wants_private_pages();
   std::string refusal;
-  cache::ExecutableCode placed(compiled.bytes,
-                               apart ? cache::Placement::private_pages : cache::Placement::packed, refusal);
+  cache::ExecutableCode placed(compiled.bytes, observer_->placement(), refusal);
   if (placed.bytes().empty()) {
     fall_back("no executable memory: " + refusal, tally_->no_executable_memory);
     return;
@@ -96,9 +87,9 @@ void Entry::compile() {
 
   entry_offset_ = static_cast<std::uint32_t>(compiled.entry);
   text_end_ = static_cast<std::uint32_t>(compiled.text_end);
+  code_stack_bytes_ = static_cast<std::uint32_t>(compiled.stack_bytes);
   set_outcome(code_, std::move(placed));
-  if (observer) observer->published(*this);
-  observer_ = observer;
+  is_observed_ = observer_->published(*this);
 }
 
 void Entry::fall_back(std::string reason, std::atomic<std::uint64_t>& count) {
@@ -111,12 +102,13 @@ void Entry::start_on_fallback() {
   if (pointer.load(std::memory_order_relaxed)) return;
   const Fallback fallback = source_->make_fallback();
   context = fallback.context;
+  fallback_stack_bytes_ = static_cast<std::uint32_t>(fallback.stack_bytes);
   pointer.store(fallback.pointer, std::memory_order_release);
 }
 
-bool Entry::volunteer() noexcept {
+bool Entry::try_schedule() noexcept {
   const std::uint32_t generation = cache::process_generation();
-  return volunteered_in_ != generation && volunteered_in_.exchange(generation) != generation;
+  return scheduled_in_ != generation && scheduled_in_.exchange(generation) != generation;
 }
 
 void Entry::add_time_since(Clock::time_point start) {
@@ -132,18 +124,25 @@ std::string Entry::fallback_reason() const {
   return fallback_reason_ ? *fallback_reason_ : "";
 }
 
+std::size_t Entry::stack_bytes() const noexcept {
+  return isa() == Isa::scalar ? fallback_stack_bytes_ : code_stack_bytes_;
+}
+
 std::size_t Entry::bytes() const {
   const std::size_t reason = fallback_reason_ ? sizeof(std::string) + fallback_reason_->size() : 0;
   return sizeof *this + source_->bytes() + code_.footprint() + reason +
          allocations_per_entry * cache::allocation_overhead;
 }
 
-void wait_until_settled(const cache::Lease& lease) {
+void Entry::pin(const cache::Lease& lease) const noexcept { cache::Cache::pin(lease); }
+
+void Entry::wait(const cache::Lease& lease) const {
   Entry& entry = Entry::of(lease);
   if (entry.is_settled()) return;
   const cache::Claim claim(&entry, {});
   if (!claim.granted()) throw_circular_request(entry.source().name());
   if (entry.is_settled()) return;
+  const DefaultFloatEnvironment environment;
   const std::size_t before = entry.bytes();
   entry.settle(Entry::Clock::now());
   cache::Cache::grow(lease, entry.bytes() - before);

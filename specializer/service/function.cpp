@@ -2,11 +2,10 @@
 
 #include <array>
 #include <string>
-#include <vector>
 
 #include <loopsmith/error.hpp>
 
-#include "cache/cache.hpp"
+#include "specializer/service/checked_call.hpp"
 #include "specializer/service/entry.hpp"
 #include "specializer/service/misuse.hpp"
 
@@ -32,11 +31,13 @@ std::string FunctionBase::fallback_reason() const { return Entry::of(*this).fall
 
 bool FunctionBase::ready() const { return Entry::of(*this).is_settled(); }
 
-void FunctionBase::wait() const { service::wait_until_settled(lease_of(*this)); }
+void FunctionBase::wait() const { Entry::of(*this).wait(lease_); }
 
-void FunctionBase::pin() const { cache::Cache::pin(lease_of(*this)); }
+std::size_t FunctionBase::stack_bytes() const { return Entry::of(*this).stack_bytes(); }
 
-const Signature& DynamicFunction::signature() const { return *Entry::of(*this).source().signature(); }
+void FunctionBase::pin() const { Entry::of(*this).pin(lease_); }
+
+const Signature& DynamicFunction::signature() const { return *Entry::of(*this).signature; }
 
 void DynamicFunction::operator()(std::span<const Slot> parameters) const {
   const std::size_t expected = signature().parameter_count();
@@ -47,27 +48,13 @@ void DynamicFunction::operator()(std::span<const Slot> parameters) const {
   pointer()(parameters.data(), context());
 }
 
-template <std::size_t Dimensions>
-void DynamicFunction::checked_call(std::span<const CallArgument> operands,
-                                   std::array<std::size_t, Dimensions> extent) const {
-  const Signature& expected = signature();
-  const bool may_be_plain = takes_plain_calls() && operands.size() == expected.arguments.size() &&
-                            expected.shape == (Dimensions == 1 ? Shape::line : Shape::plane);
-  std::array<Slot, 2 * limits::arguments + Dimensions> parameters;
-  if (!may_be_plain ||
-      !detail::PlainCall<>(expected.arguments, operands, extent).try_bind(parameters.data())) {
-    detail::bind(*this, operands, extent, parameters.data());
-  }
-  pointer()(parameters.data(), context());
-}
-
 void DynamicFunction::call(std::span<const CallArgument> operands, std::size_t count) const {
-  checked_call<1>(operands, {count});
+  service::checked_call(*this, operands, std::array{count});
 }
 
 void DynamicFunction::call(std::span<const CallArgument> operands, std::size_t width,
                            std::size_t height) const {
-  checked_call<2>(operands, {width, height});
+  service::checked_call(*this, operands, std::array{width, height});
 }
 
 }  // namespace loopsmith

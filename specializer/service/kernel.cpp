@@ -1,14 +1,14 @@
 // The untyped side of ls::Kernel: the source of an entry that is written in the kernel language.
 #include <loopsmith/kernel.hpp>
 
+#include <array>
 #include <atomic>
+#include <chrono>
 #include <memory>
 #include <string>
 #include <utility>
-#include <vector>
 
 #include "specializer/scalar/interpreter.hpp"
-#include "specializer/service/packed_nodes.hpp"
 #include "specializer/service/source.hpp"
 #include "specializer/targets/describe.hpp"
 
@@ -19,45 +19,24 @@ class KernelSource final : public service::Source {
  public:
   KernelSource(ir::Program program, AnyFunction scalar_entry)
       : program_(std::move(program)), scalar_entry_(scalar_entry) {}
-  ~KernelSource() override {
-    if (whole_ != &program_) delete whole_;
-  }
 
   [[nodiscard]] std::string_view name() const override { return program_.name; }
   [[nodiscard]] const Signature* signature() const override { return &program_.signature; }
-  [[nodiscard]] targets::Code compile() const override { return targets::compile(*program()); }
-
-  [[nodiscard]] const ir::Program* program() const override {
-    const ir::Program* whole = whole_;
-    if (whole) return whole;
-    auto fresh = std::make_unique<ir::Program>(program_);
-    fresh->nodes = packed_.unpack();
-    return whole_.compare_exchange_strong(whole, fresh.get()) ? fresh.release() : whole;
-  }
+  [[nodiscard]] targets::Code compile() const override { return targets::compile(program_); }
+  [[nodiscard]] const ir::Program* program() const override { return &program_; }
 
   [[nodiscard]] std::size_t bytes() const override {
-    return sizeof *this + program_.bytes() + packed_.bytes() +
+    return sizeof *this + program_.bytes() +
            (interpreter_ ? sizeof *interpreter_ + interpreter_->bytes() : 0);
-  }
-
-  void compact() override {
-    if (interpreter_) return;
-    packed_ = service::PackedNodes(program_.nodes);
-    program_.nodes = std::vector<ir::Node>();
-    program_.signature.arguments.shrink_to_fit();
-    whole_.store(nullptr, std::memory_order_relaxed);
   }
 
   [[nodiscard]] service::Fallback make_fallback() override {
     interpreter_ = std::make_unique<scalar::Interpreter>(program_);
-    return {scalar_entry_, interpreter_.get()};
+    return {scalar_entry_, interpreter_.get(), interpreter_->stack_bytes()};
   }
 
  private:
-  ir::Program program_;  ///< After compact(), its nodes are in packed_.
-  service::PackedNodes packed_;
-  /// program_ until compact(), and afterwards a copy with its nodes, which is made when first asked for.
-  mutable std::atomic<const ir::Program*> whole_ = &program_;
+  ir::Program program_;
   AnyFunction scalar_entry_;
   std::unique_ptr<scalar::Interpreter> interpreter_;
 };
@@ -76,7 +55,15 @@ void interpret(const Slot* parameters, void* context) noexcept {
 }
 
 std::uint64_t assign_identity(std::atomic<std::uint64_t>& identity) noexcept {
+  // Identities from two copies of the library can meet in one cache, so each copy counts from a point of its
+  // own among 2^62. Copies that exist at the same time differ in address, and the others in time.
   static constinit std::atomic<std::uint64_t> last = 0;
+  if (std::uint64_t unseeded = 0; last == unseeded) {
+    const std::array<std::int64_t, 2> place_and_time{
+        reinterpret_cast<std::intptr_t>(&last), std::chrono::steady_clock::now().time_since_epoch().count()};
+    const cache::Run seed = std::as_bytes(std::span(place_and_time));
+    last.compare_exchange_strong(unseeded, cache::hash_of({&seed, 1}) >> 2U);
+  }
   std::uint64_t unassigned = 0;
   identity.compare_exchange_strong(unassigned, ++last);
   return identity;

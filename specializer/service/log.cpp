@@ -1,5 +1,15 @@
 #include "specializer/service/log.hpp"
 
+// The logger behind LOOPSMITH_LOG is compiled from spdlog's headers under other names, so that it shares no
+// symbol with a program's own spdlog or fmt.
+#undef SPDLOG_COMPILED_LIB
+#undef SPDLOG_SHARED_LIB
+#undef FMT_SHARED
+#ifndef FMT_HEADER_ONLY
+#define FMT_HEADER_ONLY
+#endif
+#define spdlog loopsmith_spdlog
+#define fmt loopsmith_fmt
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
@@ -14,22 +24,23 @@
 #include <loopsmith/logging.hpp>
 
 #include "cache/process_lock.hpp"
+#include "cache/unload.hpp"
 #include "specializer/service/entry.hpp"
 
 namespace loopsmith {
 namespace {
 
-using Logger = std::shared_ptr<spdlog::logger>;
+using detail::LogLevel;
+using detail::LogSink;
 
 struct Destination {
-  Logger logger;
+  std::shared_ptr<const LogSink> sink;  ///< Null for silence.
   bool is_built_in = false;
+  bool is_chosen = false;
 };
 
 constinit cache::ProcessLock lock;
-
-// Chosen on first use and never destroyed, since static destructors may compile.
-constinit Destination* destination = nullptr;
+constinit cache::Lasting<Destination> destination;
 
 // Control characters are escaped, so that a name can neither forge a line nor drive a terminal.
 std::string printable(std::string_view text) {
@@ -46,7 +57,7 @@ std::string printable(std::string_view text) {
   return result;
 }
 
-Logger logger_from_environment() {
+std::shared_ptr<const LogSink> sink_from_environment() {
   const char* setting = std::getenv("LOOPSMITH_LOG");
   std::string name = setting ? setting : "";
   std::ranges::transform(name, name.begin(), [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; });
@@ -61,40 +72,45 @@ Logger logger_from_environment() {
     logger->warn(spdlog::string_view_t("LOOPSMITH_LOG: unknown level '" + printable(setting) +
                                        "', so using info; the levels are info, warn and off"));
   }
-  return logger;
+  return std::make_shared<const LogSink>([logger](LogLevel severity, const std::string& message) {
+    logger->log(severity == LogLevel::warn ? spdlog::level::warn : spdlog::level::info,
+                spdlog::string_view_t(message));
+  });
 }
 
 template <class Compose>
-void write(spdlog::level::level_enum level, const service::Entry& entry, Compose compose) noexcept try {
+void write(LogLevel level, const service::Entry& entry, Compose compose) noexcept try {
   std::unique_lock guard(lock);
-  if (!destination) destination = new Destination{logger_from_environment(), true};
-  if (!destination->logger || !destination->logger->should_log(level)) return;
+  Destination& chosen = destination.get();
+  if (!chosen.is_chosen) chosen = {.sink = sink_from_environment(), .is_built_in = true, .is_chosen = true};
+  if (!chosen.sink) return;
 
   // The built-in logger relies on this lock, which a fork cannot strand. A user's logger has its own, and
   // its sinks may call back into the library.
-  const Logger logger = destination->logger;
-  if (!destination->is_built_in) guard.unlock();
-  const std::string message = printable(entry.source().name()) + ": " + printable(compose());
-  logger->log(level, spdlog::string_view_t(message));
+  const std::shared_ptr<const LogSink> sink = chosen.sink;
+  if (!chosen.is_built_in) guard.unlock();
+  (*sink)(level, printable(entry.source().name()) + ": " + printable(compose()));
 } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): a lost message must not fail a request.
 }
 
 }  // namespace
 
-void set_logger(Logger logger) {
-  auto chosen = std::make_unique<Destination>(Destination{std::move(logger), false});
+void detail::set_log_sink(LogSink sink) {
+  Destination other{.sink = sink ? std::make_shared<const LogSink>(std::move(sink)) : nullptr,
+                    .is_built_in = false,
+                    .is_chosen = true};
   const std::lock_guard guard(lock);
-  chosen.reset(std::exchange(destination, chosen.release()));  // The old logger dies outside the lock.
+  std::swap(destination.get(), other);  // The old logger dies outside the lock.
 }
 
 namespace service {
 
 void log_settled(const Entry& entry, std::chrono::nanoseconds time_spent) noexcept {
   if (entry.fell_back()) {
-    write(spdlog::level::warn, entry, [&] { return "using the scalar path: " + entry.fallback_reason(); });
+    write(LogLevel::warn, entry, [&] { return "using the scalar path: " + entry.fallback_reason(); });
     return;
   }
-  write(spdlog::level::info, entry, [&] {
+  write(LogLevel::info, entry, [&] {
     const std::string tier = std::string(name_of(entry.isa())) + (entry.target().fast() ? " (fast)" : "");
     const auto microseconds = std::chrono::ceil<std::chrono::microseconds>(time_spent).count();
     return "compiled for " + tier + " in " + std::to_string(microseconds) + " us, " +
@@ -103,7 +119,7 @@ void log_settled(const Entry& entry, std::chrono::nanoseconds time_spent) noexce
 }
 
 void log_background_failure(const Entry& entry, const char* cause) noexcept {
-  write(spdlog::level::warn, entry, [&] { return std::string("background compile failed: ") + cause; });
+  write(LogLevel::warn, entry, [&] { return std::string("background compile failed: ") + cause; });
 }
 
 }  // namespace service

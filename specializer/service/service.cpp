@@ -1,13 +1,15 @@
 #include "specializer/service/service.hpp"
 
-#include <atomic>
 #include <exception>
 #include <utility>
+
+#include <loopsmith/float_environment.hpp>
 
 #include "cache/claim.hpp"
 #include "specializer/service/background.hpp"
 #include "specializer/service/log.hpp"
 #include "specializer/service/misuse.hpp"
+#include "specializer/service/modules.hpp"
 #include "specializer/targets/host.hpp"
 
 namespace loopsmith {
@@ -16,7 +18,7 @@ namespace {
 
 using detail::OnMiss;
 
-// Options that come to the same target share their code. Its features imply its tier.
+// Options that resolve to the same target share their code. The features determine the tier.
 std::uint64_t tag_for(const Options& options) {
   const cpu::Host host = cpu::host();
   const Target target = host.resolve(options);
@@ -27,7 +29,7 @@ std::uint64_t tag_for(const Options& options) {
 // After a failure the entry stays on the fallback, and the next blocking request tries again and throws.
 void settle_in_background(const cache::Lease& lease) noexcept {
   try {
-    wait_until_settled(lease);
+    Entry::of(lease).wait(lease);
   } catch (const std::exception& error) {
     log_background_failure(Entry::of(lease), error.what());
   } catch (...) {
@@ -37,7 +39,16 @@ void settle_in_background(const cache::Lease& lease) noexcept {
 
 }  // namespace
 
-Service::Service(Settings settings) : cache_(settings.budget), executor_(std::move(settings.executor)) {}
+Service::Service(Settings settings, CodeObserver& observer)
+    : cache_(settings.budget), executor_(std::move(settings.executor)), observer_(&observer) {}
+
+void Service::release_everything() noexcept {
+  release_background_thread();
+  stop_watching_modules();
+  delete Specializer::shared_.exchange(nullptr);
+  cache::Cache::release_everything();
+  cache::release_spare_code_memory();
+}
 
 inline cache::RawLease Service::probe(const Options& options, cache::Key& key, std::uint64_t hash) const {
   key.tag = tag_for(options);
@@ -47,7 +58,7 @@ inline cache::RawLease Service::probe(const Options& options, cache::Key& key, s
 cache::Lease Service::submit(const Options& options, const detail::Request& request) {
   cache::Lease lease(request.found);
   if (!lease) lease = add(options, request);
-  see_to_settling(lease, request.on_miss);
+  settle_or_schedule(lease, request.on_miss);
   return lease;
 }
 
@@ -57,24 +68,27 @@ cache::Lease Service::add(const Options& options, const detail::Request& request
   if (!claim.granted()) throw_circular_request(request.name);
   if (cache::Lease added_meanwhile{cache_.find(request.key, hash)}) return added_meanwhile;
 
+  watch_module(*request.module);
+  const DefaultFloatEnvironment environment;
   const cpu::Host host = cpu::host();
   const Entry::Clock::time_point start = Entry::Clock::now();
-  auto entry = std::make_unique<Entry>(request, host.resolve(options), host.chooses_scalar(options), tally_);
+  auto entry = std::make_unique<Entry>(request, host.resolve(options), host.chooses_scalar(options), tally_,
+                                       *observer_);
   entry->prepare(start, request.on_miss);
   const std::size_t bytes = entry->bytes();
-  return cache_.insert(request.key, hash, std::move(entry), bytes);
+  return cache_.insert(request.key, hash, std::move(entry), bytes, request.module);
 }
 
-void Service::see_to_settling(const cache::Lease& lease, OnMiss on_miss) const {
+void Service::settle_or_schedule(const cache::Lease& lease, OnMiss on_miss) const {
   Entry& entry = Entry::of(lease);
   if (on_miss == OnMiss::compile) {
-    wait_until_settled(lease);
-  } else if (!entry.is_settled() && entry.volunteer()) {
+    entry.wait(lease);
+  } else if (!entry.is_settled() && entry.try_schedule()) {
     const auto job = [lease] { settle_in_background(lease); };
     try {
       executor_ ? executor_(job) : run_in_background(job);
     } catch (...) {
-      entry.withdraw();
+      entry.cancel_schedule();
       throw;
     }
   }
@@ -89,7 +103,8 @@ Statistics Service::statistics() {
           .bytes = totals.bytes,
           .budget = totals.budget,
           .compile_nanoseconds = tally_->compile_nanoseconds,
-          .fallbacks = {tally_->no_tier, tally_->unsupported, tally_->no_executable_memory}};
+          .fallbacks = {tally_->no_tier, tally_->unsupported, tally_->no_executable_memory},
+          .total_bytes = cache::Cache::total_bytes() + cache::unused_code_bytes()};
 }
 
 }  // namespace service
@@ -102,23 +117,5 @@ Statistics Service::statistics() {
 cache::RawLease detail::submit(service::Service& service, Options options, const Request& request) {
   return service.submit(options, request).release();
 }
-
-constinit std::atomic<Specializer*> Specializer::shared_ = nullptr;
-
-Specializer::Specializer(Settings settings) : service_(new service::Service(std::move(settings))) {}
-
-Specializer::~Specializer() { delete service_; }
-
-Specializer& Specializer::create_shared() {
-  auto fresh = std::make_unique<Specializer>();
-  Specializer* existing = nullptr;
-  return shared_.compare_exchange_strong(existing, fresh.get()) ? *fresh.release() : *existing;
-}
-
-void Specializer::clear() { service_->cache().clear(); }
-
-void Specializer::set_budget(std::size_t bytes) { service_->cache().set_budget(bytes); }
-
-Statistics Specializer::statistics() const { return service_->statistics(); }
 
 }  // namespace loopsmith

@@ -18,6 +18,7 @@ namespace loopsmith::service {
 struct Fallback {
   detail::AnyFunction pointer = nullptr;
   void* context = nullptr;
+  std::size_t stack_bytes = 0;
 };
 
 /// It lives as long as its entry, so it must own everything that it uses.
@@ -31,7 +32,7 @@ class Source {
   [[nodiscard]] virtual std::string_view name() const = 0;
   /// The memory that it holds now, itself included.
   [[nodiscard]] virtual std::size_t bytes() const = 0;
-  /// These two are null if it is not written in the kernel language. The program may have to be unpacked.
+  /// These two are null if it is not written in the kernel language.
   [[nodiscard]] virtual const Signature* signature() const { return nullptr; }
   [[nodiscard]] virtual const ir::Program* program() const { return nullptr; }
 
@@ -39,11 +40,9 @@ class Source {
   [[nodiscard]] virtual targets::Code compile() const = 0;
   /// Called at most once, and only if needed. The source keeps the context alive.
   [[nodiscard]] virtual Fallback make_fallback() = 0;
-  /// Called at most once, when only listings are still to come and no other thread can see the source.
-  virtual void compact() {}
 };
 
-/// A request that missed. Its recipe supplies the source, on the requesting thread.
+/// A request that missed the cache. Its detail::Recipe sets `source`, on the requesting thread.
 struct Order {
   Target target;
   Shape shape = Shape::line;

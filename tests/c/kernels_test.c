@@ -130,17 +130,38 @@ static void faults_in_text_have_a_place(void) {
   CHECK(ls_error_line() == 0);
 }
 
+static void functions_can_be_called_from_text(void) {
+  ls_function* function = compile("inout f32 x; x = tan(x);", LS_ISA_BEST, false);
+  float x = 1;
+  SUCCEEDS(ls_call(function, &(ls_buffer){&x, sizeof x, 0}, 1, 1));
+  CHECK(x > 1.557407F && x < 1.557409F);
+  ls_function_free(function);
+}
+
+static void an_empty_table_is_refused(void) {
+  ls_function* function = compile("out u8 dst; in u8 src; table u8 t[]; dst = t[src];", LS_ISA_SCALAR, false);
+  uint8_t data[3] = {9, 0, 5};
+  ls_buffer buffers[] = {{data, 1, 0}, {data + 1, 1, 0}, {data + 2, 0, 0}};
+  FAILS(ls_call(function, buffers, 3, 1), LS_ERROR_ARGUMENT, "'t' is a table of 0 entries");
+  CHECK(data[0] == 9);
+  buffers[2].size = 1;
+  SUCCEEDS(ls_call(function, buffers, 3, 1));
+  CHECK(data[0] == 5 && ls_function_stack_bytes(function) > 0);
+  ls_function_free(function);
+}
+
 static void bad_calls_write_nothing(void) {
   ls_function* function = compile("out u8 dst; in u8 src; uniform u8 k; dst = src + k;", LS_ISA_BEST, false);
   uint8_t data[8] = {0};
   const uint8_t k = 1;
   ls_buffer buffers[] = {{data, 4, 0}, {data + 4, 4, 0}, {&k, 1, 0}};
   FAILS(ls_call(function, buffers, 3, 5), LS_ERROR_ARGUMENT, "length of 4");
-  FAILS(ls_call(function, buffers, 2, 4), LS_ERROR_ARGUMENT, "3 arguments");
+  FAILS(ls_call(function, buffers, 2, 4), LS_ERROR_ARGUMENT, "2 arguments instead of 3");
   buffers[1].data = data + 1;
   FAILS(ls_call(function, buffers, 3, 4), LS_ERROR_ARGUMENT, "overlaps");
+  buffers[1].data = data + 4;
   buffers[2].size = 0;
-  FAILS(ls_call(function, buffers, 3, 4), LS_ERROR_ARGUMENT, "the uniform 'k'");
+  FAILS(ls_call(function, buffers, 3, 4), LS_ERROR_ARGUMENT, "'k' is a uniform");
   buffers[1].data = NULL;
   FAILS(ls_call(function, buffers, 3, 4), LS_ERROR_ARGUMENT, "'src' is null");
   FAILS(ls_call(function, NULL, 3, 4), LS_ERROR_ARGUMENT, "is null");
@@ -171,6 +192,8 @@ int main(void) {
   constants_come_as_text_or_numbers();
   faults_in_text_have_a_place();
   bad_calls_write_nothing();
+  an_empty_table_is_refused();
+  functions_can_be_called_from_text();
   null_is_refused_or_ignored();
   return 0;
 }

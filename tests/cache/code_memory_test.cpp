@@ -8,6 +8,7 @@
 #include <random>
 #include <stdexcept>
 #include <string>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -117,6 +118,38 @@ TEST(CodeMemory, AParentThatForksOftenStillPacksItsCode) {
   EXPECT_LE(mappings("loopsmith"), before + 2);
 }
 
+TEST(CodeMemory, SpaceThatWasInUseAtAForkIsRecoveredWithoutDisturbingAnyone) {
+  if (!space_is_reused()) GTEST_SKIP() << "this emulator runs stale code";
+  const ExecutableCode survivor = place(-1);
+  std::vector<ExecutableCode> inherited(500);
+  const auto replace_all = [&inherited](int first) {
+    for (int i = 0; i < 500; ++i) inherited[i] = place(first + i, 1000);
+  };
+  replace_all(0);
+  const Baton replaced;
+  const Child child([&] {
+    replaced.await();
+    for (int i = 0; i < 500; ++i) EXPECT_EQ(run(inherited[i]), i);
+    replace_all(9000);
+    EXPECT_EQ(run(survivor), -1);
+  });
+  {
+    const std::jthread caller([&](const std::stop_token& stop) {
+      while (!stop.stop_requested()) ASSERT_EQ(run(survivor), -1);
+    });
+    const int before = mappings("loopsmith");
+    for (int round = 1; round <= 10; ++round) {
+      replace_all(500 * round);
+      std::this_thread::yield();
+    }
+    EXPECT_EQ(mappings("loopsmith"), before);
+    EXPECT_LT(unused_code_bytes(), mebibyte / 4);
+  }
+  replaced.pass();
+  child.join();
+  for (int i = 0; i < 500; ++i) EXPECT_EQ(run(inherited[i]), 5000 + i);
+}
+
 TEST(CodeMemory, AChildCannotWriteToItsParentsCode) {
   if (!space_is_reused()) GTEST_SKIP() << "emulators do not pass MADV_DONTFORK on";
   const ExecutableCode code = place(1);
@@ -143,6 +176,26 @@ TEST(CodeMemory, IsPackedWithoutMemoryFilesEvenUnderMdwe) {
 TEST(CodeMemory, IsPackedWhereFilesMayNotGrow) {
   if (!space_is_reused()) GTEST_SKIP() << "emulators cannot clone a mapping";
   expect_placement_in_child([] { return limit(RLIMIT_FSIZE, 0), true; }, true);
+}
+
+// Strict overcommit is a setting of the whole machine. A file that is shorter than its mapping fails alike:
+// the mapping succeeds, and the first write to a page without memory raises SIGBUS.
+TEST(CodeMemory, FallsBackIfAMemoryFileGetsNoMemory) {
+  expect_placement_in_child([] { return deny(SYS_ftruncate, 0, 0); }, true);
+  expect_placement_in_child([] { return deny(SYS_ftruncate, 0, 0) && deny(SYS_mremap); }, false);
+}
+
+TEST(CodeMemory, FallsBackIfMemoryRunsOutInTheMiddleOfABlock) {
+  in_child([] {
+    // With close() disabled, the block's memory file stays open as the lowest free descriptor.
+    const int file = dup(0);
+    close(file);
+    if (!deny(SYS_close)) GTEST_SKIP();
+    const ExecutableCode first = place(1);
+    ASSERT_EQ(ftruncate(file, static_cast<off_t>(os::page_size())), 0);
+    const ExecutableCode second = place(2, 3 * os::page_size());
+    EXPECT_EQ(run(first) + run(second), 3);
+  });
 }
 
 TEST(CodeMemory, UsesPrivatePagesIfNothingCanBeMappedTwice) {

@@ -77,8 +77,8 @@ class Baton {
   std::array<int, 2> ends_ = {};
 };
 
-/// Makes a system call fail with EPERM, always or if its third argument has one of `bits`.
-[[nodiscard]] inline bool deny(long call, std::uint32_t bits = 0) {
+/// Makes a system call do nothing and return `error`, always or if its third argument has one of `bits`.
+[[nodiscard]] inline bool deny(long call, std::uint32_t bits = 0, std::uint32_t error = EPERM) {
   const auto statement = [](int code, std::uint32_t k, std::uint8_t if_true = 0, std::uint8_t if_false = 0) {
     return sock_filter{static_cast<std::uint16_t>(code), if_true, if_false, k};
   };
@@ -87,7 +87,7 @@ class Baton {
       statement(BPF_JMP | BPF_JEQ | BPF_K, static_cast<std::uint32_t>(call), 0, 3),
       statement(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, args[2])),
       statement(BPF_JMP | BPF_JSET | BPF_K, bits, 0, bits == 0 ? 0 : 1),
-      statement(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+      statement(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | error),
       statement(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
   };
   const sock_fprog program{filter.size(), filter.data()};

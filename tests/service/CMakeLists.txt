@@ -1,6 +1,6 @@
 loopsmith_add_test(service_tests
-  allocations.cpp call_test.cpp hardened_test.cpp logging_test.cpp packed_nodes_test.cpp plain_call_test.cpp
-  real_time_test.cpp request_test.cpp
+  allocations.cpp call_test.cpp hardened_test.cpp logging_test.cpp real_time_test.cpp request_test.cpp
+  validator_test.cpp
   LIBRARIES spdlog::spdlog)
 
 # On its own, so that the sanitizer presets can build and run just this.

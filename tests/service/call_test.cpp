@@ -1,9 +1,11 @@
 // The ways to call a handle.
 #include <gtest/gtest.h>
+#include <ucontext.h>
 
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <numeric>
 #include <random>
@@ -23,6 +25,21 @@ class Call : public ::testing::TestWithParam<Isa> {
 };
 
 INSTANTIATE_TEST_SUITE_P(OnBothPaths, Call, ::testing::Values(Isa::scalar, Isa::avx512));
+
+// Runs `work` on a stack that is filled with a pattern, and returns how far down the pattern is gone.
+std::size_t stack_used_by(std::function<void()> work) {
+  static std::function<void()> current;
+  current = std::move(work);
+  std::vector<std::uint8_t> stack(std::size_t{512} << 10, 0xA5);
+  ucontext_t caller;
+  ucontext_t callee;
+  getcontext(&callee);
+  callee.uc_stack = {.ss_sp = stack.data(), .ss_flags = 0, .ss_size = stack.size()};
+  callee.uc_link = &caller;
+  makecontext(&callee, [] { current(); }, 0);
+  swapcontext(&caller, &callee);
+  return stack.end() - std::ranges::find_if(stack, [](std::uint8_t byte) { return byte != 0xA5; });
+}
 
 // One of each kind of argument, with more parameters than any convention has registers for.
 constexpr Kernel everything{
@@ -124,13 +141,62 @@ TEST(CheckedCall, RefusesWrongLengthsAndWritesNothing) {
   const std::array<std::uint8_t, 2> step{};
   std::vector<std::uint8_t> pair(6);
   int total = 0;
-  EXPECT_NO_THROW(many(out, Ints(3), pair, 0, 0, step, Ints{}, Ints(2), &total));
-  EXPECT_THROW(many(out, Ints(3), pair, 0, 0, step, Ints{}, Ints(1), &total), Error);
-  EXPECT_THROW(many(out, Ints(3), pair, 0, 0, std::span(step).first(1), Ints{}, Ints(2), &total), Error);
-  EXPECT_THROW(many(out, Ints(3), std::span(pair).first(5), 0, 0, step, Ints{}, Ints(2), &total), Error);
-  EXPECT_THROW(many(out, Ints(3), pair, 0, 0, step, Ints{}, Ints(2), nullptr), Error);
+  EXPECT_NO_THROW(many(out, Ints(3), pair, 0, 0, step, Ints(1), Ints(2), &total));
+  EXPECT_THROW(many(out, Ints(3), pair, 0, 0, step, Ints(1), Ints(1), &total), Error);
+  EXPECT_THROW(many(out, Ints(3), pair, 0, 0, std::span(step).first(1), Ints(1), Ints(2), &total), Error);
+  EXPECT_THROW(many(out, Ints(3), std::span(pair).first(5), 0, 0, step, Ints(1), Ints(2), &total), Error);
+  EXPECT_THROW(many(out, Ints(3), pair, 0, 0, step, Ints(1), Ints(2), nullptr), Error);
   EXPECT_THROW(many(out, Ints(3), pair, 0, 0, step, out, Ints(2), &total), Error);
-  EXPECT_THROW(many(out, Ints(3), pair, 0, 0, step, Ints{}, Ints(2), out.data()), Error);
+  EXPECT_THROW(many(out, Ints(3), pair, 0, 0, step, Ints(1), Ints(2), out.data()), Error);
+}
+
+TEST_P(Call, ATableThatIsEmptyOrTooShortIsRefused) {
+  constexpr Kernel single{"single", [](Out<int> out, In<int> in, Table<int> table) { out = table[in]; }};
+  constexpr auto read_wide = [](Out<int> out, In<int> in, const Table<std::uint8_t>& table) {
+    out = table.read<int>(in);
+  };
+  Ints out(2, -1);
+  const Ints in{0, 5};
+  EXPECT_EQ(error_of([&] { specialize(options, single)(out, in, Ints{}); }),
+            "kernel 'single': argument 3 is a table of 0 entries where the kernel needs at least 1");
+  EXPECT_THROW(specialize_2d(options, single)({out, 8}, {in, 8}, Ints{}, 2, 1), Error);
+
+  const auto typed = specialize(options, Kernel("wide", read_wide));
+  Builder builder("built");
+  const auto built_out = builder.add<Out<int>>();
+  const auto built_in = builder.add<In<int>>();
+  read_wide(built_out, built_in, builder.add<Table<std::uint8_t>>());
+  const DynamicFunction built = specialize(options, builder.finish());
+  const std::vector<std::uint8_t> bytes{1, 1, 0, 0};
+  for (std::size_t size = 0; size < bytes.size(); ++size) {
+    EXPECT_THROW(typed(out, in, std::span(bytes).first(size)), Error) << size;
+    EXPECT_THROW(built.call({out, in, std::span(bytes).first(size)}, 2), Error) << size;
+  }
+  EXPECT_EQ(out, Ints(2, -1));
+  typed(out, in, bytes);
+  EXPECT_EQ(out, Ints(2, 257));
+}
+
+TEST_P(Call, UsesNoMoreStackThanTheHandleReports) {
+  // A long filter on a table of taps keeps many values on the stack.
+  constexpr Kernel filter{"filter", [](int taps, Out<float> out, In<float> in, Table<float> weights) {
+                            in.declare_margins({.right = taps - 1});
+                            Value<float> total = 0.0f;
+                            for (int i = 0; i < taps; ++i) total = total + in.at(i) * weights[i];
+                            out = total;
+                          }};
+  for (const int taps : {1, 200}) {
+    const auto function = specialize(options, filter, taps);
+    std::vector<float> out(999);
+    const std::vector<float> ones(out.size() + taps, 1);
+    const auto call = [&] { function(out.data(), ones.data(), ones.data(), taps, out.size()); };
+    call();  // So that lazy binding is over.
+    const std::size_t used = stack_used_by(call);
+    constexpr std::size_t callers_frame = 256;
+    EXPECT_LE(used, function.stack_bytes() + callers_frame) << taps;
+    EXPECT_LE(function.stack_bytes(), used + (function.isa() == Isa::scalar ? 16 << 10 : 4096)) << taps;
+    EXPECT_EQ(out.back(), taps);
+  }
 }
 
 TEST(CheckedCall, AnExtentThatOverflowsIsTooLarge) {

@@ -94,6 +94,40 @@ TEST_F(Hardened, ForkingAtAnyMomentLeavesBothProcessesSound) {
   }
 }
 
+TEST_F(Hardened, ForkingOftenKeepsCodeWithinTheBudgetAndCounted) {
+  constexpr std::ptrdiff_t budget = 1 << 20;
+  specializer.set_budget(budget);
+  const auto total = [this] { return static_cast<std::ptrdiff_t>(specializer.statistics().total_bytes); };
+  const std::ptrdiff_t resident_before = memory_use("RssShmem:");
+  const std::ptrdiff_t total_before = total();
+  std::vector<Adder> kept;
+  for (int round = 0; round < 60; ++round) {
+    for (int i = 1; i <= 300; ++i) static_cast<void>(specializer.specialize(add, -300 * round - i));
+    kept.push_back(specializer.specialize(add, round));
+    in_child([] {});
+  }
+  // Code is resident twice over in this figure, once for each view.
+  EXPECT_LT((memory_use("RssShmem:") - resident_before) / 2, budget);
+  EXPECT_LT(total() - total_before, 2 * budget);
+  EXPECT_GE(total(), memory_use("RssShmem:") / 2);
+  for (int round = 0; round < 60; ++round) EXPECT_TRUE(adds(kept[round], round));
+}
+
+TEST_F(Hardened, TheTotalCountsWhatOnlyHandlesKeep) {
+  std::vector<Adder> kept(1000);
+  const std::ptrdiff_t heap_before = allocated_bytes();
+  const std::size_t before = specializer.statistics().total_bytes;
+  for (int i = 0; i < 1000; ++i) kept[i] = specializer.specialize(add, i);
+  const std::size_t cached = specializer.statistics().total_bytes;
+  static_cast<void>(kept[0].listing());
+  specializer.clear();
+  EXPECT_EQ(specializer.statistics().bytes, 0U);
+  EXPECT_EQ(specializer.statistics().total_bytes, cached);
+  EXPECT_GE(cached - before, static_cast<std::size_t>(allocated_bytes() - heap_before));
+  kept.clear();
+  EXPECT_LT(specializer.statistics().total_bytes, before + (cached - before) / 2);
+}
+
 TEST_F(Hardened, CompilesUnderMdwe) {
   in_child([this] {
     if (!deny_gaining_execute()) GTEST_SKIP();

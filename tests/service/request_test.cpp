@@ -5,11 +5,15 @@
 #include <array>
 #include <atomic>
 #include <bit>
+#include <cfenv>
+#include <cstdint>
 #include <latch>
 #include <limits>
 #include <optional>
 #include <stdexcept>
+#include <string>
 #include <thread>
+#include <tuple>
 #include <vector>
 
 #include "specializer/service/service.hpp"
@@ -269,6 +273,34 @@ TEST(Eviction, AHeldKernelKeepsItsOutputWhileTenThousandMoreAreCompiled) {
   });
   while (!done) ASSERT_TRUE(adds(held, -1));
   EXPECT_GE(specializer.statistics().evictions, 9990U);
+}
+
+TEST(Request, NeitherDependsOnTheRoundingModeNorChangesIt) {
+  constexpr Kernel third{"third", [](float whole, Out<float> out, Out<std::uint64_t> next) {
+                           out = whole / 3;
+                           next = Value<std::uint64_t>(41) + 1;
+                         }};
+  const auto request = [&](int mode, bool in_background) {
+    Specializer specializer;
+    std::fesetround(mode);
+    const auto function =
+        in_background ? specializer.specialize_async(third, 1.0F) : specializer.specialize(third, 1.0F);
+    function.wait();
+    const std::string text = function.ir() + (can_generate_code() ? function.listing() : "");
+    EXPECT_EQ(std::fegetround(), mode);
+    std::fesetround(FE_TONEAREST);
+    float out = 0;
+    std::uint64_t next = 0;
+    function(&out, &next, 1);
+    return std::tuple(out, next, text);
+  };
+  const auto expected = request(FE_TONEAREST, false);
+  EXPECT_EQ(std::get<0>(expected), 1.0F / 3);
+  EXPECT_EQ(std::get<1>(expected), 42U);
+  for (const int mode : {FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO}) {
+    EXPECT_EQ(request(mode, false), expected);
+    EXPECT_EQ(request(mode, true), expected);
+  }
 }
 
 TEST(Eviction, TheBudgetCoversWhatEntriesReallyAllocate) {

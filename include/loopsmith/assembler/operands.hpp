@@ -12,7 +12,7 @@
 #include <utility>
 #include <variant>
 
-#include <xbyak/xbyak.h>
+#include <loopsmith/detail/xbyak.hpp>
 
 namespace loopsmith {
 
@@ -37,17 +37,17 @@ struct Var {
   detail::Handle handle;
 };
 
-using Var32 = Var<Family::general32, Xbyak::Reg32>;  ///< The upper half of its register is zero.
-#ifdef XBYAK64
-using VarPtr = Var<Family::pointer, Xbyak::Reg64>;  ///< A pointer, or an integer of that size.
+using Var32 = Var<Family::general32, xbyak::Reg32>;  ///< The upper half of its register is zero.
+#ifdef LOOPSMITH_XBYAK64
+using VarPtr = Var<Family::pointer, xbyak::Reg64>;  ///< A pointer, or an integer of that size.
 #else
 using VarPtr = Var32;
 #endif
-using Var64 = Var<Family::mmx, Xbyak::Mmx>;
-using Var128 = Var<Family::xmm, Xbyak::Xmm>;  ///< A float or double is its lowest lane.
-using Var256 = Var<Family::ymm, Xbyak::Ymm>;
-using Var512 = Var<Family::zmm, Xbyak::Zmm>;
-using VarMask = Var<Family::mask, Xbyak::Opmask>;
+using Var64 = Var<Family::mmx, xbyak::Mmx>;
+using Var128 = Var<Family::xmm, xbyak::Xmm>;  ///< A float or double is its lowest lane.
+using Var256 = Var<Family::ymm, xbyak::Ymm>;
+using Var512 = Var<Family::zmm, xbyak::Zmm>;
+using VarMask = Var<Family::mask, xbyak::Opmask>;
 
 template <class V>
 concept Variable = std::same_as<V, Var<V::family, typename V::Register>>;
@@ -71,12 +71,12 @@ struct Label {
 /// A place in a routine's constants, to be used as in `ptr[data + 16]`.
 struct Data {
   [[nodiscard]] Data operator+(int bytes) const { return {offset + bytes}; }
-#ifdef XBYAK64
-  using Address = std::remove_const_t<decltype(Xbyak::util::rip + 0)>;
-  operator Address() const { return Xbyak::util::rip + offset; }
+#ifdef LOOPSMITH_XBYAK64
+  using Address = std::remove_const_t<decltype(xbyak::util::rip + 0)>;
+  operator Address() const { return xbyak::util::rip + offset; }
 #else
   /// The routine points esi at its constants on entry.
-  operator Xbyak::RegExp() const { return Xbyak::util::esi + offset; }
+  operator xbyak::RegExp() const { return xbyak::util::esi + offset; }
 #endif
 
   int offset;
@@ -107,12 +107,12 @@ struct Home {
 
 /// Fits any operand that xbyak declares as `const Operand&`.
 struct RegisterOrMemory {
-  operator const Xbyak::Operand&() const {
-    if (const auto* reg = std::get_if<Xbyak::Reg>(&operand)) return *reg;
-    return std::get<Xbyak::Address>(operand);
+  operator const xbyak::Operand&() const {
+    if (const auto* reg = std::get_if<xbyak::Reg>(&operand)) return *reg;
+    return std::get<xbyak::Address>(operand);
   }
 
-  std::variant<Xbyak::Reg, Xbyak::Address> operand;
+  std::variant<xbyak::Reg, xbyak::Address> operand;
 };
 
 namespace detail {

@@ -153,8 +153,9 @@ struct RoutineRecipe<Fallback, List<B...>, List<V...>, R(P...)> {
       }(std::index_sequence_for<V...>{});
     };
     const std::array<Scalar, sizeof...(P)> parameters{scalar_of<P>()...};
+    // Not make_shared, whose GNU-unique tag would keep a plugin from being unloaded.
     auto closure =
-        std::make_shared<Closure>(Closure{routine.fallback(), std::tuple<Kept<B>...>(Kept<B>(baked)...)});
+        std::make_unique<Closure>(Closure{routine.fallback(), std::tuple<Kept<B>...>(Kept<B>(baked)...)});
     order_routine(order, routine.name(), scalar_of<R>(), parameters,
                   Callback<Assembler&, const detail::Handle*>::to(generate),
                   {reinterpret_cast<AnyFunction>(&enter_fallback), std::move(closure),

@@ -5,19 +5,20 @@
 #include <cstdint>
 #include <utility>
 
-#include <loopsmith/export.h>
-
 namespace loopsmith::cache {
 
-/// The part of a cache's Node that a lease needs. Nodes are used again but never freed.
+/// The part of a cache's Node that a lease needs. Nodes are recycled, and freed only with the library.
 struct Tenancy {
-  std::atomic<std::uint32_t> shares = 0;  ///< Leases that have no seat.
+  std::atomic<std::uint32_t> shares = 0;  ///< A reference count of the leases that have no seat.
   std::atomic<bool> open = false;         ///< Whether the item is in a cache, and so may gain leases.
+  /// Destroys the item if it has left its cache and has no leases. It is a pointer, so that it leads to the
+  /// copy of the library that owns the node, whichever module drops the lease.
+  void (*reclaim_if_idle)(Tenancy&) noexcept = nullptr;
 };
 
-/// Room for one lease: odd while taken, and one higher with each change, so that it also counts the hits.
-/// Each CPU has seats of its own, so hits share no cache line; and since a seat has one occupant, leaving
-/// it is a plain store. A hit therefore costs one locked instruction, where a mutex costs two.
+/// A per-CPU reference count with room for one lease. It goes up by one when taken and again when left, so it
+/// is odd while taken and also counts the hits. Hits on different CPUs share no cache line, and leaving is a
+/// plain store: a hit costs one locked instruction, where a mutex costs two.
 using Seat = std::atomic<std::uint32_t>;
 
 /// The base of whatever a cache stores.
@@ -31,9 +32,6 @@ struct Item {
   Tenancy* tenancy = nullptr;
   Item* next_to_destroy = nullptr;
 };
-
-/// Destroys the node's item if that has left its cache and has no leases.
-LOOPSMITH_API void reclaim_if_idle(Tenancy& tenancy) noexcept;
 
 /// A lease with no destructor, which a function can return in registers. Null `item` means none.
 struct RawLease {
@@ -69,7 +67,7 @@ class Lease {
     // With no fence after the store, this thread and one that closes the node just now may each miss the
     // other. The cache's sweep of closed nodes then finds the item.
     if (!tenancy.open.load()) [[unlikely]]
-      reclaim_if_idle(tenancy);
+      tenancy.reclaim_if_idle(tenancy);
   }
 
   [[nodiscard]] RawLease release() noexcept { return {std::exchange(item_, nullptr), seat_}; }

@@ -6,6 +6,7 @@
 #include <tuple>
 #include <type_traits>
 
+#include <loopsmith/export.h>
 #include <loopsmith/buffers.hpp>
 #include <loopsmith/detail/list.hpp>
 #include <loopsmith/signature.hpp>
@@ -14,7 +15,7 @@ namespace loopsmith::detail {
 
 template <class A, Shape S>
 struct Passing {
-  static constexpr Argument argument = A::declaration;
+  LOOPSMITH_LOCAL static constexpr Argument argument = A::declaration;
   static constexpr bool by_value = argument.role == Role::uniform;
   static constexpr bool is_result = argument.role == Role::result;
   static constexpr bool strided = argument.is_array() && S == Shape::plane;

@@ -9,6 +9,7 @@
 #include <loopsmith/export.h>
 #include <loopsmith/detail/key.hpp>
 #include <loopsmith/detail/lease.hpp>
+#include <loopsmith/detail/module.hpp>
 #include <loopsmith/options.hpp>
 #include <loopsmith/signature.hpp>
 
@@ -26,8 +27,9 @@ using AnyFunction = void (*)();
 struct Callable : cache::Item {
   std::atomic<AnyFunction> pointer = nullptr;
   void* context = nullptr;
-  std::atomic<bool> settled = false;  ///< Whether it is known for good what runs it.
-  bool has_plain_arguments = false;   ///< Whether a PlainCall can check it.
+  const Signature* signature = nullptr;  ///< Null unless it is written in the kernel language.
+  std::atomic<bool> settled = false;     ///< Whether compiling is over, so that `pointer` is final.
+  bool has_plain_arguments = false;      ///< Whether no argument has margins or subsampling.
 };
 
 /// A reference to a function object that outlives it.
@@ -53,6 +55,7 @@ struct Request {
   cache::RawLease found;           ///< What probe() gave, which submit() takes over.
   Callback<service::Order&> fill;  ///< Called on a miss, to say what is to be compiled.
   std::string_view name;
+  Module* module;  ///< The one whose code `fill` is.
   Shape shape;
   OnMiss on_miss;
 };

@@ -1,5 +1,5 @@
-// The short way through a checked call, held to the full rules.
-#include <loopsmith/detail/plain_call.hpp>
+// The validator gives one answer, whether or not it may assume that the arguments are plain.
+#include <loopsmith/detail/call_validator.hpp>
 
 #include <gtest/gtest.h>
 
@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <cstring>
 #include <random>
+#include <string>
 #include <vector>
 
 #include "tests/service/kernels.hpp"
@@ -53,7 +54,7 @@ std::vector<CallArgument> nearly_right(const Signature& signature, std::size_t w
   return operands;
 }
 
-TEST(PlainCall, AcceptsOnlyWhatTheFullRulesDoAndBindsItAlike) {
+TEST(CallValidator, AssumingPlainArgumentsChangesNothing) {
   const DynamicFunction line = specialize(varied);
   const DynamicFunction plane = specialize_2d(varied);
   std::vector<std::byte> memory(room * (argument_count + 2));
@@ -69,9 +70,13 @@ TEST(PlainCall, AcceptsOnlyWhatTheFullRulesDoAndBindsItAlike) {
 
     std::vector<Slot> quick(signature.parameter_count(), 0);
     std::vector<Slot> full = quick;
-    if (!detail::PlainCall<>(signature.arguments, operands, extent).try_bind(quick.data())) continue;
+    detail::CallValidator<true, std::dynamic_extent, std::vector<CallArgument>> plain(
+        signature.arguments, signature.arguments.data(), operands, extent);
+    const bool is_sound = plain.bind(quick.data());
+    const std::string error = error_of([&] { detail::bind(function, operands, extent, full.data()); });
+    ASSERT_EQ(error == "no error", is_sound) << trial << ": " << error;
+    if (!is_sound) continue;
     ++accepted;
-    ASSERT_EQ(error_of([&] { detail::bind(function, operands, extent, full.data()); }), "no error") << trial;
     ASSERT_EQ(std::memcmp(quick.data(), full.data(), full.size() * sizeof(Slot)), 0) << trial;
   }
   EXPECT_GT(accepted, 10'000);
