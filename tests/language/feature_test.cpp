@@ -207,7 +207,9 @@ TEST_P(Language, AWideReadStaysInsideItsTableAndAShortTableReadsAsZeros) {
   std::vector<uint8_t> out(8);
   pairs(out, at, std::vector<uint8_t>{7, 8, 9});
   EXPECT_THAT(out, ElementsAre(7, 8, 8, 9, 8, 9, 8, 9));
-  pairs(out, at, std::vector<uint8_t>{7});
+  const std::vector<uint8_t> too_short{7};
+  EXPECT_THROW(pairs(out, at, too_short), Error);
+  pairs(out.data(), at.data(), too_short.data(), too_short.size(), at.size());
   EXPECT_THAT(out, testing::Each(0));
   pairs(out.data(), at.data(), nullptr, 0, at.size());
   EXPECT_THAT(out, testing::Each(0));
