@@ -1,1 +1,1 @@
-loopsmith_add_test(environment_tests calling_test.cpp LIBRARIES test_support)
+loopsmith_add_test(environment_tests calling_test.cpp compiling_test.cpp LIBRARIES test_support)

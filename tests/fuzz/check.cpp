@@ -51,7 +51,7 @@ std::vector<Variant> variants_for(const Sketch& sketch) {
   }
   if (!variants.empty() && random.percent(25)) {
     Variant requested = random.one_of(variants);
-    requested.compiling_mode = test::FloatMode{};
+    requested.compiling_mode = random.one_of(test::compiling_modes());
     if (requested.tier.available()) variants.push_back(requested);
   }
   return variants;
