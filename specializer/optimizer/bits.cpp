@@ -45,6 +45,13 @@ std::map<Nibble, NibbleTable> tables_for(std::span<const Bit> bits) {
   return tables;
 }
 
+bool moves_bits(const Term& t) {
+  return t.varies() && t.channel_count() == 1 && is_integer(t.lane()) &&
+         (t.is(Op::bit_and) || t.is(Op::bit_or) || t.is(Op::bit_xor) || t.is(Op::add) ||
+          t.is(Op::byte_swap) || t.is_by_constant(Op::shr) || t.is_by_constant(Op::rotl) ||
+          t.is_shift_left() || (t.is(Op::cast) && is_integer(t.a().lane())));
+}
+
 // Costs are instructions for one register of bytes.
 constexpr int per_table = 2;   // A lookup and an or.
 constexpr int per_nibble = 5;  // Moving its byte to a lane of its own, and isolating it.
@@ -54,7 +61,7 @@ class Tracer {
   Tracer(ir::Graph& graph, Uses uses)
       : graph_(&graph), uses_(uses.begin(), uses.end()), wirings_(uses.size()) {
     for (Ref ref = 0; ref < uses.size(); ++ref) {
-      if (uses[ref] > 0 && graph[ref].type.channels == 1 && moves_bits({graph, ref})) trace(ref);
+      if (uses[ref] > 0 && moves_bits({graph, ref})) trace(ref);
     }
   }
 
@@ -76,13 +83,6 @@ class Tracer {
   }
 
  private:
-  [[nodiscard]] static bool moves_bits(const Term& t) {
-    return t.varies() && is_integer(t.lane()) &&
-           (t.is(Op::bit_and) || t.is(Op::bit_or) || t.is(Op::bit_xor) || t.is(Op::add) ||
-            t.is(Op::byte_swap) || t.is_by_constant(Op::shr) || t.is_by_constant(Op::rotl) ||
-            t.is_shift_left() || (t.is(Op::cast) && is_integer(t.a().lane())));
-  }
-
   /// Bit `index` of the number, which goes on with its sign beyond the lane.
   [[nodiscard]] Bit bit_of(Ref ref, int index) const {
     const Node& node = (*graph_)[ref];
@@ -173,7 +173,10 @@ Expr build_bits(std::span<const Bit> bits, const Site& site) {
 }  // namespace
 
 Rewriter tabulate_bit_moves(ir::Graph& graph, Uses uses) {
-  if (graph.capabilities().lookup_cost(1, 16) > 1) return [](const Site&) { return Rewrite(); };
+  int at_stake = 0;
+  for (Ref ref = 0; ref < uses.size(); ++ref)
+    at_stake += uses[ref] > 0 && moves_bits({graph, ref}) ? size_of(graph[ref].type.lane) : 0;
+  if (at_stake <= per_nibble + per_table || graph.capabilities().lookup_cost(1, 16) > 1) return {};
   return [wirings = Tracer(graph, uses).choose()](const Site& site) {
     const auto found = wirings.find(site.original);
     return found == wirings.end() ? Rewrite() : build_bits(found->second, site);

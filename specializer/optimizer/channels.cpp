@@ -48,13 +48,13 @@ Rewrite convert_after_combining(const Term& t) {
            part.a().lane() == first.a().lane();
   };
   const auto [conversion, count] = parts_alike(t, is_like);
-  if (!conversion) return std::nullopt;
+  if (!conversion) return {};
   const Lane from = conversion->a().lane();
   for (int c = 0; c < t.channel_count(); ++c) {
     const Term part = t.operand(c);
     const bool joins =
         part.is(Op::constant) || (2 * count >= t.channel_count() + 2 && conversion->is(Op::saturate));
-    if (!is_like(part, *conversion) && !(joins && part.fits(from))) return std::nullopt;
+    if (!is_like(part, *conversion) && !(joins && part.fits(from))) return {};
   }
   const Expr inner = combined(t.channel_count(), [&, first = *conversion](int c) {
     const Term part = t.operand(c);
@@ -79,7 +79,7 @@ Rewrite select_after_combining(const Term& t) {
     const Expr then = arm(1);
     return select(first->a(), then, arm(2));
   }
-  return std::nullopt;
+  return {};
 }
 
 bool is_splat(const Term& t) {

@@ -1,5 +1,4 @@
-// Fuses a float product with the sum after it: any under `fast`, and under `exact` one that needs no
-// rounding.
+// Fuses a float product with the sum after it: any under `fast`, and otherwise one that is exact.
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -56,31 +55,28 @@ int grain_of(const Term& t, std::span<const int> grains) {
     }
   };
   const double least = std::max(t.range.low, -t.range.high);
-  const int from_size =
-      least > 0 && std::isfinite(least) ? std::ilogb(least) + 1 - limits.digits : limits.finest;
+  const int from_size = least > 0 && least < HUGE_VAL ? std::ilogb(least) + 1 - limits.digits : limits.finest;
   return std::clamp(std::max(from_operands(), from_size), limits.finest, limits.coarsest);
 }
 
 /// `grains` holds those of the first nodes, and grows as far as needed.
 bool is_exact(const Term& product, std::vector<int>& grains) {
   const Limits limits = limits_of(product.lane());
-  const double most = std::max(-product.range.low, product.range.high);
-  if (most >= std::ldexp(1.0, limits.coarsest)) return false;
+  if (product.extent() >= std::ldexp(1.0, limits.coarsest)) return false;
   for (auto ref = static_cast<ir::Ref>(grains.size()); ref < product.ref(); ++ref) {
     const Term t(product.graph(), ref);
     grains.push_back(lanes::contains(lanes::floats, t.lane()) ? grain_of(t, grains) : 0);
   }
   const Term factor = product.b();
   const int grain = grains[product.a().ref()] + grains[factor.ref()];
-  const bool only_scales =
-      std::max(-factor.range.low, factor.range.high) <= std::ldexp(1.0, grains[factor.ref()]);
-  return grain >= limits.finest && (only_scales || most < std::ldexp(1.0, grain + limits.digits));
+  const bool only_scales = factor.extent() <= std::ldexp(1.0, grains[factor.ref()]);
+  return grain >= limits.finest && (only_scales || product.extent() < std::ldexp(1.0, grain + limits.digits));
 }
 
 Rewrite contract(const Term& sum, std::vector<int>& grains) {
   if (!is_float(sum.lane()) || (!sum.is(Op::add) && !sum.is(Op::sub)) ||
       !sum.target().has(Op::fma, sum.lane()))
-    return std::nullopt;
+    return {};
   const auto fuses = [&](const Term& operand) {
     return operand.is(Op::mul) && operand.varies() == sum.varies() &&
            (sum.is_fast() || is_exact(operand, grains));
@@ -88,11 +84,11 @@ Rewrite contract(const Term& sum, std::vector<int>& grains) {
   const Term a = sum.a();
   const Term b = sum.b();
   // In p - floor(p), both must see the same rounded product p, or the fraction may leave 0 to 1.
-  if (b.rounds() && b.a().same_as(a)) return std::nullopt;
+  if (b.rounds() && b.a().same_as(a)) return {};
   // The later product first: in a long sum, the earlier operand is the chain so far.
   if (fuses(b)) return fma(b.a(), sum.is(Op::sub) ? -b.b() : Expr(b.b()), a);
   if (fuses(a)) return fma(a.a(), a.b(), sum.is(Op::sub) ? -b : Expr(b));
-  return std::nullopt;
+  return {};
 }
 
 }  // namespace

@@ -11,8 +11,7 @@ bool is_clamp(const Term& t) {
   return (t.is(Op::min) || t.is(Op::max)) && !t.b().varies() && !t.graph().is_deep_in_rules();
 }
 
-/// A negative number that fits needs no saturation, but the instruction that does it is the cheapest to
-/// narrow it.
+/// A negative number that fits needs no saturation, but a saturating pack is the cheapest way to narrow it.
 bool packs_with_sign(Lane lane, const Term& x) {
   return x.varies() && size_of(lane) < x.size() && x.size() < 8 && x.range.low < 0 && x.fits(lane) &&
          (x.is(Op::shr) || x.is(Op::to_int) || x.is(Op::round_int));
@@ -67,21 +66,21 @@ Expr to_i32_with_fix_ups(const Term& x) {
 Rewrite clamp_before_converting(const Term& t, const Term& whole, const Term& bound) {
   if (!whole.is(Op::select) || !whole.b().has_bits(INT32_MAX) || !whole.a().is(Op::le) ||
       whole.lane() != Lane::i32)
-    return std::nullopt;
+    return {};
   const Term x = whole.a().b();
-  if (!is_float(x.lane()) || !Term(cast(Lane::i32, x)).same_as(whole)) return std::nullopt;
+  if (!is_float(x.lane()) || !Term(cast(Lane::i32, x)).same_as(whole)) return {};
   if (x.lane() == Lane::f64 ? bound.fits(Lane::i32) : bound.range.within(-0x1p24, 0x1p24)) {
-    // NaN counts as 0, and both operations pass on their second operand for it.
+    // NaN converts to 0, and min and max give their second operand for it: the bound, if that wins over 0.
     const bool beats_zero = t.is(Op::min) ? bound.range.high <= 0 : bound.range.low >= 0;
     const bool loses = t.is(Op::min) ? bound.range.low >= 0 : bound.range.high <= 0;
     const Expr limit = cast(x.lane(), bound);
-    return cast(Lane::i32, bounded(x, [&](Expr v) {
-                  return beats_zero ? make(t.node.op, v, limit)
-                         : loses    ? make(t.node.op, limit, v)
-                                    : make(t.node.op, without_nan(v), limit);
-                }));
+    const auto clamped = [&](Expr v) {
+      return loses && !beats_zero ? make(t.node.op, limit, v)
+                                  : make(t.node.op, beats_zero ? v : without_nan(v), limit);
+    };
+    return cast(Lane::i32, bounded(x, clamped));
   }
-  if (!t.is(Op::min) || !x.range.within(0, HUGE_VAL) || bound.range.low < INT32_MIN) return std::nullopt;
+  if (!t.is(Op::min) || !x.range.within(0, HUGE_VAL) || bound.range.low < INT32_MIN) return {};
   // Read as unsigned, an overflow is above every bound.
   const Expr limit = saturate(Lane::i32, bound);
   return cast(Lane::i32, min(cast(Lane::u32, make(Op::to_int, x)), cast(Lane::u32, max(limit, 0)))) +
@@ -150,15 +149,15 @@ Expr to_half(const Term& x) {
 }
 
 bool truncates(const Term& t) { return is_integer(t.lane()) && t.size() < t.a().size() && t.varies(); }
-bool is_native(const Term& t) { return t.target().has_conversion(t.a().lane(), t.lane()); }
+bool converts(const Term& t) { return t.target().has_conversion(t.a().lane(), t.lane()); }
 bool needs_fix_ups(const Term& t) { return is_integer(t.lane()) && !t.target().saturates_conversions(); }
-bool builds_float(const Term& t) { return is_float(t.lane()) && !is_native(t); }
+bool builds_float(const Term& t) { return is_float(t.lane()) && !converts(t); }
 bool builds_wide_integer(const Term& t) {
   return is_integer(t.lane()) && t.lane() != Lane::i32 && t.target().has_ieee_floats() &&
-         (needs_fix_ups(t) || !is_native(t));
+         (needs_fix_ups(t) || !converts(t));
 }
 bool builds_half(const Term& t) {
-  return !is_native(t) && t.target().has_conversion(Lane::i32, Lane::f32) && t.target().has_ieee_floats();
+  return !converts(t) && t.target().has_conversion(Lane::i32, Lane::f32) && t.target().has_ieee_floats();
 }
 
 // clang-format off
@@ -189,13 +188,13 @@ constexpr std::array rules{
   RULE(float_to_i32, cast, floats, t.lane() == Lane::i32 && needs_fix_ups(t), to_i32_with_fix_ups(a)),
   RULE(clamp_before_converting, min | max, integers, a.varies() && !b.varies(),
        clamp_before_converting(t, a.unwrapped(), b)),
-  RULE(float_to_quadword, cast, only(Lane::f32), t.size() == 8 && builds_wide_integer(t) && !is_native(t),
+  RULE(float_to_quadword, cast, only(Lane::f32), t.size() == 8 && builds_wide_integer(t) && !converts(t),
        cast(Lane::f64, a)),
   RULE(saturate_before_converting, cast, floats, builds_wide_integer(t) && !is_in_range(t.lane(), a),
        saturate_before_converting(t.lane(), a)),
-  RULE(float_to_u32, cast, floats, t.lane() == Lane::u32 && builds_wide_integer(t) && !is_native(t),
+  RULE(float_to_u32, cast, floats, t.lane() == Lane::u32 && builds_wide_integer(t) && !converts(t),
        to_u32(a)),
-  RULE(double_to_quadword, cast, floats, builds_wide_integer(t) && !is_native(t), to_quadword(a)),
+  RULE(double_to_quadword, cast, floats, builds_wide_integer(t) && !converts(t), to_quadword(a)),
 
   RULE(float_from_i32, cast, integers, is_float(t.lane()) && a.lane() != Lane::i32 && a.fits(Lane::i32),
        cast(Lane::i32, a)),

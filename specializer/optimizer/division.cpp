@@ -1,6 +1,6 @@
 // Vector units do not divide integers. Constants divide by multiplying, other divisors in floating point.
 // Every result is exact in every rounding mode.
-#include <bit>
+#include <algorithm>
 #include <cmath>
 
 #include "specializer/ir/arithmetic.hpp"
@@ -32,15 +32,14 @@ Rewrite by_low_product(const Term& x, std::uint64_t divisor) {
     if (multiplier > UINT32_MAX || multiplier * most > ir::all_ones(x.lane())) break;
     if ((multiplier * divisor - scale) * most < scale) return x * multiplier >> shift;
   }
-  return std::nullopt;
+  return {};
 }
 
 /// A product with the reciprocal rounded up is never below a whole quotient. It is too large by about 2^-22
 /// of itself at most, which for numbers under 4,000,000 does not reach the next one.
 Rewrite by_float_product(const Term& x, std::uint64_t divisor) {
   const int cost = 2 * x.target().conversion_price(Lane::i32, Lane::f32).cost + 1;
-  if (std::max(highest(x), divisor) > 4'000'000 || cost >= x.target().cost(Op::mul_high, x.lane()))
-    return std::nullopt;
+  if (std::max(highest(x), divisor) > 4'000'000 || cost >= x.target().cost(Op::mul_high, x.lane())) return {};
   const double exact = 1 / static_cast<double>(divisor);
   const auto nearest = static_cast<float>(exact);
   return make(Op::to_int, cast<float>(x) * (nearest < exact ? std::nextafter(nearest, 1.0F) : nearest));
@@ -53,8 +52,8 @@ Expr upper_product(Expr x, Expr m, Expr addend) {
   const Expr first = (x >> 32) * low(m) + ((low(x) * low(m) + low(addend)) >> 32) + (addend >> 32);
   const Expr second = low(x) * (m >> 32);
   const Term middle = first + second;
-  return (x >> 32) * (m >> 32) +
-         (middle.range.wrapped ? (first >> 32) + ((low(first) + second) >> 32) : middle >> 32);
+  const Expr carried = middle.range.wrapped ? (first >> 32) + ((low(first) + second) >> 32) : middle >> 32;
+  return (x >> 32) * (m >> 32) + carried;
 }
 
 /// With m = 2^(width + shift) / divisor rounded up, the high half of x * m, shifted, is the quotient as long
@@ -68,47 +67,41 @@ Expr by_high_product(const Term& x, std::uint64_t divisor) {
   std::uint64_t remainder = all % divisor + 1;
   for (int shift = 0;; ++shift) {
     const auto tolerates = [&](std::uint64_t value, std::uint64_t error) {
-      return (x.size() == 8 ? ir::arithmetic::high_product(value, error) : value * error >> x.width()) >>
-                 shift ==
-             0;
+      return ir::arithmetic::high_product(value << (64 - x.width()), error) >> shift == 0;
     };
     if (tolerates(most, divisor - remainder)) return mul_high(x, multiplier + 1) >> shift;
     if (most < all && tolerates(most + 1, remainder)) return mul_high(x + 1, multiplier) >> shift;
     // The largest value has the same quotient as the one before it whenever rounding up has failed here.
-    if (divisor >> shift == 1) {
-      const Expr m = x.like(multiplier);
+    const Expr m = x.like(multiplier);
+    if (divisor >> shift == 1)
       return (in_halves ? upper_product(x, m, m) : mul_high(add_sat(x, 1), m)) >> shift;
-    }
     const bool carry = remainder >= divisor - remainder;
     multiplier = 2 * multiplier + (carry ? 1 : 0);
     remainder = 2 * remainder - (carry ? divisor : 0);
   }
 }
 
-/// Half way between two dividends, there is room for the error of a reciprocal, which quotients can share.
-Expr midpoint_product(const Term& dividend, Expr reciprocal) {
-  return dividend.target().has(Op::fma, dividend.lane()) ? fma(dividend, reciprocal, reciprocal * 0.5)
-                                                         : (dividend + 0.5) * reciprocal;
+/// (x + 0.5) / d has the same whole part as x / d, and room for the error of a reciprocal, which can be
+/// shared.
+Expr midpoint_product(const Term& x, Expr reciprocal) {
+  return x.target().has(Op::fma, x.lane()) ? fma(x, reciprocal, reciprocal * 0.5) : (x + 0.5) * reciprocal;
 }
 
 /// A quotient that is not whole is at least 1 / |x| away from one, relatively, so rounding never reaches it.
 Rewrite float_quotient(const Term& x, const Term& divisor) {
-  const auto within = [&](double most) {
-    return x.range.within(-most, most) && divisor.range.within(-most, most);
-  };
-  if (!within(0x1p32)) return std::nullopt;
-  const Lane real = within(0x1p21) ? Lane::f32 : Lane::f64;
+  const double most = std::max(x.extent(), divisor.extent());
+  if (most > 0x1p32) return {};
+  const Lane real = most <= 0x1p21 ? Lane::f32 : Lane::f64;
   const Expr quotient = x.range.low >= 0 ? midpoint_product(cast(real, x), 1 / cast(real, divisor))
                                          : cast(real, x) / cast(real, divisor);
-  const bool small = within(0x1p31 - 1);
+  const bool small = most < 0x1p31;
   if (x.target().saturates_conversions())
     return select(divisor == 0, 0, cast(small ? Lane::i32 : Lane::i64, quotient));
   if (!small && x.lane() != Lane::i32) return select(divisor == 0, 0, cast(x.lane(), quotient));
   // An infinity, NaN, and the one quotient too large for i32, convert to the lowest value.
   const Expr whole = make(Op::to_int, quotient);
   if (x.size() < 4) return whole;
-  return x.range.low >= 0 && divisor.range.low == 0 ? max(whole, 0)
-                                                    : select(divisor == 0, 0, cast(x.lane(), whole));
+  return x.range.low >= 0 && divisor.range.low == 0 ? max(whole, 0) : select(divisor == 0, 0, whole);
 }
 
 /// The quotient of u64 numbers, from one that is at most 1 too low and leaves `rest`. 0 if the divisor is.
@@ -172,7 +165,7 @@ constexpr std::array rules{
   RULE(divide_each_channel, div, integers, b.is(Op::constants),
        combined(t.channel_count(), [&](int c) { return a[c] / b[c]; })),
   RULE(divide_by_zero, div, integers, b.has_bits(0), b),
-  RULE(divide_by_shift, div, unsigned_lanes, b.is_power_of_two(), a >> std::countr_zero(b.bits())),
+  RULE(divide_by_shift, div, unsigned_lanes, b.is_power_of_two(), a >> b.log2()),
   RULE(divide_bytes_as_words, div, only(Lane::u8), b.is(Op::constant), cast(Lane::u16, a) / b.bits()),
   RULE(divide_by_rounding_product, div, unsigned_lanes, b.is(Op::constant) && b.fits(Lane::i32),
        exact_multiplier(a, static_cast<std::int64_t>(b.bits()))),
@@ -181,17 +174,15 @@ constexpr std::array rules{
   RULE(divide_by_float_product, div, only(Lane::u32), b.is(Op::constant) && t.target().has_ieee_floats(),
        by_float_product(a, b.bits())),
   // A smaller dividend leaves the partial products room for their carries.
-  RULE(divide_by_even, div, only(Lane::u64),
-       b.is(Op::constant) && b.bits() % 2 == 0 && a.range.high > 0x1.8p63,
-       (a >> std::countr_zero(b.bits())) / (b.bits() >> std::countr_zero(b.bits()))),
+  RULE(divide_by_even, div, only(Lane::u64), b.is(Op::constant) && b.log2() > 0 && a.range.high > 0x1.8p63,
+       (a >> b.log2()) / (b >> b.log2())),
   RULE(divide_by_high_product, div, unsigned_lanes, b.is(Op::constant), by_high_product(a, b.bits())),
-  RULE(high_product_in_halves, mul_high, only(Lane::u64), !t.target().has(Op::mul_high, t.lane()),
-       upper_product(a, b, t.like(0))),
+  RULE(high_product_in_halves, mul_high, only(Lane::u64), !t.is_native(), upper_product(a, b, t.like(0))),
   // Only signed lanes get this far with a constant divisor.
   RULE(divide_by_negative, div, integers, b.is(Op::constant) && b.range.low < 0 && !b.is_power_of_two(),
        -(a / -b)),
   RULE(divide_by_signed_shift, div, integers, b.is_power_of_two() && b.range.low > 0 && a.range.low < 0,
-       (a + ((a >> (t.width() - 1)) & (b - 1))) >> std::countr_zero(b.bits())),
+       (a + ((a >> (t.width() - 1)) & (b - 1))) >> b.log2()),
   RULE(divide_magnitudes, div, integers, b.is(Op::constant), by_magnitudes(a, b, std::divides{})),
 
   RULE(divide_as_floats, div, integers, t.target().has_ieee_floats(), float_quotient(a, b)),
@@ -202,10 +193,10 @@ constexpr std::array rules{
   RULE(normalized_one, mul_norm, normalized, b.has_bits(UINT64_MAX), a),
   // A factor that is repeated across channels is the cheaper one to convert.
   RULE(approximate_byte_product, mul_norm, only(Lane::u8),
-       t.is_fast() && !b.node.is_constant() && t.target().has(Op::mul_round, Lane::i16),
+       t.is_fast() && !t.is_native() && !b.node.is_constant() && t.target().has(Op::mul_round, Lane::i16),
        a.is(Op::swizzle) && b.varies() && !b.is(Op::swizzle) ? approximate_byte_product(b, a)
                                                              : approximate_byte_product(a, b)),
-  RULE(normalized_product, mul_norm, normalized, true, normalized_product(a, b)),
+  RULE(normalized_product, mul_norm, normalized, !t.is_native(), normalized_product(a, b)),
 };
 // clang-format on
 

@@ -121,7 +121,7 @@ constexpr std::array rules{
   RULE(exact_reciprocal, reciprocal | rsqrt, floats, !t.is_fast() || t.lane() != Lane::f32,
        1 / (t.is(Op::rsqrt) ? sqrt(a) : Expr(a))),
   RULE(fma_by_one, fma, floats, has_value(b, 1), a + t.c()),
-  RULE(unfused_fma, fma, floats, t.is_fast() && !t.target().has(Op::fma, t.lane()), a * b + t.c()),
+  RULE(unfused_fma, fma, floats, t.is_fast() && !t.is_native(), a * b + t.c()),
   RULE(fma_of_floats, fma, only(Lane::f32), lacks_fma(t),
        sum_rounded_to_odd(cast(Lane::f64, a) * cast(Lane::f64, b), cast(Lane::f64, t.c()))),
   RULE(fma_of_doubles, fma, only(Lane::f64), lacks_fma(t) && t.target().compiles(Op::mul, Lane::f64),

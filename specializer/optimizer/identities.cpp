@@ -31,18 +31,17 @@ bool cannot_saturate(const Term& t, const ir::Range& a, const ir::Range& b) {
 
 /// ((x + c) >> n) + d is (x + c + (d << n)) >> n, if that sum has room.
 Rewrite offset_before_shift(const Term& sum, const Term& count, std::int64_t offset) {
-  if (sum.size() == 8 || !sum.is_exact(Op::add) || !sum.b().integer()) return std::nullopt;
+  if (sum.size() == 8 || !sum.is_exact(Op::add) || !sum.b().integer()) return {};
   const double scaled = std::ldexp(static_cast<double>(offset), static_cast<int>(count.bits()));
-  if (!ir::Range{sum.range.low + scaled, sum.range.high + scaled}.fits(sum.lane())) return std::nullopt;
+  if (!ir::Range{sum.range.low + scaled, sum.range.high + scaled}.fits(sum.lane())) return {};
   return (sum + sum.like(static_cast<std::int64_t>(scaled))) >> count;
 }
 
 /// low < x && x < high is one unsigned comparison of the distance from the first value in between.
 Rewrite range_test(const Term& lower, const Term& upper) {
   if (!lower.b().same_as(upper.a()) || !lower.a().integer() || !upper.b().integer() ||
-      *lower.a().integer() >= *upper.b().integer()) {
-    return std::nullopt;
-  }
+      *lower.a().integer() >= *upper.b().integer())
+    return {};
   const Lane lane = ir::unsigned_of(lower.b().lane());
   const Expr first = cast(lane, lower.a()) + 1;
   return cast(lane, lower.b()) - first < cast(lane, upper.b()) - first;
@@ -57,7 +56,7 @@ Rewrite select_factor(const Term& mask, const Term& product) {
     if (mask.varies() && size < product.size() && factor.varies() && factor.is_free_in(size))
       return product.operand(1 - i) * select(mask, factor, 0);
   }
-  return std::nullopt;
+  return {};
 }
 
 // clang-format off

@@ -1,7 +1,6 @@
 // Recognizes plain arithmetic that a fixed-point operation does. Patterns match on numbers, not lanes: they
 // look through extensions, and only at operations that did not wrap.
 #include <algorithm>
-#include <bit>
 #include <numeric>
 #include <vector>
 
@@ -23,11 +22,11 @@ std::pair<Term, std::int64_t> split_constant(const Term& whole) {
 /// a * b / 2^shift by `op`, which divides its product by 2^wanted, after scaling a factor that does not vary.
 Rewrite scaled_product(Op op, Lane lane, const Term& product, int shift, int wanted) {
   if (!product.is_exact(Op::mul) || !available_in(lane, product.a()) || !available_in(lane, product.b()))
-    return std::nullopt;
+    return {};
   const Term b = product.b();
   const auto scale = static_cast<double>(std::uint64_t{1} << (wanted - shift));
   if (shift != wanted && (b.varies() || !ir::Range{b.range.low * scale, b.range.high * scale}.fits(lane)))
-    return std::nullopt;
+    return {};
   return make(op, cast(lane, product.a()), cast(lane, b) << (wanted - shift));
 }
 
@@ -38,19 +37,14 @@ Rewrite high_product(const Term& product, int shift) {
     if (const Rewrite high = scaled_product(Op::mul_high, lane, product, std::min(shift, width), width))
       return *high >> std::max(shift - width, 0);
   }
-  return std::nullopt;
+  return {};
 }
 
-/// What `t`, a right shift by a constant, rounds to nearest, if it does.
-std::optional<Term> rounded_by(const Term& t) {
+/// The number that `t`, a right shift by a constant, rounds to nearest; or `t` itself, which no pattern
+/// takes.
+Term rounded_by(const Term& t) {
   const auto [rest, bias] = split_constant(t.a());
-  return bias > 0 && std::cmp_equal(bias, std::uint64_t{1} << (t.b().bits() - 1)) ? std::optional(rest)
-                                                                                  : std::nullopt;
-}
-
-Rewrite rounding_product(const Term& t, int shift) {
-  const std::optional<Term> product = rounded_by(t);
-  return product ? scaled_product(Op::mul_round, Lane::i16, *product, shift, 15) : std::nullopt;
+  return bias == std::int64_t{1} << (t.b().bits() - 1) ? rest : t;
 }
 
 /// The terms of `sum`, in `lane`. Empty unless all are available there, and few enough to be worth a search.
@@ -77,20 +71,19 @@ std::vector<Expr> addends_in(Lane lane, const Term& sum) {
 
 /// The rounded mean of 2 or 4 terms, without widening them. The average of two averages is 1 too high if both
 /// it and one of them were rounded up. Channels of one element are left to the dot products.
-Rewrite rounded_mean(const Term& t, std::size_t count) {
-  const std::optional<Term> sum = rounded_by(t);
+Rewrite rounded_mean(const Term& sum, std::size_t count) {
   for (const Lane lane : {Lane::u8, Lane::u16}) {
-    const std::vector<Expr> x = sum ? addends_in(lane, *sum) : std::vector<Expr>();
+    const std::vector<Expr> x = addends_in(lane, sum);
     if (x.size() != count) continue;
     const Expr first = average(x[0], x[1]);
     if (count == 2) return first;
-    if (size_of(lane) >= sum->size() || Term(x[0]).is(Op::swizzle)) break;
+    if (size_of(lane) >= sum.size() || Term(x[0]).is(Op::swizzle)) break;
     const Expr second = average(x[2], x[3]);
     const Expr either = (x[0] ^ x[1]) | (x[2] ^ x[3]);
     const Expr excess = (first ^ second) & 1 & either;
     return average(first, second) - excess;
   }
-  return std::nullopt;
+  return {};
 }
 
 Rewrite absolute_difference(const Term& t) {
@@ -99,23 +92,22 @@ Rewrite absolute_difference(const Term& t) {
         available_in(lane, t.b()))
       return abs_diff(cast(lane, t.a()), cast(lane, t.b()));
   }
-  return std::nullopt;
+  return {};
 }
 
 /// `saturate(lane, t)` as saturating additions and subtractions in that lane.
 Rewrite saturating_sum(Lane lane, const Term& t) {
   if (size_of(lane) > 2 || size_of(lane) >= t.size() || (!t.is_exact(Op::add) && !t.is_exact(Op::sub)))
-    return std::nullopt;
+    return {};
   // Unsigned terms only push the sum up, so it can saturate at any point.
   if (const std::vector<Expr> x = is_signed(lane) ? std::vector<Expr>() : addends_in(lane, t); !x.empty())
     return std::accumulate(x.begin() + 1, x.end(), x[0], [](Expr a, Expr b) { return add_sat(a, b); });
   const Term b = t.b();
-  if (!available_in(lane, t.a())) return std::nullopt;
+  if (!available_in(lane, t.a())) return {};
   if (available_in(lane, b))
     return make(t.is(Op::add) ? Op::add_sat : Op::sub_sat, cast(lane, t.a()), cast(lane, b));
   // An invariant offset that may have either sign: one of the two operations then does nothing.
-  if (b.varies() || is_signed(lane) || !is_signed(t.lane()) || !b.range.within(-0x7F00, 0x7F00))
-    return std::nullopt;
+  if (b.varies() || is_signed(lane) || !is_signed(t.lane()) || !b.range.within(-0x7F00, 0x7F00)) return {};
   const Expr offset = t.is(Op::add) ? Expr(b) : -b;
   const auto part = [&](Expr amount) {
     return cast(lane, clamp(amount, 0, std::min(ir::range_of(lane).high, 32767.0)));
@@ -131,7 +123,7 @@ Rewrite clamped_sum(const Term& t) {
         t.range.fits(lane))
       return saturating_sum(lane, t.a().unwrapped());
   }
-  return std::nullopt;
+  return {};
 }
 
 /// A sum compares with a bound inside a narrower lane as its saturation to that lane does.
@@ -149,18 +141,18 @@ Rewrite compare_saturated(const Term& t) {
       return t.with(t.node.type, narrow);
     }
   }
-  return std::nullopt;
+  return {};
 }
 
 /// x << n | x >> (width - n).
 bool is_rotation(const Term& left, const Term& right) {
   return left.is_shift_left() && right.is(Op::shr) && !is_signed(left.lane()) &&
-         left.a().same_as(right.a()) && right.b().has_bits(left.width() - std::countr_zero(left.b().bits()));
+         left.a().same_as(right.a()) && right.b().has_bits(left.width() - left.b().log2());
 }
 
 /// If a factor has two bits to spare, the high half of the product can hold the rounding bit too.
 Rewrite round_high_product(const Term& a, const Term& b) {
-  if (!b.range.within(-0x2000, 0x1FFF)) return std::nullopt;
+  if (!b.range.within(-0x2000, 0x1FFF)) return {};
   const Term halves = mul_high(a, b * 4);
   return halves.range.low >= 0 ? average(halves, 0) : (halves + 1) >> 1;
 }
@@ -169,7 +161,7 @@ Rewrite round_high_product(const Term& a, const Term& b) {
 /// `most`.
 std::optional<std::int64_t> find_multiplier(std::int64_t most, std::int64_t factor, std::int64_t offset,
                                             std::int64_t divisor) {
-  if (factor < 0 || factor > divisor || offset < 0 || offset >= divisor) return std::nullopt;
+  if (factor < 0 || factor > divisor || offset < 0 || offset >= divisor) return {};
   // The multipliers that serve one x are an interval; those that serve all are what is left of [low, high].
   constexpr std::int64_t reach = 64;
   std::int64_t low = std::max<std::int64_t>((factor << 15) / divisor - reach, 0);
@@ -183,7 +175,7 @@ std::optional<std::int64_t> find_multiplier(std::int64_t most, std::int64_t fact
     remainder -= carry * divisor;
     while (low <= high && (x * low + 0x4000) >> 15 < quotient) ++low;
     while (low <= high && (x * high + 0x4000) >> 15 > quotient) --high;
-    if (low > high) return std::nullopt;
+    if (low > high) return {};
   }
   return low;
 }
@@ -194,12 +186,12 @@ bool shifts_by(const Term& t, std::uint64_t most) {
 
 // clang-format off
 constexpr std::array rules{
-  RULE(rounded_mean, shr, integers, shifts_by(t, 2), rounded_mean(t, 2 * b.bits())),
+  RULE(rounded_mean, shr, integers, shifts_by(t, 2), rounded_mean(rounded_by(t), 2 * b.bits())),
   RULE(high_product, shr, integers, shifts_by(t, 63),
        high_product(a.unwrapped(), static_cast<int>(b.bits()))),
   RULE(rounding_product, shr, integers,
        shifts_by(t, 15) && t.fits(Lane::i16) && t.target().has(Op::mul_round, Lane::i16),
-       rounding_product(t, static_cast<int>(b.bits()))),
+       scaled_product(Op::mul_round, Lane::i16, rounded_by(t), static_cast<int>(b.bits()), 15)),
   RULE(shift_by_rounding_product, shr, integers, shifts_by(t, 30),
        exact_multiplier(a, std::int64_t{1} << b.bits())),
   RULE(round_high_product, mul_round, only(Lane::i16),
@@ -226,13 +218,12 @@ Rewrite exact_multiplier(const Term& dividend, std::int64_t divisor) {
   constexpr double most_inputs = 1023;  // The search tries every one.
   const auto [product, offset] = split_constant(dividend);
   if (!dividend.target().has(Op::mul_round, Lane::i16) || !product.is_exact(Op::mul) || divisor > INT32_MAX)
-    return std::nullopt;
+    return {};
   const Term x = product.a();
   const Term factor = product.b();
   if (!factor.node.is_constant() || !factor.range.within(0, INT32_MAX) || !x.range.within(0, most_inputs) ||
-      !x.is_free_in(2)) {
-    return std::nullopt;
-  }
+      !x.is_free_in(2))
+    return {};
   ir::Graph& graph = x.graph();
   const int count = factor.is(Op::constant) ? 1 : factor.channel_count();
   std::array<std::uint64_t, max_channels> multipliers{};
@@ -240,12 +231,11 @@ Rewrite exact_multiplier(const Term& dividend, std::int64_t divisor) {
     const std::optional<std::int64_t> found = find_multiplier(
         static_cast<std::int64_t>(x.range.high),
         static_cast<std::int64_t>(graph.program().constant_bits(factor.node, c)), offset, divisor);
-    if (!found) return std::nullopt;
+    if (!found) return {};
     multipliers[c] = *found;
   }
-  const Type words = x.node.type.with(Lane::i16);
-  return mul_round(cast(Lane::i16, x),
-                   graph.expr(graph.constant(words, std::span(multipliers).first(count))));
+  const ir::Ref constant = graph.constant(x.node.type.with(Lane::i16), std::span(multipliers).first(count));
+  return mul_round(cast(Lane::i16, x), graph.expr(constant));
 }
 
 }  // namespace loopsmith::optimizer

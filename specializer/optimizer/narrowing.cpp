@@ -7,6 +7,8 @@
 namespace loopsmith::optimizer {
 namespace {
 
+constexpr int most_truncated = 24;  // Operations that one search looks at, so that compile time stays linear.
+
 /// The low bits of the result depend only on the low bits of the operands.
 bool is_modular(Op op) {
   return op == Op::add || op == Op::sub || op == Op::mul || op == Op::bit_and || op == Op::bit_or ||
@@ -27,61 +29,40 @@ Expr in_lane(Lane lane, const Term& t, Convert convert) {
   return t.with(t.node.type.with(info(t.node.op).result(lane)), std::span(operands).first(t.node.arity()));
 }
 
-/// Whether `whole` is read from memory or put together from bytes, so that its parts cost no more than it
-/// does.
+/// Whether `whole` is loaded or put together from bytes, so that its parts cost no more than it does.
 bool is_packed_word(const Term& whole, int depth = 0) {
   const Term t = depth == 0 ? whole : whole.unwrapped();
   if (depth == 0 && (t.is(Op::load) || t.is(Op::gather))) return true;
   if (t.is(Op::bit_or))
     return depth < 3 && is_packed_word(t.a(), depth + 1) && is_packed_word(t.b(), depth + 1);
-  const bool moves_bytes = t.is_shift_left() && std::countr_zero(t.b().bits()) % 8 == 0;
+  const bool moves_bytes = t.is_shift_left() && t.b().log2() % 8 == 0;
   return depth > 0 && (moves_bytes ? t.a().unwrapped() : t).lane() == Lane::u8;
 }
 
-/// Works out whether an expression is cheaper to compute in its low bytes.
-class Truncation {
- public:
-  explicit Truncation(Lane lane) : lane_(lane), size_(size_of(lane)) {}
+/// Whether `t` can be computed in its low `size` bytes from those of its operands.
+bool is_truncatable(const Term& t, int size) {
+  return is_modular(t.node.op) && size >= least_size(t.node.op) &&
+         (!t.is(Op::select) || t.a().is_free_in(size));
+}
 
-  /// The result needs no pack afterwards, but wide operands do. A select gains by one such pack, since its
-  /// mask stays narrow. Otherwise each has to be paid for by two operations that halve in width.
-  [[nodiscard]] bool pays(const Term& t) {
-    if (!goes_through(t) || !visit(t)) return false;
-    return packed_.size() <= (t.is(Op::select) ? 1U : 0U) ||
-           (t.size() == 2 * size_ && operations_ >= 2 * std::ssize(packed_));
+/// Counts the operations under `t` that would be `narrowed`, and lists the operands to be `packed`.
+void survey(const Term& t, int size, int& narrowed, std::vector<ir::Ref>& packed) {
+  if (t.is_free_in(size) || narrowed > most_truncated) return;
+  if (t.is_extension()) {
+    survey(t.a(), size, narrowed, packed);
+  } else if (is_truncatable(t, size)) {
+    ++narrowed;
+    for (int i = first_value(t); i < t.node.arity(); ++i) survey(t.operand(i), size, narrowed, packed);
+  } else if (std::ranges::count(packed, t.ref()) == 0) {
+    packed.push_back(t.ref());
   }
+}
 
-  [[nodiscard]] Expr apply(const Term& t) const {
-    if (t.is_extension() && !t.is_free_in(size_)) return apply(t.a());
-    if (t.is_free_in(size_) || !goes_through(t)) return cast(lane_, t);
-    return in_lane(lane_, t, [&](const Term& operand) { return apply(operand); });
-  }
-
- private:
-  bool visit(const Term& t) {
-    if (t.is_free_in(size_)) return true;
-    if (t.is_extension()) return visit(t.a());
-    if (!goes_through(t)) {
-      if (std::ranges::count(packed_, t.ref()) == 0) packed_.push_back(t.ref());
-      return true;
-    }
-    if (++operations_ > 24) return false;
-    for (int i = first_value(t); i < t.node.arity(); ++i) {
-      if (!visit(t.operand(i))) return false;
-    }
-    return true;
-  }
-
-  [[nodiscard]] bool goes_through(const Term& t) const {
-    return is_modular(t.node.op) && size_ >= least_size(t.node.op) &&
-           (!t.is(Op::select) || t.a().is_free_in(size_));
-  }
-
-  Lane lane_;
-  int size_;
-  int operations_ = 0;
-  std::vector<ir::Ref> packed_;
-};
+Expr truncated(Lane lane, const Term& t) {
+  if (t.is_extension() && !t.is_free_in(size_of(lane))) return truncated(lane, t.a());
+  if (t.is_free_in(size_of(lane)) || !is_truncatable(t, size_of(lane))) return cast(lane, t);
+  return in_lane(lane, t, [&](const Term& operand) { return truncated(lane, operand); });
+}
 
 /// The narrowest lane of `least` bytes or more that holds `range`: signed if there is a choice, except for
 /// bytes, which are mostly unsigned.
@@ -89,7 +70,7 @@ std::optional<Lane> narrowest_lane(const ir::Range& range, int least) {
   for (const Lane lane : {Lane::u8, Lane::i8, Lane::i16, Lane::u16, Lane::i32, Lane::u32}) {
     if (size_of(lane) >= least && range.fits(lane)) return lane;
   }
-  return std::nullopt;
+  return {};
 }
 
 /// `t` in the narrowest lane that its intervals allow and its operands are already available in.
@@ -111,7 +92,7 @@ Rewrite narrow(const Term& t) {
   std::optional<Lane> lane = narrowest_lane(needed, least);
   // Bytes that only become signed here would cost more to extend later than is saved now.
   if (lane == Lane::i8 && first.unwrapped().lane() != Lane::i8) lane = Lane::i16;
-  if (!lane || size_of(*lane) >= first.size()) return std::nullopt;
+  if (!lane || size_of(*lane) >= first.size()) return {};
 
   const Term result = in_lane(*lane, t, [&](const Term& operand) { return cast(*lane, operand); });
   t.graph().narrow(result.ref(), t.range);
@@ -122,25 +103,25 @@ Rewrite narrow(const Term& t) {
 Rewrite extreme_of_extension(const Term& t, const Term& x, const Term& bound) {
   const ir::Range all = ir::range_of(x.lane());
   if (x.size() >= t.size() || (t.is(Op::min) ? bound.range.low < all.low : bound.range.high > all.high))
-    return std::nullopt;
+    return {};
   return make(t.node.op, x, saturate(x.lane(), bound));
 }
 
 /// (word >> shift) & mask, from the one or two bytes of `word` that hold the field. Above the top field
 /// there are only zeros, which need no mask.
 Rewrite field(const Term& word, std::uint64_t shift, std::uint64_t mask, bool is_top = false) {
-  if (word.channel_count() > 1 || word.size() < 4 || !is_packed_word(word)) return std::nullopt;
+  if (word.channel_count() > 1 || word.size() < 4 || !is_packed_word(word)) return {};
   const auto from = [&](Expr part, std::uint64_t bit) {
     return part >> (shift - bit) & (is_top ? ir::all_ones(part.type().lane) : mask);
   };
   const auto last = shift + std::bit_width(mask) - 1;
-  if (mask == 0 || last >= static_cast<std::uint64_t>(word.width())) return std::nullopt;
+  if (mask == 0 || last >= static_cast<std::uint64_t>(word.width())) return {};
   const auto byte = static_cast<int>(shift / 8);
   if (word.size() == 4 && shift % 8 == 0 && mask <= UINT8_MAX)
     return from(bit_cast({Lane::u8, 4}, word)[byte], shift);
   if (shift / 16 == last / 16)
     return from(bit_cast({Lane::u16, word.size() / 2}, word)[byte / 2], shift / 16 * 16);
-  if (word.size() != 4 || last / 8 > shift / 8 + 1) return std::nullopt;
+  if (word.size() != 4 || last / 8 > shift / 8 + 1) return {};
   return from(bit_cast(Lane::u16, swizzle(bit_cast({Lane::u8, 4}, word), std::array{byte, byte + 1})),
               shift / 8 * 8);
 }
@@ -172,13 +153,18 @@ constexpr std::array rules{
 
 constinit const std::span<const Rule> narrowing_rules = rules;
 
+/// The result needs no pack afterwards, but wide operands do. A select gains by one such pack, since its mask
+/// stays narrow. Otherwise each has to be paid for by two operations that halve in width.
 Rewrite truncate(Lane lane, const Term& t) {
-  if (t.graph().is_deep_in_rules()) return std::nullopt;
-  for (int size = size_of(lane); size < t.size(); size *= 2) {
-    Truncation truncation(integer_lane(size, is_signed(lane)));
-    if (truncation.pays(t)) return cast(lane, truncation.apply(t));
+  for (int size = size_of(lane); size < t.size() && !t.graph().is_deep_in_rules(); size *= 2) {
+    int narrowed = 0;
+    std::vector<ir::Ref> packed;
+    if (is_truncatable(t, size)) survey(t, size, narrowed, packed);
+    const auto affordable = std::max(t.is(Op::select) ? 1 : 0, t.size() == 2 * size ? narrowed / 2 : 0);
+    if (narrowed > 0 && narrowed <= most_truncated && std::ssize(packed) <= affordable)
+      return truncated(integer_lane(size, is_signed(lane)), t);
   }
-  return std::nullopt;
+  return {};
 }
 
 }  // namespace loopsmith::optimizer

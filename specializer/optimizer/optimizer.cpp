@@ -79,7 +79,7 @@ void restructure(ir::Graph& graph) {
         ref, {graph, node.operands == graph[ref].operands ? ref : graph.make(node)}, replacements};
     Rewrite result;
     for (std::size_t i = 0; i < rewriters.size() && !result; ++i) {
-      result = rewriters[i](site);
+      if (rewriters[i]) result = rewriters[i](site);
       if (result) FiringCounter::record(graph_rules[i].first);
     }
     replacements[ref] = graph.ref_of(cast(node.type.lane, result.value_or(site.now)));

@@ -57,7 +57,8 @@ struct Site {
   [[nodiscard]] Term latest(ir::Ref ref) const { return {now.graph(), replacements[ref]}; }
 };
 
-/// A rule on the finished graph analyses it, given each node's count of uses, and returns its rewriter.
+/// A rule on the finished graph analyses it, given each node's count of uses, and returns its rewriter, which
+/// may be empty if it found nothing.
 using Uses = std::span<const std::uint32_t>;
 using Rewriter = std::function<Rewrite(const Site&)>;
 Rewriter tabulate_functions(ir::Graph& graph, Uses uses);

@@ -30,10 +30,10 @@ struct LinearForm {
 
 /// The number whose square `t` is, if narrowing has made it a product of unsigned lanes that wrap.
 std::optional<Ref> signed_root(const Term& t) {
-  if (!t.is(Op::mul) || !t.a().same_as(t.b()) || !t.a().is_extension()) return std::nullopt;
+  if (!t.is(Op::mul) || !t.a().same_as(t.b()) || !t.a().is_extension()) return {};
   const Term root = t.a().a();
-  const double most = std::max(-root.range.low, root.range.high);
-  return ir::Range{0, most * most}.fits(t.lane()) ? std::optional(root.ref()) : std::nullopt;
+  return ir::Range{0, root.extent() * root.extent()}.fits(t.lane()) ? std::optional(root.ref())
+                                                                    : std::nullopt;
 }
 
 /// Flattens the sum at `root`, marking the sums inside it as `absorbed`.
@@ -173,7 +173,7 @@ bool is_byte_product(const Addend& x) { return x.scales_byte(INT8_MIN, INT8_MAX)
 Rewrite dot_of_bytes(const Addend& x, const Addend& y) {
   const ir::Range p = x.times({0, x.value.range.high});
   const ir::Range q = y.times({0, y.value.range.high});
-  if (!ir::Range{p.low + q.low, p.high + q.high}.fits(Lane::i16)) return std::nullopt;
+  if (!ir::Range{p.low + q.low, p.high + q.high}.fits(Lane::i16)) return {};
   const Expr values = joined(Lane::u8, x.value, y.value);
   return make(Op::dot_bytes, values, joined(Lane::u8, x.multiplier(Lane::u8), y.multiplier(Lane::u8)));
 }
@@ -241,7 +241,7 @@ Expr sum_of(Type type, std::vector<Addend> addends, std::uint64_t offset) {
     add_pairs(total, addends, is_byte_product, dot_of_bytes);
     // Larger weights can be the unsigned operand, if the bytes are centred to be the signed one.
     const auto centred = [&](const Addend& x, const Addend& y) -> Rewrite {
-      if (x.coefficient + y.coefficient > 256) return std::nullopt;
+      if (x.coefficient + y.coefficient > 256) return {};
       offset += 128 * (x.coefficient + y.coefficient);
       const Expr values = joined(Lane::u8, x.value, y.value) ^ 0x8080;
       return make(Op::dot_bytes, joined(Lane::u8, x.multiplier(Lane::u8), y.multiplier(Lane::u8)), values);
@@ -262,7 +262,8 @@ Expr sum_of(Type type, std::vector<Addend> addends, std::uint64_t offset) {
     const Expr wide = cast(type.lane, value);
     const Term product =
         wide * (factor ? cast(type.lane, *factor) : zero.like(coefficient == -1 ? 1 : coefficient));
-    total = make(coefficient == -1 ? Op::sub : Op::add, total, widening_product(product).value_or(product));
+    const Expr term = cast(type.lane, widening_product(product).value_or(product));
+    total = coefficient == -1 ? total - term : total + term;
   }
   return total + zero.like(offset);
 }
@@ -321,7 +322,9 @@ Expr rebuild(const LinearForm& sum, const Site& site) {
 }  // namespace
 
 Rewriter regroup_sums(ir::Graph& graph, Uses uses) {
-  return [sums = find_sums(graph, uses)](const Site& site) {
+  std::map<Ref, LinearForm> all = find_sums(graph, uses);
+  if (all.empty()) return {};
+  return [sums = std::move(all)](const Site& site) {
     const auto found = sums.find(site.original);
     return found == sums.end() ? Rewrite() : rebuild(found->second, site);
   };
@@ -331,7 +334,7 @@ Rewrite shifted_sum(const Term& t) {
   // A product of 32-bit numbers is a single widening multiply.
   if (!lanes::contains(quadwords, t.lane()) || !t.varies() || !t.b().is(Op::constant) ||
       t.b().is_power_of_two() || t.a().fits(Lane::u32) || t.a().fits(Lane::i32))
-    return std::nullopt;
+    return {};
   const std::uint64_t low = t.b().bits() & -t.b().bits();
   const int cost = (low == 1 ? 1 : 2) * t.target().cost(Op::shl, t.lane()) + 1;
   for (const Op op : {Op::add, Op::sub}) {
@@ -339,30 +342,29 @@ Rewrite shifted_sum(const Term& t) {
     if (cost < t.target().cost(Op::mul, t.lane()) && (high.is_power_of_two() || high.has_bits(0)))
       return make(op, t.a() * high, t.a() * t.like(low));
   }
-  return std::nullopt;
+  return {};
 }
 
 Rewrite widening_product(const Term& t) {
   if (!t.is(Op::mul) || !is_integer(t.lane()) || t.size() != 4 || !t.varies() || t.b().is_power_of_two() ||
       !t.target().has(Op::dot_words, Lane::u32))
-    return std::nullopt;
+    return {};
   const Term a = t.a();
   const Term b = t.b();
   const bool are_words = a.is_free_in(2) && b.is_free_in(2);
   if (a.fits(Lane::i16) && b.fits(Lane::i16) && !(are_words && b.varies())) {
     // With zero in one upper half, the other may hold anything: for a 32-bit value, its own sign.
     const auto low_half = [](const Term& x) { return cast(Lane::u32, cast(Lane::u16, x)); };
-    return cast(t.lane(),
-                make(Op::dot_words, a.is_free_in(2) ? low_half(a) : cast(Lane::u32, a), low_half(b)));
+    return make(Op::dot_words, a.is_free_in(2) ? low_half(a) : cast(Lane::u32, a), low_half(b));
   }
   for (const Lane lane : {Lane::i16, Lane::u16}) {
     if (!are_words || !a.fits(lane) || !b.fits(lane)) continue;
     const Expr x = cast(lane, a);
     const Expr y = cast(lane, b);
     const Expr low = cast(Lane::u16, x * y);
-    return cast(t.lane(), make(Op::join, low, cast(Lane::u16, mul_high(x, y))));
+    return make(Op::join, low, cast(Lane::u16, mul_high(x, y)));
   }
-  return std::nullopt;
+  return {};
 }
 
 }  // namespace loopsmith::optimizer

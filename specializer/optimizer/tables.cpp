@@ -91,14 +91,16 @@ class Tabulator {
     }
   }
 
+  [[nodiscard]] bool gains() const { return std::ranges::any_of(facts_, &Use::gains); }
+
   /// Nodes come in order, so the values of operands are known by then.
   Rewrite operator()(const Site& site) {
     const Ref ref = site.original;
-    if (!is_function(ref)) return std::nullopt;
+    if (!is_function(ref)) return {};
     const Use& source = facts_[facts_[ref].source];
-    if (!source.has_lookups || source.gain <= 0) return std::nullopt;
+    if (!source.gains()) return {};
     const auto entries = evaluate(ref).first(source.entries() * site.now.size());
-    if (!is_outermost(ref)) return std::nullopt;
+    if (!is_outermost(ref)) return {};
     const Term input = site.latest(facts_[ref].source);
     const Expr index = cast(Lane::u8, cast(ir::unsigned_of(input.lane()), input) >> source.shift());
     return lookup(site.now.lane(), entries, index & (source.entries() - 1));
@@ -114,6 +116,7 @@ class Tabulator {
     std::uint64_t read = 0;  // and the bits that they look at.
     bool has_lookups = false;
 
+    [[nodiscard]] bool gains() const { return has_lookups && gain > 0; }
     [[nodiscard]] int shift() const { return read == 0 ? 0 : std::countr_zero(read); }
     [[nodiscard]] std::size_t entries() const { return std::bit_ceil((read >> shift()) + 1); }
   };
@@ -197,7 +200,7 @@ Rewrite offset_table(const Term& t, const Term& index) {
   const std::int64_t skipped = index.b().integer().value_or(0);
   const auto entries = static_cast<std::int64_t>(t.node.entries());
   if (skipped <= 0 || index.a().range.low < 0 || entries - skipped <= static_cast<std::int64_t>(byte_values))
-    return std::nullopt;
+    return {};
   Term rest = t;
   rest.node.payload =
       ir::payload_of(static_cast<std::int64_t>(t.node.data_offset()) + skipped * t.size(), entries - skipped);
@@ -207,7 +210,7 @@ Rewrite offset_table(const Term& t, const Term& index) {
 /// A table of wide entries as tables of their halves, and so in the end of bytes.
 Rewrite split_table(const Term& t) {
   const auto [whole, bytewise] = lookup_costs(t, t.width(), t.node.entries());
-  if (whole <= bytewise) return std::nullopt;
+  if (whole <= bytewise) return {};
   const std::size_t half = t.size() / 2;
   const auto look_up_half = [&](std::size_t offset) {
     const std::byte* entries = &t.graph().program().data[t.node.data_offset() + offset];
@@ -233,6 +236,9 @@ constexpr std::array rules{
 
 constinit const std::span<const Rule> table_rules = rules;
 
-Rewriter tabulate_functions(ir::Graph& graph, Uses uses) { return Tabulator(graph, uses); }
+Rewriter tabulate_functions(ir::Graph& graph, Uses uses) {
+  Tabulator tabulator(graph, uses);
+  return tabulator.gains() ? Rewriter(std::move(tabulator)) : nullptr;
+}
 
 }  // namespace loopsmith::optimizer

@@ -1,6 +1,7 @@
 // A node as rules see it. A Term is a value of the language, so a rule writes its result as a formula.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <optional>
@@ -26,6 +27,7 @@ class Term : public Expr {
 
   [[nodiscard]] ir::Graph& graph() const { return *graph_; }
   [[nodiscard]] const ir::Capabilities& target() const { return graph_->capabilities(); }
+  [[nodiscard]] bool is_native() const { return target().has(node.op, lane()); }
   [[nodiscard]] bool is_fast() const { return graph_->target().fast(); }
   [[nodiscard]] ir::Ref ref() const { return ref_; }
   [[nodiscard]] bool is(Op op) const { return node.op == op; }
@@ -41,7 +43,9 @@ class Term : public Expr {
   [[nodiscard]] Term b() const { return operand(1); }
   [[nodiscard]] Term c() const { return operand(2); }
 
-  [[nodiscard]] std::uint64_t bits() const { return node.payload; }  ///< Of a constant.
+  [[nodiscard]] std::uint64_t bits() const { return node.payload; }    ///< Of a constant.
+  [[nodiscard]] int log2() const { return std::countr_zero(bits()); }  ///< Of its lowest bit that is set.
+  [[nodiscard]] double extent() const { return std::max(-range.low, range.high); }
   [[nodiscard]] bool is_power_of_two() const { return is(Op::constant) && std::has_single_bit(bits()); }
   [[nodiscard]] bool is_by_constant(Op op) const { return is(op) && b().is(Op::constant); }
   [[nodiscard]] bool is_shift_left() const {
@@ -67,9 +71,7 @@ class Term : public Expr {
 
   /// A cast between integers that drops no bits.
   [[nodiscard]] bool is_extension() const {
-    if (!is(Op::cast) || !is_integer(lane())) return false;
-    const Lane from = (*graph_)[node.operands[0]].type.lane;
-    return is_integer(from) && size_of(from) <= size();
+    return is(Op::cast) && is_integer(lane()) && is_integer(a().lane()) && a().size() <= size();
   }
 
   /// The same number in the narrowest lane that it is already computed in.

@@ -29,6 +29,7 @@ class ScalarCapabilities final : public ir::Capabilities {
       case Op::sqrt: return {8, 8, true};
       case Op::fma:
       case Op::scale: return {8, 8};
+      case Op::mul_norm:
       case Op::mul_round: return {2, 2};
       case Op::dot_words:
       case Op::dot_bytes: return {4, 4};
