@@ -8,6 +8,12 @@ library_packages=(g++ cmake ninja-build pkg-config
 example_packages=(libpng-dev libtbb-dev)
 test_packages=(libgtest-dev libgmock-dev libbenchmark-dev libpixman-1-dev liborc-0.4-dev libyuv-dev
   binutils gdb qemu-user valgrind)
+video_packages=(libavcodec-dev libavformat-dev libavutil-dev libswscale-dev libzimg-dev)
+test_packages+=("${video_packages[@]}")
+python_packages=(python3-dev python3-numpy python3-pil python3-pytest pybind11-dev)
+# The Python that those packages are for, which need not be the first on the PATH.
+system_python=$(PATH=/usr/bin:$PATH command -v python3 || echo /usr/bin/python3)
+python_options=(-DLOOPSMITH_BUILD_PYTHON=ON "-DPython_EXECUTABLE=$system_python")
 # Not in every release. Whatever needs one of these is left out without it.
 optional_test_packages=(clang-19)
 lint_packages=(clang-format-19 clang-tidy-19)

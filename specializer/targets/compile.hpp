@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "specializer/ir/program.hpp"
+#include "specializer/vector/trace.hpp"
 
 namespace loopsmith::targets {
 
@@ -19,21 +20,7 @@ struct Code {
   std::string refusal;          ///< Why there is no code, if there is none.
 };
 
-/// How the code came about, for listings and tests. Offsets are into Code::bytes.
-struct Trace {
-  struct Origin {
-    std::size_t offset;  ///< Instructions from here to the next origin compute
-    ir::Ref node;        ///< this node, or `no_node`.
-  };
-  static constexpr ir::Ref no_node = ~ir::Ref{0};
-
-  std::vector<Origin> origins;
-  std::size_t loop_begin = 0;
-  std::size_t loop_end = 0;  ///< Just past the back edge.
-  int elements_per_step = 0;
-  double estimated_cycles = 0;  ///< For one step, by the cost model.
-  int loop_spills = 0;          ///< Values that the main loop writes to the stack for lack of registers.
-};
+using vector::Trace;
 
 /// The code follows the calling convention of this process.
 [[nodiscard]] Code compile(const ir::Program& program, Trace* trace = nullptr);

@@ -1,19 +1,30 @@
 target_sources(loopsmith PRIVATE
+  abi.cpp
   alignment.cpp
   allocator.cpp
   arrays.cpp
   body.cpp
   conversions.cpp
   cost.cpp
+  function.cpp
+  gather.cpp
   lanewise.cpp
   layout.cpp
   lookups.cpp
   lowering.cpp
   masks.cpp
   ordering.cpp
+  pool.cpp
   pressure.cpp
   reductions.cpp
+  rows.cpp
+  scalars.cpp
   schedule.cpp
   selector.cpp
+  sequence.cpp
+  slots.cpp
+  streams.cpp
+  tail.cpp
   vectorize.cpp
-  views.cpp)
+  views.cpp
+  workspace.cpp)

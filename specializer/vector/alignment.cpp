@@ -10,7 +10,6 @@ bool steps_may_begin_anywhere(const ir::Program& program) {
     return program.is_reduction(effect) && is_float(program[effect.value].type.lane);
   };
   return std::ranges::none_of(program.effects, rounds_in_order) &&
-         std::ranges::none_of(program.nodes, [](const ir::Node& node) { return node.op == Op::column; }) &&
          std::ranges::none_of(program.signature.arguments,
                               [](const Argument& each) { return each.x_shift > 0; });
 }
@@ -20,13 +19,15 @@ bool steps_may_begin_anywhere(const ir::Program& program) {
 std::optional<std::uint32_t> stream_to_align(const ir::Program& program, const Loop& loop,
                                              const Estimate& estimate) {
   if (loop.machine.width <= loop.machine.span() || program.signature.shape != Shape::line ||
-      estimate.misaligned < estimate.cycles || !loop.gathers.empty() || !steps_may_begin_anywhere(program))
+      estimate.misaligned < estimate.cycles || !loop.gathers.empty() || loop.numbers_lanes ||
+      loop.reads_position || loop.has_singles() || !steps_may_begin_anywhere(program))
     return std::nullopt;
   std::optional<std::uint32_t> best;
   for (std::uint32_t i = 0; i < loop.streams.size(); ++i) {
-    const Argument& argument = program.signature.arguments[loop.streams[i].argument];
     const bool fills_register =
-        argument.is_array() && argument.type.size() * loop.short_step == loop.machine.width;
+        loop.streams[i].advances &&
+        program.signature.arguments[loop.streams[i].argument].type.size() * loop.short_step ==
+            loop.machine.width;
     if (fills_register && (!best || loop.streams[i].stores)) best = i;
   }
   return best;

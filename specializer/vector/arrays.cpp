@@ -1,29 +1,9 @@
 // Loads, stores and the position along the row.
 #include <algorithm>
-#include <tuple>
 
 #include "specializer/vector/operations.hpp"
 
 namespace loopsmith::vector {
-
-/// Neighbours in one row share a pointer, as long as the tail can afford to copy what lies between them.
-void plan_streams(const ir::Program& program, Scratch<Stream>& streams) {
-  constexpr int longest_reach = 256;
-  Scratch<std::tuple<std::uint32_t, int, int>> loads;
-  for (const ir::Node& node : program.nodes) {
-    if (node.op == Op::load) loads.emplace_back(node.argument, node.dy(), node.dx());
-  }
-  std::ranges::sort(loads);
-  streams.reserve(program.signature.arguments.size());
-  for (const auto& [argument, dy, dx] : loads) {
-    const int size = program.signature.arguments[argument].type.size();
-    if (streams.empty() || streams.back().argument != argument || streams.back().dy != dy ||
-        (dx - streams.back().dx) * size > longest_reach) {
-      streams.emplace_back(stream_at(program, argument, dx, dy)).loads = true;
-    }
-    streams.back().reach = dx - streams.back().dx;
-  }
-}
 
 View load(Body& body, const Node& node) {
   const int shift = body.program.signature.arguments[node.argument].x_shift;
@@ -63,13 +43,16 @@ View load(Body& body, const Node& node) {
 View column(Body& body, const Node& node) {
   const Lane lane = node.type.lane;
   const Layout layout = body.canonical(size_of(lane), node);
-  Vec start{&body.selector, body.numbered(layout, 0, [](int e) { return e; }), lane};
-  if (!body.is_main())
-    start = start + body.vec(body.in_layout(
-                                 body.scalar(Inst::Kind::main_elements, size_of(lane), Level::call), layout),
-                             0, lane);
-  const Vec first = body.add_carried(start, Level::row);
-  body.counters.push_back(first);
+  Selector& selector = body.selector;
+  selector.loop().numbers_lanes = true;
+  const int leading = body.is_main() ? selector.loop().leading : 0;
+  Vec first{&selector, body.numbered(layout, 0, [&](int e) { return leading + e; }), lane};
+  if (body.is_main()) {
+    first = body.counters.emplace_back(body.add_carried(first, Level::row));
+  } else {
+    const View position = body.from_word(leaf(selector, Inst::Kind::position), size_of(lane));
+    first = first + body.vec(body.in_layout(position, layout), 0, lane);
+  }
   // Each register numbers its lanes as the first does, from the element in its lowest lane.
   const std::uint16_t* offsets = body.views.layouts().offsets(layout.order);
   const Scratch<std::uint16_t> all(offsets, offsets + body.geometry.step);
@@ -86,8 +69,11 @@ std::optional<View> column_pattern(Body& body, const Node& node) {
   const std::uint64_t bits = body.operand(node, 1).payload;
   if (bits >= static_cast<std::uint64_t>(body.geometry.step)) return std::nullopt;
   const Layout layout = body.canonical(size_of(node.type.lane), node);
-  return body.views.define(
-      layout, 1, [&](int i) { return body.numbered(layout, i, [&](std::uint64_t e) { return e & bits; }); });
+  body.selector.loop().numbers_lanes = true;
+  const int leading = body.selector.loop().leading;
+  return body.views.define(layout, 1, [&](int i) {
+    return body.numbered(layout, i, [&](std::uint64_t e) { return (leading + e) & bits; });
+  });
 }
 
 void store(Body& body, const ir::Effect& effect) {

@@ -2,15 +2,11 @@
 
 #include <algorithm>
 
+#include "specializer/vector/operations.hpp"
+
 namespace loopsmith::vector {
 
 using Kind = Inst::Kind;
-
-Stream stream_at(const ir::Program& program, std::uint32_t argument, int dx, int dy) {
-  const Argument& array = program.signature.arguments[argument];
-  const bool may_alias = array.is_array() && dx == 0 && dy == 0;
-  return {.argument = argument, .dx = dx, .dy = dy, .alias_size = may_alias ? array.type.size() : 0};
-}
 
 std::uint32_t Body::stream_of(std::uint32_t argument, int dx, int dy) {
   constexpr std::size_t most_streams = 1024;
@@ -22,16 +18,16 @@ std::uint32_t Body::stream_of(std::uint32_t argument, int dx, int dy) {
            dx <= stream.dx + stream.reach;
   });
   const auto position = static_cast<std::uint32_t>(found - streams.begin());
-  if (found == streams.end()) streams.push_back(stream_at(program, argument, 0, 0));
+  if (found == streams.end()) add_stream(*this, argument, 0, 0);
   return position;
 }
 
-Reg Body::add_store(std::uint32_t stream, int offset, int size, Reg value) {
+Reg Body::add_store(std::uint32_t stream, int offset, int size, Reg value, Word address) {
   selector.loop().streams[stream].stores = true;
   return selector.add({.kind = Kind::store,
                        .size = static_cast<std::uint8_t>(size),
                        .immediate = offset,
-                       .sources = {no_reg, no_reg, value, no_reg},
+                       .sources = {no_reg, address.reg, value, no_reg},
                        .id = stream,
                        .level = Level::step});
 }
@@ -54,15 +50,18 @@ Vec Body::add_carried(Vec first, Level level) {
   return {&selector, carried, first.lane};
 }
 
-View Body::scalar(Kind kind, int size, Level level, std::uint32_t id, int immediate) {
-  const Reg reg = selector.add({.kind = kind,
-                                .bank = selector.bank_for(Lane::u8),
-                                .size = static_cast<std::uint8_t>(size),
-                                .immediate = immediate,
-                                .id = id,
-                                .level = level});
+View Body::in_lowest_lane(Reg reg, int size) {
   return views.define({.lane_size = static_cast<std::uint8_t>(size), .full = false}, 1,
                       [&](int) { return reg; });
+}
+
+Word Body::height() {
+  const bool is_plane = program.signature.shape == Shape::plane;
+  return is_plane ? parameter(selector, program.signature.parameter_count() - 1) : number(selector, 1);
+}
+
+Word Body::row() {
+  return program.signature.shape == Shape::plane ? leaf(selector, Kind::row) : number(selector, 0);
 }
 
 const View& Body::with_known_zeros(const Node& node, const View& made) {

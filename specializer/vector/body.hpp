@@ -3,19 +3,27 @@
 
 #include <cstdint>
 
+#include "specializer/vector/scalars.hpp"
 #include "specializer/vector/views.hpp"
 
 namespace loopsmith::vector {
 
 using ir::Node;
 
-[[nodiscard]] Stream stream_at(const ir::Program& program, std::uint32_t argument, int dx, int dy);
+/// Which part of a row a body is for. The tail is the shortest of the first two.
+enum class Part : std::uint8_t { main, rest, single };
 
 class Body {
  public:
   /// `read` has, by node, a bit for each channel that something needs.
-  Body(const ir::Program& source, std::span<const std::uint8_t> read, const Geometry& shape, Selector& target)
-      : program(source), channels_read(read), geometry(shape), selector(target), views(target, shape) {}
+  Body(const ir::Program& source, std::span<const std::uint8_t> read, Part which, const Geometry& shape,
+       Selector& target)
+      : program(source),
+        channels_read(read),
+        part(which),
+        geometry(shape),
+        selector(target),
+        views(target, shape) {}
 
   [[nodiscard]] const Node& operand(const Node& node, int i) const { return program[node.operands[i]]; }
   [[nodiscard]] View& view(const Node& node, int i) { return values[node.operands[i]]; }
@@ -29,17 +37,26 @@ class Body {
   /// For a view that is not kept, and so need not remember its registers.
   Registers in_layout(View view, const Layout& layout) { return views.in_layout(view, layout); }
 
-  [[nodiscard]] bool is_main() const { return geometry.step == selector.loop().step; }
+  [[nodiscard]] bool is_main() const { return part == Part::main; }
   /// Whether the tail is this body too.
-  [[nodiscard]] bool has_tail() const { return geometry.step == selector.loop().short_step; }
+  [[nodiscard]] bool has_tail() const {
+    return part != Part::single && geometry.step == selector.loop().short_step;
+  }
 
   std::uint32_t stream_of(std::uint32_t argument, int dx = 0, int dy = 0);
-  Reg add_store(std::uint32_t stream, int offset, int size, Reg value);
+  Reg add_store(std::uint32_t stream, int offset, int size, Reg value, Word address = {});
   Reg add_assignment(Reg carried, Reg value, Level level = Level::step);
   /// A new carried value, which is set to `first` at the start of each call or row.
   Vec add_carried(Vec first, Level level = Level::call);
-  /// A number that the emitter supplies, such as a uniform.
-  View scalar(Inst::Kind kind, int size, Level level, std::uint32_t id = 0, int immediate = 0);
+  /// One channel of `size` bytes, from the lowest lane of a register.
+  View in_lowest_lane(Reg reg, int size);
+  View from_word(Word word, int size) { return in_lowest_lane(to_vector(word, size), size); }
+  /// The elements in a row, and the rows.
+  [[nodiscard]] Word width() {
+    return parameter(selector, program.first_parameter(program.signature.arguments.size()));
+  }
+  [[nodiscard]] Word height();
+  [[nodiscard]] Word row();
   /// A constant with `value_of(e)` in the lane of each element e, for register `index` of `layout`.
   template <class Function>
   Reg numbered(const Layout& layout, int index, Function value_of);
@@ -48,6 +65,7 @@ class Body {
 
   const ir::Program& program;
   std::span<const std::uint8_t> channels_read;
+  Part part;
   Geometry geometry;
   Selector& selector;
   Views views;

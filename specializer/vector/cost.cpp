@@ -10,6 +10,7 @@ namespace {
 using Kind = Inst::Kind;
 
 constexpr int cache_line = 64;
+constexpr int load_latency = 6;
 /// A gather stores its indices, loads each, and then loads the entry.
 constexpr int gather_latency = 30;
 
@@ -57,11 +58,12 @@ void estimate_throughput(const Loop& loop, const Sequence& body, const Pressure&
     if (inst.kind == Kind::native) {
       ports.add(processor.cost(inst.instruction->work), passes);
       issued += 1;
-    } else if (inst.kind == Kind::load) {
-      const bool is_off_centre = (inst.immediate + loop.streams[inst.id].dx) % inst.size != 0;
+    } else if (inst.kind == Kind::load || inst.kind == Kind::fetch) {
+      const bool is_off_centre =
+          inst.kind == Kind::fetch || (inst.immediate + loop.streams[inst.id].dx) % inst.size != 0;
       loads += 1 + (is_off_centre ? may_cross : 0);
       crossing += is_off_centre ? 0 : may_cross;
-      issued += 0.5;
+      issued += inst.kind == Kind::load ? 0.5 : 1;
     } else if (inst.kind == Kind::store) {
       estimate.misaligned += (1 + may_cross) * passes / processor.stores;
       stores += 1;
@@ -71,6 +73,8 @@ void estimate_throughput(const Loop& loop, const Sequence& body, const Pressure&
       ports.add(processor.cost(Work::shuffle), lanes);
       loads += 1.5 * lanes;
       issued += 2 * lanes;
+    } else if (inst.kind != Kind::assign) {
+      issued += 1;
     }
   }
   estimate.instructions = static_cast<int>(issued);
@@ -128,8 +132,14 @@ double window_bound(const Loop& loop, const Sequence& body, double least) {
 }  // namespace
 
 int latency_of(const Loop& loop, const Inst& inst) {
-  if (inst.kind == Kind::gather) return gather_latency;
-  return inst.kind == Kind::native ? loop.machine.processor->cost(inst.instruction->work).latency : 0;
+  switch (inst.kind) {
+    case Kind::native: return loop.machine.processor->cost(inst.instruction->work).latency;
+    case Kind::gather: return gather_latency;
+    case Kind::fetch:
+    case Kind::transfer: return load_latency;
+    case Kind::scalar: return 1;
+    default: return 0;  // A load's address is known long before its value is needed.
+  }
 }
 
 Estimate estimate_of(const Loop& loop, const Sequence& body, const Pressure& pressure) {

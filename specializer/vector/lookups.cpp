@@ -18,10 +18,11 @@ View gather(Body& body, const Node& node, int entry_size, const Layout& layout, 
   const Layout index_layout = body.canonical(body.view(node, 0).lane_size, node);
   const Registers indices = body.views.in_layout(body.view(node, 0), index_layout);
 
-  Gather plan{
-      .pitch = size_of(node.type.lane), .entry_size = entry_size, .index_size = index_layout.lane_size};
+  Gather plan{.stream = body.stream_of(node.op == Op::gather ? node.argument : Stream::baked),
+              .pitch = size_of(node.type.lane),
+              .entry_size = entry_size,
+              .index_size = index_layout.lane_size};
   if (node.op == Op::gather) {
-    plan.stream = body.stream_of(node.argument);
     plan.pitch = body.program.signature.arguments[node.argument].type.size();
   }
   const int width = body.geometry.width;

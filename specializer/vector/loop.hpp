@@ -51,20 +51,24 @@ struct Inst {
   enum class Kind : std::uint8_t {
     native,    ///< One of the target's instructions.
     constant,  ///< id: in Loop::constants
-    load,      ///< id: in Loop::streams; immediate: offset; size
-    store,     ///< As load, of the low bytes of `b`.
+    load,  ///< id: in Loop::streams; immediate: offset; size. It is made when it is needed, and again if need
+           ///< be.
+    fetch,     ///< As load, but made once, and from the address in `a` if there is one.
+    store,     ///< As fetch, of the low bytes of `b`.
     gather,    ///< id: in Loop::gathers; b: the indices
-    transfer,  ///< The low 8 bytes of `b`, between the narrow and vector banks.
+    transfer,  ///< The low bytes of `b` in another bank.
     carried,   ///< A value that one step hands to the next. id: any number of its own; immediate: 1 for a
                ///< counter
     assign,    ///< Gives the carried value `id` the value of `b`.
-    // One scalar in the lowest lane.
-    uniform,      ///< id: the argument
-    table_limit,  ///< id: the argument; immediate: entries that a read spans
+    uniform,   ///< In the lowest lane. id: the argument
+    // Words, in general registers.
+    scalar,     ///< id: an Op, of `a` and `b`, or of `a` and the immediate
+    number,     ///< The immediate.
+    parameter,  ///< id: its position
+    pointer,    ///< Where a load from stream `id` at the immediate would read.
     row,
-    nonempty,       ///< All ones if a row has any elements.
-    main_elements,  ///< The elements of a row that full steps take.
-    remaining,      ///< The elements of the tail.
+    position,   ///< Of the step's first element in the row.
+    remaining,  ///< The elements of the tail.
   };
   enum Source : std::uint8_t { tied, a, b, mask };
 
@@ -91,9 +95,14 @@ struct Inst {
   }
 };
 
-/// A pointer derived from an argument. That of an array advances with the loop.
+/// A pointer derived from an argument.
 struct Stream {
+  static constexpr std::uint32_t baked = ~0U;  ///< In place of an argument: the tables that follow the code.
+
   std::uint32_t argument = 0;
+  bool advances = false;  ///< With the loop, as that of an array does.
+  /// A word that gives the pointer at each row's first step. Without it, rows are a stride apart.
+  Reg start = no_reg;
   int dx = 0;  ///< Where it points, from the current element.
   int dy = 0;
   int reach = 0;       ///< Elements read beyond those of the step.
@@ -104,9 +113,7 @@ struct Stream {
 
 /// One scalar load for each of some lanes.
 struct Gather {
-  static constexpr std::uint32_t baked = ~0U;
-
-  std::uint32_t stream = baked;
+  std::uint32_t stream = 0;
   std::size_t offset = 0;
   int pitch = 0;
   int entry_size = 0;
@@ -125,16 +132,28 @@ struct Loop {
   Scratch<Bytes> constants = {};
   Scratch<Stream> streams = {};
   Scratch<Gather> gathers = {};
+  Scratch<std::uint8_t> tables = {};  ///< Made by the back end. Program::data follows them.
 
   // What is done for its effect. Stores come before assignments.
   Sequence setup = {};  ///< First values of carried ones, for each call or row.
   Sequence body = {};   ///< In a full step.
   Sequence short_body = {};
-  Sequence tail = {};     ///< In a short step that has only some of its elements.
-  Sequence flush = {};    ///< Moves partial sums into their totals, before they overflow or lose precision.
+  Sequence tail = {};    ///< In a short step that has only some of its elements. Without it, those go singly.
+  Sequence single = {};  ///< For one element, which finds its own addresses and leaves the streams alone.
+  Sequence flush = {};   ///< Moves partial sums into their totals, before they overflow or lose precision.
   Sequence results = {};  ///< When the call ends.
   /// A flush is due at the end of a full step or a row, once this many steps of any kind have run.
   int flush_interval = 0;
+  /// So many elements at the start and at the end of each row go singly.
+  int leading = 0;
+  int trailing = 0;
+
+  std::uint64_t parameters_read = 0;  ///< As words, a bit each. The last bit stands for all the rest.
+  bool reads_row = false;
+  bool reads_position = false;
+  bool numbers_lanes = false;  ///< It matters which lane an element is in.
+
+  [[nodiscard]] bool has_singles() const { return !single.empty(); }
 
   /// Whether a value is computed anew in each step.
   [[nodiscard]] bool is_in_step(Reg reg) const {

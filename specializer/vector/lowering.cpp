@@ -10,6 +10,17 @@ namespace {
 
 using Kind = Inst::Kind;
 
+Word table_limit(Body& body, const Node& node) {
+  const Word entries = parameter(body.selector, body.program.first_parameter(node.argument) + 1);
+  const auto spanned = static_cast<int>(node.payload);
+  const Word last = compute(Op::max, entries, spanned) - spanned;
+  const int size = size_of(node.type.lane);
+  if (size == 8) return last;
+  // The largest number of the lane, made so that it is right for any size of word.
+  const Word half = compute(Op::shl, number(body.selector, 1), 8 * size - 1);
+  return compute(Op::min, last, half - 1 + half);
+}
+
 View lower_node(Body& body, const Node& node, EntryPairs& pairs) {
   const int size = size_of(node.type.lane);
   const int channels = node.type.channels;
@@ -20,10 +31,14 @@ View lower_node(Body& body, const Node& node, EntryPairs& pairs) {
         const std::uint64_t bits = body.program.constant_bits(node, c);
         return ByteSource::literal(node.type.lane == Lane::boolean ? -bits : bits >> (8 * b));
       });
-    case Op::uniform: return body.scalar(Kind::uniform, size, Level::call, node.argument);
-    case Op::table_limit:
-      return body.scalar(Kind::table_limit, size, Level::call, node.argument, static_cast<int>(node.payload));
-    case Op::row: return body.scalar(Kind::row, size, Level::row);
+    case Op::uniform:
+      return body.in_lowest_lane(body.selector.add({.kind = Kind::uniform,
+                                                    .bank = body.selector.bank_for(Lane::u8),
+                                                    .size = static_cast<std::uint8_t>(size),
+                                                    .id = node.argument}),
+                                 size);
+    case Op::table_limit: return body.from_word(table_limit(body, node), size);
+    case Op::row: return body.from_word(body.row(), size);
     case Op::column: return column(body, node);
     case Op::load: return load(body, node);
     case Op::gather:
@@ -63,6 +78,7 @@ View lower_node(Body& body, const Node& node, EntryPairs& pairs) {
 void lower_body(Body body, Scratch<Reducer>& reducers) {
   const ir::Program& program = body.program;
   Loop& loop = body.selector.loop();
+  if (body.is_main()) plan_streams(body);
   EntryPairs pairs = find_entry_pairs(body);
   body.values.reserve(program.nodes.size());
   for (ir::Ref ref = 0; ref < program.nodes.size(); ++ref) {
@@ -115,14 +131,13 @@ Loop lower(const ir::Program& program, std::span<const std::uint8_t> read, const
   Loop& loop = selector.loop();
   loop.step = main.step;
   loop.short_step = rest.step;
-  plan_streams(program, loop.streams);
   Scratch<Reducer> reducers;
   for (const ir::Effect& effect : program.effects) {
     if (program.is_reduction(effect)) reducers.emplace_back(program, effect, selector);
   }
   // Both bodies share one selector, and so their constants and invariants.
-  lower_body({program, read, main, selector}, reducers);
-  if (rest.step < main.step) lower_body({program, read, rest, selector}, reducers);
+  lower_body({program, read, Part::main, main, selector}, reducers);
+  if (rest.step < main.step) lower_body({program, read, Part::rest, rest, selector}, reducers);
   return selector.take_loop();
 }
 

@@ -95,7 +95,8 @@ struct Machine {
   int width = 0;  ///< Bytes in a register.
   PerBank<int> registers = {};
   bool has_memory_operands = false;
-  int narrowest_insert = 1;  ///< The fewest bytes that a load can put into a lane of a register.
+  bool indexes_arrays = false;  ///< An access can add a scaled index to its pointer at no cost.
+  int narrowest_insert = 1;     ///< The fewest bytes that a load can put into a lane of a register.
   const Processor* processor = nullptr;
 
   /// A register is made of spans of this many bytes. Shuffles within a span are cheaper than those across.

@@ -8,9 +8,14 @@
 
 namespace loopsmith::vector {
 
-// arrays.cpp
+// rows.cpp
 /// Makes the streams that the program's loads read from.
-void plan_streams(const ir::Program& program, Scratch<Stream>& streams);
+void plan_streams(Body& body);
+Stream& add_stream(Body& body, std::uint32_t argument, int dx, int dy);
+/// The address of item 0 of an array, `dy` rows from the one that the loop is at.
+[[nodiscard]] Word row_address(Body& body, std::uint32_t argument, int dy);
+
+// arrays.cpp
 [[nodiscard]] View load(Body& body, const Node& node);
 void store(Body& body, const ir::Effect& effect);
 [[nodiscard]] View column(Body& body, const Node& node);

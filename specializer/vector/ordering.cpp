@@ -1,6 +1,7 @@
 #include "specializer/vector/ordering.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <numeric>
 #include <span>
 #include <utility>
@@ -106,8 +107,12 @@ Sequence releasing_early(const Loop& loop, const Sequence& base) {
 /// Whether the load may read bytes that the store writes, because an output may be the same array as an
 /// input.
 bool may_overwrite(const Loop& loop, const Inst& store, const Inst& load) {
-  return loop.streams[store.id].alias_size == loop.streams[load.id].alias_size &&
-         store.immediate < load.immediate + load.size && load.immediate < store.immediate + store.size;
+  const Stream& written = loop.streams[store.id];
+  const Stream& read = loop.streams[load.id];
+  const int distance = load.immediate - store.immediate + (read.dx - written.dx) * read.alias_size;
+  const bool is_addressed = store.sources[Inst::a] != no_reg || load.sources[Inst::a] != no_reg;
+  return written.alias_size == read.alias_size &&
+         (is_addressed || (distance < store.size && -distance < load.size));
 }
 
 }  // namespace
@@ -241,11 +246,15 @@ Sequence with_accesses(const Loop& loop, const Sequence& order, const Sequence& 
   };
   for (std::size_t i = 0; i < order.size(); ++i)
     note_uses(order[i], done[order[i]] = static_cast<std::uint32_t>(i + 1));
+  std::ranges::copy_if(order, std::back_inserter(aliased), [&](Reg reg) {
+    return loop[reg].kind == Kind::fetch && loop.streams[loop[reg].id].alias_size != 0;
+  });
   for (const Reg effect : effects) note_uses(effect, order.size() + 1);
   Scratch<std::pair<std::size_t, Reg>> due;
   for (const Reg effect : effects) {
     const Inst& inst = loop[effect];
     std::size_t time = inst.kind == Kind::assign ? order.size() + 2 : done[inst.sources[Inst::b]];
+    if (inst.sources[Inst::a] != no_reg) time = std::max<std::size_t>(time, done[inst.sources[Inst::a]]);
     for (const Reg load : aliased) {
       if (inst.kind == Kind::store && may_overwrite(loop, inst, loop[load]))
         time = std::max<std::size_t>(time, done[load]);

@@ -54,7 +54,7 @@ Pressure pressure_of(const Loop& loop, const Sequence& body) {
   Scratch<Value> values(loop.insts.size());
   Pressure result{.room = loop.machine.registers, .pinned = invariants_of(loop, body, values)};
   const PerBank<int>& registers = loop.machine.registers;
-  for (const Bank bank : {Bank::narrow, Bank::vector}) result.room[bank] -= operand_registers;
+  for (const Bank bank : {Bank::general, Bank::narrow, Bank::vector}) result.room[bank] -= operand_registers;
   for (const Reg reg : result.pinned) {
     if (loop[reg].kind != Kind::carried) break;
     int& room = result.room[loop[reg].bank];

@@ -17,7 +17,7 @@ constexpr int float_capacity = 128;
 
 /// A mask of the lanes of register `index` that hold elements of the tail.
 Vec valid_lanes(Body& body, const Layout& layout, int index) {
-  const Registers count = body.in_layout(body.scalar(Inst::Kind::remaining, 1, Level::step),
+  const Registers count = body.in_layout(body.from_word(leaf(body.selector, Inst::Kind::remaining), 1),
                                          body.views.layouts().canonical(1, 1, false));
   const Reg numbers = body.numbered(layout, index, [](std::uint64_t e) { return e * 0x0101'0101'0101'0101; });
   return Vec{&body.selector, numbers, Lane::i8} < body.vec(count, 0, Lane::i8);
@@ -202,10 +202,11 @@ void Reducer::conclude(Body& body, int registers) {
         all + all.like(0);  // Which of two zeros an extreme keeps depends on the order, so make it positive.
   } else if (all.size() < size) {
     // The extreme of no elements is that of the result's type, not of the narrow one.
-    const Registers nonempty = body.in_layout(body.scalar(Inst::Kind::nonempty, 1, Level::row),
-                                              body.views.layouts().canonical(1, 1, false));
-    const Vec any = body.add_carried(selector_->splat(plan_.result, 0));
-    selector_->loop().setup.push_back(body.add_assignment(any.reg, body.views.reg(nonempty, 0), Level::row));
+    const Word nonempty =
+        compute(Op::lt, number(*selector_, 0), compute(Op::min, body.width(), body.height()));
+    const Registers mask =
+        body.in_layout(body.from_word(nonempty, 1), body.views.layouts().canonical(1, 1, false));
+    const Vec any = body.vec(mask, 0, plan_.result);
     all = select(any, lowest_extended(all, plan_.result), any.like(ir::identity_of(plan_.op, plan_.result)));
   }
   selector_->loop().results.push_back(body.add_store(body.stream_of(argument_), 0, size, all.reg));

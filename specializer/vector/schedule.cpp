@@ -38,12 +38,15 @@ void sink_invariants(Loop& loop) {
   // The first ones stay. Users come after their operands, so none of those depends on one that sinks.
   std::ranges::fill(marks, 0);
   for (const Reg reg : loop.setup) marks[reg] = 1;
+  for (const Stream& stream : loop.streams) {
+    if (stream.start != no_reg) marks[stream.start] = 1;
+  }
   mark_sources(loop, marks);
   std::size_t hoisted = 0;
   for (Reg reg = 0; reg < marks.size(); ++reg) {
     Inst& inst = loop.insts[reg];
-    const bool may_sink = inst.kind == Kind::native || inst.kind == Kind::load || inst.kind == Kind::gather ||
-                          inst.kind == Kind::transfer;
+    const bool may_sink =
+        inst.kind == Kind::load || std::ranges::count(inst.sources, no_reg) < std::ssize(inst.sources);
     if (may_sink && inst.level != Level::step && marks[reg] == 0 && ++hoisted > most)
       inst.level = Level::step;
   }
@@ -93,13 +96,18 @@ Schedule schedule(const Loop& loop, OrderedBody body) {
                 : loop.tail == loop.short_body ? result.short_body
                                                : order_body(loop, loop.tail).sequence;
 
+  if (loop.has_singles()) result.single = order_body(loop, loop.single).sequence;
+
   Scratch<std::uint8_t> live(loop.insts.size());
   for (const Sequence* effects :
-       {&loop.setup, &loop.body, &loop.short_body, &loop.tail, &loop.flush, &loop.results}) {
+       {&loop.setup, &loop.body, &loop.short_body, &loop.tail, &loop.single, &loop.flush, &loop.results}) {
     for (const Reg reg : *effects) live[reg] = 1;
   }
-  mark_sources(loop, live);
   result.outlives.resize(live.size());
+  for (const Stream& stream : loop.streams) {
+    if (stream.start != no_reg) live[stream.start] = result.outlives[stream.start] = 1;
+  }
+  mark_sources(loop, live);
   for (Reg reg = 0; reg < live.size(); ++reg) {
     const Inst& inst = loop[reg];
     if (live[reg] == 0) continue;

@@ -19,6 +19,7 @@ struct Schedule {
   OrderedBody body = {};
   Sequence short_body = {};
   Sequence tail = {};
+  Sequence single = {};
   Sequence flush = {};
   Sequence results = {};
   Scratch<std::uint8_t> outlives = {};  ///< By value: whether a later sequence needs it.

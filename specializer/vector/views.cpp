@@ -232,10 +232,11 @@ std::optional<Layout> Views::sparse_layout(const View& view) const {
 }
 
 Reg Views::load(const Memory& memory, int offset, int size, bool broadcast) {
-  return selector_->add({.kind = Inst::Kind::load,
+  return selector_->add({.kind = memory.address == no_reg ? Inst::Kind::load : Inst::Kind::fetch,
                          .bank = selector_->bank_for(Lane::u8),
                          .size = static_cast<std::uint8_t>(size),
                          .immediate = memory.offset + offset,
+                         .sources = {no_reg, memory.address, no_reg, no_reg},
                          .id = memory.stream,
                          .broadcast = broadcast,
                          .tap = memory.tap,

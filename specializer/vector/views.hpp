@@ -89,6 +89,7 @@ class Views {
     int extent = 0;
     Level level = Level::call;
     std::uint16_t tap = 0;
+    Reg address = no_reg;  ///< A word that stands in for the stream's pointer.
   };
 
   [[nodiscard]] View in_memory(Type type, ElementOrder order, const Memory& memory);

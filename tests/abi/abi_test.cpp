@@ -198,7 +198,8 @@ TEST(GrowingStack, NoticesASkippedPage) {
 }
 
 TEST_P(Abi, AFrameOfManyPagesIsProbed) {
-  constexpr int live = 2500;
+  const Target target = resolve(options());
+  const int live = target.has(Feature::avx2) ? 600 : 2500;  // Some pages, but less than the largest frame.
   static void (*entry)(uint16_t*, const uint16_t*, std::size_t);
   static std::array<uint16_t, 100> x;
   const NativeCode code(Compiled(program_of(crowded(1, live))).code);

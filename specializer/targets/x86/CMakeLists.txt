@@ -7,14 +7,12 @@ target_sources(loopsmith PRIVATE
   expansions.cpp
   forms.cpp
   frame.cpp
-  gather.cpp
   lane_shuffles.cpp
   machine.cpp
-  pool.cpp
+  natives.cpp
+  scalars.cpp
   selector.cpp
-  sequence.cpp
   shuffles.cpp
   support.cpp
   tables.cpp
-  tail.cpp
-  workspace.cpp)
+  writer.cpp)

@@ -1,6 +1,5 @@
 #include "specializer/targets/x86/abi.hpp"
 
-#include <algorithm>
 #include <initializer_list>
 
 namespace loopsmith::x86 {
@@ -53,19 +52,6 @@ const Abi& host_abi() {
 #else
   return sizeof(void*) == 4 ? cdecl32 : system_v;
 #endif
-}
-
-ParameterPlace ParameterWalk::next(bool is_float, int size) {
-  const int position = is_float ? floats_++ : integers_++;
-  if (abi_->arguments_share_positions) floats_ = integers_ = position + 1;
-
-  if (is_float && position < abi_->float_arguments) return {.bank = Bank::vector, .reg = position};
-  if (!is_float && position < std::ssize(abi_->integer_arguments)) {
-    return {.reg = abi_->integer_arguments[position]};
-  }
-  const int offset = stack_;
-  stack_ += std::max(size, abi_->pointer_size);
-  return {.stack_offset = offset};
 }
 
 }  // namespace loopsmith::x86

@@ -8,7 +8,6 @@
 namespace loopsmith::x86 {
 
 using targets::Code;
-using targets::Trace;
 
 /// Compiles an optimized program for its tier, under any calling convention, tuned for one family of cores.
 [[nodiscard]] Code compile(const ir::Program& program, Trace* trace, const Abi& abi,

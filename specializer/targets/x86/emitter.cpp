@@ -94,17 +94,6 @@ void Emitter::copy(Register to, Register from) {
   }
 }
 
-void Emitter::interleave(Register low, Register high, int size) {
-  const Xbyak::Xmm x = as_vector({low.bank, low.number, 16});
-  const Xbyak::Xmm y = as_vector({high.bank, high.number, 16});
-  switch (size) {
-    case 1: return vex() ? vpunpcklbw(x, x, y) : punpcklbw(x, y);
-    case 2: return vex() ? vpunpcklwd(x, x, y) : punpcklwd(x, y);
-    case 4: return vex() ? vunpcklps(x, x, y) : low.bank == Bank::narrow ? punpckldq(x, y) : unpcklps(x, y);
-    default: return vex() ? vmovlhps(x, x, y) : movlhps(x, y);
-  }
-}
-
 void Emitter::to_vector(Register to, Register from) {
 #ifdef XBYAK64
   if (to.bank == Bank::mask) return kmovq(as_mask(to), as_general(from));

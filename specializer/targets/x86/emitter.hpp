@@ -58,9 +58,6 @@ class Emitter : public Xbyak::CodeGenerator {
   /// Within one bank.
   void copy(Register to, Register from);
 
-  /// Puts the lowest `size` bytes of `high`, 8 at most, after those of `low`.
-  void interleave(Register low, Register high, int size);
-
   /// From a general register to a mask, or to the lowest 4 or 8 bytes of a vector.
   void to_vector(Register to, Register from);
   /// The landing pad for indirect calls.

@@ -6,31 +6,9 @@
 namespace loopsmith::x86 {
 namespace {
 
-constexpr int widest_slot = 64;
 constexpr int page_size = 4096;
 
-constexpr int rounded_up(int value, int multiple) { return (value + multiple - 1) / multiple * multiple; }
-std::size_t rank_of(int size) { return std::bit_width(static_cast<unsigned>(size - 1)); }
-
 }  // namespace
-
-int Frame::take(int size) {
-  if (size <= widest_slot) {
-    size = 1 << rank_of(size);
-    if (std::vector<int>& spare = spare_[rank_of(size)]; !spare.empty()) {
-      const int offset = spare.back();
-      spare.pop_back();
-      return offset;
-    }
-  }
-  const int alignment = std::min(size, widest_slot);
-  alignment_ = std::max(alignment_, alignment);
-  const int offset = rounded_up(size_, alignment);
-  size_ = offset + size;
-  return offset;
-}
-
-void Frame::give_back(int offset, int size) { spare_[rank_of(size)].push_back(offset); }
 
 Xbyak::RegExp Frame::argument(const ParameterPlace& place) const {
   return frame_pointer + (2 * abi_->pointer_size + place.stack_offset);
@@ -56,11 +34,11 @@ int Frame::saved_bytes(const PerBank<RegisterSet>& used) const {
 }
 
 int Frame::reserved_bytes(const PerBank<RegisterSet>& used) const {
-  return rounded_up(size_ + std::max(anchored_, saved_bytes(used)), 16);
+  return rounded_up(size() + std::max(anchored_, saved_bytes(used)), 16);
 }
 
 Xbyak::RegExp Frame::take_anchored(int size) {
-  const int alignment = std::min(1 << rank_of(size), 16);
+  const int alignment = std::min(static_cast<int>(std::bit_ceil(static_cast<unsigned>(size))), 16);
   anchored_ = rounded_up(std::max(anchored_, saved_bytes(abi_->callee_saved)) + size, alignment);
   return frame_pointer - anchored_;
 }
@@ -71,14 +49,14 @@ void Frame::emit_prologue(Emitter& emitter, const PerBank<RegisterSet>& used) co
   emitter.mov(frame_pointer, stack_pointer);
   int bytes = reserved_bytes(used);
   // Touching each page in turn keeps a large frame from stepping over the stack's guard page.
-  constexpr int probe_step = page_size - 2 * widest_slot;
+  constexpr int probe_step = page_size - 2 * widest;
   for (; bytes > probe_step; bytes -= probe_step) {
     emitter.sub(stack_pointer, probe_step);
     emitter.mov(emitter.byte[stack_pointer], 0);
   }
   if (bytes > 0) emitter.sub(stack_pointer, bytes);
   // 32-bit callers promise no alignment.
-  if (alignment_ > 16 || word_size == 4) emitter.and_(stack_pointer, -alignment_);
+  if (alignment() > 16 || word_size == 4) emitter.and_(stack_pointer, -alignment());
   for_each_saved(used, [&](Register reg, const Xbyak::Address& address) { emitter.store(address, reg); });
 }
 
@@ -132,12 +110,12 @@ Code Frame::finish(Emitter& emitter, const PerBank<RegisterSet>& used, std::size
   emit_prologue(emitter, used);
   emitter.ready();
   const std::size_t prologue_size = emitter.getSize() - body_size;
-  const std::size_t body_start = rounded_up(static_cast<int>(prologue_size), widest_slot);
+  const std::size_t body_start = rounded_up(static_cast<int>(prologue_size), widest);
 
   Code code;
   code.entry = body_start - prologue_size;
   code.text_end = body_start + text_end;
-  code.stack_bytes = 2 * abi_->pointer_size + reserved_bytes(used) + alignment_;
+  code.stack_bytes = 2 * abi_->pointer_size + reserved_bytes(used) + alignment();
   constexpr std::uint8_t int3 = 0xCC;
   code.bytes.assign(body_start + body_size, int3);
   std::copy_n(emitter.getCode() + body_size, prologue_size, &code.bytes[code.entry]);

@@ -1,33 +1,26 @@
 // The stack frame of a generated function, with its prologue and epilogue.
 #pragma once
 
-#include <array>
 #include <cstddef>
-#include <vector>
 
 #include "specializer/targets/x86/abi.hpp"
 #include "specializer/targets/x86/compile.hpp"
 #include "specializer/targets/x86/emitter.hpp"
+#include "specializer/vector/slots.hpp"
 
 namespace loopsmith::x86 {
 
 /// The body is emitted first, from the start of the buffer; only then are the frame's size and the
 /// registers to save known. Slots are addressed from the stack pointer, stack arguments from the frame
 /// pointer.
-class Frame {
+class Frame : public Slots {
  public:
   explicit Frame(const Abi& abi) : abi_(&abi) {}
-
-  /// A slot aligned to its size, or to 64 bytes if it is larger. Returns its offset.
-  [[nodiscard]] int take(int size);
-  /// Makes a slot of up to 64 bytes available again.
-  void give_back(int offset, int size);
 
   /// A slot that is addressed from the frame pointer, for code that moves the stack pointer. It is aligned
   /// to its size or to 16 bytes, whichever is less.
   [[nodiscard]] Xbyak::RegExp take_anchored(int size);
 
-  [[nodiscard]] int size() const { return size_; }
   [[nodiscard]] static Xbyak::RegExp slot(int offset) { return stack_pointer + offset; }
   [[nodiscard]] Xbyak::RegExp argument(const ParameterPlace& place) const;
 
@@ -51,10 +44,7 @@ class Frame {
   [[nodiscard]] int reserved_bytes(const PerBank<RegisterSet>& used) const;
 
   const Abi* abi_;
-  std::array<std::vector<int>, 7> spare_;  // By log2 of the size.
-  int size_ = 0;
   int anchored_ = 0;  // Bytes below the frame pointer, with room for every register that may be saved.
-  int alignment_ = 16;
 };
 
 }  // namespace loopsmith::x86

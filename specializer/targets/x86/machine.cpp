@@ -41,6 +41,7 @@ Machine machine_for(const ir::Program& program, cpu::Core core) {
   const int width = register_width(program);
   Machine machine{.width = width,
                   .has_memory_operands = true,
+                  .indexes_arrays = true,
                   .narrowest_insert = program.target.has(Feature::sse41) ? 1 : 4,
                   .processor = &processor_of(core, width)};
   std::ranges::transform(allocatable_registers(program.target.features), machine.registers.begin(),

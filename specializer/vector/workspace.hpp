@@ -1,33 +1,34 @@
-// What every part of code emission shares: the emitter, the allocator, and the homes of all variables.
+// What every part of code emission shares: the writer, the allocator, and the homes of all variables.
 #pragma once
 
 #include <cstdint>
 
-#include "specializer/targets/x86/compile.hpp"
-#include "specializer/targets/x86/emitter.hpp"
-#include "specializer/targets/x86/frame.hpp"
-#include "specializer/targets/x86/pool.hpp"
+#include "specializer/vector/abi.hpp"
 #include "specializer/vector/allocator.hpp"
-#include "specializer/vector/loop.hpp"
+#include "specializer/vector/code_writer.hpp"
+#include "specializer/vector/pool.hpp"
+#include "specializer/vector/slots.hpp"
+#include "specializer/vector/trace.hpp"
 
-namespace loopsmith::x86 {
+namespace loopsmith::vector {
 
 /// The value of instruction `reg`. Variables for pointers and counts come after all of these.
 [[nodiscard]] constexpr Variable variable_of(Reg reg) { return static_cast<Variable>(reg); }
 
-[[nodiscard]] inline Register as_register(const Word& word) {
-  return {Bank::general, static_cast<std::uint8_t>(word.getIdx())};
+[[nodiscard]] constexpr Register sized(Register reg, int size) {
+  return {reg.bank, reg.number, static_cast<std::uint8_t>(size)};
 }
 
 /// Where the tail finds the end of a stream.
 struct Copy {
-  int slot = -1;         ///< In the frame; none for a stream that is not an array.
+  int slot = -1;         ///< In the frame; none for a stream that is read in place.
   int tap_distance = 0;  ///< From the elements of one tap to those of the next.
 };
 
 class Workspace final : public Homes {
  public:
-  Workspace(const ir::Program& source, const Loop& lowered, const Abi& abi, Trace* traced);
+  Workspace(const ir::Program& source, const Loop& lowered, const Abi& abi,
+            const PerBank<RegisterSet>& available, CodeWriter& code, Slots& frame, Trace* traced);
   Workspace(const Workspace&) = delete;
   Workspace& operator=(const Workspace&) = delete;
   virtual ~Workspace() = default;
@@ -46,11 +47,9 @@ class Workspace final : public Homes {
     return program.signature.arguments[stream.argument];
   }
 
-  [[nodiscard]] Xbyak::Address home(Variable variable);
-
-  /// Brings a value's stack slot up to date and gives its offset. The value stays in its register, if it has
-  /// one.
-  int send_home(Variable variable);
+  [[nodiscard]] Address home(Variable variable);
+  /// Brings a value's home up to date. The value stays in its register, if it has one.
+  Address send_home(Variable variable);
 
   /// Whether a value is a load that has not been saved to the stack, so that its stream is its home.
   [[nodiscard]] bool is_in_stream(Reg reg) const;
@@ -58,33 +57,24 @@ class Workspace final : public Homes {
   /// Frees the register and the stack slot of a value that is dead.
   void release(Variable variable);
 
-  /// Calls `use` with the variable's register or, if it has none, its home.
-  template <class Use>
-  void with(Variable variable, Use use) {
-    const std::optional<Register> reg = allocator.find(variable);
-    reg ? use(static_cast<const Xbyak::Operand&>(as_general(*reg)))
-        : use(static_cast<const Xbyak::Operand&>(home(variable)));
-  }
-
-  /// As `with`, for an instruction that changes the variable.
-  template <class Use>
-  void change(Variable variable, Use use) {
-    if (allocator.find(variable)) allocator.modify(variable);
-    with(variable, use);
-  }
-
-  [[nodiscard]] Word temporary() { return as_general(allocator.temporary(Bank::general, word_size)); }
-  /// A temporary that starts with the variable's value.
-  [[nodiscard]] Word copy_of(Variable variable);
-
+  [[nodiscard]] Register temporary() { return allocator.temporary(Bank::general, word_size); }
+  /// Puts a variable's value into a register that is not its own.
+  void fetch(Register to, Variable from);
+  /// `variable = variable op b`, as an instruction of its own.
+  void update(Op op, Variable variable, Scalar b);
+  /// Settles, and then jumps if the condition holds of `a` and `b`.
+  void jump_if(Condition condition, Variable a, int b, Label label);
   /// Leaves only pinned variables in registers, as they are wherever paths join.
   void settle();
 
   /// The scale at which `count` can index a stream, or 0 if the stream's pointer has to be moved instead.
   [[nodiscard]] int scale_of(const Stream& stream) const;
+  /// Where a load or store goes: to its address, to its stream, or to the tail's copy of that.
+  [[nodiscard]] Address address_of(const Inst& access);
 
-  /// Where a load or store goes: to its array, or to the tail's copy of it.
-  [[nodiscard]] Xbyak::Address address_of(const Inst& access);
+  /// Loads and stores of any size, also those of 1 or 2 bytes to and from vectors.
+  void load(Register to, const Address& from);
+  void store(const Address& to, Register from);
 
   /// Tells the trace, if any, what the next instructions are for.
   void note_origin(ir::Ref node) {
@@ -96,19 +86,19 @@ class Workspace final : public Homes {
 
   const ir::Program& program;
   const Loop& loop;
+  const int word_size;
   Trace* trace;
-  Emitter emitter;
-  Frame frame;
+  CodeWriter& writer;
+  Slots& slots;
   Allocator allocator;
   Pool pool;
 
   Scratch<Variable> pointers;  ///< By stream.
   Scratch<Copy> copies;        ///< By stream. Empty outside a tail that uses copies.
-  bool is_indexed = false;     ///< Inside the main loop.
-  Variable count = {};         ///< In the main loop, minus the elements left to it; then those of the tail.
-  Variable width = {};         ///< Elements in a row.
+  bool is_indexed = false;     ///< Inside a loop along the row.
+  Variable count = {};         ///< In such a loop, minus the elements left to it; then those of the tail.
+  Variable reached = {};       ///< The position at which that loop ends, or the tail begins.
   Variable row = {};
-  Variable tables = {};  ///< The address of the baked tables.
   int spills = 0;
 
  private:
@@ -128,4 +118,4 @@ class Workspace final : public Homes {
   Register packed_ = {};  // Points to the slots of a packed call throughout.
 };
 
-}  // namespace loopsmith::x86
+}  // namespace loopsmith::vector

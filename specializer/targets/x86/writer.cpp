@@ -1,0 +1,150 @@
+// Moves, and the constants after the code.
+#include "specializer/targets/x86/writer.hpp"
+
+namespace loopsmith::x86 {
+
+using Xbyak::util::ptr;
+
+void Writer::begin(Workspace& workspace) {
+  w_ = &workspace;
+  labels_.reserve(16);
+  if constexpr (word_size == 4) {
+    constants_address_ = w_->create();
+    point_to(constants_, as_general(w_->allocator.write(constants_address_)));
+    w_->allocator.next_instruction();
+  }
+}
+
+Xbyak::Address Writer::operand(const Address& address, const Xbyak::AddressFrame& size) {
+  Xbyak::RegExp start;
+  switch (address.base) {
+    case Address::Base::frame: start = stack_pointer; break;
+    case Address::Base::arguments: start = frame_.argument({}); break;
+    case Address::Base::constants:
+#ifdef XBYAK64
+      constants_.is_used = true;
+      return size[Xbyak::util::rip + constants_.label + address.offset];
+#else
+      start = as_general(w_->allocator.read(constants_address_));
+      break;
+#endif
+    default: start = as_general(address.reg);
+  }
+  if (address.index) start = start + as_general(*address.index) * address.scale;
+  return size[address.offset == 0 ? start : start + address.offset];
+}
+
+void Writer::point_to(Appendix& appendix, const Word& to) {
+  appendix.is_used = true;
+#ifdef XBYAK64
+  e_.lea(to, ptr[Xbyak::util::rip + appendix.label]);
+#else
+  Xbyak::Label here;
+  e_.call(here);
+  e_.L(here);
+  appendix.origin = e_.getSize();
+  e_.pop(to);
+  e_.lea(to, ptr[to + INT32_MAX]);  // place() writes the distance here.
+#endif
+}
+
+void Writer::place(Appendix& appendix, std::size_t alignment) {
+  static constexpr Bytes padding{};
+  constexpr std::size_t pop_and_lea_opcode = 3;
+  e_.append(std::span(padding).first(-e_.getSize() & (alignment - 1)));
+  e_.L(appendix.label);
+  if (word_size == 4) e_.rewrite(appendix.origin + pop_and_lea_opcode, e_.getSize() - appendix.origin, 4);
+}
+
+Code Writer::finish() {
+  const PerBank<RegisterSet>& used = w_->allocator.used();
+  frame_.emit_epilogue(e_, used);
+  const std::size_t text_end = e_.getSize();
+  if (constants_.is_used) {
+    place(constants_, w_->pool.alignment());
+    e_.append(w_->pool.bytes());
+  }
+  if (tables_.is_used) {
+    place(tables_, widest_register);
+    e_.append(w_->loop.tables);
+    e_.append({reinterpret_cast<const std::uint8_t*>(w_->program.data.data()), w_->program.data.size()});
+  }
+  Code code = frame_.finish(e_, used, text_end);
+  if (w_->trace != nullptr) w_->trace->shift(code.text_end - text_end);
+  return code;
+}
+
+void Writer::insert(Register to, int at, const Address& from, int size) {
+  const Xbyak::Xmm x = as_vector(sized(to, 16));
+  const Xbyak::Address entry = operand(from);
+  const auto lane = static_cast<std::uint8_t>(at / size);
+  switch (size) {
+    case 1: return e_.vex() ? e_.vpinsrb(x, x, entry, lane) : e_.pinsrb(x, entry, lane);
+    case 2: return e_.vex() ? e_.vpinsrw(x, x, entry, lane) : e_.pinsrw(x, entry, lane);
+    case 4: return e_.vex() ? e_.vpinsrd(x, x, entry, lane) : e_.pinsrd(x, entry, lane);
+    default: return e_.vex() ? e_.vmovhps(x, x, entry) : e_.movhps(x, entry);
+  }
+}
+
+void Writer::join(Register low, Register high, int size) {
+  const Xbyak::Xmm x = as_vector(sized(low, 16));
+  const Xbyak::Xmm y = as_vector(sized(high, 16));
+  const Xbyak::Ymm both(low.number);
+  switch (size) {
+    case 1: return e_.vex() ? e_.vpunpcklbw(x, x, y) : e_.punpcklbw(x, y);
+    case 2: return e_.vex() ? e_.vpunpcklwd(x, x, y) : e_.punpcklwd(x, y);
+    case 4:
+      return e_.vex()                   ? e_.vunpcklps(x, x, y)
+             : low.bank == Bank::narrow ? e_.punpckldq(x, y)
+                                        : e_.unpcklps(x, y);
+    case 8: return e_.vex() ? e_.vmovlhps(x, x, y) : e_.movlhps(x, y);
+    case 16:
+      return e_.has(Feature::avx512) ? e_.vinserti32x4(both, both, y, 1) : e_.vinserti128(both, both, y, 1);
+    default:
+      return e_.vinserti64x4(Xbyak::Zmm(low.number), Xbyak::Zmm(low.number), Xbyak::Ymm(high.number), 1);
+  }
+}
+
+void Writer::copy(Register to, Register from) {
+  if (to.bank != Bank::general)
+    return from.bank == Bank::general ? e_.to_vector(to, from) : e_.copy(to, from);
+  const Xbyak::Reg32 low = as_general(to).cvt32();
+  if (from.bank == Bank::general)
+    return to.size < word_size ? e_.mov(low, as_general(from).cvt32()) : e_.copy(to, from);
+  const Xbyak::Xmm x = as_vector(sized(from, 16));
+#ifdef XBYAK64
+  if (from.bank == Bank::mask) return e_.kmovq(as_general(to), as_mask(from));
+  if (to.size == 8) return e_.vex() ? e_.vmovq(as_general(to), x) : e_.movq(as_general(to), x);
+#endif
+  e_.vex() ? e_.vmovd(low, x) : e_.movd(low, x);
+}
+
+void Writer::load_constant(Register to, std::uint32_t constant) {
+  if (to.bank != Bank::mask && are_equal(w_->loop.constants[constant], {})) return e_.clear(to);
+  const int period = to.bank != Bank::mask && e_.vex() ? w_->pool.period_of(constant) : widest_register;
+  const Address from =
+      Address::in(Address::Base::constants, w_->pool.offset_of(constant, period > 16 ? to.size : period));
+  period > 16 ? load(to, from) : broadcast(to, from, period);
+}
+
+void Writer::set_lowest(Register mask, Register count, Register scratch) {
+  e_.mov(as_general(scratch), -1);
+  e_.bzhi(as_general(scratch), as_general(scratch), as_general(count));
+  e_.to_vector(mask, scratch);
+}
+
+void Writer::load(Register to, const Address& from, Register mask, int size, bool broadcast) {
+  const Xbyak::Xmm part = as_vector(sized(to, size));
+  e_.vmovdqu8(part | as_mask(mask) | Xbyak::util::T_z, operand(from));
+  if (!broadcast) return;
+  const Xbyak::Zmm whole(to.number);
+  size == 4   ? e_.vpbroadcastd(whole, part)
+  : size == 8 ? e_.vpbroadcastq(whole, part)
+              : e_.vshufi32x4(whole, whole, whole, size == 16 ? 0 : 0x44);
+}
+
+void Writer::store(const Address& to, Register from, Register mask) {
+  e_.vmovdqu8(operand(to) | as_mask(mask), as_vector(from));
+}
+
+}  // namespace loopsmith::x86

@@ -1,0 +1,67 @@
+#include "specializer/vector/scalars.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace loopsmith::vector {
+
+using Kind = Inst::Kind;
+
+Word parameter(Selector& selector, std::size_t position) {
+  selector.loop().parameters_read |= std::uint64_t{1} << std::min<std::size_t>(position, 63);
+  return leaf(selector, Kind::parameter, static_cast<std::uint32_t>(position));
+}
+
+Word leaf(Selector& selector, Kind kind, std::uint32_t id, int immediate) {
+  Loop& loop = selector.loop();
+  loop.reads_row |= kind == Kind::row;
+  loop.reads_position |= kind == Kind::position;
+  const bool is_fixed =
+      kind == Kind::parameter || kind == Kind::number ||
+      (kind == Kind::pointer && !loop.streams[id].advances && loop.streams[id].start == no_reg);
+  return {&selector, selector.add({.kind = kind,
+                                   .bank = Bank::general,
+                                   .immediate = immediate,
+                                   .id = id,
+                                   .level = is_fixed            ? Level::call
+                                            : kind == Kind::row ? Level::row
+                                                                : Level::step})};
+}
+
+Word compute(Op op, Word a, Word b) {
+  Selector& selector = *a.selector;
+  if (selector[b.reg].kind == Kind::number) return compute(op, a, selector[b.reg].immediate);
+  return {&selector, selector.add({.kind = Kind::scalar,
+                                   .bank = Bank::general,
+                                   .sources = {no_reg, a.reg, b.reg, no_reg},
+                                   .id = static_cast<std::uint32_t>(op)})};
+}
+
+Word compute(Op op, Word a, int b) {
+  const bool scales = op == Op::mul || op == Op::div;
+  if (scales && b > 0 && std::has_single_bit(static_cast<unsigned>(b)))
+    return compute(op == Op::mul ? Op::shl : Op::shr, a, log2_of(b));
+  if (b == 0 && (op == Op::add || op == Op::sub || op == Op::shl || op == Op::shr || op == Op::max)) return a;
+  return {a.selector, a.selector->add({.kind = Kind::scalar,
+                                       .bank = Bank::general,
+                                       .immediate = b,
+                                       .sources = {no_reg, a.reg, no_reg, no_reg},
+                                       .id = static_cast<std::uint32_t>(op)})};
+}
+
+Word lowest_lane(Vec x) {
+  const Word word{x.selector, x.selector->add({.kind = Kind::transfer,
+                                               .bank = Bank::general,
+                                               .size = static_cast<std::uint8_t>(std::max(x.size(), 4)),
+                                               .sources = {no_reg, no_reg, x.reg, no_reg}})};
+  return x.size() < 4 ? word & static_cast<int>(ir::all_ones(ir::unsigned_of(x.lane))) : word;
+}
+
+Reg to_vector(Word word, int size) {
+  return word.selector->add({.kind = Kind::transfer,
+                             .bank = word.selector->bank_for(Lane::u8),
+                             .size = static_cast<std::uint8_t>(std::max(size, 4)),
+                             .sources = {no_reg, no_reg, word.reg, no_reg}});
+}
+
+}  // namespace loopsmith::vector

@@ -1,0 +1,51 @@
+// Values in general registers: addresses, counts and positions. They have the size of a pointer.
+#pragma once
+
+#include "specializer/vector/selector.hpp"
+
+namespace loopsmith::vector {
+
+struct Word {
+  Selector* selector = nullptr;
+  Reg reg = no_reg;
+};
+
+/// The function's parameter at this position, which is a pointer, a stride or a size.
+[[nodiscard]] Word parameter(Selector& selector, std::size_t position);
+/// One of the kinds of instruction that give a word and have no source.
+[[nodiscard]] Word leaf(Selector& selector, Inst::Kind kind, std::uint32_t id = 0, int immediate = 0);
+[[nodiscard]] inline Word number(Selector& selector, int value) {
+  return leaf(selector, Inst::Kind::number, 0, value);
+}
+
+/// One of the operations of CodeWriter::compute().
+[[nodiscard]] Word compute(Op op, Word a, Word b);
+[[nodiscard]] Word compute(Op op, Word a, int b);
+
+/// The lowest lane of `x`, read without sign.
+[[nodiscard]] Word lowest_lane(Vec x);
+/// A vector that has the word's lowest `size` bytes at the bottom.
+[[nodiscard]] Reg to_vector(Word word, int size);
+
+template <class B>
+Word operator+(Word a, B b) {
+  return compute(Op::add, a, b);
+}
+template <class B>
+Word operator-(Word a, B b) {
+  return compute(Op::sub, a, b);
+}
+template <class B>
+Word operator*(Word a, B b) {
+  return compute(Op::mul, a, b);
+}
+template <class B>
+Word operator&(Word a, B b) {
+  return compute(Op::bit_and, a, b);
+}
+template <class B>
+Word operator>>(Word a, B b) {
+  return compute(Op::shr, a, b);
+}
+
+}  // namespace loopsmith::vector

@@ -1,0 +1,129 @@
+#include "specializer/vector/streams.hpp"
+
+#include <algorithm>
+
+namespace loopsmith::vector {
+
+Variable derive(Workspace& w, std::size_t parameter, bool is_last) {
+  const Variable variable = w.create();
+  const bool is_wanted =
+      !is_last || (w.loop.parameters_read >> std::min<std::size_t>(parameter, 63) & 1U) != 0;
+  if (w.allocator.find(w.parameter(parameter)) && !is_wanted) {
+    w.allocator.hand_over(w.parameter(parameter), variable);
+  } else {
+    w.fetch(w.allocator.write(variable), w.parameter(parameter));
+  }
+  w.allocator.next_instruction();
+  return variable;
+}
+
+Streams::Streams(Workspace& workspace, Variable width)
+    : w_(&workspace), gaps_(workspace.loop.streams.size()) {
+  Workspace& w = workspace;
+  const Scratch<Stream>& streams = w.loop.streams;
+  w.pointers.reserve(streams.size());
+  for (std::size_t i = 0; i < streams.size(); ++i) {
+    const Stream& stream = streams[i];
+    if (stream.start != no_reg || stream.argument == Stream::baked) {
+      w.pointers.push_back(w.create());
+      if (stream.start == no_reg)
+        w.writer.take_address(w.allocator.write(w.pointers[i]), Address::in(Address::Base::tables, 0));
+      w.allocator.next_instruction();
+      continue;
+    }
+    const Argument& argument = w.argument_of(stream);
+    // The streams of one argument are neighbours in the list.
+    const bool is_last = i + 1 == streams.size() || streams[i + 1].argument != stream.argument;
+    const Variable pointer =
+        w.pointers.emplace_back(derive(w, w.program.first_parameter(stream.argument), is_last));
+    if (stream.dx != 0) w.update(Op::add, pointer, stream.dx * argument.type.size());
+    if (argument.is_counted()) guard_table(stream, pointer);
+    if (w.program.signature.shape == Shape::plane && stream.advances)
+      gaps_[i] = make_gap(stream, pointer, width, is_last);
+  }
+}
+
+int Streams::bytes_in(int step, const Stream& stream) const {
+  return (step >> w_->argument_of(stream).x_shift) * w_->argument_of(stream).type.size();
+}
+
+/// A table too short for its longest read is replaced by zeros.
+void Streams::guard_table(const Stream& stream, Variable pointer) {
+  Workspace& w = *w_;
+  const Argument& table = w.argument_of(stream);
+  const auto longest = static_cast<int>(table.longest_read);
+  const Register chosen = w.allocator.modify(pointer);
+  const Register zeros = w.temporary();
+  w.writer.take_address(
+      zeros, Address::in(Address::Base::constants, w.pool.zeros(std::max(longest, 1) * table.type.size())));
+  const Label long_enough = w.writer.new_label();
+  w.writer.jump_if(Condition::not_below, w.allocator.read(w.parameter_of(stream.argument, 1)), longest,
+                   long_enough);
+  w.writer.copy(chosen, zeros);
+  w.writer.bind(long_enough);
+  w.allocator.next_instruction();
+}
+
+Variable Streams::make_gap(const Stream& stream, Variable pointer, Variable width, bool is_last) {
+  Workspace& w = *w_;
+  const Variable gap = derive(w, w.program.first_parameter(stream.argument) + 1, is_last);
+  if (stream.dy != 0) {
+    const Register stride = w.allocator.read(gap);
+    const Register rows = w.temporary();
+    w.writer.compute(Op::mul, rows, stride, stream.dy);
+    w.update(Op::add, pointer, rows);
+  }
+  const Register stride = w.allocator.modify(gap);
+  const Register elements = w.allocator.read(width);
+  const Register bytes = w.temporary();
+  w.writer.compute(Op::shr, bytes, elements, log2_of(w.loop.short_step));
+  w.writer.compute(Op::mul, bytes, bytes, bytes_in(w.loop.short_step, stream));
+  w.writer.compute(Op::sub, stride, stride, bytes);
+  w.allocator.next_instruction();
+  return gap;
+}
+
+void Streams::begin_row() {
+  for (std::size_t i = 0; i < gaps_.size(); ++i) {
+    if (const Reg start = w_->loop.streams[i].start; start != no_reg) {
+      w_->allocator.hold(variable_of(start));
+      w_->fetch(w_->allocator.write(w_->pointers[i]), variable_of(start));
+      w_->allocator.next_instruction();
+    }
+  }
+}
+
+void Streams::end_row() {
+  for (std::size_t i = 0; i < gaps_.size(); ++i) {
+    if (gaps_[i]) w_->update(Op::add, w_->pointers[i], w_->allocator.read(*gaps_[i]));
+  }
+}
+
+void Streams::skip_to_end() {
+  for (std::size_t i = 0; i < gaps_.size(); ++i) {
+    const int scale = w_->scale_of(w_->loop.streams[i]);
+    if (scale == 0) continue;
+    const Register pointer = w_->allocator.modify(w_->pointers[i]);
+    w_->writer.take_address(pointer, Address::at(pointer).plus(w_->allocator.read(w_->count), scale));
+    w_->allocator.next_instruction();
+  }
+}
+
+void Streams::advance(int step) {
+  for (std::size_t i = 0; i < gaps_.size(); ++i) {
+    const Stream& stream = w_->loop.streams[i];
+    if (stream.advances && w_->scale_of(stream) == 0)
+      w_->update(Op::add, w_->pointers[i], bytes_in(step, stream));
+  }
+}
+
+void Streams::advance_by_count() {
+  for (std::size_t i = 0; i < gaps_.size(); ++i) {
+    if (!w_->loop.streams[i].advances) continue;
+    const Register bytes = w_->temporary();
+    w_->writer.compute(Op::mul, bytes, w_->allocator.read(w_->count), bytes_in(1, w_->loop.streams[i]));
+    w_->update(Op::add, w_->pointers[i], bytes);
+  }
+}
+
+}  // namespace loopsmith::vector

@@ -1,0 +1,40 @@
+// The pointers that follow the loop through its arrays.
+#pragma once
+
+#include <optional>
+
+#include "specializer/vector/workspace.hpp"
+
+namespace loopsmith::vector {
+
+/// A variable that starts as a parameter. It takes over the register if nothing else wants the parameter.
+[[nodiscard]] Variable derive(Workspace& w, std::size_t parameter, bool is_last);
+
+class Streams {
+ public:
+  /// Sets up Workspace::pointers, for rows whose steps take `width` elements.
+  Streams(Workspace& workspace, Variable width);
+
+  /// By stream, on a plane: from where a row's whole steps end to the start of the next row.
+  [[nodiscard]] const Scratch<std::optional<Variable>>& gaps() const { return gaps_; }
+
+  /// Sets the pointers that are computed for each row.
+  void begin_row();
+  void end_row();
+  /// Before a loop, indexed pointers go to its end at once: `count` elements on.
+  void skip_to_end();
+  /// After each of its passes, the others move on.
+  void advance(int step);
+  /// All move on by `count` elements.
+  void advance_by_count();
+
+ private:
+  [[nodiscard]] int bytes_in(int step, const Stream& stream) const;
+  void guard_table(const Stream& stream, Variable pointer);
+  [[nodiscard]] Variable make_gap(const Stream& stream, Variable pointer, Variable width, bool is_last);
+
+  Workspace* w_;
+  Scratch<std::optional<Variable>> gaps_;
+};
+
+}  // namespace loopsmith::vector

@@ -1,0 +1,225 @@
+#include "specializer/vector/tail.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <optional>
+
+namespace loopsmith::vector {
+namespace {
+
+const Argument& argument_of(const Workspace& w, std::uint32_t stream) {
+  return w.argument_of(w.loop.streams[stream]);
+}
+
+/// Sets `bytes` to ceil(count / 2^shift) * pitch.
+void count_bytes(CodeWriter& writer, Register bytes, Register count, int pitch, int shift) {
+  if (shift > 0) {
+    writer.compute(Op::add, bytes, count, (1 << shift) - 1);
+    writer.compute(Op::shr, bytes, bytes, shift);
+    count = bytes;
+  }
+  writer.compute(Op::mul, bytes, count, pitch);
+}
+
+/// Whether elements give the same results in whichever lanes they are, and there are few enough taps to copy
+/// each.
+bool may_lie_side_by_side(const Workspace& w) {
+  constexpr int most_neighbours = 24;
+  int neighbours = 0;
+  for (const Stream& stream : w.loop.streams) {
+    if (stream.advances && w.argument_of(stream).x_shift > 0) return false;
+    neighbours += stream.reach;
+  }
+  return neighbours <= most_neighbours && w.loop.results.empty() && !w.loop.reads_position &&
+         !w.loop.numbers_lanes;
+}
+
+/// Copies as memcpy would: the largest power of two of elements that fits, from each end.
+///
+/// A load that spans two recent stores waits until both have retired, and so stops rows from overlapping.
+/// Where it can, the copy therefore has the two runs side by side, joined in a register and stored as one.
+class Copier {
+ public:
+  Copier(Workspace& w, bool inwards)
+      : w_(&w),
+        writer_(&w.writer),
+        inwards_(inwards),
+        side_by_side_(may_lie_side_by_side(w)),
+        count_(w.allocator.read(w.count)),
+        word_(w.temporary()) {
+    // The paths that follow join again, so none of them may take a register.
+    for (Register& vector : vectors_)
+      vector = w.loop.machine.width >= 16 ? w.allocator.temporary(Bank::vector, w.loop.machine.width) : word_;
+    for (std::uint32_t stream = 0; stream < w.copies.size(); ++stream) {
+      if (!is_copied(stream)) continue;
+      has_work_ = true;
+      if (!base_ && !w.allocator.find(w.pointers[stream])) base_ = w.temporary();
+      if (!end_ && !is_indexed(stream)) end_ = w.temporary();
+    }
+  }
+
+  void run() {
+    const Label done = writer_->new_label();
+    for (int run = w_->loop.short_step / 2; has_work_ && run > 1; run /= 2) {
+      const Label shorter = writer_->new_label();
+      writer_->jump_if(Condition::disjoint, count_, run, shorter);
+      copy_runs(run);
+      writer_->jump(done);
+      writer_->bind(shorter);
+    }
+    copy_runs(1);
+    writer_->bind(done);
+    w_->allocator.next_instruction();
+  }
+
+ private:
+  [[nodiscard]] bool is_copied(std::uint32_t stream) const {
+    return w_->copies[stream].slot >= 0 &&
+           (inwards_ ? w_->loop.streams[stream].loads : w_->loop.streams[stream].stores);
+  }
+
+  [[nodiscard]] bool is_indexed(std::uint32_t stream) const {
+    const auto size = static_cast<unsigned>(argument_of(*w_, stream).type.size());
+    return std::has_single_bit(size) && size <= 8 && argument_of(*w_, stream).x_shift == 0;
+  }
+
+  void copy_runs(int run) {
+    for (std::uint32_t stream = 0; stream < w_->copies.size(); ++stream) {
+      if (is_copied(stream)) copy_runs(stream, run);
+    }
+  }
+
+  void copy_runs(std::uint32_t stream, int run) {
+    const Argument& argument = argument_of(*w_, stream);
+    const int pitch = argument.type.size();
+    const int size = std::max(run >> argument.x_shift, 1) * pitch;
+    const int reach = w_->loop.streams[stream].reach;
+    const std::optional<Register> pointer = w_->allocator.find(w_->pointers[stream]);
+    if (!pointer) writer_->load(*base_, w_->home(w_->pointers[stream]));
+    const Address array = Address::at(pointer ? *pointer : *base_);
+    const Address copy = Address::in(Address::Base::frame, w_->copies[stream].slot);
+
+    const bool has_second = run > 1;
+    if (has_second && !is_indexed(stream)) count_bytes(*writer_, *end_, count_, pitch, argument.x_shift);
+    const auto second = [&](const Address& start) {
+      return (is_indexed(stream) ? start.plus(count_, pitch) : start.plus(*end_)) + -size;
+    };
+    if (!side_by_side_) {
+      move(array, copy, size + reach * pitch);
+      if (has_second) move(second(array) + reach * pitch, second(copy) + reach * pitch, size);
+      return;
+    }
+    const int distance = w_->copies[stream].tap_distance;
+    const int width = w_->loop.machine.width;
+    const bool joins =
+        inwards_ && size < width && width >= 16 && std::has_single_bit(static_cast<unsigned>(size));
+    for (int tap = 0; tap <= reach; ++tap) {
+      const Address first = array + tap * pitch;
+      if (joins) {
+        load(vectors_[0], first, size);
+        if (has_second) {
+          load(vectors_[1], second(first), size);
+          writer_->join(vectors_[0], vectors_[1], size);
+        }
+        writer_->store(copy + tap * distance, sized(vectors_[0], std::min(width, distance)));
+        continue;
+      }
+      move(first, copy + tap * distance, size);
+      if (has_second) move(second(first), copy + tap * distance + size, size);
+    }
+  }
+
+  void move(const Address& array, const Address& copy, int size) {
+    const int most = power_at_most(size);
+    const bool by_vector = w_->loop.machine.width >= 16 && most > word_.size;
+    const Register carrier = by_vector ? sized(vectors_[0], std::min(most, w_->loop.machine.width))
+                                       : sized(word_, std::min<int>(most, word_.size));
+    for (int next = 0; next < size; next += carrier.size) {
+      const int at = std::min(next, size - carrier.size);
+      writer_->load(carrier, (inwards_ ? array : copy) + at);
+      writer_->store((inwards_ ? copy : array) + at, carrier);
+    }
+  }
+
+  void load(Register to, const Address& from, int size) {
+    writer_->load(sized(size < 4 ? word_ : to, size), from);
+    if (size < 4) writer_->copy(sized(to, 4), word_);
+  }
+
+  Workspace* w_;
+  CodeWriter* writer_;
+  bool inwards_;
+  bool side_by_side_;
+  bool has_work_ = false;
+  Register count_;
+  Register word_;
+  std::array<Register, 2> vectors_;
+  std::optional<Register> base_;  // For a pointer that has no register,
+  std::optional<Register> end_;   // and for a length that no address can scale the count to.
+};
+
+}  // namespace
+
+Tail::Tail(Workspace& workspace) : w_(&workspace) {
+  Workspace& w = workspace;
+  if (w.loop.machine.has_masks()) return;
+  const bool apart = may_lie_side_by_side(w);
+  w.copies.resize(w.loop.streams.size());
+  for (std::size_t i = 0; i < w.copies.size(); ++i) {
+    const Stream& stream = w.loop.streams[i];
+    if (!stream.advances) continue;
+    const Argument& argument = w.argument_of(stream);
+    // A whole step can be read in place if the margin covers what lies beyond the row.
+    if (!apart && !stream.stores && stream.dx + stream.reach + w.loop.short_step <= argument.margins.right)
+      continue;
+    const int step = (w.loop.short_step >> argument.x_shift) * argument.type.size();
+    const int distance = apart ? step : argument.type.size();
+    w.copies[i] = {w.slots.take(step + stream.reach * distance), distance};
+  }
+  Copier(w, true).run();
+}
+
+void Tail::finish() {
+  for (const auto& [extent, mask] : masks_) w_->release(mask);
+  if (!w_->copies.empty() &&
+      std::ranges::any_of(w_->loop.streams, [](const Stream& each) { return each.advances && each.stores; }))
+    Copier(*w_, false).run();
+  w_->copies.clear();
+}
+
+Register Tail::mask_for(const Inst& inst) {
+  Workspace& w = *w_;
+  const Argument& argument = argument_of(w, inst.id);
+  const int pitch = argument.type.size();
+  const int reach =
+      inst.sources[Inst::a] == no_reg && inst.kind != Inst::Kind::store ? w.loop.streams[inst.id].reach : 0;
+  const Extent extent{pitch, argument.x_shift, reach * pitch - inst.immediate};
+  const auto known = std::ranges::find(masks_, extent, &std::pair<Extent, Variable>::first);
+  if (known != masks_.end()) return w.allocator.read(known->second);
+
+  const Register bytes = w.temporary();
+  const Register scratch = w.temporary();
+  count_bytes(w.writer, bytes, w.allocator.read(w.count), pitch, extent.shift);
+  const auto limit = [&](Op op, int bound) {
+    w.writer.set(scratch, bound);
+    w.writer.compute(op, bytes, bytes, scratch);
+  };
+  if (pitch + extent.bias < 0) limit(Op::max, -extent.bias);
+  if (extent.bias != 0) w.writer.compute(Op::add, bytes, bytes, extent.bias);
+  if (w.loop.short_step * pitch + extent.bias > UINT8_MAX) limit(Op::min, widest_register);
+  const Register mask = w.allocator.write(masks_.emplace_back(extent, w.create(Bank::mask)).second);
+  w.writer.masks()->set_lowest(mask, bytes, scratch);
+  return mask;
+}
+
+void Tail::load(Register to, const Inst& inst) {
+  const Register mask = mask_for(inst);
+  w_->writer.masks()->load(to, w_->address_of(inst), mask, inst.size, inst.broadcast);
+}
+
+void Tail::store(const Inst& inst, Register from) {
+  const Register mask = mask_for(inst);
+  w_->writer.masks()->store(w_->address_of(inst), from, mask);
+}
+
+}  // namespace loopsmith::vector

@@ -1,0 +1,41 @@
+// The last few elements of a row, without touching a byte beyond them. Where there are masks, the body runs
+// under them. Elsewhere it runs on copies of the arrays' ends in the stack frame.
+#pragma once
+
+#include <cstdint>
+
+#include "specializer/vector/workspace.hpp"
+
+namespace loopsmith::vector {
+
+/// For the bytes that `Workspace::count` elements have.
+class Tail {
+ public:
+  /// Without masks, copies what is left of each input to the frame, and points the workspace at the copies.
+  explicit Tail(Workspace& workspace);
+  /// Copies the outputs back, or frees the masks.
+  void finish();
+
+  /// Whether the access has to go through load() or store().
+  [[nodiscard]] bool is_masked(const Inst& access) const {
+    return w_->loop.machine.has_masks() && w_->loop.streams[access.id].advances;
+  }
+  void load(Register to, const Inst& inst);
+  void store(const Inst& inst, Register from);
+
+ private:
+  /// The valid bytes from some offset on are `pitch` for every 2^shift elements, plus `bias`.
+  struct Extent {
+    int pitch;
+    int shift;
+    int bias;
+    friend bool operator==(Extent, Extent) = default;
+  };
+
+  Register mask_for(const Inst& inst);
+
+  Workspace* w_;
+  Scratch<std::pair<Extent, Variable>> masks_;
+};
+
+}  // namespace loopsmith::vector

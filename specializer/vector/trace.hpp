@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "specializer/ir/program.hpp"
+
+namespace loopsmith::vector {
+
+/// How the code came about, for listings and tests. Offsets are into the code.
+struct Trace {
+  struct Origin {
+    std::size_t offset;  ///< Instructions from here to the next origin compute
+    ir::Ref node;        ///< this node, or `no_node`.
+  };
+  static constexpr ir::Ref no_node = ~ir::Ref{0};
+
+  std::vector<Origin> origins;
+  std::size_t loop_begin = 0;
+  std::size_t loop_end = 0;  ///< Just past the back edge.
+  int elements_per_step = 0;
+  double estimated_cycles = 0;  ///< For one step, by the cost model.
+  int loop_spills = 0;          ///< Values that the main loop writes to the stack for lack of registers.
+
+  /// For when that many bytes are put before the code.
+  void shift(std::size_t bytes) {
+    for (Origin& origin : origins) origin.offset += bytes;
+    loop_begin += bytes;
+    loop_end += bytes;
+  }
+};
+
+}  // namespace loopsmith::vector
