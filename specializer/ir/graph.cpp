@@ -37,7 +37,7 @@ std::size_t hash_of(const Node& node) {
               node.payload, head});
 }
 
-/// What the back end is told of an integer's range.
+/// Back ends see an interval only as the node's counts of significant bits and of magnitude bits.
 void note_range(Node& node, const Range& range) {
   const Lane lane = node.type.lane;
   const bool is_known = is_integer(lane) && range.fits(lane);
@@ -47,7 +47,7 @@ void note_range(Node& node, const Range& range) {
   node.significant_bits = range.low < 0 ? static_cast<std::uint8_t>(width_of(lane)) : node.magnitude_bits;
 }
 
-/// Masks of different sizes meet at the widest that varies.
+/// A mask is as wide as its widest operand. Invariant operands of a varying mask are resized to suit it.
 std::uint8_t mask_bits(const Node& node, const Program& program) {
   int bits = 8;
   for (const Ref ref : node.inputs()) {

@@ -81,10 +81,10 @@ class Graph {
   void set_effect(Effect effect);
   void annotate(Ref ref, std::string_view text);
 
-  /// Sends effects and annotations from each node to `replacement[node]`.
+  /// Moves the effects and annotations of each node to `replacement[node]`.
   void redirect(std::span<const Ref> replacement);
 
-  /// For each node, how many nodes and effects that matter use it.
+  /// For each node, how many live nodes and effects use it.
   [[nodiscard]] std::vector<std::uint32_t> count_uses() const;
 
   /// Checks that the description is complete and returns it without dead nodes. The graph is spent.

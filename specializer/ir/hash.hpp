@@ -6,7 +6,7 @@
 
 namespace loopsmith::ir {
 
-/// A hash for the tables that deduplicate nodes and instructions. Its products do not wait for each other.
+/// A hash for the tables that deduplicate nodes and instructions. The multiplies run in parallel.
 [[nodiscard]] constexpr std::size_t mix(const std::array<std::uint64_t, 4>& words) {
   constexpr std::array<std::uint64_t, 4> odd{0x9E37'79B9'7F4A'7C15, 0xC2B2'AE3D'27D4'EB4F,
                                              0xD6E8'FEB8'6659'FD93, 0xA076'1D64'78BD'642F};

@@ -65,7 +65,7 @@ class Tracer {
     }
   }
 
-  /// Outermost first, so that what a wiring makes needless is not looked at.
+  /// Last nodes first, so that those which a chosen wiring leaves dead are skipped.
   std::map<Ref, Wiring> choose() {
     std::map<Ref, Wiring> chosen;
     for (auto ref = static_cast<Ref>(uses_.size()); ref-- > 0;) {
@@ -83,7 +83,7 @@ class Tracer {
   }
 
  private:
-  /// Bit `index` of the number, which goes on with its sign beyond the lane.
+  /// Bit `index` of a node, sign-extended beyond its lane.
   [[nodiscard]] Bit bit_of(Ref ref, int index) const {
     const Node& node = (*graph_)[ref];
     if (index < 0 || (index >= node.significant_bits && !node.may_be_negative())) return zero;

@@ -1,4 +1,4 @@
-// Narrow lanes are more lanes to a register. A narrowed result is wrapped in an extension, which the next
+// A register holds more of narrower lanes. A narrowed result is wrapped in an extension, which the next
 // operation looks through, so whole expressions narrow one node at a time.
 #include <algorithm>
 
@@ -15,7 +15,7 @@ bool is_modular(Op op) {
          op == Op::bit_xor || op == Op::and_not || op == Op::select;
 }
 
-/// Products and shifts are not narrowed to bytes.
+/// The least lane size: on bytes, products, quotients and shifts cost more than on words.
 int least_size(Op op) { return op == Op::mul || op == Op::shr || op == Op::div || op == Op::rem ? 2 : 1; }
 
 int first_value(const Term& t) { return t.is(Op::select) ? 1 : 0; }

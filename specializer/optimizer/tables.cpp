@@ -69,7 +69,7 @@ bool is_lanewise(const Node& node, const ir::Graph& graph) {
          (node.op == Op::bit_cast && graph[node.operands[0]].type.channels == node.type.channels);
 }
 
-/// One lane of `node` for each value of its source, or the source's own values if it has no operands here.
+/// The 256 values of a leaf: a constant repeated, or every value of the source's bits from `shift` on.
 std::vector<std::byte> column_of(const Node& node, int shift) {
   const std::size_t size = size_of(node.type.lane);
   std::vector<std::byte> column(byte_values * size);

@@ -171,6 +171,7 @@ void check_clamped_conversion(const Options& options) {
   for (int i = -40; i < 40; ++i) x.push_back(static_cast<T>(i) / 4);
   const auto check = [&](T k, auto formula, auto truth) {
     std::vector<std::int32_t> expected;
+    expected.reserve(x.size());
     for (const T value : x)
       expected.push_back(truth(
           std::isnan(value) ? 0

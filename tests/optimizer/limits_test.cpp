@@ -20,7 +20,10 @@ TEST(Limits, TablesThatTheOptimizerMakesDoNotCount) {
     builder.out(Lane::u16) = lookup(small, builder.in(Lane::u8));
     builder.out({Lane::u8, 2}) = builder.in({Lane::u8, 2}) + combine(constant(Lane::u8, 1), 2);
     EXPECT_THROW(std::ignore = lookup(std::vector<u8>{9}, builder.in(Lane::u8)), Error) << tier;
-    EXPECT_GT(graph.finish().data.size(), limits::baked_table_bytes) << tier;
+    const ir::Program program = graph.finish();
+    EXPECT_GT(program.data.size(), limits::baked_table_bytes) << tier;
+    if (target.isa == Isa::scalar) continue;
+    EXPECT_EQ(Compiled(program).code.refusal, "") << tier;
   }
 }
 
