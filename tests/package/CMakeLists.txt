@@ -1,4 +1,9 @@
 # scripts/test-packaging does the slower checks: the shared library, the packages and FetchContent.
+set(configure ${CMAKE_COMMAND} -S "${CMAKE_CURRENT_SOURCE_DIR}/versions" -G "${CMAKE_GENERATOR}")
+add_test(NAME dependency_versions COMMAND ${configure} -B system_versions)
+add_test(NAME dependency_of_parent COMMAND ${configure} -B parent_version -DPARENT_VERSION=3.2.1)
+set_tests_properties(dependency_of_parent PROPERTIES PASS_REGULAR_EXPRESSION "needs parents 4.0 or later")
+
 if(NOT LOOPSMITH_INSTALL)
   return()
 endif()

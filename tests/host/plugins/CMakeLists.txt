@@ -5,6 +5,7 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   project(plugins LANGUAGES CXX)
   find_package(loopsmith REQUIRED)
   find_package(GTest CONFIG REQUIRED)
+  enable_testing()
 endif()
 
 # Unoptimized and with default visibility, the plugins have as many symbols as can be for the loader to merge.
@@ -18,6 +19,8 @@ target_include_directories(plugin_tests PRIVATE ../../..)
 target_link_libraries(plugin_tests PRIVATE GTest::gtest_main ${CMAKE_DL_LIBS})
 target_compile_definitions(plugin_tests PRIVATE PLUGINS="$<TARGET_FILE_DIR:sibling_plugin_1>")
 add_test(NAME plugin_tests COMMAND plugin_tests --gtest_brief=1)
+# malloc counts the free chunks in its per-thread cache as being in use.
+set_tests_properties(plugin_tests PROPERTIES ENVIRONMENT GLIBC_TUNABLES=glibc.malloc.tcache_count=0)
 
 foreach(number 1 2)
   add_library(sibling_plugin_${number} MODULE sibling.cpp)

@@ -74,8 +74,8 @@ TEST(Plugins, LeaveNothingBehindWhenUnloaded) {
     EXPECT_LT(mappings() - mapped, times / 10);
     EXPECT_EQ(entries_of("/proc/self/fd"), descriptors);
     EXPECT_LE(entries_of("/proc/self/task"), threads + 1);  // A joined thread can linger there for a moment.
-    // malloc's own caches make this vary a little.
-    EXPECT_LT(static_cast<std::ptrdiff_t>(mallinfo2().uordblks) - heap, 32 << 10);
+    // The smallest leak takes 32 bytes each time.
+    EXPECT_LT(static_cast<std::ptrdiff_t>(mallinfo2().uordblks) - heap, 32 * times);
     in_child([] {});  // Their fork handlers went with them.
   });
 }

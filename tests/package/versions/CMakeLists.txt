@@ -1,0 +1,26 @@
+# Offers loopsmith_find_package stand-ins for a package in several versions. Configuring it is the test.
+cmake_minimum_required(VERSION 3.22)
+project(versions LANGUAGES NONE)
+include(../../../cmake/find.cmake)
+
+function(expect version suits)
+  string(MAKE_C_IDENTIFIER "package_${version}" name)
+  set(${name}_DIR "${PROJECT_BINARY_DIR}/${name}")
+  file(WRITE "${${name}_DIR}/${name}-config.cmake" "add_library(${name} INTERFACE IMPORTED)")
+  file(WRITE "${${name}_DIR}/${name}-config-version.cmake" "set(PACKAGE_VERSION ${version})")
+  loopsmith_find_package(${name} ${name} 4.0 BELOW 6)
+  if(NOT found STREQUAL suits)
+    message(SEND_ERROR "For version ${version}, found is ${found}")
+  endif()
+endfunction()
+
+expect(3.2.1 FALSE)
+expect(4.0.0.0 TRUE)
+expect(5.0.0.0 TRUE)
+expect(6.0 FALSE)
+
+if(PARENT_VERSION)
+  add_library(parents INTERFACE IMPORTED)
+  set_target_properties(parents PROPERTIES VERSION ${PARENT_VERSION})
+  loopsmith_find_package(parents parents 4.0 BELOW 6)
+endif()
