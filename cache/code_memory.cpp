@@ -166,7 +166,7 @@ class CodeBlock {
     const std::optional<os::DualMapping> fresh = os::map_twice(views_.executable.size());
     if (!fresh) return;
     bool copied = true;
-    std::fill(next_committed_.begin(), next_committed_.end(), false);
+    next_committed_.assign(committed_.size(), false);
     for_each_live_run([&](Run run) {
       copied = copied && commit(fresh->writable, run, next_committed_);
       if (copied) std::ranges::copy(part(views_.executable, run), part(fresh->writable, run).begin());

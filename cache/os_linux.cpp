@@ -75,8 +75,8 @@ std::optional<DualMapping> map_anonymous_twice(std::size_t size) {
 _Unwind_Reason_Code look_for_dlclose(_Unwind_Context* frame, void* found) {
   Dl_info symbol{};
   // NOLINTNEXTLINE(performance-no-int-to-ptr): one before the return address is inside the call.
-  const bool named =
-      dladdr(reinterpret_cast<void*>(_Unwind_GetIP(frame) - 1), &symbol) != 0 && symbol.dli_sname;
+  const auto* call = reinterpret_cast<const void*>(_Unwind_GetIP(frame) - 1);
+  const bool named = dladdr(call, &symbol) != 0 && symbol.dli_sname;
   if (!named || std::string_view(symbol.dli_sname) != "dlclose") return _URC_NO_REASON;
   *static_cast<bool*>(found) = true;
   return _URC_END_OF_STACK;

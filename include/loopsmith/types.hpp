@@ -8,8 +8,6 @@
 
 #include <loopsmith/export.h>
 
-#include <loopsmith/export.h>
-
 namespace loopsmith {
 
 /// An IEEE binary16 number. It is a storage type: cast it to float to compute.
