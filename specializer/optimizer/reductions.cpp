@@ -44,21 +44,33 @@ void plan_product(const ir::Program& program, const Node& product, Reduction& su
   sum.is_signed = may_be_negative;
 }
 
-void plan_sum(const ir::Program& program, const Node& x, Reduction& sum) {
-  const Lane lane = x.type.lane;
+/// Whether `ref` is 1 or 0 by a mask, in any type.
+bool plan_count(const ir::Program& program, Ref ref, Reduction& sum) {
+  const Node& x = program[ref];
+  if (x.op == Op::cast) return plan_count(program, x.operands[0], sum);
   const auto is_number = [&](int i, double number) {
     const Node& operand = program[x.operands[i]];
-    return operand.op == Op::constant && ir::number_of(lane, operand.payload) == number;
+    return operand.op == Op::constant && ir::number_of(x.type.lane, operand.payload) == number;
   };
+  if (x.op != Op::select || !program[x.operands[0]].varying) return false;
+  const bool counts_set = is_number(1, 1) && is_number(2, 0);
+  if (!counts_set && !(is_number(1, 0) && is_number(2, 1))) return false;
+  sum.term = counts_set ? Term::count : Term::count_clear;
+  sum.inputs[0] = x.operands[0];
+  sum.input = integer_lane(program[x.operands[0]].mask_size(), false);
+  sum.bits = 1;
+  sum.is_signed = false;
+  return true;
+}
+
+void plan_sum(const ir::Program& program, const Node& x, Reduction& sum) {
+  if (plan_count(program, sum.source, sum)) return;
+  const Lane lane = x.type.lane;
   const auto use = [&](Term term) {
     sum.term = term;
-    std::copy_n(x.operands.begin(), x.arity() == 2 ? 2 : 1, sum.inputs.begin());
+    std::ranges::copy(x.inputs(), sum.inputs.begin());
   };
-  if (x.op == Op::select && is_number(1, 1) && is_number(2, 0) && program[x.operands[0]].varying) {
-    use(Term::count);
-    sum.input = integer_lane(program[x.operands[0]].mask_size(), false);
-    sum.bits = 1;
-  } else if (is_float(lane)) {
+  if (is_float(lane)) {
     if (x.op == Op::mul && program.target.fast()) use(Term::product);
   } else if (x.op == Op::popcount) {
     use(Term::bits);

@@ -13,7 +13,8 @@ namespace loopsmith::optimizer {
 struct Reduction {
   enum class Term : std::uint8_t {
     value,
-    count,       ///< One for each mask that is set.
+    count,  ///< One for each mask that is set.
+    count_clear,
     bits,        ///< The number of bits that are set.
     difference,  ///< Of two bytes, without its sign.
     product,     ///< Of two integers that fit i16, a signed one last; or of two floats, under `fast`.

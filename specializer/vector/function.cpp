@@ -117,13 +117,13 @@ class FunctionEmitter {
     w_.update(Op::add, w_.count, step);
   }
 
-  void count_step() {
-    if (steps_to_flush_) w_.update(Op::sub, *steps_to_flush_, 1);
+  void count_steps(int steps) {
+    if (steps_to_flush_) w_.update(Op::sub, *steps_to_flush_, steps);
   }
 
-  /// Counts a step, and goes on to `label` unless a flush is due.
-  void jump_unless_flush_is_due(Label label) {
-    count_step();
+  /// Counts steps, and goes on to `label` unless a flush is due.
+  void jump_unless_flush_is_due(int steps, Label label) {
+    count_steps(steps);
     w_.jump_if(Condition::greater, *steps_to_flush_, 0, label);
   }
 
@@ -138,7 +138,7 @@ class FunctionEmitter {
     w_.jump_if(steps_to_flush_ ? Condition::equal : Condition::not_equal, w_.count, 0,
                steps_to_flush_ ? done : top);
     if (!steps_to_flush_) return writer_.size();
-    jump_unless_flush_is_due(top);
+    jump_unless_flush_is_due(1, top);
     const std::size_t end = writer_.size();
     emit_flush();
     writer_.jump(top);
@@ -178,7 +178,7 @@ class FunctionEmitter {
     begin_loop();
     const Label top = writer_.new_label();
     writer_.bind(top);
-    count_step();
+    count_steps(1);
     emit_pass(schedule_.short_body, loop_.short_step);
     if (most > loop_.short_step) w_.jump_if(Condition::not_equal, w_.count, 0, top);
     writer_.bind(done);
@@ -260,7 +260,7 @@ class FunctionEmitter {
     emit_row();
     if (steps_to_flush_) {
       const Label later = writer_.new_label();
-      jump_unless_flush_is_due(later);
+      jump_unless_flush_is_due(Loop::uncounted_steps, later);
       emit_flush();
       writer_.bind(later);
     }

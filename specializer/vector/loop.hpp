@@ -144,6 +144,8 @@ struct Loop {
   Sequence results = {};  ///< When the call ends.
   /// A flush is due at the end of a full step or a row, once this many steps of any kind have run.
   int flush_interval = 0;
+  /// A row's tail, and the last pass of its main loop and of both runs of single elements, count at its end.
+  static constexpr int uncounted_steps = 4;
   /// So many elements at the start and at the end of each row go singly.
   int leading = 0;
   int trailing = 0;

@@ -55,7 +55,7 @@ void Reducer::choose_integer_form() {
            log2_of(size_of(form_.partial) / size_of(form_.input));
   };
   const bool adds_as_it_is =
-      plan_.term == Term::count ||
+      plan_.term == Term::count || plan_.term == Term::count_clear ||
       (plan_.term == Term::value && (is_wide_enough() || headroom() >= least_headroom));
   if (const std::optional<SumForm> form = adds_as_it_is ? std::nullopt : selector_->sum_form(plan_)) {
     form_ = *form;
@@ -78,6 +78,7 @@ Reducer::Partial Reducer::fold(Partial partial, Vec x, Vec y) {
   }
   if (is_target_form_) return {selector_->accumulate(plan_.term, value, x, y)};
   switch (plan_.term) {
+    case Term::count_clear:
     case Term::count:  // A mask that is set is -1.
       return {selector_->has_masks() ? select(x, value - value.like(~std::uint64_t{0}), value) : value - x};
     case Term::bits: return {value + apply(Op::popcount, x.as(value.lane))};
@@ -110,7 +111,8 @@ void Reducer::add_step(Body& body) {
     for (int i = 0; i < layout.registers(); ++i) {
       const auto input = [&](std::size_t n) {
         if (!inputs[n]) return Vec{};
-        const Vec x = body.vec(*inputs[n], i, form_.input);
+        Vec x = body.vec(*inputs[n], i, form_.input);
+        if (plan_.term == Term::count_clear) x = ~x;
         return in_tail ? select(valid_lanes(body, layout, i), x, identity.as(x.lane)) : x;
       };
       const Vec x = input(0);
@@ -160,8 +162,8 @@ Vec Reducer::with_flush(Body& body, int registers) {
   const int share = is_float(form_.partial)
                         ? std::max(registers / static_cast<int>(partials_.size()), registers / steps)
                         : registers;
-  // The short steps, head and tail of a row may follow the last check.
-  const int interval = *capacity_ / share - steps - 1;
+  // The short steps and the uncounted ones of a row may follow the last check.
+  const int interval = *capacity_ / share - steps - Loop::uncounted_steps;
   if (interval < 1) throw Refusal{"one step would overflow a partial sum"};
   loop.flush_interval = std::min(interval, loop.flush.empty() ? INT_MAX : loop.flush_interval);
 
