@@ -4,7 +4,7 @@ namespace loopsmith::x86 {
 namespace {
 
 // AMD's four vector pipes, and Intel's ports 0, 1 and 5. The divider and AMD's mask pipes count as ports.
-constexpr std::uint8_t f03 = 0b1001, f12 = 0b0110, f01 = 0b0011, f23 = 0b1100, f1 = 0b0010, f0123 = 0b1111;
+constexpr std::uint8_t f03 = 0b1001, f12 = 0b0110, f01 = 0b0011, f23 = 0b1100, f0123 = 0b1111;
 constexpr std::uint8_t p0 = 0b001, p5 = 0b100, p01 = 0b011, p15 = 0b110, p05 = 0b101, p015 = 0b111;
 constexpr std::uint8_t divider = 0b1'0000, masks = 0b10'0000;
 
