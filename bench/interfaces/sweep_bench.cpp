@@ -145,8 +145,8 @@ std::vector<Finding> sweep(const bench::Settings& settings, const NamedFormat& f
   const Canvas other(settings.width, settings.height);
   const Canvas mask(settings.width, settings.height, px::formats::a8, PIXMAN_a8);
   const px::Layout layout = format.format.layout;
-  const bool is_writable =
-      layout == px::Layout::packed || layout == px::Layout::i420 || layout == px::Layout::nv12;
+  const bool is_writable = layout == px::Layout::packed || format.format == px::formats::i420 ||
+                           format.format == px::formats::nv12;
   std::vector<Finding> findings;
   for (int index = 0; index < px::blend_count; ++index) {
     const auto blend = static_cast<px::Blend>(index);

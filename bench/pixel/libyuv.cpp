@@ -34,7 +34,7 @@ std::array<std::int8_t, 16> factors_of(const px::ColorMatrix& matrix) {
 void decode(const px::ConstImageView& frame, const px::ImageView& out, px::Rect tile) {
   const auto [u, v] = frame.chroma;
   const int y = tile.y;
-  if (frame.format.layout == px::Layout::i420) {
+  if (frame.format == px::formats::i420) {
     yuv::I420ToARGB(row_of(frame, y), frame.stride, row_of(u, y / 2), u.stride, row_of(v, y / 2), v.stride,
                     row_of(out, y), out.stride, tile.width, tile.height);
   } else {

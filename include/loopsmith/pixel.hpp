@@ -5,5 +5,6 @@
 #include <loopsmith/pixel/format.hpp>
 #include <loopsmith/pixel/image.hpp>
 #include <loopsmith/pixel/pipeline.hpp>
+#include <loopsmith/pixel/resize.hpp>
 #include <loopsmith/pixel/source.hpp>
 #include <loopsmith/pixel/style.hpp>

@@ -1,18 +1,31 @@
 target_sources(loopsmith PRIVATE
   blend.cpp
   codec.cpp
+  color_space.cpp
   describe.cpp
   domain.cpp
+  element.cpp
+  format_check.cpp
   gradient.cpp
   image.cpp
   job.cpp
   layout.cpp
+  loop.cpp
+  names.cpp
+  piecewise.cpp
   pipeline.cpp
   plan.cpp
+  resize/chain.cpp
+  resize/conversion.cpp
+  resize/planner.cpp
+  resize/resample.cpp
+  resize/resizer.cpp
+  resize/separable.cpp
+  resize/taps.cpp
   sampler.cpp
-  scaler.cpp
   stages.cpp
   streams.cpp
   style.cpp
   transform.cpp
+  warp.cpp
   yuv.cpp)

@@ -37,7 +37,10 @@ Fraction polynomial(const Domain& domain, Blend mode, Fraction s, Fraction sa, F
     case Blend::src_atop: return rounded(s * da + d * ~sa);
     case Blend::dst_atop: return rounded(d * sa + s * ~da);
     case Blend::xor_: return rounded(s * ~da + d * ~sa);
-    case Blend::plus: return lesser(s + d, {domain.one()});
+    case Blend::plus:
+      if (domain.clamps()) return lesser(s + d, {domain.one()});
+      if (!domain.is_unbounded()) return lesser(s + d, greater(greater(s, d), {domain.one()}));
+      return {domain.pack(domain.colour_of((s + d).value), min((sa + da).value, 1))};
     // B = Cb Cs
     case Blend::multiply: return rounded(s * (~da + d) + d * ~sa);
     // B = Cb + Cs - Cb Cs
@@ -71,11 +74,12 @@ Expr with_luminosity(Expr colour, Expr wanted, Expr white) {
 }
 
 /// sa da B(Cb, Cs), for the modes that are not polynomial.
-Expr blended_part(const BlendMode& mode, Expr s, Expr sa, Expr d, Expr da) {
+Expr blended_part(const Domain& domain, const BlendMode& mode, Expr s, Expr sa, Expr d, Expr da) {
   const Expr both = sa * da;
   if (mode.function != nullptr) {
-    const auto straight = [](Expr colour, Expr a) { return Rgb(clamp(colour / max(a, tiny), 0, 1)); };
-    return both * clamp(Expr(mode.function(straight(d, da), straight(s, sa))), 0, 1);
+    const auto straight = [&](Expr colour, Expr a) { return Rgb(domain.bounded(colour / max(a, tiny))); };
+    const Expr mixed = domain.bounded(mode.function(straight(d, da), straight(s, sa)));
+    return domain.is_unbounded() ? select(both > 0, both * mixed, 0) : both * mixed;
   }
   // The last four modes commute with scaling, so they take sa da Cs and sa da Cb and need no division.
   const auto cs = [&] { return s * da; };
@@ -110,7 +114,8 @@ Expr blend(const Domain& domain, const BlendMode& mode, const Pixel& source, con
   }
   const Expr s = domain.colour_of(source.value);
   const Expr d = domain.colour_of(backdrop.value);
-  return domain.pack(s * (1 - da) + d * (1 - sa) + blended_part(mode, s, sa, d, da), sa + da * (1 - sa));
+  return domain.pack(s * (1 - da) + d * (1 - sa) + blended_part(domain, mode, s, sa, d, da),
+                     sa + da * (1 - sa));
 }
 
 // d + weight (s - d sa)

@@ -18,12 +18,15 @@ namespace {
 /// Whether opacity can be left until after the blend, where it acts like coverage.
 bool fades_like_coverage(Blend blend) { return is_bounded(blend) && blend != Blend::plus; }
 
-/// Whether the samples of a YUV source can go into whole blocks of a YUV destination as they are.
-bool only_repacks(const Variant& v) {
-  return v.copies() && v.kind == SourceKind::streamed && v.source.is_yuv() &&
-         v.source.layout != Layout::p010 && v.source.matrix == v.destination.matrix &&
-         v.source.range == v.destination.range && v.matrix == MatrixKind::none && !v.changes_alpha() &&
-         !v.has_tint && v.block_columns * v.block_rows == 4;
+/// Whether each sample of the destination is a sample of the source, or the mean of a few. RGB does not come
+/// into it, so nothing is lost but depth.
+bool only_recodes(const Variant& v) {
+  const Format& from = v.source;
+  const Format& to = v.destination;
+  // Between packed pixels, whole elements are quicker, and no less exact up to 16 bits.
+  const bool by_sample = to.is_yuv() || depth_of(from) > 16;
+  return v.copies() && v.kind == SourceKind::streamed && !v.alters_source() && by_sample &&
+         shares_channels(from, to);
 }
 
 class Description {
@@ -31,7 +34,8 @@ class Description {
   Description(const Variant& variant, const Extras& extras, Builder& builder)
       : variant_(&variant),
         mode_(extras.blend),
-        domain_(can_use_bytes(variant) ? Domain::bytes_for(variant.destination) : Domain::reals()),
+        domain_(can_use_bytes(variant) ? Domain::bytes_for(variant.destination)
+                                       : Domain::reals_for(variant.destination)),
         values_(builder, variant, extras.baked),
         stages_(builder, domain_, variant, values_, *extras.stage),
         decoder_(builder, domain_, variant) {
@@ -43,23 +47,36 @@ class Description {
     } else if (variant.kind != SourceKind::solid) {
       gradient_.emplace(builder, domain_, variant, values_);
     }
-    if (variant.fills_tile()) return;
     if (variant.has_backdrop) backdrop_ = Streams(builder, variant, variant.backdrop);
-    if (variant.has_mask) mask_ = Streams(builder, variant, formats::a8);
+    if (variant.has_mask) mask_ = Streams(builder, variant, mask_format(variant));
+    destination_ = Streams(builder, variant, variant.destination, Role::in_out);
   }
 
-  void draw_pixel(Builder& builder) const;
-  void draw_block(Builder& builder) const;
-  void fill_tile(Builder& builder) const { sampler_->fill_tile(builder); }
+  void recode_block();
+  void draw_pixel();
+  void draw_block();
 
  private:
   [[nodiscard]] Pixel source(Corner corner) const;
+  [[nodiscard]] Pixel backdrop(Corner corner) const;
+  [[nodiscard]] Expr mask(Corner corner) const;
   [[nodiscard]] Pixel compose(Pixel source, Pixel backdrop, Corner corner) const;
+  /// `stored`, or else `old` if nothing is drawn on the pixel.
+  [[nodiscard]] Expr unless_untouched(Expr stored, Expr old, const Pixel& drawn, Corner corner) const;
+  /// Stores the components that are not subsampled, given their element at each pixel of the block.
+  template <class ElementAt>
+  void store_pixels(const ElementAt& element_at);
+  void store_chroma(const Codes& codes);
+  /// The chroma of a block whose drawn pixels have `code`, which is `level` rounded. Its other pixels, if the
+  /// image has any, keep their part of the old chroma.
+  [[nodiscard]] Expr shared_with_rest(Channel channel, Expr code, Expr level) const;
 
-  [[nodiscard]] Pixel other_backdrop(Corner corner) const {
-    return decode(domain_, variant_->backdrop, backdrop_.at(corner)[0]);
+  [[nodiscard]] Threshold threshold(Corner corner) const { return threshold(values_.position(corner)); }
+  [[nodiscard]] Threshold chroma_threshold() const {
+    const Position first = values_.position({});
+    const Subsampling block = variant_->destination.subsampling;
+    return threshold(Position{first.x >> block.x_shift, first.y >> block.y_shift});
   }
-
   [[nodiscard]] Threshold threshold(Position position) const {
     return variant_->dither ? Threshold(dither_threshold(position)) : std::nullopt;
   }
@@ -76,14 +93,41 @@ class Description {
   Streams source_;
   Streams backdrop_;
   Streams mask_;
+  Streams destination_;
 };
 
 Pixel Description::source(Corner corner) const {
-  if (variant_->kind == SourceKind::streamed) return stages_(decoder_(source_.at(corner)));
+  if (variant_->kind == SourceKind::streamed) {
+    Pixel pixel = decoder_(source_.at(corner));
+    // A NaN or an infinity would spread to the chroma of its neighbours.
+    if (variant_->source.number == Number::floating && variant_->destination.is_subsampled())
+      pixel.value = select(pixel.value == pixel.value, clamp(pixel.value, -1e6F, 1e6F), 0);
+    pixel = stages_.after_filter(pixel);
+    if (!variant_->has_outline) return stages_(pixel);
+    const Position position = values_.source_position(corner, variant_->axis_aligned);
+    const Expr coverage = coverage_of(values_, position.x, 0) * coverage_of(values_, position.y, 1);
+    return stages_({domain_.scale(domain_.premultiplied(pixel).value, domain_.weight(coverage))});
+  }
   if (sampler_) return stages_(sampler_->at(corner));
   if (gradient_) return stages_(gradient_->at(corner));
   const Expr colour = domain_.is_real() ? values_(&Parameters::color) : values_(&Parameters::color_bytes);
   return stages_({domain_.arrange(colour), variant_->source_alpha});
+}
+
+// YUV is not clamped to RGB, so the Porter-Duff operators act as if on YUV itself, and leave the samples
+// under a transparent source as they are.
+Pixel Description::backdrop(Corner corner) const {
+  const Variant& v = *variant_;
+  return v.has_backdrop ? decode(domain_, v.backdrop, backdrop_.at(corner))
+                        : decode(domain_, v.destination, destination_.at(corner));
+}
+
+/// One byte, or with component alpha a byte for each channel of the domain.
+Expr Description::mask(Corner corner) const {
+  const Expr bytes = mask_.at(corner)[0];
+  if (variant_->mask_bytes == 1) return bytes;
+  const auto of = [&](Channel each) { return bytes[variant_->mask_lanes >> 2 * each & 3]; };
+  return domain_.pack(of(red), of(green), of(blue), max(max(of(red), of(green)), max(of(blue), of(alpha))));
 }
 
 Pixel Description::compose(Pixel source, Pixel backdrop, Corner corner) const {
@@ -99,8 +143,8 @@ Pixel Description::compose(Pixel source, Pixel backdrop, Corner corner) const {
   std::optional<Expr> coverage;
   const bool late_opacity = v.has_opacity && fades_like_coverage(v.blend);
   if (v.has_mask) {
-    coverage = domain_.weight_of_byte(mask_.at(corner)[0],
-                                      late_opacity ? Operand(values_(&Parameters::opacity)) : 1);
+    coverage =
+        domain_.weight_of_byte(mask(corner), late_opacity ? Operand(values_(&Parameters::opacity)) : 1);
   } else if (late_opacity) {
     coverage = domain_.weight(values_(&Parameters::opacity));
   }
@@ -119,82 +163,130 @@ Pixel Description::compose(Pixel source, Pixel backdrop, Corner corner) const {
   return v.linear_light ? from_linear_light(domain_, v, result) : result;
 }
 
-void Description::draw_pixel(Builder& builder) const {
+// Where nothing is drawn, the pixel must keep even what a round trip loses: colour without alpha, the last
+// bit of a float, padding.
+Expr Description::unless_untouched(Expr stored, Expr old, const Pixel& drawn, Corner corner) const {
   const Variant& v = *variant_;
   const Format& format = v.destination;
-  InOut<Any> out = builder.in_out(element_type(format, {.size = format.bytes}));
-  const Pixel drawn = source({});
-  const Pixel result = compose(drawn, v.has_backdrop ? other_backdrop({}) : decode(domain_, format, out), {});
-  Expr stored = encode(domain_, format, result, v.dither ? threshold(values_.position({})) : std::nullopt);
-
-  // Where nothing is drawn, the pixel must keep even what a round trip loses: colour without alpha, the last
-  // bit of a float, padding.
+  if (v.has_backdrop) return stored;
   const bool straight = format.alpha_mode == Alpha::straight;
-  const bool lossy = straight || v.linear_light || format.number == Number::floating || has_padding(format);
-  if (!v.has_backdrop && v.has_mask && lossy) stored = select(mask_.at({})[0] == 0, out, stored);
-  if (!v.has_backdrop && straight && is_bounded(v.blend) && drawn.mode != Alpha::opaque) {
-    stored = select(domain_.alpha_of(drawn) == 0, out, stored);
+  const bool lossy = straight || v.linear_light || depth_of(format) > 16 ||
+                     format.number == Number::floating ||
+                     (format.layout == Layout::packed && has_padding(format));
+  if (v.has_mask && lossy) {
+    const Expr coverage = v.mask_bytes == 1 ? mask(corner) : domain_.channel(mask(corner), alpha);
+    stored = select(coverage == 0, old, stored);
   }
-  out = stored;
+  if (straight && is_bounded(v.blend) && drawn.mode != Alpha::opaque)
+    stored = select(domain_.alpha_of(drawn) == 0, old, stored);
+  return stored;
 }
 
-// The backdrop is not clamped to RGB, so the Porter-Duff operators act as if on YUV itself, and leave the
-// samples under a transparent source as they are.
-void Description::draw_block(Builder& builder) const {
+template <class ElementAt>
+void Description::store_pixels(const ElementAt& element_at) {
+  const Components components(variant_->destination);
+  for (std::size_t i = 0; i < components.size(); ++i) {
+    if (components[i].columns != 1 || components[i].y_shift != 0) continue;
+    for (int row = 0; row < variant_->block_rows; ++row) {
+      std::array<Expr, 2> elements;
+      for (int column = 0; column < variant_->block_columns; ++column)
+        elements[column] = element_at(i, Corner{column, row});
+      destination_.store(i, row, elements);
+    }
+  }
+}
+
+void Description::store_chroma(const Codes& codes) {
+  const Components components(variant_->destination);
+  for (std::size_t i = 0; i < components.size(); ++i) {
+    if (i == components.index_of(red) || i == components.index_of(blue))
+      destination_.store(i, 0, std::array{element_of(variant_->destination, i, codes)});
+  }
+}
+
+Expr Description::shared_with_rest(Channel channel, Expr code, Expr level) const {
+  const Format& format = variant_->destination;
+  const int pixels = variant_->block_columns * variant_->block_rows;
+  if (pixels == 1 << (format.subsampling.x_shift + format.subsampling.y_shift)) return code;
+  const Expr share = values_.share() * pixels;
+  const Expr old = level_of(format, channel, codes_of(format, destination_.at({}))[channel]);
+  const Expr mixed =
+      code_of(format, channel, Domain::reals().mix(old, cast<float>(level), share), chroma_threshold());
+  return select(share < 1, mixed, cast(mixed.type().lane, code));
+}
+
+void Description::recode_block() {
+  const Format& from = variant_->source;
+  const Format& to = variant_->destination;
+  store_pixels([&](std::size_t component, Corner corner) {
+    const Codes pixel = codes_of(from, source_.at(corner));
+    Codes codes;
+    for (const Channel each : channels_of(to))
+      codes[each] = recode(from, to, each, std::span(&pixel, 1), threshold(corner));
+    return element_of(to, component, codes);
+  });
+  if (!to.is_subsampled()) return;
+  std::vector<Codes> pixels;
+  for (int row = 0; row < variant_->block_rows; row += 1 + from.subsampling.y_shift) {
+    for (int column = 0; column < variant_->block_columns; column += 1 + from.subsampling.x_shift)
+      pixels.push_back(codes_of(from, source_.at({column, row})));
+  }
+  Codes codes;
+  for (const Channel each : {blue, red}) {
+    const Expr code = recode(from, to, each, pixels, chroma_threshold());
+    codes[each] = shared_with_rest(each, code, level_of(to, each, code));
+  }
+  store_chroma(codes);
+}
+
+void Description::draw_pixel() {
+  const Pixel drawn = source({});
+  const Samples old = destination_.at({});
+  const Samples stored = encode(domain_, variant_->destination, compose(drawn, backdrop({}), {}),
+                                variant_->dither ? threshold(Corner{}) : std::nullopt);
+  store_pixels(
+      [&](std::size_t i, Corner corner) { return unless_untouched(stored[i], old[i], drawn, corner); });
+}
+
+void Description::draw_block() {
   const Variant& v = *variant_;
   const Format& format = v.destination;
-  const bool planar = format.layout == Layout::i420;
-  const Type luma_type{Lane::u8, v.block_columns};
-  std::array lumas{builder.in_out(luma_type), builder.in_out(luma_type)};
-  InOut<Any> chroma = builder.in_out({Lane::u8, planar ? 1 : 2});
-  InOut<Any> last = planar ? builder.in_out(Lane::u8) : chroma;
-  const Expr old_u = chroma[0];
-  const Expr old_v = planar ? Expr(last) : chroma[1];
-
-  const auto store_chroma = [&](Expr new_u, Expr new_v) {
-    if (planar) {
-      chroma = new_u;
-      last = new_v;
-    } else {
-      chroma = combine(new_u, new_v);
-    }
-  };
-  if (only_repacks(v)) {
-    const auto at = [&](int column, int row) { return yuv_of(v.source, source_.at({column, row})); };
-    for (const int row : {0, 1}) lumas[row] = combine(at(0, row).y, at(1, row).y);
-    store_chroma(average(at(0, 0).u, at(0, 1).u), average(at(0, 0).v, at(0, 1).v));
-    return;
-  }
-
+  const bool straight = format.alpha_mode == Alpha::straight;
+  std::array<std::array<Pixel, 2>, 2> drawn;
+  std::array<std::array<Codes, 2>, 2> codes;
   std::optional<Expr> sum;
   for (int row = 0; row < v.block_rows; ++row) {
-    std::array<Operand, 2> line{0, 0};
     for (int column = 0; column < v.block_columns; ++column) {
       const Corner corner{column, row};
-      const Pixel backdrop = v.has_backdrop
-                                 ? other_backdrop(corner)
-                                 : decode_yuv(domain_, format, {lumas[row][column], old_u, old_v}, false);
-      Pixel drawn = source(corner);
-      if (v.source.number == Number::floating) drawn.value = clamp(drawn.value, 0, 1);
-      const Expr result = domain_.premultiplied(compose(drawn, backdrop, corner)).value;
-      const Expr colour = domain_.is_real() ? result : cast<std::int16_t>(result);
-      line[column] = quantize(Lane::u8, encode_yuv(format, colour).y, threshold(values_.position(corner)));
-      sum = sum ? *sum + colour : colour;
+      drawn[row][column] = source(corner);
+      const Pixel result = compose(drawn[row][column], backdrop(corner), corner);
+      for (const Channel each : {green, alpha}) {
+        if (fields_of(format)[each].bits == 0) continue;
+        codes[row][column][each] =
+            encode(domain_, format, each, with_alpha_of(domain_, format, result), threshold(corner));
+      }
+      const Expr colour = domain_.premultiplied(result).value;
+      const Expr wide = domain_.is_real() ? colour : cast<std::int16_t>(colour);
+      sum = sum ? *sum + wide : wide;
     }
-    lumas[row] = combine(std::span<const Operand>(line).first(v.block_columns));
   }
+  store_pixels([&](std::size_t i, Corner corner) {
+    return unless_untouched(element_of(format, i, codes[corner.row][corner.column]),
+                            destination_.at(corner)[i], drawn[corner.row][corner.column], corner);
+  });
 
-  const int drawn_pixels = v.block_columns * v.block_rows;
-  const Yuv mean = encode_yuv(format, *sum, drawn_pixels);
-  const Position first = values_.position({});
-  const auto sample = [&](Expr old, Expr drawn) {
-    // The block's other pixels, if the image has any, keep their part of the old chroma.
-    if (drawn_pixels < 4)
-      drawn = Domain::reals().mix(cast<float>(old), cast<float>(drawn), values_.share() * drawn_pixels);
-    return quantize(Lane::u8, drawn, threshold({first.x >> 1, first.y >> 1}));
-  };
-  const Expr new_u = sample(old_u, mean.u);
-  store_chroma(new_u, sample(old_v, mean.v));
+  const int pixels = v.block_columns * v.block_rows;
+  const Codes old = codes_of(format, destination_.at({}));
+  Codes chroma;
+  for (const Channel each : {blue, red}) {
+    // With straight alpha, each pixel counts as far as it is visible.
+    Expr level = straight ? encode_yuv(format, each, domain_.straight({*sum}).value)
+                          : encode_yuv(format, each, *sum, pixels);
+    if (straight && !v.copies() && !v.has_backdrop)
+      level = select((*sum)[alpha] > 0, level, level_of(format, each, old[each]));
+    chroma[each] = shared_with_rest(each, code_of(format, each, level, chroma_threshold()), level);
+  }
+  store_chroma(chroma);
 }
 
 void describe(const Variant& variant, const Extras& extras, Builder& builder) {
@@ -203,19 +295,14 @@ void describe(const Variant& variant, const Extras& extras, Builder& builder) {
   check_format(destination, "the destination");
   if (variant.is_image()) check_format(variant.source, "the source");
   if (variant.has_backdrop) check_format(variant.backdrop, "the backdrop");
-  if (destination.layout != Layout::packed && destination.layout != Layout::i420 &&
-      destination.layout != Layout::nv12) {
-    refuse("the destination",
-           "must be a packed format, I420 or NV12; palettes, YUY2 and P010 are sources only");
-  }
   if (variant.backdrop.layout != Layout::packed) refuse("the backdrop", "must be a packed format");
   if (variant.blend > Blend::luminosity || variant.edge > Edge::reflect) {
     refuse("the blend mode or the edge", "is outside its enumeration");
   }
 
-  const Description description(variant, extras, builder);
-  if (variant.fills_tile()) return description.fill_tile(builder);
-  destination.is_yuv() ? description.draw_block(builder) : description.draw_pixel(builder);
+  Description description(variant, extras, builder);
+  if (only_recodes(variant)) return description.recode_block();
+  destination.is_subsampled() ? description.draw_block() : description.draw_pixel();
 }
 
 constexpr Stage no_stage;
@@ -231,10 +318,6 @@ constexpr Kernel extended{"composite", [](const Variant& variant, const Extras& 
                             describe(variant, extras, builder);
                           }};
 
-Specializer& cache_of(const Style& style) {
-  return style.specializer ? *style.specializer : Specializer::shared();
-}
-
 }  // namespace
 
 // Bytes are several times quicker than reals. They serve where they can, as long as no more than three
@@ -242,14 +325,28 @@ Specializer& cache_of(const Style& style) {
 bool can_use_bytes(const Variant& variant) {
   const Variant& v = variant;
   const Format& out = v.destination;
-  if (v.linear_light || v.dither || v.has_stage || v.has_blend_function || !is_polynomial(v.blend) ||
-      v.matrix == MatrixKind::general || !fits_bytes(out) || (v.is_image() && !fits_bytes(v.source)) ||
+  if (v.linear_light || v.dither || v.has_stage || v.has_cube || v.has_blend_function ||
+      !is_polynomial(v.blend) || v.matrix == MatrixKind::general || v.curve != Curve::keep ||
+      changes_colour(v.source.color_space, out.color_space) || (v.is_image() && !fits_bytes(v.source)) ||
       (v.has_backdrop && !fits_bytes(v.backdrop))) {
     return false;
   }
   const bool from_yuv = v.is_image() && v.source.is_yuv();
-  // Bytes would clamp the colours that YUV has and RGB lacks.
-  if (out.is_yuv() && (from_yuv || !v.copies())) return false;
+  const bool only_converts = v.copies() && v.kind == SourceKind::streamed && !v.alters_source();
+  if (!fits_bytes(out)) {
+    // The words from which YUV is rounded to bytes are fine enough for 10 bits.
+    return only_converts && from_yuv && v.source.alpha_mode == Alpha::opaque && !out.is_yuv() &&
+           !out.is_grey() && v.source.number == Number::normalized && depth_of(out) <= 10;
+  }
+  if (out.is_yuv()) {
+    // Bytes would clamp the colours that YUV has and RGB lacks.
+    if (from_yuv || !v.copies() || (out.alpha_mode == Alpha::straight && out.is_subsampled())) return false;
+    // For deeper samples, nothing may have been rounded. Fixed ones go on to 8 bits if alpha is straight.
+    const bool fixed = out.number == Number::fixed;
+    const bool exact =
+        only_converts && depth_of(v.source) == 8 && (fixed || v.source_alpha != Alpha::straight);
+    if (depth_of(out) > 8 && !(exact && (fixed || depth_of(out) <= 10))) return false;
+  }
   const bool premultiplied = v.source_alpha == Alpha::premultiplied;
   const bool stays_straight = out.alpha_mode == Alpha::straight;
   if (stays_straight && (premultiplied || !v.copies())) return false;
@@ -264,6 +361,7 @@ bool can_use_bytes(const Variant& variant) {
   const bool late_opacity = v.has_opacity && !early_opacity;
   const std::array roundings = {from_yuv || has_matrix,
                                 v.has_tint,
+                                v.has_outline,
                                 straight && !stays_straight,
                                 v.has_backdrop && v.backdrop.alpha_mode == Alpha::straight,
                                 early_opacity,
@@ -274,19 +372,21 @@ bool can_use_bytes(const Variant& variant) {
 }
 
 [[gnu::flatten]] DynamicFunction compile(const Blit& blit, const Style& style) {
-  return cache_of(style).specialize_2d(style.options, brief, blit);
+  return cache_of(style.specializer).specialize_2d(style.options, brief, blit);
 }
 
 DynamicFunction compile(const Variant& variant, const Style& style, const Parameters& parameters) {
   if (style.bake || variant.has_stage || variant.has_blend_function) {
     const Extras extras{variant.has_blend_function ? style.blend : BlendMode(), &style.stage,
                         style.bake ? &parameters : nullptr};
-    return cache_of(style).specialize_2d(style.options, extended, variant, extras);
+    return cache_of(style.specializer).specialize_2d(style.options, extended, variant, extras);
   }
   const Blit blit{&variant.destination, &variant.source, variant.blend};
   const bool is_blit = variant.kind == SourceKind::streamed && !variant.has_mask && !variant.has_opacity &&
+                       Blit::takes(variant.destination) && Blit::takes(variant.source) &&
                        variant == blit.variant();
-  return is_blit ? compile(blit, style) : cache_of(style).specialize_2d(style.options, plain, variant);
+  return is_blit ? compile(blit, style)
+                 : cache_of(style.specializer).specialize_2d(style.options, plain, variant);
 }
 
 }  // namespace loopsmith::pixel::detail

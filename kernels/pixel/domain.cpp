@@ -1,12 +1,17 @@
 #include "kernels/pixel/domain.hpp"
 
-#include "kernels/pixel/layout.hpp"
-
 namespace loopsmith::pixel::detail {
 
+Domain Domain::reals_for(const Format& format) {
+  Domain domain;
+  domain.clamps_ = !format.is_yuv() && format.number == Number::normalized;
+  domain.unbounded_ = format.number == Number::floating;
+  return domain;
+}
+
 Domain Domain::bytes_for(const Format& format) {
-  // YUV is made from pixels in any order.
-  const Format& destination = format.is_yuv() ? formats::rgba8 : format;
+  // Planes are made from pixels in any order.
+  const Format& destination = format.layout != Layout::packed ? formats::rgba8 : format;
   Domain domain;
   domain.real_ = false;
   if (destination.red.bits == 0) {

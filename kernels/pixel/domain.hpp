@@ -6,11 +6,10 @@
 #include <optional>
 
 #include <loopsmith/operations.hpp>
-#include <loopsmith/pixel/format.hpp>
+
+#include "kernels/pixel/layout.hpp"
 
 namespace loopsmith::pixel::detail {
-
-enum Channel : std::uint8_t { red, green, blue, alpha };
 
 /// For each Channel, the lane of a value that holds it.
 using Order = std::array<int, 4>;
@@ -25,7 +24,7 @@ inline constexpr int fine_bits = 6;
 struct Pixel {
   Expr value;  ///< In the lanes and order of the Domain.
   Alpha mode = Alpha::premultiplied;
-  /// Red, green and blue as unclamped 16-bit words, where bytes were rounded from these.
+  /// Red, green and blue as 16-bit words, where bytes were rounded from these.
   std::optional<std::array<Expr, 3>> fine = {};
 };
 
@@ -34,9 +33,20 @@ struct Pixel {
 class Domain {
  public:
   [[nodiscard]] static Domain reals() { return {}; }
+  /// Reals whose colours may leave 0 to 1 if the format can hold them.
+  [[nodiscard]] static Domain reals_for(const Format& format);
   [[nodiscard]] static Domain bytes_for(const Format& format);
 
   [[nodiscard]] bool is_real() const { return real_; }
+  /// Whether colours are kept from 0 to 1. Otherwise those beyond are passed on. Alpha is always kept.
+  [[nodiscard]] bool clamps() const { return clamps_; }
+  /// Whether operations may also make colours beyond 0 to 1, as they may for a destination of floats.
+  [[nodiscard]] bool is_unbounded() const { return unbounded_; }
+  /// The real result of an operation on colour, clamped to 0 to `white` unless the domain is unbounded.
+  [[nodiscard]] Expr bounded(Expr colour, Expr white) const {
+    return unbounded_ ? colour : clamp(colour, 0, white);
+  }
+  [[nodiscard]] Expr bounded(Expr colour) const { return bounded(colour, one()); }
   [[nodiscard]] const Order& order() const { return order_; }
   [[nodiscard]] int channels() const { return alpha_only_ ? 1 : 4; }
   /// One channel at its full value.
@@ -77,6 +87,8 @@ class Domain {
  private:
   Order order_ = rgba_order;
   bool real_ = true;
+  bool clamps_ = true;
+  bool unbounded_ = false;
   bool alpha_only_ = false;
 };
 

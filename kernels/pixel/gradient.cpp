@@ -7,6 +7,8 @@
 #include <numbers>
 #include <string>
 
+#include <loopsmith/float_environment.hpp>
+
 namespace loopsmith::pixel {
 namespace {
 
@@ -69,25 +71,31 @@ Gradient::Gradient(Shape shape, const Transform& placement, const std::vector<St
 }
 
 Gradient Gradient::linear(Point from, Point to, const std::vector<Stop>& stops, Edge edge) {
-  const double x = to.x - from.x;
-  const double y = to.y - from.y;
-  if (x == 0 && y == 0) refuse("a linear gradient", "needs two different points");
-  return {Shape::linear, {x, -y, from.x, y, x, from.y}, stops, edge};
+  return in_default_float_environment([&]() -> Gradient {
+    const double x = to.x - from.x;
+    const double y = to.y - from.y;
+    if (x == 0 && y == 0) refuse("a linear gradient", "needs two different points");
+    return {Shape::linear, {x, -y, from.x, y, x, from.y}, stops, edge};
+  });
 }
 
 Gradient Gradient::radial(Point centre, double radius, const std::vector<Stop>& stops, Edge edge) {
-  if (radius <= 0) refuse("a radial gradient", "needs a radius above 0");
-  return {Shape::radial, Transform::translate(centre.x, centre.y) * Transform::scale(radius), stops, edge};
+  return in_default_float_environment([&]() -> Gradient {
+    if (radius <= 0) refuse("a radial gradient", "needs a radius above 0");
+    return {Shape::radial, Transform::translate(centre.x, centre.y) * Transform::scale(radius), stops, edge};
+  });
 }
 
 Gradient Gradient::conic(Point centre, double radians, const std::vector<Stop>& stops) {
-  return {Shape::conic, Transform::translate(centre.x, centre.y) * Transform::rotate(radians), stops,
-          Edge::repeat};
+  return in_default_float_environment([&]() -> Gradient {
+    return {Shape::conic, Transform::translate(centre.x, centre.y) * Transform::rotate(radians), stops,
+            Edge::repeat};
+  });
 }
 
 Gradient Gradient::transformed(const Transform& transform) const {
   Gradient moved = *this;
-  moved.placement_ = transform * placement_;
+  moved.placement_ = in_default_float_environment([&] { return transform * placement_; });
   std::ignore = moved.placement_.inverse();
   return moved;
 }

@@ -14,20 +14,43 @@ Void* advanced(Void* address, std::int64_t bytes) {
   return address == nullptr ? nullptr : static_cast<Byte*>(address) + bytes;
 }
 
+std::array<PlaneSize, 4> sizes_of(const Format& format, std::int64_t width, std::int64_t height) {
+  std::array<PlaneSize, 4> sizes{};
+  for (const detail::Component& component : detail::Components(format)) {
+    PlaneSize& size = sizes[component.plane];
+    size = {std::max(size.row_bytes, component.row_bytes(width)), component.rows(height)};
+  }
+  return sizes;
+}
+
 }  // namespace
 
+std::array<PlaneSize, 4> plane_sizes(const Format& format, std::int64_t width, std::int64_t height) {
+  detail::check_format(format, "the image");
+  detail::check_size(width, height, "the image");
+  return sizes_of(format, width, height);
+}
+
 template <class Void>
-std::array<Plane<Void>, 2> BasicImageView<Void>::chroma_after(Plane<Void> luma, std::int64_t rows,
-                                                              Layout layout) {
-  if (luma.stride <= 0 || rows <= 0 ||
-      std::max<std::int64_t>(luma.stride, rows) > std::numeric_limits<int>::max()) {
-    return {};
+std::array<Plane<Void>, 4> BasicImageView<Void>::planes_from(Plane<Void> first, std::int64_t rows,
+                                                             const Format& format) {
+  std::array<Plane<Void>, 4> planes{first};
+  const detail::Components components(format);
+  const auto* leading = std::ranges::find(components, 0, &detail::Component::plane);
+  if (first.stride <= 0 || rows <= 0 || leading == components.end() || leading->size == 0 ||
+      std::max<std::int64_t>(first.stride, rows) > std::numeric_limits<int>::max()) {
+    return planes;
   }
-  const bool planar = layout == Layout::i420;
-  const std::ptrdiff_t pair = layout == Layout::p010 ? 4 : 2;
-  const std::ptrdiff_t row = (luma.stride + pair - 1) / pair * (planar ? 1 : pair);
-  const Plane<Void> first{advanced(luma.data, luma.stride * rows), row};
-  return {first, planar ? Plane<Void>{advanced(first.data, row * ((rows + 1) / 2)), row} : Plane<Void>{}};
+  const std::int64_t columns =
+      (std::int64_t{first.stride} + leading->size - 1) / leading->size * leading->columns;
+  const std::array<PlaneSize, 4> sizes = sizes_of(format, columns, rows);
+  Void* next = advanced(first.data, first.stride * sizes[0].rows);
+  for (std::size_t i = 1; i < planes.size(); ++i) {
+    if (sizes[i].rows == 0) continue;
+    planes[i] = {next, static_cast<std::ptrdiff_t>(sizes[i].row_bytes)};
+    next = advanced(next, sizes[i].row_bytes * sizes[i].rows);
+  }
+  return planes;
 }
 
 template <class Void>
@@ -37,22 +60,20 @@ BasicImageView<Void> BasicImageView<Void>::crop(Rect part) const {
       part.height > height - part.y) {
     detail::refuse("the part to crop", "does not lie inside the image");
   }
-  BasicImageView cropped = *this;
-  cropped.width = part.width;
-  cropped.height = part.height;
-  if (part.width == 0 || part.height == 0) return cropped;
-  detail::for_each_component(format, [&](const detail::Component& component) {
-    if ((part.x & component.x_shift) != 0 || (part.y & component.y_shift) != 0) {
-      detail::refuse("the part to crop", "starts inside a chroma sample");
-    }
-    const std::int64_t offset = (part.y >> component.y_shift) * detail::rows_of(*this, component).stride +
-                                component.row_bytes(part.x);
-    if (component.plane == 0) {
-      cropped.data = advanced(data, offset);
-    } else {
-      cropped.chroma[component.plane - 1].data = advanced(chroma[component.plane - 1].data, offset);
-    }
-  });
+  std::array<Plane<Void>, 4> planes{plane(0), plane(1), plane(2), plane(3)};
+  if (part.width != 0 && part.height != 0) {
+    detail::for_each_component(format, [&](const detail::Component& component) {
+      if ((component.columns > 1 && part.x % component.columns != 0) ||
+          (part.y & ((1 << component.y_shift) - 1)) != 0) {
+        detail::refuse("the part to crop", "starts inside a chroma sample or a group of pixels");
+      }
+      const Plane<Void> whole = plane(component.plane);
+      planes[component.plane].data =
+          advanced(whole.data, component.rows(part.y) * whole.stride + component.row_bytes(part.x));
+    });
+  }
+  BasicImageView cropped(planes, part.width, part.height, format);
+  cropped.palette = palette;
   return cropped;
 }
 
@@ -66,33 +87,48 @@ void refuse_size(std::int64_t width, std::int64_t height, std::string_view role)
                    std::to_string(width) + " x " + std::to_string(height));
 }
 
-void refuse_rows(bool is_null, std::int64_t stride, std::int64_t length, bool is_chroma,
-                 std::string_view role) {
-  const std::string subject = (is_chroma ? "a chroma plane of " : "") + std::string(role);
+void refuse_rows(bool is_null, std::int64_t stride, std::int64_t length, int plane, std::string_view role) {
+  const std::string subject = (plane == 0  ? ""
+                               : plane < 3 ? "a chroma plane of "
+                                           : "the alpha plane of ") +
+                              std::string(role);
   if (is_null) refuse(subject, "has null data");
   refuse(subject, "has a stride of " + std::to_string(stride) + ", shorter than its rows of " +
                       std::to_string(length) + " bytes");
 }
 
-void Snapshot::take(ConstImageView& image) {
-  std::array<Rows, max_components> planes{};
-  // The longer rows of YUY2's chroma come last, and stand for the plane.
-  for_each_component(
-      image.format, [&](const Component& component) { planes[component.plane] = rows_of(image, component); });
-  std::size_t size = 0;
-  for (const Rows& rows : planes) size += rows.length * rows.count;
-  bytes_.resize(size);
+Granule granule_of(const Format& format) {
+  Granule granule;
+  for (const Component& component : Components(format)) {
+    granule.columns = std::max<std::int64_t>(granule.columns, component.columns);
+    granule.rows = std::max<std::int64_t>(granule.rows, 1 << component.y_shift);
+  }
+  return granule;
+}
 
+ImageView Snapshot::allocate(std::int64_t width, std::int64_t height, const Format& format) {
+  const std::array<PlaneSize, 4> sizes = sizes_of(format, width, height);
+  std::size_t total = 0;
+  for (const PlaneSize& size : sizes) total += size.row_bytes * size.rows;
+  bytes_.assign(total, {});
+  std::array<Plane<void>, 4> planes;
   std::byte* next = bytes_.data();
-  for (std::size_t i = 0; i < planes.size(); ++i) {
-    const Rows& rows = planes[i];
-    const void*& data = i == 0 ? image.data : image.chroma[i - 1].data;
-    (i == 0 ? image.stride : image.chroma[i - 1].stride) = rows.length;
-    const void* original = std::exchange(data, next);
-    for (std::int64_t y = 0; y < rows.count; ++y, next += rows.length) {
-      std::memcpy(next, advanced(original, y * rows.stride), rows.length);
+  for (std::size_t i = 0; i < planes.size(); next += sizes[i].row_bytes * sizes[i].rows, ++i)
+    planes[i] = {next, static_cast<std::ptrdiff_t>(sizes[i].row_bytes)};
+  return {planes, width, height, format};
+}
+
+void Snapshot::take(ConstImageView& image) {
+  ImageView copy = allocate(image.width, image.height, image.format);
+  copy.palette = image.palette;
+  const std::array<PlaneSize, 4> sizes = sizes_of(image.format, image.width, image.height);
+  for (std::size_t i = 0; i < sizes.size(); ++i) {
+    for (std::int64_t y = 0; y < sizes[i].rows; ++y) {
+      std::memcpy(advanced(copy.plane(i).data, y * copy.plane(i).stride),
+                  advanced(image.plane(i).data, y * image.plane(i).stride), sizes[i].row_bytes);
     }
   }
+  image = copy;
 }
 
 }  // namespace detail

@@ -31,27 +31,29 @@ struct Rows {
 
 template <class Void>
 [[nodiscard]] Rows rows_of(const BasicImageView<Void>& image, const Component& component) {
-  const Plane<Void> plane =
-      component.plane == 0 ? Plane<Void>{image.data, image.stride} : image.chroma[component.plane - 1];
+  const Plane<Void> plane = image.plane(component.plane);
   return {reinterpret_cast<std::uintptr_t>(plane.data), plane.stride, component.row_bytes(image.width),
           component.rows(image.height)};
 }
 
 [[noreturn]] void refuse_size(std::int64_t width, std::int64_t height, std::string_view role);
-[[noreturn]] void refuse_rows(bool is_null, std::int64_t stride, std::int64_t length, bool is_chroma,
+[[noreturn]] void refuse_rows(bool is_null, std::int64_t stride, std::int64_t length, int plane,
                               std::string_view role);
+
+inline void check_size(std::int64_t width, std::int64_t height, std::string_view role) {
+  if (static_cast<std::uint64_t>(width | height) > std::numeric_limits<int>::max())
+    refuse_size(width, height, role);
+}
 
 /// Throws Error unless the view can be read. An empty one always can.
 template <class Void>
 [[gnu::always_inline]] inline void check_image(const BasicImageView<Void>& image, std::string_view role) {
-  if (static_cast<std::uint64_t>(image.width | image.height) > std::numeric_limits<int>::max()) {
-    refuse_size(image.width, image.height, role);
-  }
+  check_size(image.width, image.height, role);
   if (image.width == 0 || image.height == 0) return;
   for_each_component(image.format, [&](const Component& component) {
     const Rows rows = rows_of(image, component);
     if (rows.first == 0 || rows.pitch() < static_cast<std::uint64_t>(rows.length))
-      refuse_rows(rows.first == 0, rows.stride, rows.length, component.plane != 0, role);
+      refuse_rows(rows.first == 0, rows.stride, rows.length, component.plane, role);
   });
   if (image.format.layout == Layout::palette && image.palette.empty()) refuse(role, "has no palette");
 }
@@ -65,9 +67,29 @@ template <class Void>
   return gap < static_cast<std::uint64_t>(a.length) || gap + b.length > a.pitch();
 }
 
-/// A copy of an image's pixels.
+[[nodiscard]] inline bool may_overlap(const ConstImageView& a, const ImageView& b) {
+  bool overlaps = false;
+  for_each_component(a.format, [&](const Component& one) {
+    for_each_component(b.format, [&](const Component& other) {
+      overlaps |= may_overlap(rows_of(a, one), rows_of(b, other));
+    });
+  });
+  return overlaps;
+}
+
+/// The pixels that share their bytes or their chroma, so that an image can be cut only between such groups.
+struct Granule {
+  std::int64_t columns = 1;
+  std::int64_t rows = 1;
+};
+
+[[nodiscard]] Granule granule_of(const Format& format);
+
+/// Memory for a temporary image.
 class Snapshot {
  public:
+  /// An image whose pixels are all zero bytes.
+  [[nodiscard]] ImageView allocate(std::int64_t width, std::int64_t height, const Format& format);
   /// Copies the pixels of `image` and points it at the copy.
   void take(ConstImageView& image);
 

@@ -4,6 +4,9 @@
 #include <array>
 #include <bit>
 
+#include <loopsmith/float_environment.hpp>
+#include <loopsmith/pixel/resize.hpp>
+
 #include "kernels/pixel/job.hpp"
 
 namespace loopsmith::pixel {
@@ -44,15 +47,15 @@ bool is_white(const Color& color) {
 bool is_blend_alone(const Style& style) {
   return style.opacity == 1 && !style.mask && is_white(style.tint) && !style.matrix && !style.curves &&
          !style.blend.function && !style.stage.function && !style.linear_light && !style.dither &&
-         !style.backdrop && !style.coverage_per_span && !style.bake;
+         !style.backdrop && !style.coverage_per_span && !style.bake && !style.cube && !style.component_alpha;
 }
 
 /// Draws a Blit between packed images that lie apart, which needs no Job. Returns false for anything else.
 [[gnu::always_inline]] inline bool try_blit(const ImageView& destination, const Placed& source,
                                             const Style& style) {
   const ConstImageView& image = source.image;
-  if (!is_blend_alone(style) || destination.format.layout != Layout::packed ||
-      image.format.layout != Layout::packed)
+  if (!is_blend_alone(style) || !detail::Blit::takes(destination.format) ||
+      !detail::Blit::takes(image.format))
     return false;
   detail::check_image(destination, "the destination");
   detail::check_image(image, "the source");
@@ -67,8 +70,8 @@ bool is_blend_alone(const Style& style) {
   const auto address = [](const detail::Rows& rows, std::int64_t bytes, std::int64_t y) {
     return static_cast<std::uintptr_t>(rows.first + y * rows.stride + bytes);
   };
-  std::array<Slot, Job::header_slots + 6> slots;  // A Blit does not read the header.
-  Slot* next = &slots[Job::header_slots];
+  std::array<Slot, detail::header_slots + 6> slots;  // A Blit does not read the header.
+  Slot* next = &slots[detail::header_slots];
   *next++ = address(from, (box.left - source.x) * image.format.bytes, box.top - source.y);
   *next++ = image.stride;
   *next++ = address(to, box.left * destination.format.bytes, box.top);
@@ -83,10 +86,15 @@ bool is_blend_alone(const Style& style) {
   return true;
 }
 
+Job planned(const ImageView& destination, const Source& source, const Style& style) {
+  if (DefaultFloatEnvironment::is_in_force()) return {destination, source, style};
+  return in_default_float_environment([&] { return Job(destination, source, style); });
+}
+
 /// Out of line, so that its frame is no burden on a Blit.
 [[gnu::noinline]] void composite_in_general(const ImageView& destination, const Source& source,
                                             const Style& style) {
-  const Job job(destination, source, style);
+  const Job job = planned(destination, source, style);
   check_takes_no_coverage(job);
   job.run(job.area());
 }
@@ -99,12 +107,26 @@ void composite(const ImageView& destination, const Source& source, const Style& 
 }
 
 void convert(const ImageView& destination, const ConstImageView& source, const Conversion& conversion) {
-  composite(destination, source,
-            {.blend = Blend::src, .dither = conversion.dither, .options = conversion.options});
+  const auto is_plain = [](const Format& format) {
+    return format.siting == Siting::unstated || !format.is_subsampled();
+  };
+  const auto& [dither, options, tone_mapping] = conversion;
+  const bool covers = source.width >= destination.width && source.height >= destination.height;
+  if (!covers || (is_plain(source.format) && is_plain(destination.format) &&
+                  detail::is_readable(source.format) && detail::is_writable(destination.format))) {
+    return composite(
+        destination, source,
+        {.blend = Blend::src, .tone_mapping = tone_mapping, .dither = dither, .options = options});
+  }
+  detail::check_image(destination, "the destination");
+  detail::check_image(source, "the source");
+  resize(destination, source.crop(Box::at(0, 0, destination.width, destination.height).rect()),
+         {.filter = Filter::bilinear, .dither = dither, .tone_mapping = tone_mapping, .options = options});
 }
 
 Pipeline::Pipeline(const ImageView& destination, const Source& source, const Style& style)
-    : job_(std::make_shared<const Job>(destination, source, style)) {}
+    : job_(in_default_float_environment(
+          [&] { return std::make_shared<const Job>(destination, source, style); })) {}
 
 void Pipeline::run() const { run(area()); }
 

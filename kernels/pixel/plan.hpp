@@ -1,43 +1,33 @@
 // Checks a request, and sorts it into the Variant that picks the code and the Parameters of the call.
 #pragma once
 
-#include <algorithm>
+#include <array>
 #include <cstdint>
 
+#include "kernels/pixel/box.hpp"
 #include "kernels/pixel/variant.hpp"
 
 namespace loopsmith::pixel::detail {
 
-/// A rectangle by its edges, which are wide enough that no offset overflows them.
-struct Box {
-  std::int64_t left = 0;
-  std::int64_t top = 0;
-  std::int64_t right = 0;
-  std::int64_t bottom = 0;
-
-  [[nodiscard]] static Box at(std::int64_t x, std::int64_t y, std::int64_t width, std::int64_t height) {
-    return {x, y, x + width, y + height};
-  }
-
-  [[nodiscard]] bool empty() const { return left >= right || top >= bottom; }
-
-  [[nodiscard]] Box operator&(const Box& other) const {
-    return {std::max(left, other.left), std::max(top, other.top), std::min(right, other.right),
-            std::min(bottom, other.bottom)};
-  }
-
-  /// For a box inside an image.
-  [[nodiscard]] Rect rect() const {
-    if (empty()) return {};
-    return {static_cast<int>(left), static_cast<int>(top), static_cast<int>(right - left),
-            static_cast<int>(bottom - top)};
-  }
+/// How the pixels of an image source are found.
+enum class Method : std::uint8_t {
+  in_loop,    ///< By the loop that draws them.
+  converted,  ///< By a Chain at 1:1, since chroma is interpolated or the loop cannot read the format.
+  separable,  ///< By a Chain that scales.
+  warped,
 };
+
+/// The format that is drawn on in place of one that is not writable. Copying there and back loses nothing.
+[[nodiscard]] Format stand_in_for(const Format& format);
 
 class Plan {
  public:
-  /// Throws Error on bad input, but for faults in formats, which `compile` finds.
-  Plan(const ImageView& destination, const Source& source, const Style& style);
+  /// Throws Error on bad input, but for faults in formats, which `compile` finds. A destination that
+  /// `is_checked` need exist only where it is drawn on.
+  Plan(const ImageView& destination, const Source& source, const Style& style, bool is_checked);
+
+  /// Makes the loop stream what a Feed delivers.
+  void read_from_feed(const Format& format, Curve curve);
 
   Variant variant;
   Parameters parameters;
@@ -46,18 +36,28 @@ class Plan {
   // These point into the source, and so are of use only while it lives.
   const ConstImageView* image = nullptr;
   const Gradient* gradient = nullptr;
-  /// Of a streamed image in the destination.
+  /// Of a placed image in the destination.
   std::int64_t image_x = 0;
   std::int64_t image_y = 0;
+  bool is_placed = false;
+
+  Method method = Method::in_loop;
+  bool needs_copies = false;  ///< Of an image in a format that has to be exchanged for another.
+  // Of an image that is filtered by a Feed:
+  Filter filter = Filter::nearest;
+  Transform inverse;
+  std::array<double, 2>
+      scales;  ///< The most source pixels that a step of one pixel crosses, along each axis.
 
  private:
   void add_style(const Style& style);
+  void add_mask(const Placed& mask, bool component_alpha);
   void add_color(Color color);
   void add_placed(const ConstImageView& view, int x, int y);
-  void add_transformed(const Transformed& source);
+  void add_transformed(const Transformed& source, const Style& style);
   void add_gradient(const Gradient& source);
-  void add_sampled(const ConstImageView& view, Transform inverse, Filter filter, Edge edge);
-  void set_inverse(const Transform& inverse, double centre);
+  void add_sampled(const ConstImageView& view, const Transform& to_source, Filter how, Edge edge);
+  void set_inverse(const Transform& to_source, double centre);
 };
 
 }  // namespace loopsmith::pixel::detail

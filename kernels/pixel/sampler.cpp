@@ -5,6 +5,8 @@
 namespace loopsmith::pixel::detail {
 namespace {
 
+Expr index_within(Expr position, Expr size) { return cast<std::int32_t>(clamp(position, 0, size - 1)); }
+
 /// Brings a position into -1/2 to size - 1/2, if the edge repeats or reflects.
 Expr fold(Edge edge, Expr position, Expr size) {
   if (edge != Edge::repeat && edge != Edge::reflect) return position;
@@ -13,9 +15,13 @@ Expr fold(Edge edge, Expr position, Expr size) {
   return edge == Edge::repeat ? wrapped : min(wrapped, (period - 1) - wrapped);
 }
 
-Expr index_within(Expr position, Expr size) { return cast<std::int32_t>(clamp(position, 0, size - 1)); }
-
 }  // namespace
+
+Expr coverage_of(const Values& values, Expr position, int axis) {
+  const Expr scale = values(&Parameters::outline, axis);
+  const auto beyond = [&](Expr edge) { return clamp((position - edge) * scale + 0.5F, 0, 1); };
+  return max(beyond(constant(Lane::f32, -0.5F)) - beyond(values(&Parameters::size, axis) - 0.5F), 0);
+}
 
 /// The two pixels that the filter reads along one axis.
 struct Sampler::Taps {
@@ -29,10 +35,6 @@ Sampler::Sampler(Builder& builder, const Domain& domain, const Variant& variant,
   auto plane = planes_.begin();  // NOLINT(readability-qualified-auto): only some libraries make it a pointer
   for_each_component(variant.source,
                      [&](const Component&) { plane++->emplace(builder.add<Table<std::uint8_t>>()); });
-  if (variant.pass != Pass::down) return;
-  using Half = decltype(TileArguments::even);
-  tile_.emplace(
-      TileArguments{builder.add<Half>(), builder.add<Half>(), builder.add<Uniform<std::int32_t>>()});
 }
 
 Pixel Sampler::at(Corner corner) const {
@@ -49,10 +51,10 @@ Expr Sampler::offset(std::size_t index, const Component& component, Expr x, Expr
   const Lane lane = variant_->far_offsets ? Lane::u64 : Lane::u32;
   const Expr row = cast(lane, y >> component.y_shift) * cast(lane, (*values_)(&Parameters::strides, index)) +
                    cast(lane, (*values_)(&Parameters::first_rows, index));
-  return cast(lane, (x >> component.x_shift) * component.size) + row;
+  return cast(lane, (x >> component.x_shift()) * component.size) + row;
 }
 
-Pixel Sampler::fetch(Expr x, Expr y) const {
+Samples Sampler::samples_at(Expr x, Expr y) const {
   Samples samples;
   std::size_t index = 0;
   for_each_component(variant_->source, [&](const Component& component) {
@@ -60,21 +62,58 @@ Pixel Sampler::fetch(Expr x, Expr y) const {
         planes_[index]->read(element_type(variant_->source, component), offset(index, component, x, y));
     ++index;
   });
-  return (*decoder_)(samples);
+  return samples;
+}
+
+Pixel Sampler::fetch_smoothly(Expr x, Expr y) const {
+  const Format& format = variant_->source;
+  if (!format.is_subsampled()) return fetch(x, y);
+  // The pixels whose chroma samples lie on either side, and the weight of the second.
+  const auto between = [&](Expr index, int axis) {
+    const ChromaGrid grid = chroma_grid(format, axis);
+    const Expr position = (cast<float>(index) + (0.5 - grid.first)) * (1.0 / grid.step);
+    const Expr before = floor(position) * grid.step;
+    return std::tuple(
+        std::array{index_within(before, size(axis)), index_within(before + grid.step, size(axis))},
+        position - floor(position));
+  };
+  const auto [columns, across] = between(x, 0);
+  const auto [rows, down] = between(y, 1);
+  const Domain reals = Domain::reals();
+  const Format floats = planar_like(format, 32, Number::floating);
+  Codes codes;
+  for (const Channel each : channels_of(format)) {
+    const auto at = [&](Expr column, Expr row) {
+      return level_of(format, each, codes_of(format, samples_at(column, row))[each]);
+    };
+    const auto in_row = [&](Expr row) {
+      return format.subsampling.x_shift == 0 ? at(x, row)
+                                             : reals.mix(at(columns[0], row), at(columns[1], row), across);
+    };
+    const Expr level = !is_chroma(format, each)          ? at(x, y)
+                       : format.subsampling.y_shift == 0 ? in_row(y)
+                                                         : reals.mix(in_row(rows[0]), in_row(rows[1]), down);
+    const Levels levels = levels_of(format, each);
+    codes[each] = code_of(floats, each, (level - levels.zero) * (1 / levels.span), std::nullopt);
+  }
+  return decode(*domain_, floats, elements_of(floats, codes));
+}
+
+Expr Sampler::index_of(Expr position, int axis) const {
+  const Edge edge = variant_->edge;
+  return index_within(edge > Edge::pad ? fold(edge, floor(position), size(axis)) : position, size(axis));
 }
 
 Pixel Sampler::nearest(Position position) const {
   const Edge edge = variant_->edge;
-  const auto index = [&](Expr along, Expr extent) {
-    return index_within(edge > Edge::pad ? fold(edge, floor(along), extent) : along, extent);
-  };
-  const Pixel pixel = fetch(index(position.x, size(0)), index(position.y, size(1)));
+  const Pixel pixel = fetch(index_of(position.x, 0), index_of(position.y, 1));
   if (edge != Edge::transparent) return pixel;
   const Expr inside = (position.x >= 0 && position.x < size(0)) && (position.y >= 0 && position.y < size(1));
   return {select(inside, pixel.value, 0), variant_->source_alpha};
 }
 
-Sampler::Taps Sampler::taps(Expr position, Expr size) const {
+Sampler::Taps Sampler::taps(Expr position, int axis) const {
+  const Expr size = this->size(axis);
   const Edge edge = variant_->edge;
   const bool real = domain_->is_real();
   const auto weight = [&](Expr fraction) {
@@ -97,14 +136,16 @@ Sampler::Taps Sampler::taps(Expr position, Expr size) const {
   const Expr second = first + cast<std::int32_t>(min(size - 1, 1));
   const Expr beyond = inside - cast<float>(first);
   if (edge != Edge::transparent) return {{first, second}, shared(beyond)};
-  const Expr present = max(1 - abs(position - inside), 0);
+  const Expr present =
+      variant_->fades_out ? max(1 - abs(position - inside), 0) : coverage_of(*values_, position, axis);
   return {{first, second}, {weight(present - beyond * present), weight(beyond * present)}};
 }
 
 std::array<Expr, 2> Sampler::neighbours(const Taps& across, Expr y) const {
   const Format& format = variant_->source;
   std::array<Pixel, 2> pixels;
-  if (format.is_yuv() || format.bytes > 4 || variant_->single_column || variant_->edge == Edge::repeat) {
+  if (format.layout >= Layout::planar || format.bytes > 4 || variant_->single_column ||
+      variant_->edge == Edge::repeat) {
     pixels = {fetch(across.index[0], y), fetch(across.index[1], y)};
   } else {
     const Component component{.size = format.bytes};
@@ -136,40 +177,10 @@ Expr Sampler::filtered_across(const Taps& across, Expr y) const {
   return first + term(1);
 }
 
-void Sampler::fill_tile(Builder& builder) const {
-  Taps across;
-  if (variant_->pass == Pass::taps) {
-    across = taps(values_->source_position({}, true).x, size(0));
-    for (const int i : {0, 1}) {
-      builder.out(Lane::i32) = across.index[i];
-      builder.out({Lane::u16, 2}) = swizzle<0, 0>(across.weight[i]);
-    }
-    return;
-  }
-  for (const int i : {0, 1}) {
-    across.index[i] = builder.in(Lane::i32);
-    across.weight[i] = swizzle<0, 0, 1, 1>(Expr(builder.in({Lane::u16, 2})));
-  }
-  const Expr words = filtered_across(across, values_->position({}).y);
-  builder.out({Lane::u16, 2}) = swizzle<0, 2>(words);
-  builder.out({Lane::u16, 2}) = swizzle<1, 3>(words);
-}
-
-Expr Sampler::from_tile(Expr y) const {
-  const Expr index =
-      clamp(y - tile_->first_row, 0, Tile::height - 1) * Tile::width + (x() & (Tile::width - 1));
-  const Expr even = bit_cast({Lane::u16, 2}, tile_->even[index]);
-  const Expr odd = bit_cast({Lane::u16, 2}, tile_->odd[index]);
-  return combine(even[0], odd[0], even[1], odd[1]);
-}
-
 Pixel Sampler::bilinear(Position position) const {
-  const Taps across = taps(position.x, size(0));
-  const Taps down = taps(position.y, size(1));
-  const auto term = [&](int i) {
-    return weighted(tile_ ? from_tile(down.index[i]) : filtered_across(across, down.index[i]),
-                    down.weight[i]);
-  };
+  const Taps across = taps(position.x, 0);
+  const Taps down = taps(position.y, 1);
+  const auto term = [&](int i) { return weighted(filtered_across(across, down.index[i]), down.weight[i]); };
   const Expr upper = term(0);
   const Expr sum = upper + term(1);
   const bool real = domain_->is_real();

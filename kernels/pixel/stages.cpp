@@ -25,9 +25,12 @@ Expr polynomial(const Coefficients& coefficients, Expr x) {
   return sum;
 }
 
-bool may_exceed_one(const Variant& v) {
-  return v.destination.is_yuv() || v.destination.number == Number::floating ||
-         v.source.number == Number::floating || v.backdrop.number == Number::floating;
+/// Whether all colours are sRGB from 0 to 1, for which there are short polynomials.
+bool is_plain_srgb(const Variant& v) {
+  const Transfer transfer = v.destination.color_space.transfer;
+  return (transfer == Transfer::unstated || transfer == Transfer::srgb) && !v.destination.is_yuv() &&
+         v.destination.number != Number::floating && v.source.number != Number::floating &&
+         v.backdrop.number != Number::floating;
 }
 
 template <class Function>
@@ -41,24 +44,67 @@ Pixel map_straight_colour(const Domain& domain, const Pixel& pixel, const Functi
 Stages::Stages(Builder& builder, const Domain& domain, const Variant& variant, const Values& values,
                const Stage& stage)
     : domain_(&domain), variant_(&variant), values_(&values), stage_(&stage) {
-  if (!variant.has_curves) return;
-  for (auto& curve : curves_) curve.emplace(builder.add<Table<std::uint8_t, 256>>());
+  if (variant.has_curves) {
+    for (auto& curve : curves_) curve.emplace(builder.add<Table<std::uint8_t, 256>>());
+  }
+  if (variant.has_cube) cube_.emplace(builder.add<Table<float>>());
+  if (variant.has_stage_table) stage_table_.emplace(builder.add<Table<float>>());
+}
+
+Pixel Stages::after_filter(const Pixel& pixel) const {
+  const Pixel curved = with_curve_changed(*domain_, *variant_, pixel);
+  return variant_->overshoots ? within_range(curved) : curved;
 }
 
 Pixel Stages::operator()(Pixel pixel) const {
-  if (variant_->matrix != MatrixKind::none) {
+  const Variant& v = *variant_;
+  if (v.matrix != MatrixKind::none)
     pixel = domain_->is_real() ? matrix_on_reals(pixel) : matrix_on_bytes(pixel);
-  }
-  if (variant_->has_curves) pixel = curves(pixel);
-  if (variant_->has_stage) {
-    const Expr changed = stage_->function(Rgba(domain_->straight(pixel).value),
-                                          Rgba((*values_)(&Parameters::stage_arguments)));
-    const bool deep = variant_->destination.number == Number::floating;
-    const Expr colour = domain_->colour_of(changed);
-    pixel = {domain_->pack(deep ? colour : clamp(colour, 0, 1), clamp(changed[alpha], 0, 1)),
+  if (v.has_curves) pixel = curves(pixel);
+  if (v.has_cube) pixel = map_straight_colour(*domain_, pixel, [&](Expr c) { return through_cube(c); });
+  if (v.has_stage) {
+    const Expr changed =
+        stage_->function(Rgba(domain_->straight(pixel).value), Rgba((*values_)(&Parameters::stage_arguments)),
+                         stage_table_ ? &*stage_table_ : nullptr);
+    pixel = {domain_->pack(domain_->bounded(domain_->colour_of(changed)), clamp(changed[alpha], 0, 1)),
              Alpha::straight};
   }
-  return variant_->has_tint ? tinted(pixel) : pixel;
+  if (v.has_tint) pixel = tinted(pixel);
+  if (!changes_colour(v.source.color_space, v.destination.color_space)) return pixel;
+  return map_straight_colour(*domain_, pixel, [&](Expr c) {
+    return domain_->bounded(change_colour(c, v.source.color_space, v.destination.color_space, v.peak,
+                                          accuracy_for(v.destination)));
+  });
+}
+
+Pixel Stages::within_range(const Pixel& pixel) const {
+  if (!domain_->is_real()) return {min(pixel.value, domain_->alpha_of(pixel)), pixel.mode};
+  // Where the colour is to be straight, dividing by the alpha as it was filtered keeps a flat colour flat.
+  const Pixel in = variant_->destination.alpha_mode == Alpha::straight ? domain_->straight(pixel) : pixel;
+  const Expr a = clamp(domain_->alpha_of(in), 0, 1);
+  const Expr white = in.mode == Alpha::premultiplied ? a : domain_->one();
+  const Expr colour = domain_->colour_of(in.value);
+  return {domain_->pack(domain_->clamps() ? clamp(colour, 0, white) : colour, a), in.mode};
+}
+
+// The walk from the cell's darkest corner to its brightest takes the axes in the order of their fractions.
+Expr Stages::through_cube(Expr colour) const {
+  const Expr size = (*values_)(&Parameters::cube_size);
+  const Expr last = clamp(cast<float>(size), 2, 256) - 1;
+  const Expr position = clamp(colour, 0, 1) * last;
+  const Expr cell = cast<std::int32_t>(min(position, last - 1));
+  const Expr f = position - cast<float>(cell);
+  const std::array steps = {constant(Lane::i32, 3), size * 3, size * size * 3};
+  const Expr most = max(f[0], max(f[1], f[2]));
+  const Expr least = min(f[0], min(f[1], f[2]));
+  const Expr middle = max(min(f[0], f[1]), min(max(f[0], f[1]), f[2]));
+  const Expr darkest = cell[0] * steps[0] + cell[1] * steps[1] + cell[2] * steps[2];
+  const Expr brightest = darkest + (steps[0] + steps[1] + steps[2]);
+  const Expr second = darkest + select(f[0] == most, steps[0], select(f[1] == most, steps[1], steps[2]));
+  const Expr third = brightest - select(f[2] == least, steps[2], select(f[1] == least, steps[1], steps[0]));
+  const auto at = [&](Expr index) { return cube_->read({Lane::f32, 3}, index); };
+  return domain_->bounded((at(darkest) * (1 - most) + at(second) * (most - middle)) +
+                          (at(third) * (middle - least) + at(brightest) * least));
 }
 
 // A mild matrix is linear in the colour, so it applies to premultiplied pixels if alpha takes the place of 1.
@@ -73,7 +119,7 @@ Pixel Stages::matrix_on_reals(const Pixel& pixel) const {
     Expr sum = factor(offset_column) * white;
     for (const Channel each : {red, green, blue}) sum += factor(each) * in.value[each];
     if (!mild) sum += factor(alpha) * domain_->alpha_of(in);
-    return clamp(sum, 0, white);
+    return out == alpha ? clamp(sum, 0, 1) : domain_->bounded(sum, white);
   };
   return {domain_->pack(row(red), row(green), row(blue), mild ? domain_->alpha_of(in) : row(alpha)),
           mild ? in.mode : Alpha::straight};
@@ -85,7 +131,7 @@ Pixel Stages::matrix_on_bytes(const Pixel& pixel) const {
   const bool premultiplied = pixel.mode == Alpha::premultiplied;
   const Expr a = domain_->alpha_of(pixel);
   const auto word = [&](Channel each) {
-    if (pixel.fine) return clamp((*pixel.fine)[each], 0, full);
+    if (pixel.fine) return (*pixel.fine)[each];
     return cast<std::int16_t>(domain_->channel(pixel.value, each)) << fine_bits;
   };
   const auto row = [&](Channel out) {
@@ -123,22 +169,31 @@ Pixel Stages::tinted(const Pixel& pixel) const {
   return {domain_->scale(pixel.value, domain_->weight(factors)), pixel.mode};
 }
 
+Pixel with_curve_changed(const Domain& domain, const Variant& variant, const Pixel& pixel) {
+  if (variant.curve == Curve::keep) return pixel;
+  return map_straight_colour(domain, pixel, [&](Expr c) {
+    const Transfer transfer = variant.source.color_space.transfer;
+    if (variant.curve == Curve::remove) return to_linear(transfer, c, Accuracy::full);
+    const bool last = !changes_colour(variant.source.color_space, variant.destination.color_space);
+    if (!last || !domain.clamps()) return from_linear(transfer, c, Accuracy::full);
+    return clamp(from_linear(transfer, c, accuracy_for(variant.destination)), 0, 1);
+  });
+}
+
 Pixel to_linear_light(const Domain& domain, const Variant& variant, const Pixel& pixel) {
   return map_straight_colour(domain, pixel, [&](Expr c) {
-    const Expr base = max(c, 0.04F) * (1 / 1.055F) + 0.055F / 1.055F;
-    const Expr within = min(base, 1);
-    const Expr power = may_exceed_one(variant) ? exp(log(base) * 2.4F)
-                                               : within * within * polynomial(power_4_5, sqrt(within));
-    return select(c <= 0.04045F, c * (1 / 12.92F), power);
+    if (!is_plain_srgb(variant))
+      return to_linear(variant.destination.color_space.transfer, c, Accuracy::full);
+    const Expr base = min(max(c, 0.04F) * (1 / 1.055F) + 0.055F / 1.055F, 1);
+    return select(c <= 0.04045F, c * (1 / 12.92F), base * base * polynomial(power_4_5, sqrt(base)));
   });
 }
 
 Pixel from_linear_light(const Domain& domain, const Variant& variant, const Pixel& pixel) {
   return map_straight_colour(domain, pixel, [&](Expr c) {
-    const Expr base = max(c, 0.003F);
-    const Expr curved = may_exceed_one(variant) ? exp(log(base) * (1 / 2.4F)) * 1.055F - 0.055F
-                                                : polynomial(scaled_power_5_3, sqrt(sqrt(min(base, 1))));
-    return select(c <= 0.0031308F, c * 12.92F, curved);
+    if (!is_plain_srgb(variant))
+      return from_linear(variant.destination.color_space.transfer, c, Accuracy::full);
+    return select(c <= 0.0031308F, c * 12.92F, polynomial(scaled_power_5_3, sqrt(sqrt(clamp(c, 0.003F, 1)))));
   });
 }
 

@@ -9,18 +9,23 @@
 
 namespace loopsmith::pixel::detail {
 
-/// The matrix, the curves, the caller's stage and the colour of the tint. Declares the curves.
+/// The matrix, the curves, the cube, the caller's stage, the colour of the tint, and the change to the
+/// destination's colour space. Declares their tables.
 class Stages {
  public:
   Stages(Builder& builder, const Domain& domain, const Variant& variant, const Values& values,
          const Stage& stage);
 
+  /// What Variant::curve and overshoots ask for. It comes before the rest.
+  [[nodiscard]] Pixel after_filter(const Pixel& pixel) const;
   [[nodiscard]] Pixel operator()(Pixel pixel) const;
 
  private:
   [[nodiscard]] Pixel matrix_on_reals(const Pixel& pixel) const;
   [[nodiscard]] Pixel matrix_on_bytes(const Pixel& pixel) const;
   [[nodiscard]] Pixel curves(const Pixel& pixel) const;
+  [[nodiscard]] Expr through_cube(Expr colour) const;
+  [[nodiscard]] Pixel within_range(const Pixel& pixel) const;
   [[nodiscard]] Pixel tinted(const Pixel& pixel) const;
 
   const Domain* domain_;
@@ -28,9 +33,14 @@ class Stages {
   const Values* values_;
   const Stage* stage_;
   std::array<std::optional<Table<std::uint8_t, 256>>, 4> curves_;
+  std::optional<Table<float>> cube_;
+  std::optional<Table<float>> stage_table_;
 };
 
-/// The sRGB curve of IEC 61966-2-1, undone and applied. Both need reals.
+/// Removes or restores the curve of the source, as Variant::curve says.
+[[nodiscard]] Pixel with_curve_changed(const Domain& domain, const Variant& variant, const Pixel& pixel);
+
+/// The curve of the destination, or else that of sRGB, undone and applied. Both need reals.
 [[nodiscard]] Pixel to_linear_light(const Domain& domain, const Variant& variant, const Pixel& pixel);
 [[nodiscard]] Pixel from_linear_light(const Domain& domain, const Variant& variant, const Pixel& pixel);
 

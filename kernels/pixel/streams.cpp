@@ -17,7 +17,7 @@ Type pair_of(Type type) {
 
 Expr half_of(Expr pair, Type type, int half) {
   if (is_one_lane(type)) return bit_cast(type, pair[half]);
-  std::array<Operand, max_channels> lanes{0, 0, 0, 0};
+  std::array<Operand, 4> lanes{0, 0, 0, 0};
   for (int i = 0; i < type.channels; ++i) {
     const int at = half * type.channels + i;
     lanes[i] = bit_cast({type.lane, 2}, pair[at / 2])[at % 2];
@@ -34,10 +34,10 @@ Values::Values(Builder& builder, const Variant& variant, const Parameters* baked
       share_(builder.add<Uniform<float>>()),
       stored_(baked ? baked : &unset),
       baked_(baked != nullptr),
-      step_(variant.destination.is_yuv() ? 2 : 1) {}
+      block_(variant.destination.subsampling) {}
 
 Position Values::position(Corner corner) const {
-  return {x() * step_ + (x_ + corner.column), y() * step_ + (y_ + corner.row)};
+  return {(x() << block_.x_shift) + (x_ + corner.column), (y() << block_.y_shift) + (y_ + corner.row)};
 }
 
 Position Values::source_position(Corner corner, bool axis_aligned) const {
@@ -49,18 +49,36 @@ Position Values::source_position(Corner corner, bool axis_aligned) const {
   return {m(0) * column + (m(1) * row + m(2)), m(3) * column + (m(4) * row + m(5))};
 }
 
-Streams::Streams(Builder& builder, const Variant& variant, const Format& format) {
-  const bool in_blocks = variant.destination.is_yuv();
-  for_each_component(format, [&](const Component& component) {
+Streams::Streams(Builder& builder, const Variant& variant, const Format& format, Role role) {
+  const Subsampling block = variant.destination.subsampling;
+  for (const Component& component : Components(format)) {
     Rows& rows = components_[count_++];
     rows.type = element_type(format, component);
-    rows.paired = variant.block_columns == 2 && component.x_shift == 0;
-    for (int row = 0; row < stream_count(component, in_blocks); ++row) {
-      const In<Any> in = builder.in(rows.paired ? pair_of(rows.type) : rows.type);
-      if (!in_blocks && component.x_shift != 0) in.declare_subsampling(2, 1 << component.y_shift);
-      rows.elements[row] = rows.elements[1] = in;
+    rows.paired = variant.block_columns == 2 && component.columns == 1;
+    const Type type = rows.paired ? pair_of(rows.type) : rows.type;
+    for (int row = 0; row < stream_count(component, block); ++row) {
+      if (role == Role::in) {
+        const In<Any> in = builder.in(type);
+        const bool wider = component.x_shift() > block.x_shift;
+        const bool taller = component.y_shift > block.y_shift;
+        if (wider || taller) in.declare_subsampling(wider ? 2 : 1, taller ? 2 : 1);
+        rows.elements[row] = in;
+      } else {
+        rows.elements[row] = rows.outputs[row].emplace(builder.in_out(type));
+      }
+      rows.elements[1] = rows.elements[row];
     }
-  });
+  }
+}
+
+void Streams::store(std::size_t component, int row, std::span<const Expr> elements) {
+  Rows& rows = components_[component];
+  const auto whole = [&](Expr element) { return bit_cast(pair_of(rows.type).lane, element); };
+  *rows.outputs[row] = rows.paired ? combine(whole(elements[0]), whole(elements[1])) : elements[0];
+}
+
+Format mask_format(const Variant& variant) {
+  return variant.mask_bytes == 4 ? formats::rgba8 : variant.mask_bytes == 3 ? formats::rgb8 : formats::a8;
 }
 
 Samples Streams::at(Corner corner) const {

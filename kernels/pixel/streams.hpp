@@ -3,14 +3,17 @@
 
 #include <array>
 #include <cstddef>
+#include <optional>
+#include <span>
 
 #include <loopsmith/builder.hpp>
 
+#include "kernels/pixel/element.hpp"
 #include "kernels/pixel/variant.hpp"
 
 namespace loopsmith::pixel::detail {
 
-/// One of the pixels that an element of the loop draws. Only YUV destinations have any but (0, 0).
+/// One of the pixels that an element of the loop draws. Only subsampled destinations have any but (0, 0).
 struct Corner {
   int column = 0;
   int row = 0;
@@ -66,15 +69,12 @@ class Values {
   Uniform<float> share_;
   const Parameters* stored_;  // If nothing is baked, it serves only to measure offsets in.
   bool baked_;
-  int step_;
+  Subsampling block_;
 };
 
-/// The stored element of each Component at one pixel.
-using Samples = std::array<Expr, max_components>;
-
-/// The number of arguments for a component: under a YUV destination, one for each of its rows in a block.
-[[nodiscard]] constexpr int stream_count(const Component& component, bool in_blocks) {
-  return in_blocks && component.y_shift == 0 ? 2 : 1;
+/// The number of arguments for a component: one for each of its rows in a block of the destination.
+[[nodiscard]] constexpr int stream_count(const Component& component, Subsampling block) {
+  return block.y_shift > component.y_shift ? 2 : 1;
 }
 
 /// An image that the loop goes through in step with the destination.
@@ -82,13 +82,17 @@ class Streams {
  public:
   Streams() = default;
   /// Declares stream_count() arguments for each component.
-  Streams(Builder& builder, const Variant& variant, const Format& format);
+  Streams(Builder& builder, const Variant& variant, const Format& format, Role role = Role::in);
 
   [[nodiscard]] Samples at(Corner corner) const;
+  /// Replaces the elements of a component in one row of the block: two of them if it has one for each pixel
+  /// of a block that is two wide.
+  void store(std::size_t component, int row, std::span<const Expr> elements);
 
  private:
   struct Rows {
     std::array<Expr, 2> elements;
+    std::array<std::optional<InOut<Any>>, 2> outputs;
     bool paired = false;  // An element holds two neighbouring pixels.
     Type type;
   };
@@ -96,5 +100,8 @@ class Streams {
   std::array<Rows, max_components> components_;
   std::size_t count_ = 0;
 };
+
+/// A format whose elements are those of the mask.
+[[nodiscard]] Format mask_format(const Variant& variant);
 
 }  // namespace loopsmith::pixel::detail

@@ -11,7 +11,9 @@
 
 #include <loopsmith/function.hpp>
 #include <loopsmith/pixel/style.hpp>
+#include <loopsmith/specializer.hpp>
 
+#include "kernels/pixel/color_space.hpp"
 #include "kernels/pixel/layout.hpp"
 
 namespace loopsmith::pixel::detail {
@@ -26,13 +28,8 @@ enum class SourceKind : std::uint8_t {
   conic,
 };
 
-/// A loop draws by itself, or is one of those that a Scaler takes turns with.
-enum class Pass : std::uint8_t {
-  whole,
-  taps,    ///< Works out where the columns of a Tile are in the source.
-  across,  ///< Fills the Tile.
-  down,    ///< Draws from it.
-};
+/// What is done to the transfer curve of the source as it is read, around filtering in linear light.
+enum class Curve : std::uint8_t { keep, remove, restore };
 
 enum class MatrixKind : std::uint8_t {
   none,
@@ -47,16 +44,23 @@ struct Variant {
   Format backdrop = {};
 
   std::uint16_t segments = 0;  ///< Of a gradient.
+  std::uint16_t peak = 0;      ///< Of tone mapping, if there is any.
   SourceKind kind = SourceKind::solid;
   Alpha source_alpha = Alpha::opaque;  ///< As the source is delivered, before any stage.
   Edge edge = Edge::pad;
   bool axis_aligned = false;   ///< A sampled image is neither rotated nor sheared.
   bool single_column = false;  ///< A sampled image is one pixel wide.
   bool far_offsets = false;    ///< A plane of a sampled image spans 2 GiB or more.
+  bool fades_out = false;      ///< The pixels beyond a transparent edge take part in the filter.
+  bool has_outline = false;    ///< The source is scaled by how much of a pixel its rectangle covers.
+  bool overshoots = false;     ///< The source was filtered, and its alpha may have left its range.
+  Curve curve = Curve::keep;
 
   MatrixKind matrix = MatrixKind::none;
   bool has_curves = false;
+  bool has_cube = false;
   bool has_stage = false;
+  bool has_stage_table = false;
   bool has_tint = false;
   bool has_opacity = false;
   bool has_mask = false;
@@ -66,37 +70,63 @@ struct Variant {
   bool linear_light = false;
   bool dither = false;
 
-  /// The loop over a YUV destination has an element for each chroma sample, and draws this many of its
+  /// With component alpha, the bytes of a pixel of the mask, and two bits for each Channel that say which of
+  /// them is its coverage.
+  std::uint8_t mask_bytes = 1;
+  std::uint8_t mask_lanes = 0;
+
+  /// The loop over a subsampled destination has an element for each chroma sample, and draws this many of its
   /// pixels.
   std::uint8_t block_columns = 1;
   std::uint8_t block_rows = 1;
-  Pass pass = Pass::whole;
-  std::array<std::uint8_t, 2> unused = {};
+  std::uint8_t unused = 0;
+
+  /// Sets the destination, and blocks that are drawn whole.
+  void draw_on(const Format& format) {
+    destination = format;
+    block_columns = 1 + (format.subsampling.x_shift & 1U);
+    block_rows = 1 + (format.subsampling.y_shift & 1U);
+  }
 
   [[nodiscard]] bool is_image() const { return kind >= SourceKind::streamed && kind <= SourceKind::bilinear; }
-  [[nodiscard]] bool fills_tile() const { return pass == Pass::taps || pass == Pass::across; }
   /// Whether a stage may give another alpha than the source had.
   [[nodiscard]] bool changes_alpha() const {
     return matrix == MatrixKind::general || has_curves || has_stage;
   }
+  /// Whether anything acts on the source's colour or alpha before the blend.
+  [[nodiscard]] bool alters_source() const {
+    return matrix != MatrixKind::none || changes_alpha() || has_cube || has_tint || has_outline ||
+           overshoots || curve != Curve::keep || changes_colour(source.color_space, destination.color_space);
+  }
   /// Whether the result is the source itself.
   [[nodiscard]] bool copies() const { return blend == Blend::src && !has_opacity && !has_mask; }
 
-  [[nodiscard]] auto key() const { return std::bit_cast<std::array<std::uint64_t, 9>>(*this); }
+  [[nodiscard]] auto key() const { return std::bit_cast<std::array<std::uint64_t, 16>>(*this); }
   friend bool operator==(const Variant&, const Variant&) = default;
 };
 
+static_assert(sizeof(Format) == 32 && offsetof(Format, layout) == 19 && offsetof(Format, subsampling) == 24,
+              "the key of a Blit depends on where the members of a Format are");
 static_assert(std::has_unique_object_representations_v<Variant>, "the bytes of a Variant are its key");
 
 /// Whether the loop holds its pixels as bytes rather than reals.
 [[nodiscard]] bool can_use_bytes(const Variant& variant);
 
-/// The commonest request: an image, a blend mode and nothing else. It stands for a Variant in half the bytes,
-/// which shows when few pixels are drawn.
+/// The commonest request: a packed image, a blend mode and nothing else. It stands for a Variant in a quarter
+/// of the bytes, which shows when few pixels are drawn.
 struct Blit {
   const Format* destination;
   const Format* source;
   Blend blend;
+
+  /// Whether the key can stand for a format: it is packed, and leaves its rarer members at their defaults.
+  [[nodiscard, gnu::always_inline]] static bool takes(const Format& format) {
+    constexpr Field place{0, 0, 0xFF, 0xFF};
+    constexpr auto rare = std::bit_cast<Words>(Format{
+        0, place, place, place, place, {}, {}, Layout{0xFF}, {}, {}, {Transfer{0xFF}, Primaries{0xFF}}});
+    return ((word(format, 0) & rare[0]) | (word(format, 1) & rare[1]) | (word(format, 2) & rare[2]) |
+            word(format, 3)) == 0;
+  }
 
   [[nodiscard]] Variant variant() const {
     return {.destination = *destination,
@@ -106,16 +136,22 @@ struct Blit {
             .blend = blend};
   }
 
+  /// The last two fields fill the gaps that planes and steps leave in the first two. The size of a pixel
+  /// takes the place of one more step, and the blend mode that of the layout.
   [[nodiscard]] auto key() const {
-    const auto word = [](const Format* format, std::size_t index) {
-      std::uint64_t bits = 0;
-      std::memcpy(&bits, reinterpret_cast<const std::byte*>(format) + index * sizeof bits, sizeof bits);
-      return bits;
-    };
-    static_assert(sizeof(Format) == 16);
-    // The blend mode takes the place of the source's unused bytes.
-    return std::tuple(word(destination, 0), word(destination, 1), word(source, 0),
-                      word(source, 1) << 16U | static_cast<std::uint8_t>(blend));
+    const auto fields = [](const Format& f) { return (word(f, 0) ^ f.bytes) | std::rotl(word(f, 1), 16); };
+    const auto tags = [](const Format& f) { return word(f, 2) | f.bytes; };
+    return std::tuple(fields(*destination), tags(*destination), fields(*source),
+                      tags(*source) | static_cast<std::uint64_t>(blend) << 24U);
+  }
+
+ private:
+  using Words = std::array<std::uint64_t, 4>;
+
+  [[nodiscard]] static std::uint64_t word(const Format& format, std::size_t index) {
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, reinterpret_cast<const std::byte*>(&format) + index * sizeof bits, sizeof bits);
+    return bits;
   }
 };
 
@@ -137,6 +173,9 @@ struct Parameters {
   std::array<float, 3> tint;
   std::array<float, 4> stage_arguments;
   std::array<float, 20> matrix;
+  std::int32_t cube_size;
+  std::array<float, 2>
+      outline;  ///< Pixels of the destination for one of the source, across each of its axes.
   std::array<float, 6> inverse;  ///< From the index of a destination pixel into the source.
   std::array<float, 2> size;     ///< Of a sampled image, as are the next two.
   std::array<std::int64_t, max_components> strides;
@@ -156,13 +195,15 @@ struct Extras {
 
 /// The loop for a request. Its arguments are, in this order:
 ///   the Parameters; the destination's x and y at the first element; the share of one pixel in a YUV block
-///   the four curves
+///   the four curves, the cube, the table of the stage
 ///   the tables of the source: a palette, then sampled planes; or those of a gradient
-///   under Pass::down, the halves of a Tile and the source row that it begins with
-///   the rows of the source, backdrop, mask and destination, each as Streams declares them; under
-///   Pass::taps, the taps of a Tile instead, and under Pass::across those and then its halves
+///   the rows of the source, backdrop, mask and destination, each as Streams declares them
 [[nodiscard]] DynamicFunction compile(const Variant& variant, const Style& style,
                                       const Parameters& parameters);
 [[nodiscard]] DynamicFunction compile(const Blit& blit, const Style& style);
+
+[[nodiscard]] inline Specializer& cache_of(Specializer* given) {
+  return given ? *given : Specializer::shared();
+}
 
 }  // namespace loopsmith::pixel::detail

@@ -1,11 +1,12 @@
 #include "kernels/pixel/yuv.hpp"
 
+#include <algorithm>
 #include <cmath>
+
+#include "kernels/pixel/codec.hpp"
 
 namespace loopsmith::pixel::detail {
 namespace {
-
-constexpr double neutral = 128;
 
 /// Y = red * R + green * G + blue * B; U and V are B - Y and R - Y, scaled to -1/2 to 1/2.
 struct Weights {
@@ -23,87 +24,103 @@ Weights weights_of(YuvMatrix matrix) {
   switch (matrix) {
     case YuvMatrix::bt601: return {0.299, 0.114};
     case YuvMatrix::bt709: return {0.2126, 0.0722};
+    case YuvMatrix::fcc: return {0.30, 0.11};
+    case YuvMatrix::smpte240: return {0.212, 0.087};
     default: return {0.2627, 0.0593};
   }
 }
 
-/// Where the stored numbers start, and how far they reach, in steps of 8 bits.
-struct Levels {
-  double black;
-  double luma_span;
-
-  double chroma_span;
-};
-
-Levels levels_of(const Format& format) {
-  const double top = format.layout == Layout::p010 ? 1023.0 / 4 : 255;
-  return format.range == YuvRange::full ? Levels{0, top, top} : Levels{16, 219, 224};
-}
-
-Expr as_high_byte(Expr sample) {
-  return sample.type().lane == Lane::u8 ? cast<std::uint16_t>(sample) << 8 : sample;
-}
-
-/// offset + the channels of `colour` times `factors`, which are small enough for Q15 if the channels are
-/// integers.
+/// offset + the channels of `colour` times `factors`.
 Expr weighted_sum(Expr colour, const std::array<double, 3>& factors, double offset) {
   if (is_float(colour.type().lane)) {
     return colour[0] * factors[0] + colour[2] * factors[2] + (colour[1] * factors[1] + offset);
   }
-  const auto fixed = [](double value) { return std::lround(value * (1 << 15)); };
+  int shift = 15;
+  while (std::ranges::any_of(factors,
+                             [&](double factor) { return std::ldexp(std::abs(factor), shift) > 32767; }))
+    --shift;
+  const auto fixed = [shift](double value) { return std::lround(std::ldexp(value, shift)); };
   // Green makes up for the rounding of the others, so that greys come out exactly.
   const long r = fixed(factors[0]);
   const long b = fixed(factors[2]);
   const long g = fixed(factors[0] + factors[1] + factors[2]) - r - b;
   const Expr wide = cast<std::int32_t>(colour);
-  return (wide[0] * r + wide[2] * b + wide[1] * g + fixed(offset + 0.5)) >> 15;
+  return (wide[0] * r + wide[2] * b + wide[1] * g + fixed(offset + 0.5)) >> shift;
 }
 
-Pixel decode_to_bytes(const Domain& domain, const Weights& w, const Levels& levels, const Yuv& yuv) {
-  // Each sample is put in the high byte of a word, so that the upper half of one product scales it.
-  constexpr double full = 255 << fine_bits;
-  constexpr long half = 1 << (fine_bits - 1);
-  const double luma_gain = full / levels.luma_span;
-  const Expr y = cast<std::int16_t>(mul_high(as_high_byte(yuv.y), std::lround(luma_gain * 256))) +
-                 (half - std::lround(levels.black * luma_gain));
-  const auto part = [&](Expr chroma, double weight) {
-    const Expr centred = cast<std::int16_t>(as_high_byte(chroma) ^ 0x8000);
-    return mul_round(centred, std::lround(weight * full / levels.chroma_span * 128));
+/// Luma and the two parts of chroma, as words in which 1 is 255 << bits.
+class Words {
+ public:
+  Words(const Format& format, const Codes& codes)
+      : format_(&format), codes_(&codes), fixed_(format.number == Number::fixed) {}
+
+  /// Fixed samples leave two bits for their overshoot.
+  [[nodiscard]] int bits() const { return fixed_ ? fine_bits - 2 : fine_bits; }
+
+  /// With `offset` added.
+  [[nodiscard]] Expr luma(long offset) const {
+    const Levels levels = levels_of(*format_, green);
+    const double gain = (255 << bits()) / levels.span;
+    const Expr scaled =
+        fixed_
+            ? mul_round(cast<std::int16_t>((*codes_)[green]), std::lround(gain * 32768))
+            : cast<std::int16_t>(mul_high(at_top(green), std::lround(std::ldexp(gain, format_->green.bits))));
+    return scaled + (offset - std::lround(levels.zero * gain));
+  }
+
+  [[nodiscard]] Expr chroma(Channel channel, double weight) const {
+    if (format_->blue.bits == 0) return constant(Lane::i16, 0);
+    const Levels levels = levels_of(*format_, channel);
+    const double gain = weight * (255 << bits()) / levels.span;
+    if (fixed_) {
+      const Expr centred = sub_sat(cast<std::int16_t>((*codes_)[channel]), std::lround(levels.zero));
+      return mul_round(centred, std::lround(gain * 32768));
+    }
+    return mul_round(cast<std::int16_t>(at_top(channel) ^ 0x8000),
+                     std::lround(std::ldexp(gain, fields_of(*format_)[channel].bits - 1)));
+  }
+
+ private:
+  /// With a sample at the top of a word, the upper half of one product scales it.
+  [[nodiscard]] Expr at_top(Channel channel) const {
+    return cast<std::uint16_t>((*codes_)[channel]) << (16 - fields_of(*format_)[channel].bits);
+  }
+
+  const Format* format_;
+  const Codes* codes_;
+  bool fixed_;
+};
+
+Pixel decode_to_bytes(const Domain& domain, const Weights& w, const Words& words) {
+  const long half = 1 << (words.bits() - 1);
+  const Expr y = words.luma(half);
+  const Expr r = add_sat(y, words.chroma(red, w.v_to_red()));
+  const Expr g = add_sat(y, words.chroma(blue, w.u_to_green()) + words.chroma(red, w.v_to_green()));
+  const Expr b = add_sat(y, words.chroma(blue, w.u_to_blue()));
+  const auto byte = [&](Expr word) { return saturate<std::uint8_t>(word >> words.bits()); };
+  const auto fine = [&](Expr word) {
+    return (clamp(word, half, half + (255 << words.bits())) - half) << (fine_bits - words.bits());
   };
-  const Expr r = add_sat(y, part(yuv.v, w.v_to_red()));
-  const Expr g = add_sat(y, part(yuv.u, w.u_to_green()) + part(yuv.v, w.v_to_green()));
-  const Expr b = add_sat(y, part(yuv.u, w.u_to_blue()));
-  const auto byte = [](Expr word) { return saturate<std::uint8_t>(word >> fine_bits); };
   return {domain.pack(byte(r), byte(g), byte(b), domain.one()), Alpha::opaque,
-          std::array{sub_sat(r, half), sub_sat(g, half), sub_sat(b, half)}};
+          std::array{fine(r), fine(g), fine(b)}};
 }
 
 }  // namespace
 
-Yuv yuv_of(const Format& format, const Samples& samples) {
-  const auto& [first, second, third] = samples;
-  switch (format.layout) {
-    case Layout::i420: return {first, second, third};
-    case Layout::nv12: return {first, second[0], second[1]};
-    case Layout::yuy2: return {first[0], second[1], second[3]};
-    default: return {first & 0xFFC0, second[0] & 0xFFC0, second[1] & 0xFFC0};
-  }
-}
-
-Pixel decode_yuv(const Domain& domain, const Format& format, const Yuv& yuv, bool clamped) {
+Pixel decode_yuv(const Domain& domain, const Format& format, const Codes& codes) {
   const Weights w = weights_of(format.matrix);
-  const Levels levels = levels_of(format);
-  if (!domain.is_real()) return decode_to_bytes(domain, w, levels, yuv);
+  if (!domain.is_real()) return decode_to_bytes(domain, w, Words(format, codes));
 
-  const double step = format.layout == Layout::p010 ? 256 : 1;
-  const Expr y = (cast<float>(yuv.y) - levels.black * step) * (1 / (levels.luma_span * step));
-  const auto part = [&](Expr chroma, double weight) {
-    return (cast<float>(chroma) - neutral * step) * (weight / (levels.chroma_span * step));
+  const auto part = [&](Channel channel, double weight) {
+    if (fields_of(format)[channel].bits == 0) return constant(Lane::f32, 0);
+    const Levels levels = levels_of(format, channel);
+    return (level_of(format, channel, codes[channel]) - levels.zero) * (weight / levels.span);
   };
+  const Expr y = part(green, 1);
   const Expr colour =
-      combine(y + part(yuv.v, w.v_to_red()), y + (part(yuv.u, w.u_to_green()) + part(yuv.v, w.v_to_green())),
-              y + part(yuv.u, w.u_to_blue()));
-  return {domain.pack(clamped ? clamp(colour, 0, 1) : colour, domain.one()), Alpha::opaque};
+      combine(y + part(red, w.v_to_red()), y + (part(blue, w.u_to_green()) + part(red, w.v_to_green())),
+              y + part(blue, w.u_to_blue()));
+  return {domain.pack(colour, domain.one()), Alpha::opaque};
 }
 
 Expr grey_of(YuvMatrix matrix, Expr colour) {
@@ -114,16 +131,17 @@ Expr grey_of(YuvMatrix matrix, Expr colour) {
   return colour[1] + ((colour[0] - colour[1]) * w.red + (colour[2] - colour[1]) * w.blue);
 }
 
-Yuv encode_yuv(const Format& format, Expr sum, int count) {
+Expr encode_yuv(const Format& format, Channel channel, Expr sum, int count) {
   const Weights w = weights_of(format.matrix);
-  const Levels levels = levels_of(format);
-  const double white = is_float(sum.type().lane) ? count : 255 * count;
-  const double y = levels.luma_span / white;
-  const double u = levels.chroma_span / white / w.u_to_blue();
-  const double v = levels.chroma_span / white / w.v_to_red();
-  return {weighted_sum(sum, {y * w.red, y * w.green(), y * w.blue}, levels.black),
-          weighted_sum(sum, {-u * w.red, -u * w.green(), u * (1 - w.blue)}, neutral),
-          weighted_sum(sum, {v * (1 - w.red), -v * w.green(), -v * w.blue}, neutral)};
+  const Levels levels = levels_of(format, channel);
+  const double scale = levels.span / (is_float(sum.type().lane) ? count : 255 * count);
+  std::array factors = {scale * w.red, scale * w.green(), scale * w.blue};
+  if (channel != green) {
+    // B - Y or R - Y.
+    factors[channel] -= scale;
+    for (double& factor : factors) factor /= channel == blue ? -w.u_to_blue() : -w.v_to_red();
+  }
+  return weighted_sum(sum, factors, levels.zero);
 }
 
 }  // namespace loopsmith::pixel::detail

@@ -18,13 +18,13 @@ static_assert(twins(LS_BT2020, YuvMatrix::bt2020) && twins(LS_FILTER_BILINEAR, F
 
 namespace {
 
-struct NamedFormat {
+struct NumberedFormat {
   std::int32_t number;
   std::string_view name;
   Format format;
 };
 
-constexpr auto named_formats = std::to_array<NamedFormat>({
+constexpr auto numbered_formats = std::to_array<NumberedFormat>({
     {LS_FORMAT_RGBA8, "rgba8", formats::rgba8},
     {LS_FORMAT_BGRA8, "bgra8", formats::bgra8},
     {LS_FORMAT_ARGB8, "argb8", formats::argb8},
@@ -63,8 +63,8 @@ constexpr auto named_formats = std::to_array<NamedFormat>({
 });
 
 Format format_of(const ls_image& image) {
-  const auto* found = std::ranges::find(named_formats, image.format, &NamedFormat::number);
-  if (found == named_formats.end()) refuse_number("format", image.format);
+  const auto* found = std::ranges::find(numbered_formats, image.format, &NumberedFormat::number);
+  if (found == numbered_formats.end()) refuse_number("format", image.format);
   const YuvMatrix matrix = enumerator(image.yuv_matrix, YuvMatrix::bt2020, "YUV matrix");
   const bool full = image.full_range && found->format.is_yuv();
   return found->format.with(matrix, full ? YuvRange::full : YuvRange::limited);
@@ -111,10 +111,10 @@ Source source_of(const ConstImageView& image, const ls_style& style) {
 ls_status ls_format_parse(const char* name, int32_t* format) {
   return guarded([&] {
     const std::string_view wanted = &required(name, "the name");
-    const auto* found = std::ranges::find(named_formats, wanted, &NamedFormat::name);
-    if (found == named_formats.end()) {
+    const auto* found = std::ranges::find(numbered_formats, wanted, &NumberedFormat::name);
+    if (found == numbered_formats.end()) {
       std::string message = "unknown format '" + std::string(wanted) + "'; the names are";
-      for (const NamedFormat& each : named_formats) message.append(" ").append(each.name);
+      for (const NumberedFormat& each : numbered_formats) message.append(" ").append(each.name);
       throw Error(message);
     }
     required(format, "the pointer for the result") = found->number;

@@ -11,6 +11,7 @@
 #include <loopsmith/export.hpp>
 #include <loopsmith/float_environment.hpp>
 #include <loopsmith/loopsmith.hpp>
+#include <loopsmith/pixel.hpp>
 #include <loopsmith/text.hpp>
 
 #include "tests/environment/modes.hpp"
@@ -18,6 +19,7 @@
 namespace loopsmith {
 namespace {
 
+namespace px = pixel;
 using test::ScopedMode;
 
 class Compiling : public testing::TestWithParam<test::FloatMode> {
@@ -163,6 +165,36 @@ TEST_P(Compiling, AudioWeightsAreRoundedAlike) {
     return everything_of(audio::fir<std::int16_t>(std::array{0.1F, 0.7F, -0.3F})) +
            everything_of(audio::convert(audio::Format::s32, audio::Format::f64));
   });
+}
+
+TEST_P(Compiling, PixelsArePlannedAlike) {
+  constexpr int side = 40;
+  std::vector<float> picture(side * side * 4);
+  for (std::size_t i = 0; i < picture.size(); ++i) picture[i] = static_cast<float>(i * 37 % 101) / 100;
+  const px::ConstImageView image{picture.data(), side, side, side * 16, px::formats::rgba_f32};
+  const std::vector<px::Stop> stops{{0.1F, {0.3F, 0.7F, 0.1F, 0.9F}}, {0.8F, {0.9F, 0.2F, 0.6F, 0.7F}}};
+  const auto source_of = [&](int kind) -> px::Source {
+    if (kind == 0) return px::Color{0.3F, 0.7F, 0.1F, 0.9F};
+    if (kind == 1) return px::Transformed{image, px::Transform::rotate(0.3)};
+    if (kind == 2) return px::Gradient::linear({0.1, 0.2}, {33.3, 17.7}, stops);
+    return px::Gradient::conic({20.1, 20.2}, 0.7, stops).transformed(px::Transform::scale(1.1, 0.7));
+  };
+  for (int kind = 0; kind < 4; ++kind) {
+    std::array<std::vector<float>, 2> canvases{picture, picture};
+    Specializer first;
+    Specializer second;
+    const auto plan = [&](std::vector<float>& canvas, Specializer& cache) {
+      return px::Pipeline({canvas.data(), side, side, side * 16, px::formats::rgba_f32}, source_of(kind),
+                          {.opacity = 0.7F,
+                           .tint = {1, 0.9F, 1, 0.3F},
+                           .matrix = px::ColorMatrix::saturation(0.3F),
+                           .specializer = &cache});
+    };
+    in_mode([&] { return plan(canvases[0], first); }).run();
+    plan(canvases[1], second).run();
+    EXPECT_TRUE(canvases[0] == canvases[1]) << kind;
+    EXPECT_FALSE(canvases[0] == picture) << kind;
+  }
 }
 
 }  // namespace

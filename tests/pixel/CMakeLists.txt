@@ -12,7 +12,8 @@ loopsmith_add_test(pixel_tests
   peers_test.cpp
   picture.cpp
   pipeline_test.cpp
-  scaler_test.cpp source_test.cpp
+  scaling_test.cpp
+  source_test.cpp
   stage_test.cpp
   sweep_test.cpp
   yuv_test.cpp

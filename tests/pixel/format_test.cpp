@@ -25,7 +25,8 @@ TEST(Format, AnyConvertsToAny) {
                          (to.green.bits < 8 && (from.green.bits < 8 || from.alpha_mode == Alpha::straight)) ||
                          (from.green.bits < 8 && from.alpha_mode == Alpha::straight);
       EXPECT_TRUE(matches(
-          converted(source, to).view(), [&](int x, int y) { return color_at(source.view(), x, y); },
+          converted(source, to).view(),
+          [&](int x, int y) { return color_at(source.view(), x, y, to.number == px::Number::normalized); },
           twice ? 1 : 0))
           << from_name << " to " << to_name;
     }
@@ -111,7 +112,7 @@ TEST(Format, ADescriptorThatMakesNoSenseIsRefused) {
       {{2, {0, 8}, {8, 8}}, "only some"},
       {{2, {0, 8}, {8, 8}, {16, 8}}, "outside the pixel"},
       {{2, {0, 6}, {5, 6}, {11, 5}}, "overlap"},
-      {{4, {0, 32}, {0, 32}, {0, 32}}, "more than 16 bits"},
+      {{4, {0, 20}, {0, 20}, {0, 20}}, "more than 16 bits"},
       {{5, {0, 8}, {8, 8}, {16, 8}}, "a word of"},
       {formats::rgb8.with(Alpha::straight), "alpha field"},
       {{3, {0, 8}, {8, 8}, {16, 8}, {}, Alpha::opaque, px::Number::floating}, "floats"},
@@ -123,9 +124,6 @@ TEST(Format, ADescriptorThatMakesNoSenseIsRefused) {
     const px::ImageView bad{memory.data(), 1, 1, 16, format};
     EXPECT_TRUE(refuses(text, [&] { px::convert(bad, good.view()); })) << text;
     EXPECT_TRUE(refuses(text, [&] { px::convert(good.view(), bad); })) << text;
-  }
-  for (const px::Format& format : {formats::palette8, formats::yuy2, formats::p010}) {
-    EXPECT_TRUE(refuses("sources only", [&] { converted(good, format); }));
   }
 }
 

@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <cstring>
 
+#include "tests/pixel/filters.hpp"
+
 namespace loopsmith::test {
 namespace {
 
@@ -118,7 +120,8 @@ Real texel(const px::Transformed& source, double column, double row) {
   for (int axis = 0; axis < 2; ++axis) {
     long long& i = index[axis];
     const long long n = size[axis];
-    if (source.edge == px::Edge::transparent && (i < 0 || i >= n)) return {};
+    const bool fades = source.filter == px::Filter::nearest || source.filter == px::Filter::two_by_two;
+    if (fades && source.edge == px::Edge::transparent && (i < 0 || i >= n)) return {};
     if (source.edge == px::Edge::repeat) i = (i % n + n) % n;
     if (source.edge == px::Edge::reflect) i = (i % (2 * n) + 2 * n) % (2 * n);
     if (source.edge == px::Edge::reflect && i >= n) i = 2 * n - 1 - i;
@@ -135,18 +138,20 @@ Real map_colour(const Real& color, double (*function)(double)) {
 double to_linear(double c) { return c <= 0.04045 ? c / 12.92 : std::pow((c + 0.055) / 1.055, 2.4); }
 double to_srgb(double c) { return c <= 0.0031308 ? c * 12.92 : 1.055 * std::pow(c, 1 / 2.4) - 0.055; }
 
-Real through_stages(const Real& source, const px::Style& style) {
+Real through_stages(const Real& source, const px::Style& style, bool clamps) {
   Real c = unpremultiply(source);
   if (style.matrix) {
     const Real in = c;
     for (int i = 0; i < 4; ++i) {
       const auto& m = style.matrix->rows[i];
-      c[i] = unit(m[0] * in[0] + m[1] * in[1] + m[2] * in[2] + m[3] * in[3] + m[4]);
+      c[i] = m[0] * in[0] + m[1] * in[1] + m[2] * in[2] + m[3] * in[3] + m[4];
+      if (clamps || i == 3) c[i] = unit(c[i]);
     }
   }
   if (const px::Curves* curves = style.curves) {
     const std::array all = {&curves->red, &curves->green, &curves->blue, &curves->alpha};
     for (int i = 0; i < 4; ++i) {
+      c[i] = unit(c[i]);
       const int below = std::min(static_cast<int>(c[i] * 255), 254);
       c[i] = std::lerp((*all[i])[below], (*all[i])[below + 1], c[i] * 255 - below) / 255;
     }
@@ -185,12 +190,13 @@ std::array<double, 3> yuv_at(const px::ConstImageView& image, int x, int y) {
     return row[2 * i + 1] << 2 | row[2 * i] >> 6;
   };
   const int pair = x / 2;
-  switch (image.format.layout) {
-    case px::Layout::i420: return {byte(luma, x), byte(chroma(0), pair), byte(chroma(1), pair)};
-    case px::Layout::nv12: return {byte(luma, x), byte(chroma(0), 2 * pair), byte(chroma(0), 2 * pair + 1)};
-    case px::Layout::yuy2: return {byte(luma, 2 * x), byte(luma, 4 * pair + 1), byte(luma, 4 * pair + 3)};
-    default: return {word(luma, x), word(chroma(0), 2 * pair), word(chroma(0), 2 * pair + 1)};
-  }
+  const px::Format layout = image.format.with(px::YuvMatrix::bt601);
+  if (layout == px::formats::i420) return {byte(luma, x), byte(chroma(0), pair), byte(chroma(1), pair)};
+  if (layout == px::formats::nv12)
+    return {byte(luma, x), byte(chroma(0), 2 * pair), byte(chroma(0), 2 * pair + 1)};
+  if (layout == px::formats::yuy2)
+    return {byte(luma, 2 * x), byte(luma, 4 * pair + 1), byte(luma, 4 * pair + 3)};
+  return {word(luma, x), word(chroma(0), 2 * pair), word(chroma(0), 2 * pair + 1)};
 }
 
 std::array<double, 3> rgb_to_yuv(const px::Format& format, const Real& color) {
@@ -203,7 +209,7 @@ std::array<double, 3> rgb_to_yuv(const px::Format& format, const Real& color) {
 }
 
 Real yuv_to_rgb(const px::Format& format, const std::array<double, 3>& yuv) {
-  const bool deep = format.layout == px::Layout::p010;
+  const bool deep = format.green.bits == 10;
   const bool full = format.range == px::YuvRange::full;
   const double step = deep ? 4 : 1;
   const double top = deep ? 1023 : 255;
@@ -243,11 +249,12 @@ Real fields_for(const px::Format& format, const Real& color) {
   return c;
 }
 
-Real color_at(const px::ConstImageView& image, int x, int y) {
+Real color_at(const px::ConstImageView& image, int x, int y, bool clamped) {
   const px::Format& format = image.format;
   Real c;
   if (format.is_yuv()) {
-    std::ranges::transform(yuv_to_rgb(format, yuv_at(image, x, y)), c.begin(), unit);
+    c = yuv_to_rgb(format, yuv_at(image, x, y));
+    if (clamped) std::ranges::transform(c, c.begin(), unit);
   } else if (format.layout == px::Layout::palette) {
     const std::size_t index = row_of(image.data, image.stride, y)[x];
     std::ranges::transform(image.palette[std::min(index, image.palette.size() - 1)], c.begin(),
@@ -261,7 +268,7 @@ Real color_at(const px::ConstImageView& image, int x, int y) {
   return format.alpha_mode == px::Alpha::straight ? premultiply(c) : c;
 }
 
-Real blend(Blend mode, const Real& source, const Real& backdrop) {
+Real blend(Blend mode, const Real& source, const Real& backdrop, bool clamps) {
   const double as = source[3];
   const double ab = backdrop[3];
   Real s = source;
@@ -274,7 +281,8 @@ Real blend(Blend mode, const Real& source, const Real& backdrop) {
   const auto [fa, fb] = porter_duff(mode, as, ab);
   Real result;
   for (int c = 0; c < 4; ++c) result[c] = fa * s[c] + fb * backdrop[c];
-  if (mode == Blend::plus) std::ranges::transform(result, result.begin(), unit);
+  if (mode == Blend::plus)
+    std::transform(result.begin() + (clamps ? 0 : 3), result.end(), result.begin() + (clamps ? 0 : 3), unit);
   return result;
 }
 
@@ -287,12 +295,34 @@ Real sample(const px::Transformed& source, int x, int y) {
   const double u = (px * t.yy - t.xy * py) / determinant;
   const double v = (t.xx * py - px * t.yx) / determinant;
   if (source.filter == px::Filter::nearest) return texel(source, std::floor(u), std::floor(v));
-  const double left = std::floor(u - 0.5);
-  const double top = std::floor(v - 0.5);
-  const auto row = [&](double at) {
-    return lerp(texel(source, left, at), texel(source, left + 1, at), u - 0.5 - left);
+
+  // How far a step of one pixel can go along each axis of the source.
+  const double across = std::hypot(t.yy, t.xy) / std::abs(determinant);
+  const double down = std::hypot(t.xx, t.yx) / std::abs(determinant);
+  Real sum{};
+  double total = 0;
+  const auto reach = [](double scale) { return static_cast<int>(3 * std::max(scale, 1.0)) + 1; };
+  for (int j = -reach(down); j <= reach(down); ++j) {
+    const double row = std::floor(v) + j;
+    const double row_weight = filter_weight(source.filter, row + 0.5 - v, down);
+    for (int i = -reach(across); i <= reach(across) && row_weight != 0; ++i) {
+      const double column = std::floor(u) + i;
+      const double weight = row_weight * filter_weight(source.filter, column + 0.5 - u, across);
+      if (weight == 0) continue;
+      const Real color = texel(source, column, row);
+      for (int c = 0; c < 4; ++c) sum[c] += weight * color[c];
+      total += weight;
+    }
+  }
+  const double alpha = unit(sum[3] / total);
+  for (double& each : sum) each = std::clamp(each / total, 0.0, alpha);
+  if (source.edge != px::Edge::transparent || source.filter == px::Filter::two_by_two) return sum;
+  const auto coverage = [](double centre, double scale, std::int64_t size) {
+    return unit(
+        (std::min(centre + scale / 2, static_cast<double>(size)) - std::max(centre - scale / 2, 0.0)) /
+        scale);
   };
-  return lerp(row(top), row(top + 1), v - 0.5 - top);
+  return lerp({}, sum, coverage(u, across, source.image.width) * coverage(v, down, source.image.height));
 }
 
 Real gradient_color(const std::vector<px::Stop>& stops, px::Edge edge, double t) {
@@ -307,14 +337,14 @@ Real gradient_color(const std::vector<px::Stop>& stops, px::Edge edge, double t)
               (t - before.position) / (after->position - before.position));
 }
 
-Real compose(Real source, Real backdrop, const px::Style& style, int x, int y) {
+Real compose(Real source, Real backdrop, const px::Style& style, int x, int y, bool clamps) {
   if (style.matrix || style.curves || style.tint != px::Color{1, 1, 1, 1})
-    source = through_stages(source, style);
+    source = through_stages(source, style, clamps);
   if (style.linear_light) {
     source = map_colour(source, to_linear);
     backdrop = map_colour(backdrop, to_linear);
   }
-  Real result = blend(style.blend.built_in, lerp({}, source, style.opacity), backdrop);
+  Real result = blend(style.blend.built_in, lerp({}, source, style.opacity), backdrop, clamps);
   if (style.mask)
     result = lerp(backdrop, result, color_at(style.mask->image, x - style.mask->x, y - style.mask->y)[3]);
   return style.linear_light ? map_colour(result, to_srgb) : result;

@@ -29,14 +29,17 @@ using Real = std::array<double, 4>;
 [[nodiscard]] Real fields_at(const px::ConstImageView& image, int x, int y);
 /// The numbers that those fields should have for a colour, unrounded.
 [[nodiscard]] Real fields_for(const px::Format& format, const Real& color);
-[[nodiscard]] Real color_at(const px::ConstImageView& image, int x, int y);
+/// YUV is `clamped` to what RGB can show, unless it goes to YUV or floats.
+[[nodiscard]] Real color_at(const px::ConstImageView& image, int x, int y, bool clamped = true);
 
-[[nodiscard]] Real blend(px::Blend mode, const Real& source, const Real& backdrop);
+/// Colours are not clamped on their way to floats.
+[[nodiscard]] Real blend(px::Blend mode, const Real& source, const Real& backdrop, bool clamps = true);
 
 [[nodiscard]] Real sample(const px::Transformed& source, int x, int y);
 [[nodiscard]] Real gradient_color(const std::vector<px::Stop>& stops, px::Edge edge, double t);
 
 /// The result at (x, y) for everything in a Style but dither, functions and the area that is drawn.
-[[nodiscard]] Real compose(Real source, Real backdrop, const px::Style& style, int x, int y);
+[[nodiscard]] Real compose(Real source, Real backdrop, const px::Style& style, int x, int y,
+                           bool clamps = true);
 
 }  // namespace loopsmith::test

@@ -101,7 +101,7 @@ TEST(Pixman, BilinearSamplesTheSamePlaces) {
                                      {px::Edge::pad, PIXMAN_REPEAT_PAD},
                                      {px::Edge::repeat, PIXMAN_REPEAT_NORMAL},
                                      {px::Edge::reflect, PIXMAN_REPEAT_REFLECT}}) {
-    const px::Transformed scaled{source.view(), {4, 0, 12, 0, 4, 4}, px::Filter::bilinear, edge};
+    const px::Transformed scaled{source.view(), {4, 0, 12, 0, 4, 4}, px::Filter::two_by_two, edge};
     EXPECT_LE(
         largest_difference(canvas.with(scaled), by_pixman(PIXMAN_OP_OVER, canvas, source, &inverse, repeat)),
         1);

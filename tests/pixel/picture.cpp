@@ -47,11 +47,11 @@ const std::vector<px::PaletteEntry>& palette() {
 }
 
 int stride_of(int width, const px::Format& format) {
-  return (format.layout == px::Layout::yuy2 ? width + width % 2 : width) * format.bytes;
+  return (format.is_yuv() && format.blue.plane == 0 ? width + width % 2 : width) * format.bytes;
 }
 
 std::size_t size_of(int width, int height, const px::Format& format) {
-  const bool planar = format.is_yuv() && format.layout != px::Layout::yuy2;
+  const bool planar = format.is_yuv() && format.blue.plane != 0;
   return stride_of(width, format) * height +
          (planar ? (width + width % 2) * format.bytes * ((height + 1) / 2) : 0);
 }
@@ -151,15 +151,18 @@ testing::AssertionResult matches(const px::ConstImageView& actual, const Expecte
 testing::AssertionResult draws(const Picture& canvas, const px::Source& source, const Expected& colors,
                                const px::Style& style, int steps) {
   const px::ConstImageView backdrop = style.backdrop.value_or(canvas.view());
+  const bool clamps = canvas.view().format.number == px::Number::normalized;
   return matches(
       canvas.with(source, style).view(),
-      [&](int x, int y) { return compose(colors(x, y), color_at(backdrop, x, y), style, x, y); }, steps);
+      [&](int x, int y) { return compose(colors(x, y), color_at(backdrop, x, y), style, x, y, clamps); },
+      steps);
 }
 
 testing::AssertionResult draws(const Picture& canvas, const Picture& source, const px::Style& style,
                                int steps) {
   const px::ConstImageView view = source.view();
-  return draws(canvas, view, [&](int x, int y) { return color_at(view, x, y); }, style, steps);
+  const bool clamped = canvas.view().format.number == px::Number::normalized;
+  return draws(canvas, view, [&](int x, int y) { return color_at(view, x, y, clamped); }, style, steps);
 }
 
 testing::AssertionResult refuses(std::string_view text, const std::function<void()>& action) {

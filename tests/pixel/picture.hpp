@@ -23,8 +23,8 @@ struct NamedFormat {
   px::Format format;
 };
 
-/// Every predefined format and some that a user might define: packed ones, then I420 and NV12, then those
-/// that are sources only.
+/// The packed formats and some that a user might define, then I420 and NV12, then three that are tried here
+/// only as sources. tests/video has the rest.
 [[nodiscard]] std::span<const NamedFormat> source_formats();
 [[nodiscard]] std::span<const NamedFormat> destination_formats();
 [[nodiscard]] std::span<const NamedFormat> packed_formats();

@@ -37,10 +37,15 @@ TEST(Transformed, EveryFilterAndEdgeFollowsTheOracle) {
         SCOPED_TRACE(testing::Message() << width << " x " << height << ", edge " << static_cast<int>(edge)
                                         << ", dx " << transform.dx);
         EXPECT_TRUE(samples({image.view(), transform, Filter::nearest, edge}, formats::bgra8_premul, 0));
-        EXPECT_TRUE(samples({image.view(), transform, Filter::bilinear, edge}, formats::bgra8_premul, 1));
-        EXPECT_TRUE(samples({image.view(), transform, Filter::bilinear, edge}, formats::rgba16_premul, 1));
-        EXPECT_TRUE(samples({image.view(), transform, Filter::bilinear, edge}, formats::bgra8_premul, 1,
-                            Blend::src_over));
+        for (const Filter filter : {Filter::bilinear, Filter::bicubic, Filter::mitchell, Filter::lanczos3,
+                                    Filter::area, Filter::two_by_two}) {
+          // Pixels that land on pixels are not filtered.
+          if (filter == Filter::mitchell && transform.xx == 1) continue;
+          const px::Transformed source{image.view(), transform, filter, edge};
+          EXPECT_TRUE(samples(source, formats::bgra8_premul, 1)) << px::name_of(filter);
+          EXPECT_TRUE(samples(source, formats::rgba16_premul, 1)) << px::name_of(filter);
+          EXPECT_TRUE(samples(source, formats::bgra8_premul, 1, Blend::src_over)) << px::name_of(filter);
+        }
       }
     }
   }
@@ -53,8 +58,10 @@ TEST(Transformed, EveryFormatCanBeSampled) {
         samples({image.view(), transforms[1], Filter::nearest, Edge::transparent}, formats::rgba8_premul, 1))
         << name;
     EXPECT_TRUE(
-        samples({image.view(), transforms[1], Filter::bilinear, Edge::reflect}, formats::rgba8_premul, 1))
+        samples({image.view(), transforms[1], Filter::two_by_two, Edge::reflect}, formats::rgba8_premul, 1))
         << name;
+    for (const Transform& transform : std::span(transforms).first(format.is_yuv() ? 0 : 3))
+      EXPECT_TRUE(samples({image.view(), transform, Filter::bicubic}, formats::rgba8_premul, 1)) << name;
   }
 }
 

@@ -65,7 +65,7 @@ class Sweep : public TierTest {
     switch (random_.below(8)) {
       case 0: return any_color();
       case 1: return px::Transformed{view, transform, px::Filter::nearest, edge};
-      case 2:
+      case 2: return px::Transformed{view, transform, static_cast<px::Filter>(random_.between(2, 6)), edge};
       case 3: return px::Transformed{view, transform, px::Filter::bilinear, edge};
       case 4:
         return random_.percent(50) ? px::Gradient::linear({3, 1}, {40, 9}, stops, edge)

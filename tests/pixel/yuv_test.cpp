@@ -112,8 +112,8 @@ TEST(Yuv, AnyFormatIsDrawnOnAFrameAtAnyOffset) {
     for (const auto& [dx, dy] : {std::pair{2, 2}, {1, 1}, {8, -3}, {-1, 4}}) {
       const auto expected = [&](int x, int y) {
         const bool inside = x >= dx && x < dx + 34 && y >= dy && y < dy + 6;
-        return compose(inside ? color_at(logo.view(), x - dx, y - dy) : Real{}, color_at(frame.view(), x, y),
-                       style, x, y);
+        return compose(inside ? color_at(logo.view(), x - dx, y - dy, false) : Real{},
+                       color_at(frame.view(), x, y), style, x, y);
       };
       EXPECT_TRUE(holds(frame.with(px::Placed{logo.view(), dx, dy}, style).view(), expected))
           << name << " at " << dx << ", " << dy;

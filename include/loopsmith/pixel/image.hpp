@@ -22,7 +22,7 @@ struct Rect {
   friend constexpr bool operator==(Rect, Rect) = default;
 };
 
-/// Red, green, blue and alpha.
+/// Red, green, blue and alpha, unless the fields of the format give another order.
 using PaletteEntry = std::array<std::uint8_t, 4>;
 
 /// The first row of a plane, and the signed distance in bytes to the next.
@@ -40,13 +40,14 @@ struct LOOPSMITH_API BasicImageView {
   std::int64_t height = 0;
   std::ptrdiff_t stride = 0;  ///< In bytes, and negative for rows stored bottom-up.
   Format format = {};
-  std::array<Plane<Void>, 2> chroma = {};      ///< U and V of I420; the pairs of NV12 and P010.
+  std::array<Plane<Void>, 2> chroma = {};      ///< Planes 1 and 2: U and V of I420; the pairs of NV12.
+  Plane<Void> alpha = {};                      ///< Plane 3.
   std::span<const PaletteEntry> palette = {};  ///< An index past the end gets the last entry.
 
   BasicImageView() = default;
 
-  /// The planes of a YUV format follow one another. Their rows are `row_bytes` rounded up to whole U, V
-  /// pairs, and half of that in I420.
+  /// The planes of a format follow one another, each with rows for as many pixels as `row_bytes` holds in
+  /// the first.
   BasicImageView(Void* pixels, std::integral auto columns, std::integral auto rows,
                  std::integral auto row_bytes, const Format& pixel_format)
       : data(pixels),
@@ -55,18 +56,27 @@ struct LOOPSMITH_API BasicImageView {
         stride(static_cast<std::ptrdiff_t>(row_bytes)),
         format(pixel_format) {
     // Reading the member would make g++ copy it piecemeal, which stalls whoever reads it whole.
-    if (pixel_format.is_yuv() && pixel_format.layout != Layout::yuy2) {
-      chroma = chroma_after({data, stride}, height, pixel_format.layout);
+    if (pixel_format.layout >= Layout::planar) {
+      const std::array<Plane<Void>, 4> all = planes_from({data, stride}, height, pixel_format);
+      chroma = {all[1], all[2]};
+      alpha = all[3];
     }
   }
 
-  /// A YUV image whose planes lie anywhere.
+  /// An image whose planes lie anywhere. Those that the format lacks are ignored.
+  BasicImageView(const std::array<Plane<Void>, 4>& planes, std::integral auto columns,
+                 std::integral auto rows, const Format& pixel_format)
+      : data(planes[0].data),
+        width(static_cast<std::int64_t>(columns)),
+        height(static_cast<std::int64_t>(rows)),
+        stride(planes[0].stride),
+        format(pixel_format),
+        chroma{planes[1], planes[2]},
+        alpha(planes[3]) {}
+
   BasicImageView(Plane<Void> luma, Plane<Void> u_or_pairs, Plane<Void> v, std::integral auto columns,
                  std::integral auto rows, const Format& pixel_format)
-      : BasicImageView(nullptr, columns, rows, luma.stride, pixel_format) {
-    data = luma.data;
-    chroma = {u_or_pairs, v};
-  }
+      : BasicImageView(std::array<Plane<Void>, 4>{luma, u_or_pairs, v}, columns, rows, pixel_format) {}
 
   template <std::same_as<void> Writable>
     requires std::is_const_v<Void>
@@ -78,15 +88,22 @@ struct LOOPSMITH_API BasicImageView {
         format(other.format),
         chroma{
             {{other.chroma[0].data, other.chroma[0].stride}, {other.chroma[1].data, other.chroma[1].stride}}},
+        alpha{other.alpha.data, other.alpha.stride},
         palette(other.palette) {}
 
-  /// The pixels inside `part`. Throws Error if it leaves the image or starts inside a chroma sample.
+  /// Plane 0, 1, 2 or 3.
+  [[nodiscard]] Plane<Void> plane(std::size_t index) const {
+    return index == 0 ? Plane<Void>{data, stride} : index < 3 ? chroma[index - 1] : alpha;
+  }
+
+  /// The pixels inside `part`. Throws Error if it leaves the image or starts inside a chroma sample or
+  /// another group of pixels that share their bytes.
   [[nodiscard]] BasicImageView crop(Rect part) const;
 
  private:
   // Static, so that a view which is made only to be passed on need never be in memory.
-  [[nodiscard]] static std::array<Plane<Void>, 2> chroma_after(Plane<Void> luma, std::int64_t rows,
-                                                               Layout layout);
+  [[nodiscard]] static std::array<Plane<Void>, 4> planes_from(Plane<Void> first, std::int64_t rows,
+                                                              const Format& format);
 };
 
 using ImageView = BasicImageView<void>;

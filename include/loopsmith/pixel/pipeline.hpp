@@ -18,7 +18,7 @@ namespace loopsmith::pixel {
 namespace detail {
 class Job;
 /// As a default argument, unlike `{}`, it is not built anew for each call.
-inline constexpr Style default_style;
+LOOPSMITH_LOCAL inline constexpr Style default_style;
 }  // namespace detail
 
 /// Draws `source`, clipped to the destination. An input that overlaps the destination behaves as if it were
@@ -29,17 +29,19 @@ LOOPSMITH_API void composite(const ImageView& destination, const Source& source,
 struct Conversion {
   bool dither = false;
   Options options = {};
+  ToneMapping tone_mapping = {};
 };
 
-/// Composites with Blend::src. A format without alpha receives the source as it looks over black.
+/// Composites with Blend::src. A format without alpha receives the source as it looks over black. Chroma
+/// whose siting is stated is interpolated with Filter::bilinear.
 LOOPSMITH_API void convert(const ImageView& destination, const ConstImageView& source,
                            const Conversion& conversion = {});
 
 /// A composite that has been checked and compiled, and is drawn piece by piece. Its images and curves must
 /// outlive it, and may change between runs. It is immutable and cheap to copy.
 ///
-/// Threads may draw at once wherever they share no byte of the destination; in YUV, that takes even bounds.
-/// A run neither locks nor allocates, unless an input overlaps the destination and has to be copied.
+/// Threads may draw at once wherever they share no byte of the destination; in YUV, that takes whole chroma
+/// samples. A run takes no lock, and allocates only to copy an image or for a thread's first filtered rows.
 class LOOPSMITH_API Pipeline {
  public:
   /// Must call `band(i)` once for each i below `count`, on any threads, and return when all have finished.

@@ -4,6 +4,7 @@
 #include <concepts>
 #include <cstdint>
 #include <memory>
+#include <string_view>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -59,7 +60,22 @@ struct LOOPSMITH_API Transform {
   }
 };
 
-enum class Filter : std::uint8_t { nearest, bilinear };
+/// From `bilinear` to `area`, a filter widens when it shrinks, so that every source pixel counts.
+enum class Filter : std::uint8_t {
+  nearest,
+  bilinear,
+  bicubic,     ///< Catmull-Rom.
+  mitchell,    ///< The cubic with B = C = 1/3: softer, with less ringing.
+  lanczos3,    ///< The sharpest.
+  area,        ///< The mean over the part of the source that a pixel covers.
+  two_by_two,  ///< Interpolates the four nearest pixels at any scale, as pixman's bilinear filter does.
+};
+
+/// "bicubic" and so on.
+[[nodiscard]] LOOPSMITH_API std::string_view name_of(Filter filter);
+
+/// The filter with this name, in any letter case and with - or _. Throws Error, listing the names, otherwise.
+[[nodiscard]] LOOPSMITH_API Filter parse_filter(std::string_view name);
 
 /// What lies beyond an image, or beyond the ends of a gradient.
 enum class Edge : std::uint8_t { transparent, pad, repeat, reflect };

@@ -6,6 +6,7 @@
 #include <oneapi/tbb/parallel_for.h>
 
 #include <loopsmith/pixel/pipeline.hpp>
+#include <loopsmith/pixel/resize.hpp>
 
 namespace loopsmith::pixel {
 
@@ -13,6 +14,14 @@ namespace loopsmith::pixel {
 inline void run_parallel(const Pipeline& pipeline) {
   pipeline.run_bands(
       [](std::size_t count, const auto& band) { tbb::parallel_for(std::size_t{0}, count, band); });
+}
+
+/// Resizer::run, split across the current task arena.
+inline void resize_parallel(const Resizer& resizer, const ImageView& destination,
+                            const ConstImageView& source) {
+  resizer.run_bands(destination, source, [](std::size_t count, const auto& band) {
+    tbb::parallel_for(std::size_t{0}, count, band);
+  });
 }
 
 /// `composite`, split across the current task arena.

@@ -1,4 +1,4 @@
-// Large scaled draws take several passes, and single spans one. Their pixels must be the same.
+// Scaled draws take several passes. However they are split up, their pixels must be the same.
 #include <tuple>
 
 #include <loopsmith/specializer.hpp>
@@ -12,7 +12,7 @@ namespace {
 using px::Edge;
 using px::Transform;
 
-constexpr int width = 301;  // More than a tile's, both ways.
+constexpr int width = 401;  // Large enough that every filter takes passes.
 constexpr int height = 47;
 
 void expect_same_as_spans(const px::Transformed& source, const px::Format& format, const px::Style& style) {
@@ -28,20 +28,20 @@ LOOPSMITH_TIER_SUITE(Scaling);
 
 TEST_P(Scaling, EveryScaleEdgeAndSizeGivesThePixelsOfSpans) {
   Random random(5);
-  for (int round = 0; round < 40; ++round) {
+  for (int round = 0; round < 20; ++round) {
     const Picture image = Picture::random(random.one_of({1, 2, 37, 400}), random.one_of({1, 2, 3, 31, 70}),
                                           formats::rgba8_premul, 1);
     const auto scale = [&] {
-      return random.one_of({0.8, 0.8001, 1.0, 1.37, 2.0, 9.5, 1e4}) * random.one_of({1, 1, -1});
+      return random.one_of({0.23, 0.8, 1.0, 1.37, 2.0, 9.5, 1e4}) * random.one_of({1, 1, -1});
     };
     const px::Point scales{scale(), scale()};
     const Transform transform = Transform::translate(150 + random.below(8) / 8.0, 23.5) *
                                 Transform::scale(scales.x, scales.y) *
                                 Transform::translate(-0.5 * image.view().width, -0.5 * image.view().height);
     SCOPED_TRACE(round);
-    expect_same_as_spans(
-        {image.view(), transform, px::Filter::bilinear, random.one_of({Edge::pad, Edge::transparent})},
-        formats::bgra8_premul, {.options = options()});
+    expect_same_as_spans({image.view(), transform, static_cast<px::Filter>(random.between(1, 6)),
+                          random.one_of({Edge::pad, Edge::transparent})},
+                         formats::bgra8_premul, {.options = options()});
   }
 }
 
@@ -56,19 +56,21 @@ TEST_P(Scaling, OtherFormatsAndStylesDoToo) {
   }
 }
 
-TEST(Scaled, OnlyLargeDrawsCompileThePasses) {
-  if (resolve({}).isa == Isa::scalar) GTEST_SKIP() << "the scalar path draws in one pass";
-  const Picture image = Picture::random(9, 9, formats::rgba8_premul, 1);
-  const auto kernels_for = [&](int size, const Transform& transform) {
-    Specializer specializer;
-    std::ignore = Picture(size, size, formats::rgba8_premul)
-                      .with(px::Transformed{image.view(), transform, px::Filter::bilinear, Edge::pad},
-                            {.specializer = &specializer});
-    return specializer.statistics().misses;
+TEST(Scaled, AnAnimatedZoomSoonStopsCompiling) {
+  const Picture image = Picture::random(90, 90, formats::rgba8, 1);
+  Specializer specializer;
+  const auto compiles_during = [&](double first, double last) {
+    const std::uint64_t before = specializer.statistics().misses;
+    for (int frame = 0; frame <= 40; ++frame) {
+      const Transform zoom = Transform::scale(first + (last - first) * frame / 40);
+      std::ignore = Picture(200, 100, formats::rgba8_premul)
+                        .with(px::Transformed{image.view(), zoom, px::Filter::bicubic, Edge::pad},
+                              {.specializer = &specializer});
+    }
+    return specializer.statistics().misses - before;
   };
-  EXPECT_EQ(kernels_for(16, Transform::scale(3)), 1);
-  EXPECT_EQ(kernels_for(64, Transform::rotate(1)), 1);
-  EXPECT_EQ(kernels_for(64, Transform::scale(3)), 4);
+  EXPECT_LE(compiles_during(1.21, 2.9), 6);
+  EXPECT_EQ(compiles_during(1.3, 2.81), 0);
 }
 
 }  // namespace

@@ -1,0 +1,64 @@
+// The passes that a Chain is made of. Each function adds some, and returns what they produce.
+#pragma once
+
+#include "kernels/pixel/resize/chain.hpp"
+#include "kernels/pixel/resize/taps.hpp"
+#include "kernels/pixel/variant.hpp"
+
+namespace loopsmith::pixel::detail {
+
+/// An image on its way through a Chain.
+struct Picture {
+  ImageShape shape;
+  std::vector<BufferId> buffers;  ///< One for each Component.
+};
+
+/// Where passes go, and how their loops are compiled.
+struct Workshop {
+  Chain* chain;
+  Options options;
+  Specializer* specializer;
+  /// Whether sizes may become constants of the code. Otherwise a new scale is mostly a cache hit.
+  bool bakes_positions;
+
+  template <class K, class... Baked>
+  [[nodiscard]] DynamicFunction compile(const K& kernel, const Baked&... baked) const {
+    return cache_of(specializer).specialize_2d(options, kernel, baked...);
+  }
+};
+
+/// The compositing loop as a conversion. `variant` gives all but the formats and the blend mode.
+[[nodiscard]] Picture add_conversion(const Workshop& workshop, const Picture& from, const Format& to,
+                                     Variant variant = {});
+
+/// From a format that is stored in blocks to planar_like() it.
+[[nodiscard]] Picture add_unpacking(const Workshop& workshop, const Picture& from);
+
+/// To a format that is stored in blocks or interleaves chroma, from planar_like() it; or to a palette, from
+/// its entry_format().
+[[nodiscard]] Picture add_packing(const Workshop& workshop, const Picture& from, const Format& to);
+
+/// How the samples of an array are held: all in lanes of one type, and in the same bits of each.
+struct Coding {
+  Lane lane = Lane::f32;  ///< u8, u16, i16 for Number::fixed, or f32.
+  std::uint8_t shift = 0;
+  std::uint8_t bits = 32;
+
+  friend constexpr bool operator==(Coding, Coding) = default;
+};
+
+struct Resampling {
+  int channels = 1;  ///< Lanes in an element.
+  Coding from;
+  Coding to;
+  /// An output is the filtered input times the gain, plus the offset.
+  double gain = 1;
+  double offset = 0;
+  bool exact = false;  ///< Integers of 16 bits would be too coarse, even if both codings are shallow.
+};
+
+/// Filters across and down, in the cheaper order.
+[[nodiscard]] BufferId add_resampling(const Workshop& workshop, BufferId from, const Resampling& resampling,
+                                      const Taps& across, const Taps& down);
+
+}  // namespace loopsmith::pixel::detail
