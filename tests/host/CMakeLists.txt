@@ -3,7 +3,7 @@
 add_subdirectory(plugins)
 
 add_test(NAME symbol_audit COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/audit_symbols.sh" "${CMAKE_READELF}"
-  $<TARGET_FILE:loopsmith> $<TARGET_FILE:transient_plugin_1>)
+  $<TARGET_FILE:loopsmith> $<TARGET_OBJECTS:transient_code>)
 
 # Without the project's defaults, which would redirect its include of xbyak to the library's copy.
 if(LOOPSMITH_X86)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: audit_symbols.sh READELF STATIC_LIBRARY PLUGIN
+# Usage: audit_symbols.sh READELF STATIC_LIBRARY OBJECT_OF_A_PLUGIN
 # Fails if the library has a symbol that a program or another plugin could also define, or if its headers put a
 # symbol into a plugin that keeps it from being unloaded.
 set -euo pipefail
@@ -31,5 +31,5 @@ forbid "$library" "one for the whole process" '^UNIQUE '
 forbid "$library" "in a dependency's own namespace" '[^0-9](5Xbyak|6spdlog|3fmt)| XXH'
 forbid "$library" "outside the library's names" ' defined ' "$standard|$gdb|loopsmith| ls_"
 forbid "$library" "visible to other modules" ' (DEFAULT|PROTECTED) defined ' "$standard|$gdb|2ir5Graph7newest_E"
-forbid "$plugin" "keeps a plugin loaded" '^UNIQUE .*loopsmith'
+forbid "$plugin" "keeps a plugin loaded" '^UNIQUE DEFAULT .*loopsmith'
 exit $status

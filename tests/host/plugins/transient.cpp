@@ -59,6 +59,9 @@ void use_the_front_ends() {
   const auto dim = [](px::Rgba color) -> px::Rgba { return color / static_cast<float>(plugin_number()); };
   px::composite({pixel.data(), 1, 1, 4, px::formats::rgba8}, px::Color{1, 1, 1, 1}, {.stage = dim});
   require(pixel[3] == (plugin_number() == 1 ? 255 : 128));
+  std::array<std::uint8_t, 16> larger{};
+  px::resize({larger.data(), 2, 2, 8, px::formats::rgba8}, {pixel.data(), 1, 1, 4, px::formats::rgba8});
+  require(larger.back() == pixel[3]);
 
   require(!ls::specialize(ls::TextKernel::parse("inout f32 x; x = exp(x);").bind()).ir().empty());
   ls_kernel* kernel = nullptr;
