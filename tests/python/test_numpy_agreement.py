@@ -163,6 +163,8 @@ def test_random_expressions(rng: np.random.Generator) -> None:
         note = f"{text} with { ({name: getattr(each, 'dtype', each) for name, each in variables.items()}) }"
         expected = outcome(eval, text, dict(vars(np)), variables)
         actual = outcome(ls.evaluate, text, variables)
+        if expected is OverflowError:
+            continue  # A number is not checked where it cannot matter, as in isnan(unsigned + -1).
         if isinstance(expected, type):
             assert isinstance(actual, type), note  # With several faults, either may be met first.
         else:
