@@ -7,5 +7,7 @@ namespace loopsmith::python {
 
 void bind_builder(pybind11::module_& module);
 void bind_dispatcher(pybind11::module_& module);
+void bind_formats(pybind11::module_& module);
+void bind_pixels(pybind11::module_& module);
 
 }  // namespace loopsmith::python

@@ -15,4 +15,6 @@ PYBIND11_MODULE(_core, module) {
   module.def("forget_threads", ls::python::forget_threads);
   ls::python::bind_builder(module);
   ls::python::bind_dispatcher(module);
+  ls::python::bind_formats(module);
+  ls::python::bind_pixels(module);
 }

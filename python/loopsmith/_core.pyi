@@ -93,3 +93,52 @@ class Dispatcher:
         casting: str,
         /,
     ) -> Any: ...
+
+class Format:
+    @property
+    def bytes(self) -> int: ...
+    @property
+    def dtype(self) -> str: ...
+    @property
+    def is_yuv(self) -> bool: ...
+    # The rows of each plane, and the bytes in a row.
+    def planes(self, width: int, height: int, /) -> list[tuple[int, int]]: ...
+    def tagged(self, tag: str, name: str, /) -> Format: ...
+    @staticmethod
+    def named(name: str, /) -> Format: ...
+    @staticmethod
+    def interleaved(channels: int, bits: int, floating: bool, /) -> Format: ...
+    @staticmethod
+    def planar_rgb(bits: int, alpha: bool, floating: bool, /) -> Format: ...
+    @staticmethod
+    def planar_yuv(bits: int, x_shift: int, y_shift: int, alpha: bool, /) -> Format: ...
+
+class Pixels:
+    def __init__(
+        self, planes: Sequence[Array], width: int, height: int, format: Format, palette: bytes, /
+    ) -> None: ...
+
+def resize(
+    to: Pixels,
+    source: Pixels,
+    filter: str,
+    region: Sequence[float] | None,
+    linear_light: bool,
+    dither: bool,
+    /,
+) -> None: ...
+def convert(to: Pixels, source: Pixels, dither: bool, /) -> None: ...
+def composite(
+    to: Pixels,
+    source: Pixels | Sequence[float],
+    x: int,
+    y: int,
+    blend: str,
+    opacity: float,
+    mask: Pixels | None,
+    tint: Sequence[float],
+    linear_light: bool,
+    dither: bool,
+    /,
+) -> None: ...
+def arrow_elements(capsule: object, /) -> tuple[int, int]: ...
