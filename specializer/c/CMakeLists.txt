@@ -1,7 +1,9 @@
 target_sources(loopsmith PRIVATE
   boundary.cpp
+  drawing.cpp
+  images.cpp
   kernels.cpp
-  pixels.cpp)
+  resizing.cpp)
 set_source_files_properties(boundary.cpp TARGET_DIRECTORY loopsmith PROPERTIES
   COMPILE_DEFINITIONS "LOOPSMITH_VERSION=\"${PROJECT_VERSION}\"")
 

@@ -9,6 +9,7 @@
 
 #include <loopsmith/loopsmith.h>
 #include <loopsmith/error.hpp>
+#include <loopsmith/float_environment.hpp>
 #include <loopsmith/options.hpp>
 
 namespace loopsmith::c {
@@ -38,6 +39,16 @@ template <class T>
 [[nodiscard]] T& required(T* pointer, std::string_view name) {
   if (pointer == nullptr) refuse_null(name);
   return *pointer;
+}
+
+/// Gives the caller what `make` allocates, or else null.
+template <class Object, class Make>
+[[nodiscard]] ls_status create(Object** result, const Make& make) noexcept {
+  return guarded([&] {
+    const DefaultFloatEnvironment environment;
+    required(result, "the pointer for the result") = nullptr;
+    *result = make();
+  });
 }
 
 /// The pointer may be null only if there are no items.

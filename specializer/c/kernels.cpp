@@ -2,10 +2,10 @@
 #include <array>
 #include <mutex>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 #include <loopsmith/direct.hpp>
-#include <loopsmith/float_environment.hpp>
 #include <loopsmith/specializer.hpp>
 #include <loopsmith/text.hpp>
 
@@ -38,16 +38,6 @@ struct ls_function {
 
 namespace {
 
-/// Gives the caller what `make` allocates, or else null.
-template <class Object, class Make>
-ls_status create(Object** result, const Make& make) noexcept {
-  return guarded([&] {
-    const DefaultFloatEnvironment environment;
-    required(result, "the pointer for the result") = nullptr;
-    *result = make();
-  });
-}
-
 Binding binding_of(const ls_binding& given) {
   const std::string_view name = &required(given.name, "the name of a binding");
   if (given.text != nullptr) return {name, std::string_view(given.text)};
@@ -76,8 +66,10 @@ ls_status specialize_as(const ls_kernel* kernel, const ls_binding* bindings, siz
 }
 
 /// The buffers of a call, as the validator reads them.
+template <class Buffer>
 struct Operands {
-  std::span<const ls_buffer> buffers;
+  std::span<const Buffer> buffers;
+  const ls_function& callee;
 
   [[nodiscard]] std::size_t size() const { return buffers.size(); }
   [[nodiscard]] CallArgument operator[](std::size_t i) const {
@@ -85,16 +77,29 @@ struct Operands {
     CallArgument operand(std::span<std::byte>{}, buffers[i].stride);
     operand.slot = buffers[i].data;
     operand.bytes = buffers[i].size;
+    if constexpr (std::is_same_v<Buffer, ls_typed_buffer>) state_type(operand, i);
     return operand;
+  }
+
+  void state_type(CallArgument& operand, std::size_t i) const {
+    const Lane lane = enumerator(buffers[i].type, Lane::f64, "type");
+    const Argument& argument = callee.kernel.arguments()[i];
+    if (argument.role == Role::uniform) {
+      // The validator takes a uniform as plain bytes, or as a value, which is how it learns of a wrong type.
+      if (lane == argument.type.lane) return;
+      operand.kind = CallArgument::Kind::value;
+    }
+    operand.lane = lane;
   }
 };
 
-template <class... Extent>
-ls_status call(const ls_function* function, const ls_buffer* buffers, size_t buffer_count,
+template <class Buffer, class... Extent>
+ls_status call(const ls_function* function, const Buffer* buffers, size_t buffer_count,
                Extent... extent) noexcept {
   return guarded([&] {
     const ls_function& callee = required(function, "the function");
-    service::checked_call(callee.packed, Operands{items(buffers, buffer_count, "the array of buffers")},
+    service::checked_call(callee.packed,
+                          Operands<Buffer>{items(buffers, buffer_count, "the array of buffers"), callee},
                           std::array{extent...}, callee.text.argument_names());
   });
 }
@@ -193,6 +198,16 @@ ls_status ls_call(const ls_function* function, const ls_buffer* buffers, size_t 
 
 ls_status ls_call_2d(const ls_function* function, const ls_buffer* buffers, size_t buffer_count, size_t width,
                      size_t height) {
+  return call(function, buffers, buffer_count, width, height);
+}
+
+ls_status ls_call_typed(const ls_function* function, const ls_typed_buffer* buffers, size_t buffer_count,
+                        size_t count) {
+  return call(function, buffers, buffer_count, count);
+}
+
+ls_status ls_call_typed_2d(const ls_function* function, const ls_typed_buffer* buffers, size_t buffer_count,
+                           size_t width, size_t height) {
   return call(function, buffers, buffer_count, width, height);
 }
 

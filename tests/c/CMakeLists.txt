@@ -1,9 +1,10 @@
 enable_language(C)
 
-foreach(part kernels pixels)
+foreach(part kernels pipelines pixels video)
   loopsmith_add_c_program(c_${part}_tests ${part}_test.c)
   add_test(NAME c_${part}_tests COMMAND c_${part}_tests)
 endforeach()
+loopsmith_add_test(c_formats_tests formats_test.cpp)
 target_compile_definitions(c_kernels_tests PRIVATE SAMPLES="${PROJECT_SOURCE_DIR}/tests/text/version1")
 
 # Each block of C in the manual's page is a whole program.

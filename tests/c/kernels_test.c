@@ -169,6 +169,28 @@ static void bad_calls_write_nothing(void) {
   ls_function_free(function);
 }
 
+static void typed_calls_refuse_another_type_of_the_same_size(void) {
+  for (int on_rows = 0; on_rows < 2; ++on_rows) {
+    ls_function* function = compile("inout f32 x; uniform f32 k; x = x + k;", LS_ISA_BEST, on_rows);
+    float x[2] = {1, 2};
+    const float k = 0.5F;
+    ls_typed_buffer buffers[] = {{LS_I32, x, sizeof x, sizeof x[0]}, {LS_F32, &k, sizeof k, 0}};
+#define CALL() \
+  (on_rows ? ls_call_typed_2d(function, buffers, 2, 1, 2) : ls_call_typed(function, buffers, 2, 2))
+    FAILS(CALL(), LS_ERROR_ARGUMENT, "'x' must be of type f32, not i32");
+    buffers[0].type = LS_F32;
+    buffers[1].type = LS_U32;
+    FAILS(CALL(), LS_ERROR_ARGUMENT, "'k' must be of type f32, not u32");
+    buffers[1].type = 99;
+    FAILS(CALL(), LS_ERROR_ARGUMENT, "no type with the number 99");
+    buffers[1].type = LS_F32;
+    SUCCEEDS(CALL());
+#undef CALL
+    CHECK(x[0] == 1.5F && x[1] == 2.5F);
+    ls_function_free(function);
+  }
+}
+
 static void null_is_refused_or_ignored(void) {
   ls_kernel* kernel;
   ls_function* function;
@@ -192,6 +214,7 @@ int main(void) {
   constants_come_as_text_or_numbers();
   faults_in_text_have_a_place();
   bad_calls_write_nothing();
+  typed_calls_refuse_another_type_of_the_same_size();
   an_empty_table_is_refused();
   functions_can_be_called_from_text();
   null_is_refused_or_ignored();

@@ -1,17 +1,4 @@
-#include "check.h"
-
-static ls_image row_of(const void* pixels, int32_t width, int32_t pixel_bytes, int32_t format) {
-  return (ls_image){.data = pixels,
-                    .width = width,
-                    .height = 1,
-                    .stride = (ptrdiff_t)width * pixel_bytes,
-                    .format = format};
-}
-
-static bool near(const uint8_t* pixel, int red, int green, int blue, int tolerance) {
-  return abs(pixel[0] - red) <= tolerance && abs(pixel[1] - green) <= tolerance &&
-         abs(pixel[2] - blue) <= tolerance;
-}
+#include "pixels.h"
 
 static void the_default_is_source_over(void) {
   const uint8_t source[] = {0, 0, 128, 128};
