@@ -78,7 +78,7 @@ class Call {
     double elements = 1;
     for (const std::ptrdiff_t extent : shape)
       elements *= static_cast<double>(std::max<std::ptrdiff_t>(extent, 1));
-    if (elements > static_cast<double>(std::numeric_limits<std::ptrdiff_t>::max() / 2)) {
+    if (elements > static_cast<double>(std::numeric_limits<std::ptrdiff_t>::max()) / 2) {
       throw py::value_error("the operands broadcast to the shape " + text_of(shape) + ", which is too large");
     }
 

@@ -73,8 +73,8 @@ class Route {
 
   /// Copying elements from afar costs less than a call for every few of them.
   void run_along_longest_axis() {
-    const auto end = axes_.begin() + count_;
-    const auto longest = std::ranges::max_element(axes_.begin(), end, {}, &Axis::extent);
+    Axis* end = axes_.data() + count_;
+    Axis* longest = std::ranges::max_element(axes_.data(), end, {}, &Axis::extent);
     if (longest->extent < short_line) return;
     std::rotate(longest, longest + 1, end);
     tiling_.may_join_rows = false;
