@@ -97,6 +97,16 @@ struct Format {
   [[nodiscard]] constexpr bool is_grey() const { return red.bits != 0 && red == green && red == blue; }
   [[nodiscard]] constexpr bool is_subsampled() const { return subsampling != Subsampling{}; }
 
+ private:
+  // Before its callers, since clang cannot evaluate a template that it has not yet seen defined.
+  template <class T>
+  [[nodiscard]] constexpr Format changed(T Format::* member, T value) const {
+    Format copy = *this;
+    copy.*member = value;
+    return copy;
+  }
+
+ public:
   [[nodiscard]] constexpr Format with(Alpha mode) const { return changed(&Format::alpha_mode, mode); }
   [[nodiscard]] constexpr Format with(Siting place) const { return changed(&Format::siting, place); }
   [[nodiscard]] constexpr Format with(ByteOrder order) const { return changed(&Format::byte_order, order); }
@@ -109,14 +119,6 @@ struct Format {
   }
 
   friend constexpr bool operator==(const Format&, const Format&) = default;
-
- private:
-  template <class T>
-  [[nodiscard]] constexpr Format changed(T Format::* member, T value) const {
-    Format copy = *this;
-    copy.*member = value;
-    return copy;
-  }
 };
 
 struct PlaneSize {
