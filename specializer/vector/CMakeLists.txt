@@ -17,6 +17,8 @@ target_sources(loopsmith PRIVATE
   pool.cpp
   pressure.cpp
   reductions.cpp
+  region_emitter.cpp
+  regions.cpp
   rows.cpp
   scalars.cpp
   schedule.cpp

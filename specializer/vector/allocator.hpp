@@ -81,6 +81,10 @@ class Allocator {
 
   /// Keeps the variable in its register until it is spilled or freed by name.
   void pin(Variable variable);
+  void unpin(Variable variable) {
+    pinned_[state(variable).reg.bank] &= ~(RegisterSet{1} << state(variable).reg.number);
+  }
+  [[nodiscard]] bool is_pinned(Register reg) const { return (pinned_[reg.bank] >> reg.number & 1U) != 0; }
   /// `position` is any count that grows along the code.
   void set_next_use(Variable variable, std::uint32_t position) { state(variable).next_use = position; }
   /// Whether to evict a variable that needs no store, while there is one, before any that does.

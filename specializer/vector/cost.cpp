@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <tuple>
 
 namespace loopsmith::vector {
 namespace {
@@ -90,9 +91,12 @@ double longest_carried_chain(const Loop& loop, const Sequence& body) {
   Scratch<int> after(loop.insts.size(), -1);
   int longest = 0;
   for (const Reg reg : body) {
-    for (const Reg source : loop[reg].sources) {
+    for (const Reg source : loop.sources_of(reg)) {
       if (source == no_reg) continue;
-      const int start = loop[source].kind == Kind::carried && loop[source].immediate == 0 ? 0 : after[source];
+      const int start = loop[source].kind == Kind::carried && loop[source].level == Level::step &&
+                                loop[source].immediate == 0
+                            ? 0
+                            : after[source];
       if (start >= 0) after[reg] = std::max(after[reg], start + latency_of(loop, loop[reg]));
     }
     if (loop[reg].kind == Kind::assign) longest = std::max(longest, after[reg]);
@@ -108,7 +112,8 @@ double waiting(const Loop& loop, const Sequence& body, double cycles, Scratch<fl
   float waits = 0;
   for (const Reg reg : body) {
     float start = now += pace;
-    for (const Reg source : loop[reg].sources) start = std::max(start, source == no_reg ? 0 : ready[source]);
+    for (const Reg source : loop.sources_of(reg))
+      start = std::max(start, source == no_reg ? 0 : ready[source]);
     waits += loop[reg].kind == Kind::assign ? 0 : start - now;
     ready[reg] = start + static_cast<float>(latency_of(loop, loop[reg]));
   }
@@ -145,10 +150,20 @@ int latency_of(const Loop& loop, const Inst& inst) {
 Estimate estimate_of(const Loop& loop, const Sequence& body, const Pressure& pressure) {
   Estimate estimate{.spills = pressure.spills};
   estimate_throughput(loop, body, pressure, estimate);
-  if (!loop.results.empty()) estimate.chain = longest_carried_chain(loop, body);
+  if (!body.empty() && loop[body.back()].kind == Kind::assign)
+    estimate.chain = longest_carried_chain(loop, body);
   const double bound = std::max({estimate.throughput, estimate.chain, 1.0});
   estimate.stalls = window_bound(loop, body, bound) - bound;
   estimate.cycles = bound + estimate.stalls + loop.machine.processor->overhead;
+  for (const Reg reg : body) {
+    if (loop[reg].kind != Kind::region) continue;
+    const auto& [inner, passes] =
+        std::tie(loop.regions[loop[reg].id].estimate, loop.regions[loop[reg].id].passes);
+    estimate.cycles += passes * inner.cycles;
+    estimate.throughput += passes * inner.throughput;
+    estimate.instructions += inner.instructions;
+    estimate.spills += inner.spills;
+  }
   return estimate;
 }
 

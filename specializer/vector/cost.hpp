@@ -9,19 +9,6 @@ namespace loopsmith::vector {
 /// apart.
 inline constexpr int reuse_distance = 12;
 
-/// Times are in cycles for one pass.
-struct Estimate {
-  double cycles = 0;      ///< The larger of throughput and chain, with the stalls and the loop's overhead.
-  double throughput = 0;  ///< The largest of arithmetic, loads, stores and issuing the instructions.
-  double arithmetic = 0;  ///< On the busiest ports.
-  double loads = 0;
-  double chain = 0;       ///< The longest chain from a carried value to its next one.
-  double stalls = 0;      ///< What a window full of waiting instructions adds.
-  double misaligned = 0;  ///< What loads and stores would take if no array were aligned.
-  int instructions = 0;
-  int spills = 0;
-};
-
 /// How many registers a body takes. This is the only estimate of that.
 struct Pressure {
   PerBank<int> held = {};    ///< The most values of the step that must be in registers at once,

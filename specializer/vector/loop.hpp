@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
 
 #include "specializer/ir/hash.hpp"
@@ -56,10 +57,12 @@ struct Inst {
     fetch,     ///< As load, but made once, and from the address in `a` if there is one.
     store,     ///< As fetch, of the low bytes of `b`.
     gather,    ///< id: in Loop::gathers; b: the indices
-    transfer,  ///< The low bytes of `b` in another bank.
+    transfer,  ///< The low bytes of `b` in another register, of any bank.
     carried,   ///< A value that one step hands to the next. id: any number of its own; immediate: 1 for a
                ///< counter
     assign,    ///< Gives the carried value `id` the value of `b`.
+    region,    ///< id: in Loop::regions; b: the count of an inner loop, or the mask of a guard
+    result,    ///< What the carried value `id` is after the region `a`.
     uniform,   ///< In the lowest lane. id: the argument
     // Words, in general registers.
     scalar,     ///< id: an Op, of `a` and `b`, or of `a` and the immediate
@@ -88,6 +91,7 @@ struct Inst {
   ir::Ref origin = 0;
   std::uint64_t zeros = 0;  ///< Bytes known to be zero, a bit each.
   Level level = Level::call;
+  std::uint16_t inner_loop = 0;  ///< The number of the innermost region that it varies in, if that is a loop.
 
   [[nodiscard]] bool is_effect() const { return kind == Kind::store || kind == Kind::assign; }
   [[nodiscard]] bool is(Opcode opcode) const {
@@ -97,7 +101,9 @@ struct Inst {
 
 /// A pointer derived from an argument.
 struct Stream {
-  static constexpr std::uint32_t baked = ~0U;  ///< In place of an argument: the tables that follow the code.
+  // In place of an argument:
+  static constexpr std::uint32_t baked = ~0U;    ///< the tables that follow the code,
+  static constexpr std::uint32_t discard = ~1U;  ///< and room on the stack for an element that nothing reads.
 
   std::uint32_t argument = 0;
   bool advances = false;  ///< With the loop, as that of an array does.
@@ -124,6 +130,45 @@ struct Gather {
 
 using Sequence = Scratch<Reg>;
 
+/// What the cost model makes of some instructions. Times are in cycles for one pass.
+struct Estimate {
+  double cycles = 0;      ///< The larger of throughput and chain, with the stalls and the loop's overhead.
+  double throughput = 0;  ///< The largest of arithmetic, loads, stores and issuing the instructions.
+  double arithmetic = 0;  ///< On the busiest ports.
+  double loads = 0;
+  double chain = 0;       ///< The longest chain from a carried value to its next one.
+  double stalls = 0;      ///< What a window full of waiting instructions adds.
+  double misaligned = 0;  ///< What loads and stores would take if no array were aligned.
+  int instructions = 0;
+  int spills = 0;
+};
+
+/// An inner loop or a guard: instructions that run a number of times within a step. Regions are numbered
+/// from 1.
+struct Region {
+  struct Carried {
+    Reg value = no_reg;
+    Reg first = no_reg;
+    Reg assignment = no_reg;  ///< Of its next value, at the end of each pass.
+    Reg result = no_reg;
+    bool is_needed = true;
+  };
+
+  bool is_guard = false;
+  double passes = 0;  ///< A guess, unless the count is baked.
+  Reg inst = no_reg;
+  Scratch<Carried> carried = {};  ///< The counter of a loop comes first.
+
+  // Set when the body around it is scheduled.
+  Sequence effects = {};
+  Sequence captured = {};  ///< The values of the step that it reads from outside, in order.
+  Sequence sources = {};   ///< Those, and what it starts from.
+  Sequence sequence = {};
+  Sequence invariants = {};     ///< What deserves a register while it runs, besides the carried values.
+  PerBank<int> registers = {};  ///< That its own values take.
+  Estimate estimate = {};       ///< Of one pass.
+};
+
 struct Loop {
   Machine machine;
   int step = 0;        ///< Elements in one pass of the body,
@@ -132,6 +177,7 @@ struct Loop {
   Scratch<Bytes> constants = {};
   Scratch<Stream> streams = {};
   Scratch<Gather> gathers = {};
+  Scratch<Region> regions = {};
   Scratch<std::uint8_t> tables = {};  ///< Made by the back end. Program::data follows them.
 
   // What is done for its effect. Stores come before assignments.
@@ -160,6 +206,11 @@ struct Loop {
   /// Whether a value is computed anew in each step.
   [[nodiscard]] bool is_in_step(Reg reg) const {
     return reg != no_reg && insts[reg].level == Level::step && insts[reg].kind != Inst::Kind::carried;
+  }
+  /// Some may be `no_reg`.
+  [[nodiscard]] std::span<const Reg> sources_of(Reg reg) const {
+    if (insts[reg].kind == Inst::Kind::region) return regions[insts[reg].id].sources;
+    return insts[reg].sources;
   }
   [[nodiscard]] const Inst& operator[](Reg reg) const { return insts[reg]; }
 };

@@ -17,8 +17,8 @@ bool is_computed(const Loop& loop, Reg reg) { return loop.is_in_step(reg) && loo
 /// Calls `visit` once for each source that changes from step to step.
 template <class Visit>
 void for_each_source(const Loop& loop, Reg reg, Visit visit) {
-  const auto& sources = loop[reg].sources;
-  for (const auto* each = sources.begin(); each != sources.end(); ++each) {
+  const std::span<const Reg> sources = loop.sources_of(reg);
+  for (auto each = sources.begin(); each != sources.end(); ++each) {
     if (*each != no_reg && loop[*each].level == Level::step &&
         std::find(sources.begin(), each, *each) == each)
       visit(*each);
@@ -104,10 +104,31 @@ Sequence releasing_early(const Loop& loop, const Sequence& base) {
   return std::move(progress.order);
 }
 
+/// For each instruction of `order`, how many computed values are live after it.
+Scratch<PerBank<int>> live_values(const Loop& loop, const Sequence& order) {
+  Scratch<PerBank<int>> live(order.size());
+  Scratch<std::uint8_t> is_live(loop.insts.size());
+  PerBank<int> count{};
+  for (std::size_t position = order.size(); position-- > 0;) {
+    const Reg reg = order[position];
+    live[position] = count;
+    is_live[reg] != 0 ? --count[loop[reg].bank] : ++live[position][loop[reg].bank];
+    for_each_source(loop, reg, [&](Reg source) {
+      if (is_computed(loop, source) && std::exchange(is_live[source], 1) == 0) ++count[loop[source].bank];
+    });
+  }
+  return live;
+}
+
+void raise(PerBank<int>& most, const PerBank<int>& counts) {
+  for (std::size_t i = 0; i < bank_count; ++i) most.data()[i] = std::max(most.data()[i], counts.data()[i]);
+}
+
 /// Whether the load may read bytes that the store writes, because an output may be the same array as an
 /// input.
 bool may_overwrite(const Loop& loop, const Inst& store, const Inst& load) {
   const Stream& written = loop.streams[store.id];
+  if (load.kind == Kind::region) return true;
   const Stream& read = loop.streams[load.id];
   const int distance = load.immediate - store.immediate + (read.dx - written.dx) * read.alias_size;
   const bool is_addressed = store.sources[Inst::a] != no_reg || load.sources[Inst::a] != no_reg;
@@ -126,7 +147,7 @@ Sequence in_source_order(const Loop& loop, const Sequence& effects) {
   for (auto reg = static_cast<Reg>(is_needed.size()); reg-- > 0;) {
     if (is_needed[reg] == 0) continue;
     if (!loop[reg].is_effect()) order.push_back(reg);
-    for (const Reg source : loop[reg].sources) {
+    for (const Reg source : loop.sources_of(reg)) {
       if (is_computed(loop, source)) is_needed[source] = 1;
     }
   }
@@ -177,8 +198,8 @@ Sequence in_lockstep(const Loop& loop, const Sequence& source_order, const Seque
   return order;
 }
 
-Sequence hiding_latency(const Loop& loop, const Sequence& base, const PerBank<int>& spare, double pace) {
-  constexpr std::size_t most_examined = 48;
+Sequence hiding_latency(const Loop& loop, const Sequence& base, const PerBank<int>& room, double pace) {
+  constexpr std::size_t horizon = 96;  // How far ahead it looks, to keep the time linear.
   struct State {
     std::size_t position = 0;
     int height = 0;    // Cycles from its start to the end of the longest chain that waits for it.
@@ -195,25 +216,35 @@ Sequence hiding_latency(const Loop& loop, const Sequence& base, const PerBank<in
     if (progress.is_ready(reg)) ready.push_back(reg);
   }
 
-  Sequence early;  // The live values that `base` would not have computed yet. Only they take spare registers.
+  const Scratch<PerBank<int>> live = live_values(loop, base);
+  PerBank<int> peak{};
+  for (const PerBank<int>& counts : live) raise(peak, counts);
+
+  Sequence early;  // The live values that `base` would not have computed yet.
   for (double now = 0; !ready.empty(); now += pace) {
-    std::erase_if(early, [&](Reg reg) {
-      return progress.pending_uses(reg) == 0 || states[reg].position < states[ready.back()].position;
-    });
-    PerBank<int> left = spare;
+    const std::size_t front = states[ready.back()].position;
+    std::erase_if(early,
+                  [&](Reg reg) { return progress.pending_uses(reg) == 0 || states[reg].position < front; });
+    PerBank<int> left = room;
     for (const Reg reg : early) --left[loop[reg].bank];
+    // An instruction that moves up holds a register all the way to its old place, unless it frees another.
+    PerBank<int> passed{};
+    std::size_t reached = std::max<std::size_t>(front, 1) - 1;
     const auto has_room = [&](Reg reg) {
-      return left[loop[reg].bank] > 0 || std::ranges::any_of(loop[reg].sources, [&](Reg source) {
-               return is_computed(loop, source) && loop[source].bank == loop[reg].bank &&
-                      progress.pending_uses(source) == 1 &&
-                      states[source].position > states[ready.back()].position;
+      for (; reached < std::min(states[reg].position, front + horizon); ++reached)
+        raise(passed, live[reached]);
+      const Bank bank = loop[reg].bank;
+      return left[bank] > (reached < states[reg].position ? peak : passed)[bank] ||
+             std::ranges::any_of(loop[reg].sources, [&](Reg source) {
+               return is_computed(loop, source) && loop[source].bank == bank &&
+                      progress.pending_uses(source) == 1;
              });
     };
     const auto rank = [&](Reg reg) {
       return std::pair(std::max(states[reg].start, now), -states[reg].height);
     };
     std::size_t best = ready.size() - 1;
-    for (std::size_t i = best; i-- > 0 && ready.size() - i <= most_examined;) {
+    for (std::size_t i = best; i-- > 0 && ready.size() - i <= horizon / 2;) {
       if (rank(ready[i]) < rank(ready[best]) && has_room(ready[i])) best = i;
     }
     const Reg chosen = ready[best];
@@ -238,7 +269,7 @@ Sequence with_accesses(const Loop& loop, const Sequence& order, const Sequence& 
   Scratch<std::uint32_t> done(loop.insts.size());
   Sequence aliased;
   const auto note_uses = [&](Reg reg, std::size_t time) {
-    for (const Reg source : loop[reg].sources) {
+    for (const Reg source : loop.sources_of(reg)) {
       if (!is_load(loop, source)) continue;
       if (done[source] == 0 && loop.streams[loop[source].id].alias_size != 0) aliased.push_back(source);
       done[source] = static_cast<std::uint32_t>(time);
@@ -247,7 +278,8 @@ Sequence with_accesses(const Loop& loop, const Sequence& order, const Sequence& 
   for (std::size_t i = 0; i < order.size(); ++i)
     note_uses(order[i], done[order[i]] = static_cast<std::uint32_t>(i + 1));
   std::ranges::copy_if(order, std::back_inserter(aliased), [&](Reg reg) {
-    return loop[reg].kind == Kind::fetch && loop.streams[loop[reg].id].alias_size != 0;
+    return loop[reg].kind == Kind::region ||
+           (loop[reg].kind == Kind::fetch && loop.streams[loop[reg].id].alias_size != 0);
   });
   for (const Reg effect : effects) note_uses(effect, order.size() + 1);
   Scratch<std::pair<std::size_t, Reg>> due;
@@ -266,7 +298,7 @@ Sequence with_accesses(const Loop& loop, const Sequence& order, const Sequence& 
   Sequence whole;
   whole.reserve(2 * order.size() + 2 * effects.size());
   const auto add_loads = [&](Reg reg) {
-    for (const Reg source : loop[reg].sources) {
+    for (const Reg source : loop.sources_of(reg)) {
       if (is_load(loop, source) && std::exchange(done[source], 0) != 0) whole.push_back(source);
     }
   };

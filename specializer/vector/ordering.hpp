@@ -14,9 +14,9 @@ namespace loopsmith::vector {
 /// The operations in the order that `apart` has them, but with the registers of each value side by side.
 [[nodiscard]] Sequence in_lockstep(const Loop& loop, const Sequence& source_order, const Sequence& apart);
 
-/// List scheduling: `base`, with instructions moved up into its stalls as far as `spare` registers allow.
+/// List scheduling: `base`, with instructions moved up into its stalls as far as the registers allow.
 /// The processor is taken to start one every `pace` cycles.
-[[nodiscard]] Sequence hiding_latency(const Loop& loop, const Sequence& base, const PerBank<int>& spare,
+[[nodiscard]] Sequence hiding_latency(const Loop& loop, const Sequence& base, const PerBank<int>& room,
                                       double pace);
 
 /// Puts each load before its first use, each store as early as it can go, and the assignments last.

@@ -29,8 +29,10 @@ Sequence invariants_of(const Loop& loop, const Sequence& body, Scratch<Value>& v
   Sequence invariants;
   for (int position = 0; position < std::ssize(body); ++position) {
     const Inst& inst = loop[body[position]];
-    for (int i = 0; i < std::ssize(inst.sources); ++i) {
-      const Reg source = inst.sources[i];
+    const std::span<const Reg> sources = loop.sources_of(body[position]);
+    for (int i = 0; i < std::ssize(sources); ++i) {
+      const Reg source = sources[i];
+      if (source != no_reg && loop[source].kind == Kind::number) continue;
       // The next value of a carried one is computed in its register.
       if (source == no_reg || (inst.kind == Kind::assign && loop.is_in_step(source))) continue;
       if (++values[source].uses == 1 && !loop.is_in_step(source)) invariants.push_back(source);
@@ -46,6 +48,25 @@ Sequence invariants_of(const Loop& loop, const Sequence& body, Scratch<Value>& v
     return std::tuple(loop[reg].kind != Kind::carried, -values[reg].weight, reg);
   });
   return invariants;
+}
+
+/// A region's values come on top of those that are held across it.
+void add_region(const Loop& loop, const Region& region, PerBank<int> needed, Pressure& pressure) {
+  for (const Region::Carried& each : region.carried) {
+    const bool replaces_first =
+        loop.is_in_step(each.first) && !std::ranges::binary_search(region.captured, each.first);
+    needed[loop[each.value].bank] += each.is_needed && !replaces_first ? 1 : 0;
+  }
+  ++needed[Bank::general];  // For the count.
+  PerBank<int> invariants{};
+  for (const Reg reg : region.invariants) invariants[loop[reg].bank] += region.is_guard ? 0 : 1;
+  for (const Bank bank : {Bank::general, Bank::narrow, Bank::vector, Bank::mask}) {
+    needed[bank] += region.registers[bank];
+    pressure.spills += std::max(0, needed[bank] - pressure.room[bank]);
+    pressure.held[bank] =
+        std::max(pressure.held[bank], needed[bank] + (bank == Bank::general ? invariants[bank] : 0));
+    pressure.cached[bank] = std::max(pressure.cached[bank], needed[bank] + invariants[bank]);
+  }
 }
 
 }  // namespace
@@ -65,8 +86,9 @@ Pressure pressure_of(const Loop& loop, const Sequence& body) {
   PerBank<int> loaded{};
   for (const Reg reg : body) {
     const Inst& inst = loop[reg];
-    for (const Reg source : inst.sources) {
-      if (!loop.is_in_step(source) || inst.kind == Kind::assign) continue;
+    if (inst.kind == Kind::region) add_region(loop, loop.regions[inst.id], held, result);
+    for (const Reg source : loop.sources_of(reg)) {
+      if (!loop.is_in_step(source) || inst.kind == Kind::assign || inst.kind == Kind::result) continue;
       Value& value = values[source];
       const Bank bank = loop[source].bank;
       const bool is_load = loop[source].kind == Kind::load;
@@ -77,7 +99,7 @@ Pressure pressure_of(const Loop& loop, const Sequence& body) {
       }
       if (--value.uses == 0) --(is_load ? loaded : held)[bank];
     }
-    const int defined = inst.kind != Kind::load && values[reg].uses > 0 ? 1 : 0;
+    const int defined = inst.kind != Kind::load && inst.kind != Kind::region && values[reg].uses > 0 ? 1 : 0;
     const int now = (held[inst.bank] += defined) + (inst.kind == Kind::gather ? gather_registers : 0);
     if (now > result.room[inst.bank]) result.spills += defined;
     result.held[inst.bank] = std::max(result.held[inst.bank], now);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "specializer/vector/ordering.hpp"
+#include "specializer/vector/regions.hpp"
 
 namespace loopsmith::vector {
 namespace {
@@ -15,10 +16,45 @@ bool is_computed(const Inst& inst) { return inst.kind != Kind::constant && inst.
 /// Marks all that the marked instructions depend on.
 void mark_sources(const Loop& loop, Scratch<std::uint8_t>& marks) {
   for (auto reg = static_cast<Reg>(marks.size()); reg-- > 0;) {
-    for (const Reg source : loop[reg].sources) {
-      if (marks[reg] != 0 && source != no_reg) marks[source] = 1;
+    if (marks[reg] == 0) continue;
+    for (const Reg source : loop.sources_of(reg)) {
+      if (source != no_reg) marks[source] = 1;
     }
+    if (loop[reg].kind != Kind::region) continue;
+    for (const Reg effect : loop.regions[loop[reg].id].effects) marks[effect] = 1;
   }
+}
+
+OrderedBody cheapest_order(const Loop& loop, const Sequence& effects) {
+  const auto priced = [&](const Sequence& order) {
+    OrderedBody body{.sequence = with_accesses(loop, order, effects)};
+    body.pressure = pressure_of(loop, body.sequence);
+    body.estimate = estimate_of(loop, body.sequence, body.pressure);
+    return body;
+  };
+  const auto cost = [](const OrderedBody& body) {
+    return std::pair(body.estimate.spills > 0, body.estimate.cycles);
+  };
+  const auto is_stalled = [](const OrderedBody& body) { return body.estimate.stalls > 0; };
+  Sequence order = in_source_order(loop, effects);
+  OrderedBody best = priced(order);
+  const auto consider = [&](Sequence other) {
+    OrderedBody body = priced(other);
+    if (cost(best) <= cost(body)) return;
+    best = std::move(body);
+    order = std::move(other);
+  };
+  if (best.pressure.spills + best.pressure.reloads > 0) {
+    const Sequence source_order = order;
+    const Sequence apart = depth_first(loop, source_order, effects);
+    consider(apart);
+    if (is_stalled(best)) consider(in_lockstep(loop, source_order, apart));
+  }
+  if (is_stalled(best)) {
+    consider(hiding_latency(loop, order, best.pressure.room,
+                            best.estimate.throughput / static_cast<double>(order.size())));
+  }
+  return best;
 }
 
 }  // namespace
@@ -52,41 +88,24 @@ void sink_invariants(Loop& loop) {
   }
 }
 
-OrderedBody order_body(const Loop& loop, const Sequence& effects) {
-  const auto priced = [&](const Sequence& order) {
-    OrderedBody body{.sequence = with_accesses(loop, order, effects)};
-    body.pressure = pressure_of(loop, body.sequence);
-    body.estimate = estimate_of(loop, body.sequence, body.pressure);
-    return body;
-  };
-  const auto cost = [](const OrderedBody& body) {
-    return std::pair(body.estimate.spills > 0, body.estimate.cycles);
-  };
-  const auto is_stalled = [](const OrderedBody& body) { return body.estimate.stalls > 0; };
-  Sequence order = in_source_order(loop, effects);
-  OrderedBody best = priced(order);
-  const auto consider = [&](Sequence other) {
-    OrderedBody body = priced(other);
-    if (cost(best) <= cost(body)) return;
-    best = std::move(body);
-    order = std::move(other);
-  };
-  if (best.pressure.spills + best.pressure.reloads > 0) {
-    const Sequence source_order = order;
-    const Sequence apart = depth_first(loop, source_order, effects);
-    consider(apart);
-    if (is_stalled(best)) consider(in_lockstep(loop, source_order, apart));
+OrderedBody order_body(Loop& loop, const Sequence& effects) {
+  for (Region* region : fill_regions(loop, effects)) {
+    // To a region, what it captures is as good as invariant.
+    for (const Reg reg : region->captured) loop.insts[reg].level = Level::row;
+    OrderedBody inner = cheapest_order(loop, region->effects);
+    for (const Reg reg : region->captured) loop.insts[reg].level = Level::step;
+    std::erase_if(inner.pressure.pinned, [&](Reg reg) {
+      return std::ranges::count(region->carried, reg, &Region::Carried::value) != 0;
+    });
+    region->sequence = std::move(inner.sequence);
+    region->invariants = std::move(inner.pressure.pinned);
+    region->registers = inner.pressure.held;
+    region->estimate = inner.estimate;
   }
-  if (is_stalled(best)) {
-    PerBank<int> spare;
-    std::ranges::transform(best.pressure.room, best.pressure.held, spare.begin(), std::minus{});
-    consider(
-        hiding_latency(loop, order, spare, best.estimate.throughput / static_cast<double>(order.size())));
-  }
-  return best;
+  return cheapest_order(loop, effects);
 }
 
-Schedule schedule(const Loop& loop, OrderedBody body) {
+Schedule schedule(Loop& loop, OrderedBody body) {
   const auto plain = [&](const Sequence& effects) {
     return effects.empty() ? effects : with_accesses(loop, in_source_order(loop, effects), effects);
   };
@@ -113,7 +132,7 @@ Schedule schedule(const Loop& loop, OrderedBody body) {
     if (live[reg] == 0) continue;
     if (is_computed(inst) && inst.level != Level::step)
       (inst.level == Level::call ? result.call : result.row).push_back(reg);
-    for (const Reg source : inst.sources) {
+    for (const Reg source : loop.sources_of(reg)) {
       if (source != no_reg && (loop[source].level < inst.level || !is_computed(loop[source])))
         result.outlives[source] = 1;
     }

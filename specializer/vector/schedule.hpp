@@ -29,9 +29,10 @@ struct Schedule {
 void sink_invariants(Loop& loop);
 
 /// The cheapest order of what `effects` need in each step. One that fits the registers wins over any other.
-[[nodiscard]] OrderedBody order_body(const Loop& loop, const Sequence& effects);
+/// Their regions are ordered too.
+[[nodiscard]] OrderedBody order_body(Loop& loop, const Sequence& effects);
 
 /// Everything around the main body.
-[[nodiscard]] Schedule schedule(const Loop& loop, OrderedBody body);
+[[nodiscard]] Schedule schedule(Loop& loop, OrderedBody body);
 
 }  // namespace loopsmith::vector

@@ -87,7 +87,9 @@ Reg Selector::insert(const Inst& inst, Reg* slot) {
   if (reg == most_insts) throw Refusal{"it needs more than " + std::to_string(most_insts) + " instructions"};
   Inst& added = loop_.insts.emplace_back(inst);
   for (const Reg source : added.sources) {
-    if (source != no_reg) added.level = std::max(added.level, loop_[source].level);
+    if (source == no_reg) continue;
+    added.level = std::max(added.level, loop_[source].level);
+    added.inner_loop = std::max(added.inner_loop, loop_[source].inner_loop);
   }
   added.origin = origin_;
   *slot = reg;

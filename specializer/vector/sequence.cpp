@@ -12,7 +12,7 @@ using Kind = Inst::Kind;
 
 SequenceEmitter::SequenceEmitter(Workspace& workspace, const Schedule& schedule)
     : w_(&workspace), schedule_(&schedule), values_(workspace.loop.insts.size()) {
-  uses_.reserve(values_.size());
+  uses_.reserve(4 * values_.size());
   for (std::size_t reg = 0; reg < values_.size(); ++reg) values_[reg].outlives = schedule.outlives[reg] != 0;
 }
 
@@ -40,19 +40,19 @@ void SequenceEmitter::pin() {
 }
 
 void SequenceEmitter::look_ahead(const Sequence& sequence) {
-  uses_.resize(sequence.size());
   for (auto position = static_cast<std::uint32_t>(sequence.size()); position-- > 0;) {
     const Reg reg = sequence[position];
     const Inst& inst = w_->loop[reg];
-    uses_[position].back() = std::exchange(values_[reg].next_use, never);
-    for (std::size_t i = 0; i < inst.sources.size(); ++i) {
-      if (inst.sources[i] != no_reg) uses_[position][i] = values_[inst.sources[i]].next_use;
+    const std::span<const Reg> sources = w_->loop.sources_of(reg);
+    for (auto source = sources.rbegin(); source != sources.rend(); ++source) {
+      if (*source != no_reg) uses_.push_back(values_[*source].next_use);
     }
-    for (const Reg source : inst.sources) {
+    uses_.push_back(std::exchange(values_[reg].next_use, never));
+    for (const Reg source : sources) {
       if (source == no_reg) continue;
       Value& value = values_[source];
       value.assigned_to = inst.kind == Kind::assign && value.next_use == never ? inst.id : no_reg;
-      value.stored |= inst.kind == Kind::store;
+      value.stored |= inst.is_effect();
       value.next_use = position;
     }
   }
@@ -62,24 +62,23 @@ void SequenceEmitter::emit(const Sequence& sequence, Tail* tail) {
   tail_ = tail;
   look_ahead(sequence);
   Allocator& allocator = w_->allocator;
+  const auto advance = [&](Reg value) {
+    allocator.set_next_use(variable_of(value), values_[value].next_use = uses_.back());
+    uses_.pop_back();
+  };
   for (std::size_t position = 0; position < sequence.size(); ++position) {
     position_ = static_cast<std::uint32_t>(position);
     const Reg reg = sequence[position];
-    const Inst& inst = w_->loop[reg];
-    const auto advance = [&](Reg value, std::uint32_t next_use) {
-      values_[value].next_use = next_use;
-      allocator.set_next_use(variable_of(value), next_use);
-    };
-    advance(reg, uses_[position].back());
-    for (std::size_t i = 0; i < inst.sources.size(); ++i) {
-      if (inst.sources[i] == no_reg) continue;
-      advance(inst.sources[i], uses_[position][i]);
-      std::ignore =
-          is_resident(inst.sources[i]);  // Locks it, so that loading another source cannot evict it.
+    const std::span<const Reg> sources = w_->loop.sources_of(reg);
+    advance(reg);
+    for (const Reg source : sources) {
+      if (source == no_reg) continue;
+      advance(source);
+      std::ignore = is_resident(source);  // Locks it, so that loading another source cannot evict it.
     }
-    w_->note_origin(inst.origin);
+    w_->note_origin(w_->loop[reg].origin);
     emit_one(reg);
-    for (const Reg source : inst.sources) {
+    for (const Reg source : sources) {
       if (source != no_reg && dies(source)) w_->release(variable_of(source));
     }
     allocator.next_instruction();
@@ -97,6 +96,8 @@ void SequenceEmitter::emit_one(Reg reg) {
     case Kind::assign: return emit_assignment(inst);
     case Kind::gather: return through_stack(reg);
     case Kind::transfer: return emit_transfer(reg);
+    case Kind::region: return emit_region(w_->loop.regions[inst.id]);
+    case Kind::result: return emit_result(reg);
     case Kind::uniform: return emit_uniform(reg);
     default: return emit_word(reg);
   }
@@ -129,8 +130,8 @@ Reg SequenceEmitter::target_of(Reg reg) const {
   return is_free && w_->loop[reg].level == Level::step ? target : no_reg;
 }
 
-/// Most loads wait for their use, and are read again rather than spilled. One that is stored as it is cannot
-/// wait, since another store may come first and overwrite it.
+/// Most loads wait for their use, and are read again rather than spilled. One that is stored or assigned as
+/// it is cannot wait, since another store may come first and overwrite it.
 void SequenceEmitter::emit_load(Reg reg) {
   const Inst& inst = w_->loop[reg];
   if (tail_ != nullptr && tail_->is_masked(inst)) return tail_->load(write(reg), inst);
@@ -198,8 +199,10 @@ void SequenceEmitter::emit_word(Reg reg) {
 void SequenceEmitter::emit_transfer(Reg reg) {
   const Inst& inst = w_->loop[reg];
   const Reg source = inst.sources[Inst::b];
-  if (inst.bank != Bank::general && w_->loop[source].bank != Bank::general) return through_stack(reg);
+  const Bank bank = w_->loop[source].bank;
+  if (bank != inst.bank && bank != Bank::general && inst.bank != Bank::general) return through_stack(reg);
   const Register from = read(source);
+  if (bank == inst.bank) return w_->writer.copy(destination(reg, inst, no_reg), from);
   w_->writer.copy(sized(write(reg), std::min<int>(inst.size, w_->word_size)), from);
 }
 

@@ -1,7 +1,6 @@
 // Emits straight-line code, telling the allocator where each value is next used.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
 
@@ -68,13 +67,23 @@ class SequenceEmitter {
   void emit_transfer(Reg reg);
   void through_stack(Reg reg);
 
+  // region_emitter.cpp
+  void emit_region(const Region& region);
+  void emit_result(Reg reg);
+  void start_carried(const Region& region);
+  /// Gives the values that it pinned.
+  Sequence pin_for(const Region& region);
+  /// Frees the registers whose values are at home too, and gives the other ones that are not pinned.
+  Allocation keep_only_what_is_unsaved();
+  void restore(const Allocation& kept);
+
   Workspace* w_;
   const Schedule* schedule_;
   Tail* tail_ = nullptr;
   std::uint32_t position_ = 0;
   Scratch<Value> values_;
-  Scratch<std::array<std::uint32_t, 5>>
-      uses_;  // By position: the next use of each source, then of the result.
+  // A stack with, for each instruction to come, the next use of its result and then of each source.
+  Scratch<std::uint32_t> uses_;
 };
 
 }  // namespace loopsmith::vector

@@ -16,6 +16,8 @@ using ir::Node;
 constexpr double typical_row = 1024;
 /// The model cannot tell smaller differences apart, so the shorter code wins them.
 constexpr double least_gain = 1.02;
+/// A longer step is lowered only if its lower bound promises this much, since few reach their bound.
+constexpr double least_promise = 1.045;
 /// No value is spread over more registers than this, unless the shortest step does that.
 constexpr int most_registers = 16;
 
@@ -24,6 +26,19 @@ struct Candidate {
   Loop loop;
   OrderedBody body;
 };
+
+bool reads_neighbours(const Candidate& candidate) {
+  return std::ranges::any_of(candidate.loop.streams, [](const Stream& each) { return each.reach > 1; });
+}
+
+bool is_bound_by_neighbours(const Candidate& candidate) {
+  return reads_neighbours(candidate) && candidate.body.estimate.loads > candidate.body.estimate.arithmetic;
+}
+
+Geometry shuffling(Geometry geometry) {
+  geometry.shuffles_neighbours = true;
+  return geometry;
+}
 
 class Search {
  public:
@@ -46,17 +61,14 @@ class Search {
   Vectorized run() {
     best_ = attempt(shortest_);
     leftover_cycles_ = best_.body.estimate.cycles / shortest_.step;
+    if (is_bound_by_neighbours(best_)) consider(shuffling(best_.geometry));
     unroll(best_.geometry, best_.body.estimate);
+    if (is_bound_by_neighbours(best_) && !best_.geometry.shuffles_neighbours &&
+        best_.geometry.step > shortest_.step)
+      consider(shuffling(best_.geometry));
     // With several narrow inputs, as in a stencil, it may be cheaper to permute the wide output.
     if (inputs_ > 1 && widest_input_ < shortest_.lead_size && width_ > shortest_.span)
       consider(led_by(widest_input_, best_.geometry));
-    if (const Estimate& estimate = best_.body.estimate;
-        estimate.loads > estimate.arithmetic &&
-        std::ranges::any_of(best_.loop.streams, [](const Stream& each) { return each.reach > 1; })) {
-      Geometry shuffling = best_.geometry;
-      shuffling.shuffles_neighbours = true;
-      consider(shuffling);
-    }
     Schedule whole = schedule(best_.loop, std::move(best_.body));
     return {std::move(best_.loop), std::move(whole)};
   }
@@ -77,7 +89,9 @@ class Search {
     if (node.op == Op::load) {
       ++inputs_;
       add_array(node.type, program_->signature.arguments[node.argument].x_shift);
-    } else if (node.op != Op::swizzle && node.op != Op::combine && node.op != Op::bit_cast) {
+    } else if (node.op == Op::swizzle) {
+      crossings_ += (node.type.channels == 1) != ((*program_)[node.operands[0]].type.channels == 1) ? 1 : 0;
+    } else if (node.op != Op::combine && node.op != Op::bit_cast) {
       sizes_.push_back(size);
     }
   }
@@ -101,10 +115,13 @@ class Search {
   /// Roughly the instructions for an element. A longer step needs fewer as long as it fills more of each
   /// register.
   [[nodiscard]] double work_at(int step) const {
-    int total = 1;
+    // In one register of the lead array, a channel is worked on where it is. In more, it is packed and
+    // unpacked.
+    const int lead_registers = step * shortest_.lead_size / width_;
+    double total = lead_registers > 1 ? 0.5 * crossings_ * lead_registers : 0;
     for (const int size : sizes_)
       total += step * size / width_ + std::popcount(static_cast<unsigned>(step * size % width_));
-    return static_cast<double>(total - 1 + (sizes_.empty() ? step : 0)) / step;
+    return sizes_.empty() ? 1 : total / step;
   }
 
   [[nodiscard]] double row_cycles(int step, double cycles) const {
@@ -143,10 +160,13 @@ class Search {
         machine.registers[selector_->bank_for(Lane::u8)] / 2 / std::max(reductions_, 1);
     while (geometry.step < longest_step && 2 * geometry.step * widest_ <= most_registers * width_ &&
            2 * last.instructions <= machine.processor->cached_instructions) {
-      const double fill = work_at(2 * geometry.step) / work_at(geometry.step);
+      const double fill = std::min(work_at(2 * geometry.step) / work_at(geometry.step), 1.0);
       geometry.step *= 2;
-      const double bound = 2 * fill * last.throughput + machine.processor->overhead;
-      if (least_gain * row_cycles(geometry.step, bound) >=
+      // A longer step may also share the loads of a filter, and what is computed from them.
+      const double bound =
+          (reads_neighbours(best_) && last.loads > last.throughput / 2 ? 1.5 : 2) * fill * last.throughput +
+          machine.processor->overhead;
+      if (least_promise * row_cycles(geometry.step, bound) >=
           row_cycles(best_.geometry.step, best_.body.estimate.cycles))
         return;
       // Enough accumulators that their chains take less time than the rest.
@@ -154,7 +174,7 @@ class Search {
       geometry.accumulators = std::min(std::max(geometry.accumulators, power_at_least(wanted)),
                                        power_at_most(std::max(most_accumulators, 1)));
       const std::optional<Estimate> next = consider(geometry);
-      if (!next) return;
+      if (!next || least_gain * next->cycles > 2 * last.cycles) return;
       last = *next;
     }
   }
@@ -169,6 +189,7 @@ class Search {
   int widest_ = 1;
   int widest_input_ = 1;
   int inputs_ = 0;
+  int crossings_ = 0;  // Swizzles between one channel and several.
   int reductions_ = 0;
   bool has_long_products_ = false;
   Candidate best_;
