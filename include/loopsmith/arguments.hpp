@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <type_traits>
 
 #include <loopsmith/export.h>
@@ -10,6 +11,13 @@
 #include <loopsmith/signature.hpp>
 
 namespace loopsmith {
+
+/// A value to be folded over all elements, channel by channel, once it is assigned to a Result.
+struct Reduction {
+  Op op;
+  Expr value;
+  bool locates = false;  ///< Whether the outcome is the position of the minimum or maximum.
+};
 
 namespace detail {
 
@@ -20,36 +28,44 @@ struct Declared {
 };
 
 [[nodiscard]] LOOPSMITH_API Declared declare(const Argument& argument);
-LOOPSMITH_API void declare_margins(Declared input, Margins margins);
-LOOPSMITH_API void declare_subsampling(Declared input, int horizontal, int vertical);
+LOOPSMITH_API void declare_margins(Declared array, Margins margins);
+LOOPSMITH_API void declare_subsampling(Declared array, int horizontal, int vertical);
+LOOPSMITH_API void declare_rate(Declared array, int items, int elements);
+LOOPSMITH_API void declare_positions(Declared input, std::span<const std::int32_t> starts);
+LOOPSMITH_API void declare_edges(Declared input, EdgeMode mode);
 
 [[nodiscard]] LOOPSMITH_API Type type_of(Declared argument);
-/// The element of an array at an offset, or the value of a uniform.
-[[nodiscard]] LOOPSMITH_API Expr read(Declared argument, int dx = 0, int dy = 0);
+/// The loop's own item of an array, or the value of a uniform or a state.
+[[nodiscard]] LOOPSMITH_API Expr read(Declared argument);
+/// Consecutive items of an array, from an offset on.
+[[nodiscard]] LOOPSMITH_API Expr read_run(Declared array, int items, Operand dx, Operand dy);
 [[nodiscard]] LOOPSMITH_API Expr read_table(Declared table, Type type, Operand index);
+[[nodiscard]] LOOPSMITH_API Expr table_size(Declared table);
 /// Returns the value as the output's type.
 LOOPSMITH_API Expr write(Declared output, Operand value);
-LOOPSMITH_API void reduce(Declared result, Op op, Expr value);
+LOOPSMITH_API void keep(Declared output, Operand mask, Operand value);
+LOOPSMITH_API void reduce(Declared result, const Reduction& reduction);
 
 template <class T, int Channels>
-constexpr Argument declaration(Role role, std::size_t entries = 0) {
-  Argument argument{.role = role, .entries = static_cast<std::uint32_t>(entries)};
+constexpr Argument declaration(Role role, std::size_t entries = 0, int bits = 0) {
+  Argument argument{
+      .role = role, .entries = static_cast<std::uint32_t>(entries), .bits = static_cast<std::uint8_t>(bits)};
   if constexpr (!std::is_same_v<T, Any>) argument.type = Value<T, Channels>::static_type;
   return argument;
 }
 
-template <class T, int Channels, class X>
-constexpr void check_assignment() {
-  if constexpr (!std::is_same_v<T, Any> && !any_dynamic<X>) {
-    check_operand<lane_of<T>, X>();
-    static_assert(Traits<X>::channels == 1 || Traits<X>::channels == Channels,
-                  "loopsmith: the value and the output have different numbers of channels");
-  }
+template <class T, int Bits>
+constexpr Argument field_declaration(Role role) {
+  static_assert(std::is_integral_v<T> && sizeof(T) <= 4,
+                "loopsmith: a bit field is bool or an integer of up to 32 bits");
+  static_assert(Bits >= 1 && Bits <= (std::is_same_v<T, bool> ? 1 : 8 * sizeof(T)),
+                "loopsmith: a bit field has at least one bit, and no more than its type");
+  return declaration<T, 1>(role, 0, Bits);
 }
 
 }  // namespace detail
 
-/// An array that the loop reads: `const T*`, with `Channels` interleaved lanes for each element.
+/// An array that the loop reads: `const T*`, with `Channels` interleaved lanes for each item.
 template <class T, int Channels = 1>
 class In : public ValueOf<T, Channels> {
   using Base = ValueOf<T, Channels>;
@@ -59,31 +75,72 @@ class In : public ValueOf<T, Channels> {
 
   explicit In(detail::Declared argument) : Base(detail::read(argument)), argument_(argument) {}
 
-  /// Promises that this many elements and rows around the loop's own can be read, which allows `at`.
+  /// Promises that this many items and rows around the loop's own can be read, which allows `at` and `run`.
   void declare_margins(Margins margins) const { detail::declare_margins(argument_, margins); }
 
-  /// States that the array has one element for every 1, 2 or 4 of the loop, and likewise for rows.
+  /// States that the margins are not memory: what lies outside the array is made up from its edge.
+  void declare_edges(EdgeMode mode) const { detail::declare_edges(argument_, mode); }
+
+  /// States that the array has `items` items for every `elements` of the loop. Element x reads item
+  /// floor(x * items / elements).
+  void declare_rate(int items, int elements = 1) const { detail::declare_rate(argument_, items, elements); }
+
+  /// States that the array has one item for every 1, 2 or 4 elements of the loop, and likewise for rows.
   void declare_subsampling(int horizontal, int vertical = 1) const {
     detail::declare_subsampling(argument_, horizontal, vertical);
   }
 
-  /// The neighbour `dx` elements to the right and `dy` rows down, within the declared margins.
-  [[nodiscard]] Base at(int dx, int dy = 0) const { return Base(detail::read(argument_, dx, dy)); }
+  /// States that element x of each row reads item `starts[x]`. The positions are baked into the code.
+  void declare_positions(std::span<const std::int32_t> starts) const {
+    detail::declare_positions(argument_, starts);
+  }
+
+  /// The neighbour `dx` items to the right and `dy` rows down. A number must lie within the margins. An
+  /// integer value must not vary along the row, and is clamped to the margins declared so far.
+  [[nodiscard]] Base at(Operand dx, Operand dy = 0) const {
+    return Base(detail::read_run(argument_, 1, dx, dy));
+  }
+
+  /// The channels of `Items` consecutive items, starting with `at(dx, dy)`.
+  template <int Items>
+  [[nodiscard]] auto run(Operand dx = 0, Operand dy = 0) const {
+    return ValueOf<T, Items * Channels>(run(Items, dx, dy));
+  }
+
+  [[nodiscard]] Expr run(int items, Operand dx = 0, Operand dy = 0) const {
+    return detail::read_run(argument_, items, dx, dy);
+  }
 
  private:
   detail::Declared argument_;
 };
 
-/// An array that the loop writes: `T*`. The last value assigned is stored, and can be read back.
-template <class T, int Channels, Role role>
+/// Fields of `Bits` bits that the loop reads, packed from the lowest bit of each byte up: `const uint8_t*`,
+/// then the offset in bits of the first. Signed ones are sign-extended.
+template <class T, int Bits>
+class PackedIn : public Value<T> {
+ public:
+  LOOPSMITH_LOCAL static constexpr Argument declaration = detail::field_declaration<T, Bits>(Role::in);
+
+  explicit PackedIn(detail::Declared argument) : Value<T>(detail::read(argument)) {}
+};
+
+/// An argument that the loop writes. The last value assigned is stored, and can be read back.
+template <class T, int Channels, Role role, int Bits = 0>
 class Writable : public ValueOf<T, Channels> {
   using Base = ValueOf<T, Channels>;
 
  public:
-  LOOPSMITH_LOCAL static constexpr Argument declaration = detail::declaration<T, Channels>(role);
+  LOOPSMITH_LOCAL static constexpr Argument declaration = [] {
+    if constexpr (Bits == 0) {
+      return detail::declaration<T, Channels>(role);
+    } else {
+      return detail::field_declaration<T, Bits>(role);
+    }
+  }();
 
   explicit Writable(detail::Declared argument)
-      : Base(role == Role::in_out ? Base(detail::read(argument)) : Base()), argument_(argument) {}
+      : Base(role == Role::out ? Base() : Base(detail::read(argument))), argument_(argument) {}
 
   Writable(const Writable&) = default;
   ~Writable() = default;
@@ -101,15 +158,90 @@ class Writable : public ValueOf<T, Channels> {
     return *this;
   }
 
+  /// States that the array has `items` items for every `elements` of the loop. Item i gets the value of
+  /// element floor(i * elements / items).
+  void declare_rate(int items, int elements = 1) const
+    requires(role == Role::out && Bits == 0)
+  {
+    detail::declare_rate(argument_, items, elements);
+  }
+
+  /// States that only the first of every 1, 2 or 4 elements is stored, and likewise for rows.
+  void declare_subsampling(int horizontal, int vertical = 1) const
+    requires(role == Role::out && Bits == 0)
+  {
+    detail::declare_subsampling(argument_, horizontal, vertical);
+  }
+
+  /// As for In. Rows above have their new values; this item, those to its right and rows below have their old
+  /// ones. Items to the left in the same row cannot be read.
+  void declare_margins(Margins margins) const
+    requires(role == Role::in_out)
+  {
+    detail::declare_margins(argument_, margins);
+  }
+
+  [[nodiscard]] Base at(Operand dx, Operand dy = 0) const
+    requires(role == Role::in_out)
+  {
+    return Base(run(1, dx, dy));
+  }
+
+  template <int Items>
+    requires(role == Role::in_out)
+  [[nodiscard]] auto run(Operand dx = 0, Operand dy = 0) const {
+    return ValueOf<T, Items * Channels>(run(Items, dx, dy));
+  }
+
+  [[nodiscard]] Expr run(int items, Operand dx = 0, Operand dy = 0) const
+    requires(role == Role::in_out)
+  {
+    return detail::read_run(argument_, items, dx, dy);
+  }
+
  private:
   detail::Declared argument_;
 };
 
+/// An array that the loop writes: `T*`.
 template <class T, int Channels = 1>
 using Out = Writable<T, Channels, Role::out>;
 
+/// An array that the loop reads and writes: `T*`.
 template <class T, int Channels = 1>
 using InOut = Writable<T, Channels, Role::in_out>;
+
+/// Fields that get the low `Bits` bits of each value, laid out as for PackedIn. Other bits stay as they are.
+template <class T, int Bits>
+using PackedOut = Writable<T, 1, Role::out, Bits>;
+
+/// A value that each element leaves for the next, from row to row and from call to call: `T*` to `Channels`
+/// lanes, which are read when the call begins and written when it ends.
+template <class T, int Channels = 1>
+using State = Writable<T, Channels, Role::state>;
+
+/// A list of the values of some elements, in their order: `T*`, then a `size_t*` that gets their number.
+template <class T, int Channels = 1>
+class Kept {
+ public:
+  using Element = T;
+  LOOPSMITH_LOCAL static constexpr Argument declaration = detail::declaration<T, Channels>(Role::kept);
+
+  explicit Kept(detail::Declared argument) : argument_(argument) {}
+
+  /// Appends `value` where `mask` is true. A description does this once for each list.
+  template <IsOperand M, IsOperand X>
+  void keep(const M& mask, const X& value) const {
+    detail::check_assignment<bool, 1, M>();
+    detail::check_assignment<T, Channels, X>();
+    detail::keep(argument_, mask, value);
+  }
+
+  void keep(Operand mask, Operand value) const { detail::keep(argument_, mask, value); }
+
+ private:
+  detail::Declared argument_;
+};
 
 /// A value given with each call: `T`, or `const T*` if it has several channels.
 template <class T, int Channels = 1>
@@ -155,14 +287,13 @@ class Table {
     return detail::read_table(argument_, type, index);
   }
 
+  /// The number of entries, or the largest i32 if there are more.
+  [[nodiscard]] Value<std::int32_t> size() const {
+    return Value<std::int32_t>(detail::table_size(argument_));
+  }
+
  private:
   detail::Declared argument_;
-};
-
-/// A value to be folded over all elements, once it is assigned to a Result.
-struct Reduction {
-  Op op;
-  Expr value;
 };
 
 /// Accumulates in the type of the Result, so a wider one does not overflow.
@@ -174,18 +305,23 @@ struct Reduction {
 [[nodiscard]] inline Reduction count(Expr mask) { return sum(select(mask, std::uint8_t{1}, 0)); }
 [[nodiscard]] inline Reduction any(Expr mask) { return {Op::bit_or, mask && true}; }
 [[nodiscard]] inline Reduction all(Expr mask) { return {Op::bit_and, mask && true}; }
+/// The first position, y * width + x, of the least value, for a Result of 32 or 64-bit integers. NaNs are
+/// passed over. With nothing to choose from, all bits are set.
+[[nodiscard]] inline Reduction argmin(Expr value) { return {Op::min, value, true}; }
+/// Likewise, of the greatest value.
+[[nodiscard]] inline Reduction argmax(Expr value) { return {Op::max, value, true}; }
 
-/// Where the outcome of a reduction is written, once for each call: `T*`.
-template <class T>
+/// Where the outcome of a reduction is written, once for each call: `T*` to `Channels` lanes.
+template <class T, int Channels = 1>
 class Result {
  public:
   using Element = T;
-  LOOPSMITH_LOCAL static constexpr Argument declaration = detail::declaration<T, 1>(Role::result);
+  LOOPSMITH_LOCAL static constexpr Argument declaration = detail::declaration<T, Channels>(Role::result);
 
   explicit Result(detail::Declared argument) : argument_(argument) {}
 
   Result& operator=(const Reduction& reduction) {
-    detail::reduce(argument_, reduction.op, reduction.value);
+    detail::reduce(argument_, reduction);
     return *this;
   }
 

@@ -8,6 +8,7 @@
 
 #include <loopsmith/export.h>
 #include <loopsmith/arguments.hpp>
+#include <loopsmith/recurrences.hpp>
 
 namespace loopsmith {
 
@@ -35,9 +36,9 @@ class LOOPSMITH_API DynamicKernel {
   std::shared_ptr<const Recording> recording_;
 };
 
-/// Declares arguments one by one; they become parameters in that order. Operations on the calling thread
-/// belong to its newest unfinished Builder. A description may also take `ls::Builder&` after its baked
-/// parameters, and is then keyed by those and run only on a cache miss.
+/// Declares arguments one by one; they become parameters in that order. Several Builders may be open on one
+/// thread, and an operation belongs to the one that its operands come from. A description may also take
+/// `ls::Builder&` after its baked parameters, and is then keyed by those and run only on a cache miss.
 class LOOPSMITH_API Builder {
  public:
   explicit Builder(std::string_view name);
@@ -57,11 +58,25 @@ class LOOPSMITH_API Builder {
   [[nodiscard]] InOut<Any> in_out(Type type) {
     return InOut<Any>(declare({.role = Role::in_out, .type = type}));
   }
-  [[nodiscard]] Result<Any> result(Lane lane) {
-    return Result<Any>(declare({.role = Role::result, .type = lane}));
+  [[nodiscard]] In<Any> packed_in(Lane lane, int bits) {
+    return In<Any>(declare_fields(Role::in, lane, bits));
   }
+  [[nodiscard]] Out<Any> packed_out(Lane lane, int bits) {
+    return Out<Any>(declare_fields(Role::out, lane, bits));
+  }
+  [[nodiscard]] Result<Any> result(Type type) {
+    return Result<Any>(declare({.role = Role::result, .type = type}));
+  }
+  [[nodiscard]] State<Any> state(Type type) {
+    return State<Any>(declare({.role = Role::state, .type = type}));
+  }
+  [[nodiscard]] Kept<Any> kept(Type type) { return Kept<Any>(declare({.role = Role::kept, .type = type})); }
   [[nodiscard]] Uniform<Any> uniform(Type type);
   [[nodiscard]] Table<Any> table(Type type, std::size_t entries = dynamic_size);
+
+  /// Makes this the Builder of whatever has no operands to tell by: an inner loop whose count is a number, or
+  /// a Carried that starts from one. Otherwise that is the Builder which was used last.
+  void activate() const;
 
   /// Ends the description. Throws Error if an output was never assigned.
   [[nodiscard]] DynamicKernel finish();
@@ -69,6 +84,7 @@ class LOOPSMITH_API Builder {
  private:
   [[nodiscard]] ir::Graph& graph() const;
   [[nodiscard]] detail::Declared declare(const Argument& argument) const;
+  [[nodiscard]] detail::Declared declare_fields(Role role, Lane lane, int bits) const;
 
   std::unique_ptr<ir::Graph> owned_;
   ir::Graph* graph_;  // Null once finished.

@@ -27,6 +27,9 @@ inline constexpr std::size_t nodes = 250'000;  ///< Counted after functions such
 inline constexpr std::size_t arguments = 64;
 inline constexpr std::size_t baked_table_bytes = std::size_t{16} << 20U;  ///< All tables together.
 inline constexpr int margin = 32'767;
+inline constexpr int rate = 65'535;   ///< Of either number, in lowest terms.
+inline constexpr int loops = 255;     ///< Inner loops in one kernel,
+inline constexpr int loop_depth = 8;  ///< and inside each other.
 }  // namespace limits
 
 /// One value per element of the loop. It is meaningful only while its kernel is being described.
@@ -102,7 +105,8 @@ class Operand {
   Lane natural_ = Lane::i32;
 };
 
-/// Any lanewise or composite operation of the table. One-channel operands are repeated across channels.
+/// Any lanewise or composite operation of the table, or `guard`. One-channel operands are repeated across
+/// channels.
 [[nodiscard]] LOOPSMITH_API Expr operate(Op op, std::span<const Operand> operands);
 
 /// `number` in every channel. It must fit an integer lane, and is rounded to a float lane.
@@ -120,6 +124,12 @@ class Operand {
 /// The listed channels of `value`, in that order.
 [[nodiscard]] LOOPSMITH_API Expr swizzle(Expr value, std::span<const int> channels);
 
+/// `channels` consecutive channels of `value`, from `first` on.
+[[nodiscard]] LOOPSMITH_API Expr slice(Expr value, int first, int channels);
+
+/// The sum of all channels: the upper half is added to the lower, repeatedly, and an odd channel last.
+[[nodiscard]] LOOPSMITH_API Expr sum_channels(Expr value);
+
 /// The channels of all `parts`, one after another.
 [[nodiscard]] LOOPSMITH_API Expr combine(std::span<const Operand> parts);
 
@@ -131,6 +141,11 @@ class Operand {
 
 /// `entries[index]` for each channel of `index`, which is clamped. The entries are baked into the code.
 [[nodiscard]] LOOPSMITH_API Expr lookup(Lane lane, std::span<const std::byte> entries, Expr index);
+
+/// `count` consecutive entries from `index` on, which has one channel and is clamped so that all of them
+/// exist.
+[[nodiscard]] LOOPSMITH_API Expr lookup_run(Lane lane, std::span<const std::byte> entries, Expr index,
+                                            int count);
 
 /// Shows `text` beside the value's instructions in listings.
 LOOPSMITH_API void annotate(Expr value, std::string_view text);

@@ -110,6 +110,9 @@ class KernelFunction;
 template <Shape S, class... Arguments, class... Flat, class... Unchecked>
 class KernelFunction<S, List<Arguments...>, List<Flat...>, List<Unchecked...>>
     : public BasicFunction<void(Flat...)> {
+  static constexpr bool has_arrays =
+      ((Arguments::declaration.is_array() || Arguments::declaration.role == Role::kept) || ...);
+
  public:
   using BasicFunction<void(Flat...)>::BasicFunction;
 
@@ -126,15 +129,22 @@ class KernelFunction<S, List<Arguments...>, List<Flat...>, List<Unchecked...>>
   /// Checked: a span for each array and table. Throws Error, having written nothing, if their lengths
   /// disagree, a table is too short, or an output overlaps another argument without being exactly an input.
   void operator()(typename Passing<Arguments, S>::Checked... arguments) const
-    requires(S == Shape::line && (Arguments::declaration.is_array() || ...))
+    requires(S == Shape::line && has_arrays)
   {
     checked_call<>(arguments...);
+  }
+
+  /// Checked likewise, with the count given. The spans may be longer than it needs.
+  void operator()(typename Passing<Arguments, S>::Checked... arguments, std::size_t count) const
+    requires(S == Shape::line && has_arrays)
+  {
+    checked_call<std::size_t>(arguments..., count);
   }
 
   /// Checked likewise, with SpanRows for each array.
   void operator()(typename Passing<Arguments, S>::Checked... arguments, std::size_t width,
                   std::size_t height) const
-    requires(S == Shape::plane && (Arguments::declaration.is_array() || ...))
+    requires(S == Shape::plane && has_arrays)
   {
     checked_call<std::size_t, std::size_t>(arguments..., width, height);
   }
@@ -166,8 +176,8 @@ class KernelFunction<S, List<Arguments...>, List<Flat...>, List<Unchecked...>>
     bind_and_call<Sizes...>(arguments..., sizes...);
   }
 
-  // For margins, subsampling and errors. It builds the operands again, so that the inlined check above can
-  // keep its own in registers.
+  // For arguments that are not plain, and for errors. It builds the operands again, so that the inlined check
+  // above can keep its own in registers.
   template <class... Sizes>
   [[gnu::noinline]] void bind_and_call(typename Passing<Arguments, S>::Checked... arguments,
                                        Sizes... sizes) const {
@@ -206,7 +216,9 @@ class LOOPSMITH_API DynamicFunction : public BasicFunction<void(const Slot*)> {
 
   /// Calls with the parameters that Signature lists. Only their number is checked.
   void operator()(std::span<const Slot> parameters) const;
-  void operator()(std::initializer_list<Slot> parameters) const { (*this)(std::span(parameters)); }
+  /// Throws Error unless their number and types are right. An integer of another type must fit.
+  void operator()(std::span<const TypedSlot> parameters) const;
+  void operator()(std::initializer_list<TypedSlot> parameters) const { (*this)(std::span(parameters)); }
 
   /// Calls with one operand for each argument. Throws Error, having written nothing, unless each has the
   /// right type, is long enough, and overlaps no output that it should not.

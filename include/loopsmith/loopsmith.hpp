@@ -8,5 +8,6 @@
 #include <loopsmith/kernel.hpp>
 #include <loopsmith/operations.hpp>
 #include <loopsmith/options.hpp>
+#include <loopsmith/recurrences.hpp>
 #include <loopsmith/specializer.hpp>
 #include <loopsmith/value.hpp>

@@ -127,19 +127,34 @@ template <IsValue A>
   return decltype(a ^ a)(detail::complement(a));
 }
 
+namespace detail {
+
+template <class M, class A, class B>
+auto choose(Op op, const M& mask, const A& then, const B& otherwise) {
+  const Expr result = operate(op, std::array<Operand, 3>{mask, then, otherwise});
+  if constexpr (any_dynamic<M, A, B>) {
+    return result;
+  } else {
+    static_assert(std::is_same_v<ElementOf<M>, bool>,
+                  "loopsmith: this needs a mask, such as the result of a comparison");
+    return Value<CxxType<result_lane<Op::select, A, B>()>, common_channels<M, A, B>()>(result);
+  }
+}
+
+}  // namespace detail
+
 /// `then` where the mask is true, `otherwise` elsewhere. Both are always computed.
 template <class M, class A, class B>
   requires Operands<M, A, B>
 [[nodiscard]] auto select(const M& mask, const A& then, const B& otherwise) {
-  const Expr result = operate(Op::select, std::array<Operand, 3>{mask, then, otherwise});
-  if constexpr (detail::any_dynamic<M, A, B>) {
-    return result;
-  } else {
-    static_assert(std::is_same_v<detail::ElementOf<M>, bool>,
-                  "loopsmith: this needs a mask, such as the result of a comparison");
-    constexpr Lane lane = detail::result_lane<Op::select, A, B>();
-    return Value<detail::CxxType<lane>, detail::common_channels<M, A, B>()>(result);
-  }
+  return detail::choose(Op::select, mask, then, otherwise);
+}
+
+/// The same value as `select`, but what only `costly` needs is skipped while no lane of the mask is true.
+template <class M, class A, class B>
+  requires Operands<M, A, B>
+[[nodiscard]] auto guard(const M& mask, const A& costly, const B& otherwise) {
+  return detail::choose(Op::guard, mask, costly, otherwise);
 }
 
 [[nodiscard]] auto operator!(const IsValue auto& mask) { return select(mask, false, true); }
@@ -217,6 +232,19 @@ template <int... Channels, IsValue X>
   return detail::typed<typename X::Element, sizeof...(Channels), X>(swizzle(value, std::array{Channels...}));
 }
 
+/// `Channels` consecutive channels, from `First` on.
+template <int First, int Channels, IsValue X>
+[[nodiscard]] auto slice(const X& value) {
+  static_assert(detail::any_dynamic<X> || (First >= 0 && First + Channels <= X::channels),
+                "loopsmith: the value has no such channel");
+  return detail::typed<typename X::Element, Channels, X>(slice(value, First, Channels));
+}
+
+template <class T, int Channels>
+[[nodiscard]] Value<T> sum_channels(const Value<T, Channels>& value) {
+  return Value<T>(sum_channels(static_cast<const Expr&>(value)));
+}
+
 template <int Channels, IsValue X>
 [[nodiscard]] auto splat(const X& value) {
   static_assert(X::channels == 1, "loopsmith: splat repeats a value of one channel");
@@ -254,6 +282,15 @@ template <class Entries, IsValue X>
   const std::span all(entries);
   using T = typename decltype(all)::value_type;
   return detail::typed<T, X::channels, X>(lookup(lane_of<T>, std::as_bytes(all), index));
+}
+
+/// `Count` consecutive entries from `index` on, which is clamped so that all of them exist.
+template <int Count, class Entries, IsValue X>
+[[nodiscard]] auto lookup(const Entries& entries, const X& index) {
+  static_assert(X::channels == 1, "loopsmith: a run of entries has one index");
+  const std::span all(entries);
+  using T = typename decltype(all)::value_type;
+  return detail::typed<T, Count, X>(lookup_run(lane_of<T>, std::as_bytes(all), index, Count));
 }
 
 }  // namespace loopsmith

@@ -21,7 +21,7 @@ struct Any;
 enum class Lane : std::uint8_t { boolean, u8, i8, u16, i16, u32, i32, u64, i64, f16, f32, f64 };
 
 LOOPSMITH_LOCAL inline constexpr int lane_count = 12;
-LOOPSMITH_LOCAL inline constexpr int max_channels = 4;
+LOOPSMITH_LOCAL inline constexpr int max_channels = 64;
 
 [[nodiscard]] constexpr bool is_integer(Lane lane) { return lane >= Lane::u8 && lane <= Lane::i64; }
 [[nodiscard]] constexpr bool is_float(Lane lane) { return lane == Lane::f32 || lane == Lane::f64; }
@@ -55,14 +55,17 @@ LOOPSMITH_LOCAL inline constexpr Lane lane_of =
     : std::is_same_v<T, double> ? Lane::f64
                                 : integer_lane(sizeof(T), std::is_signed_v<T>);
 
-/// One to four channels of one lane type.
+/// One to 64 channels of one lane type.
 struct Type {
   Lane lane = Lane::u8;
   std::uint8_t channels = 1;
 
   constexpr Type() = default;
   constexpr Type(Lane lane_type, int channel_count = 1)
-      : lane(lane_type), channels(static_cast<std::uint8_t>(channel_count)) {}
+      : lane(lane_type),
+        channels(static_cast<std::uint8_t>(channel_count < 0     ? 0
+                                           : channel_count > 255 ? 255
+                                                                 : channel_count)) {}
 
   /// Size in bytes of one element.
   [[nodiscard]] constexpr int size() const { return size_of(lane) * channels; }

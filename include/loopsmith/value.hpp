@@ -16,7 +16,7 @@ namespace loopsmith {
 template <class T, int Channels = 1>
 class Value : public Expr {
   static_assert(LaneType<T>, "loopsmith: a value holds bool, an integer, ls::Half, float or double");
-  static_assert(Channels >= 1 && Channels <= max_channels, "loopsmith: a value has one to four channels");
+  static_assert(Channels >= 1 && Channels <= max_channels, "loopsmith: a value has one to 64 channels");
 
  public:
   using Element = T;
@@ -134,6 +134,15 @@ constexpr Lane result_lane() {
   static_assert(lanes::contains(info(op).accepts, lane),
                 "loopsmith: this operation is not defined for values of this type");
   return info(op).result(lane);
+}
+
+template <class T, int Channels, class X>
+constexpr void check_assignment() {
+  if constexpr (!std::is_same_v<T, Any> && !any_dynamic<X>) {
+    check_operand<lane_of<T>, X>();
+    static_assert(Traits<X>::channels == 1 || Traits<X>::channels == Channels,
+                  "loopsmith: the value and the output have different numbers of channels");
+  }
 }
 
 /// Applies `op`, after checking at compile time whatever types are known then.

@@ -74,7 +74,7 @@ struct Frame {
     }
   }
 
-  [[nodiscard]] int group() const { return channels > max_channels ? 2 : 1; }
+  [[nodiscard]] int group() const { return channels > 4 ? 2 : 1; }
   [[nodiscard]] Type type() const {
     return {integer_lane(size_of(sample) * group(), false), channels / group()};
   }

@@ -268,7 +268,7 @@ class Tiles {
   std::ptrdiff_t tile_columns_ = 0;
   std::array<Cursor, limits::arguments> storage_;
   std::span<Cursor> cursors_;
-  std::array<Slot, 2 * limits::arguments + 1> slots_;
+  std::array<Slot, Signature::most_parameters_of_one * limits::arguments + 1> slots_;
   Slot* count_ = nullptr;
   std::unique_ptr<std::byte[]> buffers_;
   std::optional<int> failed_check_;

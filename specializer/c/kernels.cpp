@@ -188,7 +188,7 @@ ls_status ls_function_argument(const ls_function* function, size_t index, ls_arg
         .channels = found.type.channels,
         .entries = static_cast<int32_t>(found.entries),
         .margins = {margins.left, margins.right, margins.top, margins.bottom},
-        .subsampling = {1 << found.x_shift, 1 << found.y_shift}};
+        .subsampling = {1 << found.rate.shift(), 1 << found.y_shift}};
   });
 }
 

@@ -41,7 +41,7 @@ class Inputs {
         parameters_.push_back(random_lane(argument.type.lane, random_));
       } else if (argument.is_array()) {
         const Margins& margins = argument.margins;
-        const std::size_t columns = ((width - 1) >> argument.x_shift) + 1 + margins.left + margins.right;
+        const std::size_t columns = ((width - 1) >> argument.rate.shift()) + 1 + margins.left + margins.right;
         const std::size_t rows = ((height - 1) >> argument.y_shift) + 1 + margins.top + margins.bottom;
         const std::size_t size = argument.type.size();
         parameters_.emplace_back(allocate(argument, columns, rows) +

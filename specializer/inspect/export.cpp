@@ -42,22 +42,22 @@ struct Parameter {
 
 /// In the order that Signature gives.
 std::vector<Parameter> parameters_of(const Signature& signature, Names names) {
-  constexpr std::array<std::string_view, 6> roles{"in", "out", "inout", "uniform", "table", "result"};
   std::vector<Parameter> parameters;
   const auto add = [&](std::string type, std::string name) {
     parameters.push_back({std::move(type), std::move(name)});
   };
   for (std::size_t position = 0; const Argument& argument : signature.arguments) {
-    const std::string name = names.empty() ? std::string(roles.at(static_cast<std::size_t>(argument.role))) +
-                                                 std::to_string(position)
+    const std::string name = names.empty() ? std::string(name_of(argument.role)) + std::to_string(position)
                                            : inspect::identifier(names[position]);
     ++position;
     const bool read_only = argument.role == Role::in || argument.role == Role::table;
-    add((read_only ? "const " : "") + c_type(argument.type.lane) +
+    add((read_only ? "const " : "") + c_type(argument.stored_lane()) +
             (argument.role == Role::uniform ? "" : " *"),
         name);
-    if (signature.parameters_of(argument) == 1) continue;
-    argument.is_array() ? add("ptrdiff_t", name + "_stride") : add("size_t", name + "_entries");
+    if (argument.is_array() && signature.shape == Shape::plane) add("ptrdiff_t", name + "_stride");
+    if (argument.is_packed()) add("size_t", name + "_bit_offset");
+    if (argument.is_counted()) add("size_t", name + "_entries");
+    if (argument.role == Role::kept) add("size_t *", name + "_count");
   }
   if (signature.shape == Shape::plane) add("size_t", "width");
   add("size_t", signature.shape == Shape::plane ? "height" : "count");

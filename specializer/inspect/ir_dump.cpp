@@ -4,6 +4,8 @@
 #include <map>
 #include <string_view>
 
+#include <loopsmith/expr.hpp>
+
 #include "specializer/inspect/text.hpp"
 
 namespace loopsmith::inspect {
@@ -45,6 +47,9 @@ std::string payload_text(const ir::Program& program, const ir::Node& node) {
     case Op::constant:
     case Op::constants: return constant_text(program, node);
     case Op::uniform: return argument;
+    case Op::state: return node.is_argument_state() ? argument : "";
+    case Op::counter: return numbered("loop ", node.payload);
+    case Op::load_at:
     case Op::load:
       if (node.payload == 0) return argument;
       return argument + "[" + offset_text("x", node.dx()) + ", " + offset_text("y", node.dy()) + "]";
@@ -60,6 +65,32 @@ std::string payload_text(const ir::Program& program, const ir::Node& node) {
     }
     default: return {};
   }
+}
+
+std::string argument_text(const Argument& argument) {
+  std::string text(argument.role == Role::in_out ? "in_out" : name_of(argument.role));
+  text.append(" ").append(name_of(argument.type));
+  if (argument.is_packed()) text += numbered(", bits ", argument.bits);
+  if (!argument.rate.is_one())
+    text += numbered(", rate ", argument.rate.items) + numbered(":", argument.rate.elements);
+  if (argument.y_shift != 0) text += numbered(", rows 1:", 1U << argument.y_shift);
+  if (argument.has_positions()) text += numbered(", positions ", argument.positions.count);
+  if (argument.edge != EdgeMode::none) text += argument.edge == EdgeMode::clamp ? ", clamped" : ", mirrored";
+  return text;
+}
+
+std::string effect_text(const ir::Program& program, const ir::Effect& effect) {
+  using enum ir::Effect::Kind;
+  const std::string value = operand_text(program, effect.value);
+  if (effect.kind == carry) return "next " + operand_text(program, effect.other) + " = " + value;
+  std::string target = numbered("arg", effect.argument);
+  if (effect.kind == store) return target + " = " + value;
+  if (effect.kind == keep) return target + " = keep " + value + " if " + operand_text(program, effect.other);
+  if (program.signature.arguments[effect.argument].type.channels > 1)
+    target += numbered("[", effect.channel) + "]";
+  const std::string folded = std::string(info(effect.op).name) + " " + value;
+  if (effect.kind == reduce) return target + " = reduce " + folded;
+  return target + " = " + operand_text(program, effect.other) + " at the first " + folded;
 }
 
 }  // namespace
@@ -78,27 +109,23 @@ std::string describe(const ir::Program& program, ir::Ref ref) {
 }
 
 std::string dump(const ir::Program& program) {
-  constexpr std::array<std::string_view, 6> roles{"in", "out", "in_out", "uniform", "table", "result"};
   std::string text = "kernel " + one_line(program.name) + "\n";
-  for (std::size_t position = 0; const Argument& argument : program.signature.arguments) {
-    text.append(numbered("  arg", position++)).append(": ");
-    text.append(roles.at(static_cast<std::size_t>(argument.role))).append(" ");
-    text.append(name_of(argument.type)).append("\n");
-  }
+  for (std::size_t position = 0; const Argument& argument : program.signature.arguments)
+    text.append(numbered("  arg", position++)).append(": ").append(argument_text(argument)).append("\n");
 
   std::map<ir::Ref, std::string> remarks;
   for (const ir::Annotation& note : program.annotations) remarks[note.value] += "  # " + one_line(note.text);
+  std::array<std::size_t, limits::loops + 1> depths{};
   for (ir::Ref ref = 0; ref < program.nodes.size(); ++ref) {
-    if (program[ref].is_constant() && !remarks.contains(ref)) continue;
-    text.append(program[ref].varying ? "  " : "  hoisted ").append(describe(program, ref));
-    text.append(remarks[ref]).append("\n");
+    const ir::Node& node = program[ref];
+    if (node.is_constant() && !remarks.contains(ref)) continue;
+    if (node.op == Op::counter) depths.at(node.scope) = depths.at(program[node.operands[1]].scope) + 1;
+    text.append(2 + 2 * depths.at(node.scope), ' ').append(node.varying || node.scope != 0 ? "" : "hoisted ");
+    text.append(describe(program, ref)).append(remarks[ref]).append("\n");
   }
 
-  for (const ir::Effect& effect : program.effects) {
-    text.append(numbered("  arg", effect.argument)).append(" = ");
-    if (program.is_reduction(effect)) text.append("reduce ").append(info(effect.op).name).append(" ");
-    text.append(operand_text(program, effect.value)).append("\n");
-  }
+  for (const ir::Effect& effect : program.effects)
+    text.append("  ").append(effect_text(program, effect)).append("\n");
   return text;
 }
 

@@ -1,6 +1,7 @@
 target_sources(loopsmith PRIVATE
   evaluate.cpp
   graph.cpp
+  loop_order.cpp
   program.cpp
   range.cpp)
 

@@ -119,7 +119,7 @@ void pick_channels(void* result, const void* operand, std::size_t count, Source 
 template <int size, int from, int to>
 void rearrange(const Node& node, void* result, const void* const* operands, std::size_t count) {
   const auto pick = [&](auto source) { pick_channels<size, from, to>(result, operands[0], count, source); };
-  std::array<int, max_channels> sources{};
+  std::array<int, max_operands> sources{};
   bool is_splat = true;
   bool is_prefix = true;
   for (int c = 0; c < to; ++c) {
@@ -195,13 +195,14 @@ Evaluator conversion(Lane to, Lane from) {
 
 Evaluator movement(const Node& node, Type operand) {
   const int rank = std::countr_zero(static_cast<unsigned>(size_of(node.type.lane)));
-  const int shape = (rank * max_channels + operand.channels - 1) * max_channels + node.type.channels - 1;
-  return dispatch<4 * max_channels * max_channels>(shape, [&]<int known>(std::integral_constant<int, known>) {
-    constexpr int size = 1 << (known / (max_channels * max_channels));
-    constexpr int from = known / max_channels % max_channels + 1;
-    constexpr int to = known % max_channels + 1;
-    return node.op == Op::swizzle ? rearrange<size, from, to> : interleave<size, to>;
-  });
+  const int shape = (rank * max_operands + operand.channels - 1) * ir::max_operands + node.type.channels - 1;
+  return dispatch<4 * max_operands * ir::max_operands>(
+      shape, [&]<int known>(std::integral_constant<int, known>) {
+        constexpr int size = 1 << (known / (max_operands * ir::max_operands));
+        constexpr int from = known / max_operands % ir::max_operands + 1;
+        constexpr int to = known % max_operands + 1;
+        return node.op == Op::swizzle ? rearrange<size, from, to> : interleave<size, to>;
+      });
 }
 
 }  // namespace

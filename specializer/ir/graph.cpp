@@ -12,6 +12,7 @@
 
 #include "specializer/ir/evaluate.hpp"
 #include "specializer/ir/hash.hpp"
+#include "specializer/ir/loop_order.hpp"
 
 namespace loopsmith::ir {
 namespace {
@@ -32,7 +33,7 @@ bool same(const Node& a, const Node& b) {
 std::size_t hash_of(const Node& node) {
   const std::uint64_t head = static_cast<unsigned>(node.op) | static_cast<unsigned>(node.type.lane) << 8U |
                              static_cast<unsigned>(node.type.channels) << 12U |
-                             static_cast<unsigned>(node.argument) << 16U;
+                             static_cast<unsigned>(node.argument) << 20U;
   return mix({payload_of(node.operands[0], node.operands[1]), payload_of(node.operands[2], node.operands[3]),
               node.payload, head});
 }
@@ -66,13 +67,14 @@ Graph::Graph(std::string_view name, const Target& target, Shape shape, Conventio
     : table_(4 * typical_nodes, vacant),
       pipeline_(std::move(pipeline)),
       older_(newest_),
+      resumed_(current_ == nullptr ? 0 : current_->serial_),
       serial_(next_serial()) {
   program_.name = name;
   program_.target = target;
   program_.signature = {.arguments = {}, .shape = shape, .convention = convention};
   program_.nodes.reserve(typical_nodes);
   ranges_.reserve(typical_nodes);
-  newest_ = this;
+  newest_ = current_ = this;
 }
 
 Graph::~Graph() {
@@ -80,6 +82,17 @@ Graph::~Graph() {
   Graph** link = &newest_;
   while (*link != nullptr && *link != this) link = &(*link)->older_;
   if (*link == this) *link = older_;
+  if (current_ != this) return;
+  Graph* const resumed = within_reach(resumed_);
+  current_ = resumed != nullptr ? resumed : newest_;
+}
+
+Graph* Graph::within_reach(std::uint32_t serial) noexcept {
+  for (Graph* graph = newest_; graph != nullptr; graph = graph->older_) {
+    if (graph->serial_ == serial) return graph;
+    if (graph->mode() != Mode::record) break;
+  }
+  return nullptr;
 }
 
 void Graph::fail(std::string_view cause) const {
@@ -130,13 +143,21 @@ Ref Graph::make(Node node) {
     return ref_of(expanded);
   }
   bool all_constant = node.arity() > 0;
-  node.varying = node.op == Op::load || node.op == Op::column;
+  node.varying = node.is_load() || node.op == Op::column || node.op == Op::state || node.op == Op::carry;
+  node.scope = 0;
   for (const Ref operand : node.inputs()) {
     node.varying |= program_[operand].varying;
+    node.scope = std::max(node.scope, program_[operand].scope);
     all_constant &= program_[operand].is_constant();
   }
+  if (node.op == Op::counter) node.scope = static_cast<std::uint8_t>(node.payload);
+  if (node.op == Op::after) {
+    const Node& counter = program_[program_[node.operands[0]].operands[1]];
+    node.scope = program_[counter.operands[1]].scope;
+  }
   if (mode() != Mode::optimize) return append(node, range_of(node.type.lane));
-  if (all_constant && node.op != Op::gather) return fold(node);
+  if (node.is_recurrent()) return append(node, range_of(node, *this));
+  if (all_constant && node.op != Op::gather && node.op != Op::load_at) return fold(node);
 
   if (node.arity() > 1 && lanes::contains(info(node.op).commutes, program_[node.operands[1]].type.lane)) {
     // Constants last, then other invariants, so that rules need look on one side only.
@@ -174,39 +195,51 @@ Range Graph::table_range(const Node& lookup) {
 }
 
 Ref Graph::fold(const Node& node) {
-  using Lanes = std::array<std::byte, 8 * max_channels>;
-  const Node& first = program_[node.operands[0]];
-  std::array<std::uint64_t, max_channels> bits{};
-  if (node.op == Op::lookup) {
-    const Node table{.op = Op::constants, .type = node.type, .payload = node.payload};
-    for (int c = 0; c < node.type.channels; ++c) {
-      bits[c] = program_.constant_bits(table, static_cast<int>(program_.constant_bits(first, c)));
-    }
+  const auto lane_at = [&](int operand, int c) {
+    return program_.constant_bits(program_[node.operands[operand]], c);
+  };
+  const auto by_channel = [&](auto bits_of) {
+    std::array<std::uint64_t, max_channels> bits;
+    for (int c = 0; c < node.type.channels; ++c) bits[c] = bits_of(c);
     return constant(node.type, std::span(bits).first(node.type.channels));
+  };
+  const int low = program_[node.operands[0]].type.channels;
+  const Node table{.op = Op::constants, .type = node.type, .payload = node.payload};
+  switch (node.op) {
+    case Op::lookup:
+      return by_channel(
+          [&](int c) { return program_.constant_bits(table, static_cast<int>(lane_at(0, c))); });
+    case Op::swizzle: return by_channel([&](int c) { return lane_at(0, node.source_channel(c)); });
+    case Op::combine: return by_channel([&](int c) { return lane_at(c, 0); });
+    case Op::concat: return by_channel([&](int c) { return c < low ? lane_at(0, c) : lane_at(1, c - low); });
+    case Op::guard: return by_channel([&](int c) { return lane_at(lane_at(0, c) != 0 ? 1 : 2, c); });
+    default: break;
   }
 
-  alignas(8) std::array<Lanes, max_channels + 1> buffers{};
-  std::array<const void*, max_channels> operands{};
+  alignas(8) std::array<std::array<std::byte, 8 * max_channels>, max_operands + 1> buffers;
+  std::array<const void*, max_operands> operands{};
   for (int i = 0; i < node.arity(); ++i) {
-    const Node& operand = program_[node.operands[i]];
-    const std::size_t size = size_of(operand.type.lane);
-    for (int c = 0; c < operand.type.channels; ++c) {
-      const std::uint64_t lane = program_.constant_bits(operand, c);
+    const Type type = program_[node.operands[i]].type;
+    const std::size_t size = size_of(type.lane);
+    for (int c = 0; c < type.channels; ++c) {
+      const std::uint64_t lane = lane_at(i, c);
       std::memcpy(&buffers[i][c * size], &lane, size);
     }
     operands[i] = buffers[i].data();
   }
   evaluator_of(node, program_)(node, buffers.back().data(), operands.data(), 1);
-  const std::size_t size = size_of(node.type.lane);
-  for (int c = 0; c < node.type.channels; ++c) std::memcpy(&bits[c], &buffers.back()[c * size], size);
-  return constant(node.type, std::span(bits).first(node.type.channels));
+  return by_channel([&, size = static_cast<std::size_t>(size_of(node.type.lane))](int c) {
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, &buffers.back()[c * size], size);
+    return bits;
+  });
 }
 
 Ref Graph::constant(Type type, std::span<const std::uint64_t> bits) {
   Node node{.op = Op::constant, .type = type, .payload = bits[0] & all_ones(type.lane)};
   if (std::ranges::any_of(bits,
                           [&](std::uint64_t each) { return (each & all_ones(type.lane)) != node.payload; })) {
-    std::array<std::byte, 8 * max_channels> bytes{};
+    std::array<std::byte, 8 * max_channels> bytes;
     const std::size_t size = size_of(type.lane);
     for (std::size_t c = 0; c < bits.size(); ++c) std::memcpy(&bytes[c * size], &bits[c], size);
     node.op = Op::constants;
@@ -252,8 +285,16 @@ void Graph::narrow(Ref ref, const Range& range) {
   note_range(node, known);
 }
 
+std::uint64_t Graph::next_loop_id() {
+  if (loops_ == limits::loops) fail("it has more than " + std::to_string(limits::loops) + " inner loops");
+  return ++loops_;
+}
+
 void Graph::set_effect(Effect effect) {
-  const auto earlier = std::ranges::find(program_.effects, effect.argument, &Effect::argument);
+  const auto earlier = std::ranges::find_if(program_.effects, [&](const Effect& each) {
+    return each.argument == effect.argument && each.channel == effect.channel &&
+           (effect.argument != Effect::no_argument || each.other == effect.other);
+  });
   if (earlier == program_.effects.end()) {
     program_.effects.push_back(effect);
   } else {
@@ -266,13 +307,16 @@ void Graph::annotate(Ref ref, std::string_view text) {
 }
 
 void Graph::redirect(std::span<const Ref> replacement) {
-  for (Effect& effect : program_.effects) effect.value = replacement[effect.value];
+  for (Effect& effect : program_.effects) effect = effect.redirected(replacement);
   for (Annotation& annotation : program_.annotations) annotation.value = replacement[annotation.value];
 }
 
 std::vector<std::uint32_t> Graph::count_uses() const {
   std::vector<std::uint32_t> uses(program_.nodes.size());
-  for (const Effect& effect : program_.effects) ++uses[effect.value];
+  for (const Effect& effect : program_.effects) {
+    ++uses[effect.value];
+    if (effect.has_other()) ++uses[effect.other];
+  }
   for (std::size_t ref = uses.size(); ref-- > 0;) {
     if (uses[ref] == 0) continue;
     for (const Ref operand : program_.nodes[ref].inputs()) ++uses[operand];
@@ -281,11 +325,12 @@ std::vector<std::uint32_t> Graph::count_uses() const {
 }
 
 void Graph::check_complete() const {
+  if (!open_loops_.empty()) fail("an inner loop is never finished");
   const std::vector<Argument>& all = program_.signature.arguments;
   for (std::uint32_t position = 0; position < all.size(); ++position) {
     const Argument& argument = all[position];
     const auto named = [&] { return "argument " + std::to_string(position + 1); };
-    if ((argument.role == Role::out || argument.role == Role::result) &&
+    if (argument.is_output() && argument.role != Role::in_out &&
         std::ranges::find(program_.effects, position, &Effect::argument) == program_.effects.end()) {
       fail(named() + " is an output that is never assigned");
     }
@@ -304,10 +349,18 @@ Program Graph::finish() {
   std::erase_if(program_.annotations, [&](const Annotation& note) { return renumbered[note.value] == 0; });
   const std::size_t live_count = renumbered.size() - std::ranges::count(renumbered, 0U);
   if (live_count > limits::nodes) fail("it has more than " + std::to_string(limits::nodes) + " operations");
-  std::vector<Node> live;
-  live.reserve(live_count);
+  std::vector<Ref> order;
+  order.reserve(live_count);
+  bool has_loops = false;
   for (Ref ref = 0; ref < renumbered.size(); ++ref) {
     if (renumbered[ref] == 0) continue;
+    order.push_back(ref);
+    has_loops |= program_[ref].op == Op::counter;
+  }
+  if (has_loops) order = in_loop_order(program_, order);
+  std::vector<Node> live;
+  live.reserve(live_count);
+  for (const Ref ref : order) {
     Node node = program_[ref];
     for (int i = 0; i < node.arity(); ++i) node.operands[i] = renumbered[node.operands[i]];
     renumbered[ref] = static_cast<Ref>(live.size());

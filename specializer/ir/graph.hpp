@@ -31,7 +31,7 @@ struct Pipeline {
   void (*restructure)(Graph&) = nullptr;                  ///< Runs once, on the complete graph.
 };
 
-/// While it lives, the newest graph of a thread is the one that the language's operations add to.
+/// The language's operations add to the thread's current graph: the newest, or the one activated since.
 class Graph {
  public:
   Graph(std::string_view name, const Target& target, Shape shape, Convention convention, Pipeline pipeline);
@@ -41,9 +41,22 @@ class Graph {
 
   /// Throws Error if this thread is describing no kernel.
   [[nodiscard]] static Graph& current() {
-    if (newest_ == nullptr) fail_outside();
-    return *newest_;
+    if (current_ == nullptr) fail_outside();
+    return *current_;
   }
+
+  /// Makes the graph with this serial number current if it is within reach, and returns the current graph.
+  /// A description hides every graph that is older than its own.
+  static Graph& activate(std::uint32_t serial) {
+    if (current().serial_ == serial) return *current_;
+    if (Graph* const owner = within_reach(serial)) current_ = owner;
+    return *current_;
+  }
+  static Graph& activate(Expr value) { return activate(value.graph_); }
+
+  /// Null if the value's graph is finished or out of reach.
+  [[nodiscard]] static Graph* owner_of(Expr value) noexcept { return within_reach(value.graph_); }
+  [[nodiscard]] bool owns(Expr value) const { return value.graph_ == serial_; }
 
   /// Throws an Error that names the kernel.
   [[noreturn]] void fail(std::string_view cause) const;
@@ -64,6 +77,8 @@ class Graph {
   /// A node that computes the same as `node`, which must be well typed. Invalidates references to nodes.
   Ref make(Node node);
 
+  /// Whether nodes now come from a rule or an expansion, and not from the description.
+  [[nodiscard]] bool is_in_rules() const { return rule_depth_ > 0; }
   /// Whether rules are nested so deeply that those which follow a chain of operands should stop.
   [[nodiscard]] bool is_deep_in_rules() const { return rule_depth_ > 32; }
 
@@ -77,7 +92,13 @@ class Graph {
   /// Records that `ref` lies in `range`, which is known from another form of the same value.
   void narrow(Ref ref, const Range& range);
 
-  /// Replaces any earlier effect on the same argument.
+  /// The counters of the inner loops that the description is inside, outermost first.
+  [[nodiscard]] std::span<const Ref> open_loops() const { return open_loops_; }
+  [[nodiscard]] std::uint64_t next_loop_id();
+  void open_loop(Ref counter) { open_loops_.push_back(counter); }
+  void close_loop(Ref counter) noexcept { std::erase(open_loops_, counter); }
+
+  /// Replaces any earlier effect on the same channel of an argument, or on the same state.
   void set_effect(Effect effect);
   void annotate(Ref ref, std::string_view text);
 
@@ -109,6 +130,7 @@ class Graph {
   [[nodiscard]] static bool is_baked(Expr value) { return value.baked_ != 0; }
 
  private:
+  [[nodiscard]] static Graph* within_reach(std::uint32_t serial) noexcept;
   [[noreturn]] static void fail_outside();
   [[noreturn]] void fail_foreign(Expr value) const;
 
@@ -122,15 +144,19 @@ class Graph {
   // If two shared objects each link the library, the loader may merge their inline operators, so that one
   // copy's operator adds to the other's graph. Default visibility has it merge this pointer likewise.
   [[gnu::visibility("default")]] static inline constinit thread_local Graph* newest_ = nullptr;
+  [[gnu::visibility("default")]] static inline constinit thread_local Graph* current_ = nullptr;
 
   Program program_;
   std::vector<Range> ranges_;
   std::vector<Ref> table_;  // Open addressing over the nodes; at most half full.
   std::unordered_multimap<std::size_t, std::pair<std::size_t, std::size_t>> baked_;  // Hash to offset, size.
   std::vector<std::pair<Node, Range>> scanned_;  // Lookups in large tables, with the range of their entries.
+  std::vector<Ref> open_loops_;
+  int loops_ = 0;
   std::size_t user_bytes_ = 0;
   Pipeline pipeline_;
   Graph* older_;
+  std::uint32_t resumed_;  // The serial number of the graph that was current before this one began.
   std::uint32_t serial_;
   int rule_depth_ = 0;  // How many calls into the pipeline are under way.
 };

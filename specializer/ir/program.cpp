@@ -1,5 +1,6 @@
 #include "specializer/ir/program.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
 #include <limits>
@@ -14,6 +15,13 @@ std::uint64_t Program::constant_bits(const Node& node, int channel) const {
   std::uint64_t bits = 0;
   std::memcpy(&bits, &data[node.data_offset() + channel * size], size);
   return bits;
+}
+
+std::size_t Program::position_of(const Argument& input, std::size_t column) const {
+  std::uint32_t item = 0;
+  const std::size_t entry = std::min<std::size_t>(column, input.positions.count - 1);
+  std::memcpy(&item, &data[input.positions.offset + entry * sizeof item], sizeof item);
+  return item;
 }
 
 std::size_t Program::first_parameter(std::size_t argument) const {

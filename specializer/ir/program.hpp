@@ -17,35 +17,60 @@ namespace loopsmith::ir {
 /// The position of a node. Operands always come before their users.
 using Ref = std::uint32_t;
 
+inline constexpr int max_operands = 4;
+/// The payload of a swizzle names this many channels. Those of a wider result repeat them.
+inline constexpr int swizzle_period = 8;
+
 /// What `payload` and `argument` hold, by operation:
 ///
 ///   constant     payload: the lane's bits, repeated across channels
 ///   constants    payload: offset in Program::data of one lane per channel
 ///   uniform      argument
-///   load         argument; payload: dx and dy
+///   load         argument; payload: dx and dy. A type wider than the argument's is a run of consecutive
+///   items. load_at      as load; two u32 operands, which do not vary along the row, are added to dx and dy
 ///   table_limit  argument; payload: n. The last index at which n entries fit, clamped to the lane.
-///   gather       argument; payload: bytes to skip within the entry. The operand is an index in range.
+///   gather       argument; payload: bytes to skip within the entry. The operand is an index in range for
+///   each
+///                channel, or one index at which all of more than four channels lie side by side.
 ///   lookup       payload: offset in Program::data and entry count. The operand is an index in range.
 ///   swizzle      payload: one byte per channel, naming a channel of the operand
+///   state        (initial) what the previous element left; see Effect. payload: a serial number, with bit 32
+///                set if it is the state of `argument`, which then gives the initial value.
 ///
-/// `combine` has one operand of one channel for each of its channels. Masks are lanes of 0 or 1.
+/// `combine` has one operand of one channel for each of up to four channels; `concat` joins two values into
+/// one of more than four. `guard` is `select`. Masks are lanes of 0 or 1.
+///
+/// An inner loop is linked by operands alone, so that liveness and order need no special case:
+///
+///   counter      (count, the enclosing loop's counter or else the count again). payload: the loop's id, from
+///   1 carry        (initial, counter) an accumulator at the start of a pass. payload: its number in the loop
+///   yield        (carry, its next value, the loop's previous yield or else the counter)
+///   after        (carry, the loop's last yield) the final value, outside the loop
+///
+/// In a finished program each loop is contiguous: counter, carries, body, yields, afters. States and carries
+/// are never masks.
 struct Node {
   Op op = Op::constant;
   Type type = {};
   std::uint8_t argument = 0;
-  std::array<Ref, max_channels> operands = {};
+  std::array<Ref, max_operands> operands = {};
 
   // Derived by the graph.
   bool varying = false;                // False if the same for every element of a row.
   std::uint8_t significant_bits = 64;  // All higher bits of an integer lane are zero. See also mask_size.
 
   std::uint8_t magnitude_bits = 64;  // The absolute value of an integer is below 2 to this power.
+  std::uint8_t scope = 0;            // The id of the innermost loop that it depends on; 0 for none.
 
   std::uint64_t payload = 0;
 
   [[nodiscard]] int arity() const { return op == Op::combine ? type.channels : info(op).arity; }
   [[nodiscard]] std::span<const Ref> inputs() const { return std::span(operands).first(arity()); }
   [[nodiscard]] bool is_constant() const { return op == Op::constant || op == Op::constants; }
+  [[nodiscard]] bool is_load() const { return op == Op::load || op == Op::load_at; }
+  /// Whether it is a part of a state or an inner loop, whose value does not follow from its operands' values.
+  [[nodiscard]] bool is_recurrent() const { return op >= Op::state && op <= Op::after; }
+  [[nodiscard]] bool is_argument_state() const { return op == Op::state && payload >> 32U != 0; }
   [[nodiscard]] bool may_be_negative() const {
     return is_signed(type.lane) && significant_bits >= 8 * size_of(type.lane);
   }
@@ -58,7 +83,7 @@ struct Node {
   [[nodiscard]] std::size_t data_offset() const { return static_cast<std::uint32_t>(payload); }
   [[nodiscard]] std::size_t entries() const { return static_cast<std::size_t>(payload >> 32U); }
   [[nodiscard]] int source_channel(int channel) const {
-    return static_cast<std::uint8_t>(payload >> (8 * channel));
+    return static_cast<std::uint8_t>(payload >> (8 * (channel % swizzle_period)));
   }
 };
 
@@ -67,11 +92,31 @@ struct Node {
   return static_cast<std::uint32_t>(low) | static_cast<std::uint64_t>(high) << 32U;
 }
 
-/// A value stored to an array, or folded into a result with `op`.
+/// What an element does with `value`.
 struct Effect {
+  enum class Kind : std::uint8_t {
+    store,   ///< Writes it to an array.
+    reduce,  ///< Folds it with `op` into one channel of a result.
+    locate,  ///< One channel of a result gets `other` of the first element whose value is the `op`: min or
+             ///< max.
+    carry,   ///< Leaves it for the next element, which sees it as the state node `other`.
+    keep,    ///< Appends it to a list if the mask `other` is true.
+  };
+  static constexpr std::uint32_t no_argument = ~std::uint32_t{0};  ///< Of a local state.
+
   std::uint32_t argument = 0;
   Ref value = 0;
   Op op = Op::add;
+  Kind kind = Kind::store;
+  std::uint8_t channel = 0;
+  Ref other = 0;
+
+  [[nodiscard]] bool has_other() const { return kind >= Kind::locate; }
+
+  /// The same effect on `replacement[node]` for each node.
+  [[nodiscard]] Effect redirected(std::span<const Ref> replacement) const {
+    return {argument, replacement[value], op, kind, channel, has_other() ? replacement[other] : 0};
+  }
 };
 
 struct Annotation {
@@ -85,7 +130,7 @@ struct Program {
   Signature signature;
   std::vector<Node> nodes;
   std::vector<Effect> effects;
-  std::vector<std::byte> data;  // Baked tables and per-channel constants.
+  std::vector<std::byte> data;  // Baked tables, positions and per-channel constants.
   std::vector<Annotation> annotations;
 
   [[nodiscard]] const Node& operator[](Ref ref) const { return nodes[ref]; }
@@ -93,12 +138,18 @@ struct Program {
   /// One channel of a constant node, zero-extended.
   [[nodiscard]] std::uint64_t constant_bits(const Node& node, int channel) const;
 
-  [[nodiscard]] bool is_reduction(const Effect& effect) const {
-    return signature.arguments[effect.argument].role == Role::result;
-  }
+  [[nodiscard]] bool is_reduction(const Effect& effect) const { return effect.kind == Effect::Kind::reduce; }
   [[nodiscard]] bool is_sum(const Effect& effect) const {
     return effect.op == Op::add && is_reduction(effect);
   }
+
+  /// How many consecutive items a load reads.
+  [[nodiscard]] int items_of(const Node& load) const {
+    return load.type.channels / signature.arguments[load.argument].type.channels;
+  }
+
+  /// The item that `column` addresses in an input with positions. Columns past the last use that one's.
+  [[nodiscard]] std::size_t position_of(const Argument& input, std::size_t column) const;
 
   /// Position of an argument's first parameter. One past the last argument gives that of the count.
   [[nodiscard]] std::size_t first_parameter(std::size_t argument) const;

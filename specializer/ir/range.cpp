@@ -146,6 +146,7 @@ Range integer_range(const Node& node, Lane from, Range a, Range b, Range c) {
     case Op::and_not: return bitwise(node.op, lane, a, b);
     case Op::shr: return shifted_right(lane, a, b);
     case Op::popcount: return {0, static_cast<double>(width)};
+    case Op::guard:
     case Op::select: return hull(b, c);
     case Op::add_sat: return clamped_to(lane, sum(a, b));
     case Op::sub_sat: return clamped_to(lane, sum(a, negated(b)));
@@ -211,6 +212,7 @@ Range float_range(const Node& node, Lane from, Range a, Range b, Range c) {
   switch (node.op) {
     case Op::neg: return negated(a);
     case Op::abs: return magnitude(a);
+    case Op::guard:
     case Op::select: return hull(b, c);
     // Both give their second operand on a tie, or if either is NaN.
     case Op::min:
@@ -243,6 +245,12 @@ Range float_range(const Node& node, Lane from, Range a, Range b, Range c) {
           lane, {std::sqrt(std::max(a.low, 0.0)), std::sqrt(std::max(a.high, 0.0)), a.nan || a.low < 0});
     default: return range_of(lane);
   }
+}
+
+Range range_of_items(const Argument& array, Lane lane) {
+  if (!array.is_packed()) return range_of(lane);
+  const double count = power_of_two(array.bits);
+  return is_signed(lane) ? Range{-count / 2, count / 2 - 1} : Range{0, count - 1};
 }
 
 /// The hull of `count` lanes that `bits_at` yields.
@@ -284,14 +292,16 @@ Range range_of(const Node& node, const Graph& graph) {
     return range_of_lanes(lane, count,
                           [&](std::size_t i) { return program.constant_bits(lanes, static_cast<int>(i)); });
   }
-  if (node.arity() == 0) return range_of(lane);
+  if (node.is_load()) return range_of_items(program.signature.arguments[node.argument], lane);
+  if (node.op == Op::counter) return {0, std::max(graph.range(node.operands[0]).high - 1, 0.0)};
+  if (node.arity() == 0 || node.is_recurrent()) return range_of(lane);
 
-  std::array<Range, max_channels> in{};
+  std::array<Range, max_operands> in{};
   for (int i = 0; i < node.arity(); ++i) {
     in[i] = graph.range(node.operands[i]);
     in[i].wrapped = false;
   }
-  if (node.op == Op::swizzle || node.op == Op::combine) {
+  if (node.op == Op::swizzle || node.op == Op::combine || node.op == Op::concat) {
     for (int i = 1; i < node.arity(); ++i) in[0] = hull(in[0], in[i]);
     return in[0];
   }

@@ -1,5 +1,8 @@
 target_sources(loopsmith PRIVATE
   arguments.cpp
   builder.cpp
+  channels.cpp
+  declarations.cpp
   expr.cpp
-  operand.cpp)
+  operand.cpp
+  recurrences.cpp)

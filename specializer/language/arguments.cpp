@@ -1,157 +1,219 @@
-// Reads and writes of a kernel's arguments. Masks are bytes in memory.
+// Reads and writes of a kernel's arguments.
 #include <loopsmith/arguments.hpp>
 
 #include <algorithm>
 #include <bit>
 #include <string>
 
-#include "specializer/language/operand.hpp"
+#include "specializer/language/declared.hpp"
 
 namespace loopsmith::detail {
 namespace {
 
+using ir::Effect;
 using ir::Graph;
+using language::in_memory;
+using language::Subject;
+using std::to_string;
 
-Argument& argument_of(Graph& graph, Declared declared) {
-  if (declared.graph != graph.serial()) graph.fail("an argument that belongs to another kernel is used");
-  return graph.arguments()[declared.position];
-}
+/// An offset along one axis: a constant, plus an unsigned value unless that is unset.
+struct Offset {
+  int constant = 0;
+  Expr variable = {};
+};
 
-[[noreturn]] void fail(const Graph& graph, Declared declared, const std::string& cause) {
-  graph.fail("argument " + std::to_string(declared.position + 1) + " " + cause);
-}
-
-Type in_memory(Type type) { return type.lane == Lane::boolean ? type.with(Lane::u8) : type; }
-
-Expr access(Graph& graph, Op op, Type type, Declared declared, std::uint64_t payload, ir::Ref operand = 0) {
-  return graph.expr(language::make(graph, {.op = op,
-                                           .type = type,
-                                           .argument = static_cast<std::uint8_t>(declared.position),
-                                           .operands = {operand},
-                                           .payload = payload}));
-}
-
-void check_not_both(const Graph& graph, Declared input, const Argument& argument) {
-  const Margins& margins = argument.margins;
-  if (argument.x_shift + argument.y_shift > 0 &&
-      margins.left + margins.right + margins.top + margins.bottom > 0) {
-    fail(graph, input, "cannot both be subsampled and have margins");
-  }
+/// A number as it is, which the caller must check, or a value clamped to `low` and `high`.
+Offset offset_of(const Subject& array, const Operand& offset, int low, int high) {
+  if (offset.kind() == Operand::Kind::real) array.fail("is read at an offset that is not an integer");
+  if (offset.kind() == Operand::Kind::integer)
+    return {static_cast<int>(std::min<std::uint64_t>(offset.integer(), INT32_MAX))};
+  if (offset.kind() == Operand::Kind::negative_integer)
+    return {static_cast<int>(std::max<std::int64_t>(static_cast<std::int64_t>(offset.integer()), INT32_MIN))};
+  const Expr value = language::row_invariant_integer(array.graph, offset, "the offset of a neighbour");
+  return {low, cast(Lane::u32, clamp(value, low, std::max(low, high)) - low)};
 }
 
 /// Gathers the channels of `type` in as few whole lanes as divide it.
-Expr gather_channels(Graph& graph, Declared table, Type type, Expr index) {
+Expr gather_channels(const Subject& table, Type type, ir::Ref index) {
   const int size = std::min(8, 1 << std::countr_zero(static_cast<unsigned>(type.size())));
   const Type part{type.lane, size / size_of(type.lane)};
-  std::array<Operand, max_channels> parts{0, 0, 0, 0};
+  std::array<Operand, ir::max_operands> parts{0, 0, 0, 0};
   const int count = type.size() / size;
-  for (int i = 0; i < count; ++i) {
-    parts[i] = bit_cast(
-        part, access(graph, Op::gather, integer_lane(size, false), table, i * size, graph.ref_of(index)));
-  }
+  for (int i = 0; i < count; ++i)
+    parts[i] = bit_cast(part, table.access(Op::gather, integer_lane(size, false), i * size, index));
   return combine(std::span<const Operand>(parts).first(count));
+}
+
+/// `value` in a lane of the result's size that orders its values in the same way.
+Expr ordering_key(const Subject& result, Expr value) {
+  const Lane lane = result->type.lane;
+  const Lane from = value.type().lane;
+  if (!is_integer(lane) || size_of(lane) < 4)
+    result.fail("is " + name_of(lane) + ", but a position needs an integer of 32 or 64 bits");
+  if (size_of(from) > size_of(lane))
+    result.fail("is " + name_of(lane) + ", but a position among " + name_of(from) + " values needs 64 bits");
+  if (is_float(from) || from == Lane::f16) return cast(size_of(lane) == 4 ? Lane::f32 : Lane::f64, value);
+  return cast(integer_lane(size_of(lane), is_signed(from)), value);
+}
+
+/// y * width + x.
+Expr position_in(Graph& graph, Lane lane) {
+  const Lane counted = ir::signed_of(lane);
+  const Expr width = graph.expr(language::make(graph, {.op = Op::width, .type = counted}));
+  return cast(lane, index(counted) + cast(counted, row()) * width);
+}
+
+Expr accumulated(const Subject& result, Op op, Expr value) {
+  const Lane lane = result->type.lane;
+  const Type from = value.type();
+  const bool holds = op == Op::bit_and || op == Op::bit_or ? lane == Lane::boolean
+                     : is_integer(lane)                    ? from.lane == Lane::boolean ||
+                                              (is_integer(from.lane) && size_of(from.lane) <= size_of(lane))
+                                        : is_float(lane) && (from.lane != Lane::f64 || lane == Lane::f64);
+  if (!holds) result.fail("is " + name_of(lane) + ", which cannot hold this reduction of " + name_of(from));
+  return cast(lane, value);
+}
+
+/// The state node of an argument. Its payload tells it from those of local states.
+Expr state_of(const Subject& state) {
+  const Type type = in_memory(state->type);
+  return state.access(Op::state, type, ir::payload_of(state.position, 1),
+                      state.graph.ref_of(constant(type, 0)));
 }
 
 }  // namespace
 
-Declared declare(const Argument& argument) {
-  Graph& graph = Graph::current();
-  language::check_type(graph, argument.type);
-  if (graph.arguments().size() == limits::arguments) {
-    graph.fail("it has more than " + std::to_string(limits::arguments) + " arguments");
+Expr read(Declared argument) {
+  const Subject subject(argument);
+  const Type type = subject->type;
+  if (subject->role == Role::table) return read_table(argument, type, 0);
+  if (subject->role == Role::state) {
+    const Expr state = state_of(subject);
+    language::set_state(subject.graph, state, state);
+    return cast(type.lane, state);
   }
-  graph.arguments().push_back(argument);
-  return {static_cast<std::uint32_t>(graph.arguments().size() - 1), graph.serial()};
+  return cast(type.lane,
+              subject.access(subject->role == Role::uniform ? Op::uniform : Op::load, in_memory(type), 0));
 }
 
-void declare_margins(Declared input, Margins margins) {
-  Graph& graph = Graph::current();
-  Argument& argument = argument_of(graph, input);
-  for (const auto side : {&Margins::left, &Margins::right, &Margins::top, &Margins::bottom}) {
-    if (margins.*side < 0 || margins.*side > limits::margin) {
-      fail(graph, input, "has a margin outside 0 to " + std::to_string(limits::margin));
-    }
-    // Margins only grow, so that neighbours already read stay inside them.
-    argument.margins.*side = std::max(argument.margins.*side, margins.*side);
+Expr read_run(Declared array, int items, Operand dx, Operand dy) {
+  const Subject subject(array);
+  Graph& graph = subject.graph;
+  const Argument known = graph.arguments()[array.position];
+  if (!known.is_read()) subject.fail("is not an array that is read, so has no neighbours");
+  if (items < 1 || items > max_channels / known.type.channels) {
+    subject.fail("is " + name_of(known.type) + ", so a run of it has 1 to " +
+                 to_string(max_channels / known.type.channels) + " items, not " + to_string(items));
   }
-  check_not_both(graph, input, argument);
-}
-
-void declare_subsampling(Declared input, int horizontal, int vertical) {
-  Graph& graph = Graph::current();
-  Argument& argument = argument_of(graph, input);
-  for (const int factor : {horizontal, vertical}) {
-    if (factor != 1 && factor != 2 && factor != 4) {
-      fail(graph, input, "can be subsampled by 1, 2 or 4, not " + std::to_string(factor));
-    }
-  }
-  argument.x_shift = static_cast<std::uint8_t>(horizontal / 2);
-  argument.y_shift = static_cast<std::uint8_t>(vertical / 2);
-  check_not_both(graph, input, argument);
-}
-
-Type type_of(Declared argument) { return argument_of(Graph::current(), argument).type; }
-
-Expr read(Declared argument, int dx, int dy) {
-  Graph& graph = Graph::current();
-  const Argument known = argument_of(graph, argument);
-  if (known.role == Role::table) return read_table(argument, known.type, 0);
   const Margins& margins = known.margins;
-  if (dx < -margins.left || dx > margins.right || dy < -margins.top || dy > margins.bottom) {
-    fail(graph, argument,
-         "is read at (" + std::to_string(dx) + ", " + std::to_string(dy) + "), outside its declared margins");
+  const int last_start = margins.right + known.rate.spare_items() - (items - 1);
+  const Offset x = offset_of(subject, dx, -margins.left, last_start);
+  const Offset y = offset_of(subject, dy, -margins.top, margins.bottom);
+  if (x.constant < -margins.left || x.constant > last_start || y.constant < -margins.top ||
+      y.constant > margins.bottom) {
+    subject.fail((items == 1 ? "is read at (" : "is read in a run of " + to_string(items) + " from (") +
+                 to_string(x.constant) + ", " + to_string(y.constant) + "), outside its declared margins");
   }
-  const Op op = known.role == Role::uniform ? Op::uniform : Op::load;
-  return cast(known.type.lane, access(graph, op, in_memory(known.type), argument, ir::payload_of(dx, dy)));
+  if (known.role == Role::in_out && x.constant < 0 && (y.constant == 0 || Graph::is_set(y.variable))) {
+    subject.fail(
+        "is written too, so it cannot be read to the left in the same row; pass the value on with ls::State "
+        "or ls::Carried");
+  }
+
+  const Type type(in_memory(known.type).lane, items * known.type.channels);
+  const std::uint64_t payload = ir::payload_of(x.constant, y.constant);
+  if (!Graph::is_set(x.variable) && !Graph::is_set(y.variable))
+    return cast(known.type.lane, subject.access(Op::load, type, payload));
+  const auto operand = [&](const Offset& offset) {
+    return graph.ref_of(Graph::is_set(offset.variable) ? offset.variable : constant(Lane::u32, 0));
+  };
+  const ir::Ref columns = operand(x);
+  return cast(known.type.lane, subject.access(Op::load_at, type, payload, columns, operand(y)));
 }
 
 Expr read_table(Declared table, Type type, Operand index) {
-  Graph& graph = Graph::current();
+  const Subject subject(table);
+  Graph& graph = subject.graph;
   language::check_type(graph, type);
   if (type.lane == Lane::boolean) return read_table(table, in_memory(type), index) != 0;
 
-  Argument& argument = argument_of(graph, table);
-  const std::uint32_t spanned = (type.size() + argument.type.size() - 1) / argument.type.size();
-  const std::uint32_t entries = argument.entries;
-  if (entries != 0 && spanned > entries) fail(graph, table, "is too short to hold " + name_of(type));
-  argument.longest_read = std::max(argument.longest_read, spanned);
+  const std::uint32_t spanned = (type.size() + subject->type.size() - 1) / subject->type.size();
+  const std::uint32_t entries = subject->entries;
+  if (entries != 0 && spanned > entries) subject.fail("is too short to hold " + name_of(type));
+  subject->longest_read = std::max(subject->longest_read, spanned);
 
-  const Expr wanted =
-      index.kind() == Operand::Kind::value ? index.value() : constant(index.natural_lane(), index);
-  const Expr clamped = language::clamp_index(graph, wanted, [&](Lane lane) {
-    return entries == 0 ? access(graph, Op::table_limit, lane, table, spanned)
+  const Expr clamped = language::clamp_index(graph, language::value_in(graph, index), [&](Lane lane) {
+    return entries == 0 ? subject.access(Op::table_limit, lane, spanned)
                         : constant(lane, std::min<std::uint64_t>(entries - spanned, ir::all_ones(lane)));
   });
-  if (type.channels == 1) {
-    return access(graph, Op::gather, clamped.type().with(type.lane), table, 0, graph.ref_of(clamped));
-  }
-  if (clamped.type().channels > 1) fail(graph, table, "has several channels, so its index can have only one");
-  return gather_channels(graph, table, type, clamped);
+  const ir::Ref start = graph.ref_of(clamped);
+  if (type.channels == 1) return subject.access(Op::gather, clamped.type().with(type.lane), 0, start);
+  if (clamped.type().channels > 1) subject.fail("has several channels, so its index can have only one");
+  return type.channels > ir::max_operands ? subject.access(Op::gather, type, 0, start)
+                                          : gather_channels(subject, type, start);
+}
+
+Expr table_size(Declared table) {
+  const Subject subject(table);
+  if (subject->entries != 0) return constant(Lane::i32, subject->entries);
+  subject->longest_read = std::max(subject->longest_read, 1U);
+  return cast(Lane::i32, min(subject.access(Op::table_limit, Lane::u32, 1), INT32_MAX - 1)) + 1;
 }
 
 Expr write(Declared output, Operand value) {
-  Graph& graph = Graph::current();
-  const Type type = argument_of(graph, output).type;
+  const Subject subject(output);
+  Graph& graph = subject.graph;
+  const Type type = subject->type;
   const Expr written = graph.expr(language::conform(graph, value, type, "assignment"));
-  graph.set_effect({.argument = output.position, .value = graph.ref_of(cast(in_memory(type).lane, written))});
+  const Expr stored = cast(in_memory(type).lane, written);
+  if (subject->role == Role::state) {
+    language::set_state(graph, state_of(subject), stored);
+  } else {
+    language::set_effect(graph, {.argument = output.position, .value = graph.ref_of(stored)});
+  }
   return written;
 }
 
-void reduce(Declared result, Op op, Expr value) {
-  Graph& graph = Graph::current();
-  const Lane lane = argument_of(graph, result).type.lane;
-  const Type from = value.type();
-  if (from.channels > 1) fail(graph, result, "reduces one channel, not " + name_of(from));
-  const bool logical = op == Op::bit_and || op == Op::bit_or;
-  if (!logical && op != Op::add && op != Op::min && op != Op::max)
-    fail(graph, result, "is given no known reduction");
-  const bool holds = logical            ? lane == Lane::boolean
-                     : is_integer(lane) ? from.lane == Lane::boolean ||
-                                              (is_integer(from.lane) && size_of(from.lane) <= size_of(lane))
-                                        : is_float(lane) && (from.lane != Lane::f64 || lane == Lane::f64);
-  if (!holds)
-    fail(graph, result, "is " + name_of(lane) + ", which cannot hold this reduction of " + name_of(from));
-  graph.set_effect({.argument = result.position, .value = graph.ref_of(cast(lane, value)), .op = op});
+void keep(Declared output, Operand mask, Operand value) {
+  const Subject subject(output);
+  Graph& graph = subject.graph;
+  const std::vector<Effect>& effects = graph.program().effects;
+  if (std::ranges::find(effects, output.position, &Effect::argument) != effects.end())
+    subject.fail("is given values to keep twice; an element adds at most one to a list");
+  const Type type = subject->type;
+  const ir::Ref chosen = language::conform(graph, mask, Lane::boolean, "the mask of keep");
+  const Expr kept = cast(in_memory(type).lane, graph.expr(language::conform(graph, value, type, "keep")));
+  language::set_effect(graph, {.argument = output.position,
+                               .value = graph.ref_of(kept),
+                               .kind = Effect::Kind::keep,
+                               .other = chosen});
+}
+
+void reduce(Declared result, const Reduction& reduction) {
+  const Subject subject(result);
+  Graph& graph = subject.graph;
+  const Type type = subject->type;
+  const Op op = reduction.op;
+  const Expr value = language::value_in(graph, reduction.value);
+  if (value.type().channels != type.channels) {
+    subject.fail("reduces " + (type.channels == 1 ? "one channel" : to_string(type.channels) + " channels") +
+                 ", not " + name_of(value.type()));
+  }
+  const bool folds = op == Op::add || op == Op::bit_and || op == Op::bit_or;
+  if (op != Op::min && op != Op::max && (!folds || reduction.locates))
+    subject.fail("is given no known reduction");
+
+  for (int c = 0; c < type.channels; ++c) {
+    const Expr part = type.channels == 1 ? value : value[c];
+    Effect effect{.argument = result.position,
+                  .value = graph.ref_of(reduction.locates ? ordering_key(subject, part)
+                                                          : accumulated(subject, op, part)),
+                  .op = op,
+                  .kind = reduction.locates ? Effect::Kind::locate : Effect::Kind::reduce,
+                  .channel = static_cast<std::uint8_t>(c)};
+    if (reduction.locates) effect.other = graph.ref_of(position_in(graph, type.lane));
+    language::set_effect(graph, effect);
+  }
 }
 
 }  // namespace loopsmith::detail

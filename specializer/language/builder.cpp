@@ -6,7 +6,7 @@
 
 #include <loopsmith/error.hpp>
 
-#include "specializer/ir/graph.hpp"
+#include "specializer/language/operand.hpp"
 
 namespace loopsmith {
 namespace {
@@ -24,13 +24,14 @@ std::vector<std::byte> serialize(const ir::Program& program) {
       program.data.size());
   put_all(program.name);
   for (const Argument& a : program.signature.arguments) {
-    put(a.role, a.type, a.x_shift, a.y_shift, a.margins, a.entries, a.longest_read);
+    put(a.role, a.type, a.rate, a.y_shift, a.margins, a.entries, a.longest_read, a.bits, a.edge, a.positions);
   }
   for (const ir::Node& node : program.nodes) {
     put(node.op, node.type, node.argument, node.payload);
     put_all(node.inputs());
   }
-  for (const ir::Effect& effect : program.effects) put(effect.argument, effect.value, effect.op);
+  for (const ir::Effect& effect : program.effects)
+    put(effect.argument, effect.value, effect.op, effect.kind, effect.channel, effect.other);
   put_all(program.data);
   for (const ir::Annotation& note : program.annotations) {
     put(note.value, note.text.size());
@@ -70,8 +71,7 @@ void DynamicKernel::describe() const {
     for (int i = 0; i < node.arity(); ++i) node.operands[i] = refs[node.operands[i]];
     refs.push_back(graph.make(node));
   }
-  for (const ir::Effect& effect : recorded.effects)
-    graph.set_effect({effect.argument, refs[effect.value], effect.op});
+  for (const ir::Effect& effect : recorded.effects) graph.set_effect(effect.redirected(refs));
   for (const ir::Annotation& note : recorded.annotations) graph.annotate(refs[note.value], note.text);
 }
 
@@ -85,13 +85,29 @@ Builder::~Builder() = default;
 
 ir::Graph& Builder::graph() const {
   if (graph_ == nullptr) throw Error("this Builder is already finished");
-  if (graph_ != &ir::Graph::current()) graph_->fail("a newer Builder on this thread must be finished first");
+  if (graph_ != &ir::Graph::activate(graph_->serial()))
+    graph_->fail("its Builder is used on another thread, or inside the description of another kernel");
   return *graph_;
 }
 
+void Builder::activate() const { std::ignore = graph(); }
+
 detail::Declared Builder::declare(const Argument& argument) const {
-  std::ignore = graph();
+  activate();
   return detail::declare(argument);
+}
+
+detail::Declared Builder::declare_fields(Role role, Lane lane, int bits) const {
+  language::check_type(graph(), lane);
+  if (lane != Lane::boolean && (!is_integer(lane) || size_of(lane) > 4))
+    graph().fail("a bit field is bool or an integer of up to 32 bits, not " + name_of(lane));
+  const int most = lane == Lane::boolean ? 1 : ir::width_of(lane);
+  if (bits < 1 || bits > most) {
+    graph().fail("a field of " + name_of(lane) + " has " +
+                 (most == 1 ? "1 bit" : "1 to " + std::to_string(most) + " bits") + ", not " +
+                 std::to_string(bits));
+  }
+  return declare({.role = role, .type = lane, .bits = static_cast<std::uint8_t>(bits)});
 }
 
 Uniform<Any> Builder::uniform(Type type) {

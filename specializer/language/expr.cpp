@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include <loopsmith/operations.hpp>
 
@@ -46,7 +48,7 @@ Op recorded_as(Op op, std::span<const Operand> operands) {
 }
 
 Expr unary(Op op, Type type, Expr value, std::uint64_t payload = 0) {
-  Graph& graph = Graph::current();
+  Graph& graph = Graph::activate(value);
   language::check_type(graph, type);
   return graph.expr(
       make(graph, {.op = op, .type = type, .operands = {graph.ref_of(value)}, .payload = payload}));
@@ -55,24 +57,25 @@ Expr unary(Op op, Type type, Expr value, std::uint64_t payload = 0) {
 }  // namespace
 
 Type Expr::type() const {
-  const Graph& graph = Graph::current();
+  const Graph& current = Graph::current();
+  const Graph* owner = current.owns(*this) ? &current : Graph::owner_of(*this);
+  const Graph& graph = owner != nullptr ? *owner : current;
   return graph[graph.ref_of(*this)].type;
 }
 
-Expr Expr::operator[](int channel) const { return swizzle(*this, std::array{channel}); }
-
 Expr operate(Op op, std::span<const Operand> operands) {
-  Graph& graph = Graph::current();
+  Graph& graph = language::graph_of(operands);
   const OpInfo& row = info(op);
-  if (row.kind == OpInfo::Kind::structural) graph.fail(std::string(row.name) + " has a function of its own");
+  const bool masked = op == Op::select || op == Op::guard;
+  if (row.kind == OpInfo::Kind::structural && !masked)
+    graph.fail(std::string(row.name) + " has a function of its own");
   if (std::ssize(operands) != row.arity) {
     graph.fail(std::string(row.name) + " takes " + std::to_string(row.arity) + " operands, not " +
                std::to_string(operands.size()));
   }
-  const bool masked = op == Op::select;
-  Type type = language::common_type(graph, operands.subspan(masked ? 1 : 0));
-  if (masked) type.channels = language::common_type(graph, operands).channels;
-  if (!lanes::contains(row.accepts, type.lane)) {
+  Type type = language::common_type(operands.subspan(masked ? 1 : 0));
+  if (masked) type.channels = language::common_type(operands).channels;
+  if (!masked && !lanes::contains(row.accepts, type.lane)) {
     graph.fail(std::string(row.name) + " is not defined for " + name_of(type));
   }
 
@@ -89,7 +92,7 @@ Expr operate(Op op, std::span<const Operand> operands) {
 }
 
 Expr constant(Type type, Operand number) {
-  Graph& graph = Graph::current();
+  Graph& graph = language::graph_of({&number, 1});
   language::check_type(graph, type);
   return graph.expr(conform(graph, number, type, "constant"), number.kind() != Operand::Kind::value);
 }
@@ -97,7 +100,10 @@ Expr constant(Type type, Operand number) {
 Expr cast(Lane lane, Expr value) {
   const Type from = value.type();
   if (from.lane == lane) return value;
-  if (from.lane == Lane::boolean) return select(value, constant(lane, 1), constant(lane, 0));
+  if (from.lane == Lane::boolean) {
+    Graph::activate(value);
+    return select(value, constant(lane, 1), constant(lane, 0));
+  }
   if ((from.lane == Lane::f16 && lane != Lane::f32) || (lane == Lane::f16 && from.lane != Lane::f32)) {
     return cast(lane, cast(Lane::f32, value));
   }
@@ -106,7 +112,8 @@ Expr cast(Lane lane, Expr value) {
 
 Expr saturate(Lane lane, Expr value) {
   const Type from = value.type();
-  if (!is_integer(lane)) Graph::current().fail("saturate converts to an integer type, not " + name_of(lane));
+  if (!is_integer(lane))
+    Graph::activate(value).fail("saturate converts to an integer type, not " + name_of(lane));
   return is_integer(from.lane) && from.lane != lane ? unary(Op::saturate, from.with(lane), value)
                                                     : cast(lane, value);
 }
@@ -114,48 +121,9 @@ Expr saturate(Lane lane, Expr value) {
 Expr bit_cast(Type type, Expr value) {
   const Type from = value.type();
   if (type.size() != from.size() || type.lane == Lane::boolean || from.lane == Lane::boolean) {
-    Graph::current().fail("bit_cast cannot make " + name_of(type) + " of " + name_of(from));
+    Graph::activate(value).fail("bit_cast cannot make " + name_of(type) + " of " + name_of(from));
   }
   return type == from ? value : unary(Op::bit_cast, type, value);
-}
-
-Expr swizzle(Expr value, std::span<const int> channels) {
-  const Graph& graph = Graph::current();
-  const Type from = value.type();
-  const Type type{from.lane, static_cast<int>(std::min<std::size_t>(channels.size(), UINT8_MAX))};
-  language::check_type(graph, type);
-  std::uint64_t payload = 0;
-  for (int c = 0; c < type.channels; ++c) {
-    if (channels[c] < 0 || channels[c] >= from.channels) {
-      graph.fail(name_of(from) + " has no channel " + std::to_string(channels[c]));
-    }
-    payload |= static_cast<std::uint64_t>(channels[c]) << (8 * c);
-  }
-  return unary(Op::swizzle, type, value, payload);
-}
-
-Expr splat(Expr value, int channels) {
-  Graph& graph = Graph::current();
-  const Type type{value.type().lane, std::clamp(channels, 0, UINT8_MAX)};
-  language::check_type(graph, type);
-  return graph.expr(conform(graph, value, type, "splat"));
-}
-
-Expr combine(std::span<const Operand> parts) {
-  Graph& graph = Graph::current();
-  if (parts.empty()) graph.fail("combine needs at least one value");
-  const Lane lane = language::common_type(graph, parts).lane;
-  Node node{.op = Op::combine, .type = {lane, 0}};
-  for (const Operand& part : parts) {
-    const int channels = part.kind() == Operand::Kind::value ? part.value().type().channels : 1;
-    for (int c = 0; c < channels; ++c) {
-      ++node.type.channels;
-      language::check_type(graph, node.type);
-      node.operands[node.type.channels - 1] =
-          conform(graph, channels == 1 ? part : part.value()[c], lane, "combine");
-    }
-  }
-  return graph.expr(node.type.channels == 1 ? node.operands[0] : make(graph, node));
 }
 
 Expr index(Lane lane) {
@@ -165,7 +133,7 @@ Expr index(Lane lane) {
 }
 
 Expr lookup(Lane lane, std::span<const std::byte> entries, Expr index) {
-  Graph& graph = Graph::current();
+  Graph& graph = Graph::activate(index);
   if (lane == Lane::boolean) return lookup(Lane::u8, entries, index) != 0;
   const std::uint64_t count = entries.size() / size_of(lane);
   if (count == 0) graph.fail("lookup in an empty table");
@@ -175,8 +143,23 @@ Expr lookup(Lane lane, std::span<const std::byte> entries, Expr index) {
                ir::payload_of(static_cast<std::int64_t>(offset), static_cast<std::int64_t>(count)));
 }
 
+Expr lookup_run(Lane lane, std::span<const std::byte> entries, Expr index, int count) {
+  Graph& graph = Graph::activate(index);
+  language::check_channels(graph, count);
+  const std::size_t size = entries.size() / size_of(lane);
+  if (std::cmp_less(size, count))
+    graph.fail("a table of " + std::to_string(size) + " entries has no run of " + std::to_string(count));
+  if (index.type().channels > 1) graph.fail("a run of entries has one index, not " + name_of(index.type()));
+  const Expr first = language::clamp_index(
+      graph, index, [&](Lane of) { return std::min<std::uint64_t>(size - count, ir::all_ones(of)); });
+  std::vector<Operand> steps;
+  steps.reserve(count);
+  for (int c = 0; c < count; ++c) steps.emplace_back(static_cast<std::uint32_t>(c));
+  return lookup(lane, entries, cast(Lane::u32, first) + combine(steps));
+}
+
 void annotate(Expr value, std::string_view text) {
-  Graph& graph = Graph::current();
+  Graph& graph = Graph::activate(value);
   graph.annotate(graph.ref_of(value), text);
 }
 
@@ -198,7 +181,7 @@ Expr detail::complement(Expr value) { return value ^ ir::all_ones(value.type().l
 
 Expr detail::checked(Type type, Expr value) {
   if (value.type() != type)
-    Graph::current().fail("expected " + name_of(type) + " but got " + name_of(value.type()));
+    Graph::activate(value).fail("expected " + name_of(type) + " but got " + name_of(value.type()));
   return value;
 }
 

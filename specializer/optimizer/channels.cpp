@@ -114,7 +114,7 @@ constexpr std::array rules{
   RULE(merge_bit_casts, bit_cast, all, a.is(Op::bit_cast), bit_cast(t.node.type, a.a())),
   RULE(bit_cast_as_cast, bit_cast, integers, is_integer(t.lane()) && t.size() == a.size(), a),
   RULE(sink_splat, OpSet(OpInfo::Kind::lanewise) | cast | saturate | gather | lookup, all,
-       t.channel_count() > 1 && !t.is_extension() &&
+       t.channel_count() > 1 && a.channel_count() > 1 && !t.is_extension() &&
        all_below(t.node.arity(), [&](int i) { return is_splat(t.operand(i)); }), on_first_channel(t)),
 };
 // clang-format on

@@ -66,6 +66,9 @@ Expr simplify(const ir::Node& node, const ir::Range& range) {
 /// Replacements are appended; the graph drops what they leave unused.
 void restructure(ir::Graph& graph) {
   const std::vector<std::uint32_t> uses = graph.count_uses();
+  for (ir::Ref ref = 0; ref < uses.size(); ++ref) {
+    if (graph[ref].op >= Op::concat || graph[ref].type.channels > ir::max_operands) return;
+  }
   std::array<Rewriter, graph_rules.size()> rewriters;
   for (std::size_t i = 0; i < rewriters.size(); ++i) rewriters[i] = graph_rules[i].second(graph, uses);
 

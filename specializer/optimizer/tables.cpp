@@ -175,7 +175,7 @@ class Tabulator {
 
   std::span<const std::byte> evaluate(Ref ref) {
     Node node = (*graph_)[ref];
-    std::array<const void*, max_channels> operands{};
+    std::array<const void*, ir::max_operands> operands{};
     for (int i = 0; i < node.arity(); ++i) {
       const auto [column, is_new] = columns_.try_emplace(node.operands[i]);
       if (is_new) column->second = column_of((*graph_)[node.operands[i]], facts_[node.operands[i]].shift());

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include <loopsmith/operations.hpp>
 
@@ -116,9 +117,10 @@ template <class... Xs>
 /// `combine` of `part(c)` for each channel.
 template <class Part>
 [[nodiscard]] Expr combined(int count, Part part) {
-  std::array<Operand, max_channels> parts{0, 0, 0, 0};
-  for (int c = 0; c < count; ++c) parts[c] = Expr(part(c));
-  return combine(std::span<const Operand>(parts).first(count));
+  std::vector<Operand> parts;
+  parts.reserve(count);
+  for (int c = 0; c < count; ++c) parts.emplace_back(Expr(part(c)));
+  return combine(parts);
 }
 
 }  // namespace loopsmith::optimizer

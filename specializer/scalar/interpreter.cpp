@@ -142,7 +142,7 @@ class Interpreter::Call {
         read(step, count);
         continue;
       }
-      std::array<const void*, max_channels> operands;
+      std::array<const void*, ir::max_operands> operands;
       operands[0] = operand(step.operands[0]);
       operands[1] = operand(step.operands[1]);
       if (step.has_more_operands) {
@@ -192,17 +192,17 @@ class Interpreter::Call {
     std::byte* result = buffer(step.result);
     const auto repeat = [&](auto bytes) {
       for (std::size_t i = 0; i < count; ++i) {
-        std::memcpy(result + i * bytes, line + ((column_ + i) >> argument.x_shift) * bytes, bytes);
+        std::memcpy(result + i * bytes, line + ((column_ + i) >> argument.rate.shift()) * bytes, bytes);
       }
     };
     if (step.window != 0) {
       const std::byte* elements = line + column_ * size;
       const bool in_place =
-          argument.x_shift == 0 && reinterpret_cast<std::uintptr_t>(elements) % (size & -size) == 0;
+          argument.rate.shift() == 0 && reinterpret_cast<std::uintptr_t>(elements) % (size & -size) == 0;
       bases_[step.window] = in_place ? elements : result;
       if (in_place) return;
     }
-    if (argument.x_shift == 0) {
+    if (argument.rate.shift() == 0) {
       std::memcpy(result, line + column_ * size, count * size);
     } else if (size <= 8 && std::has_single_bit(static_cast<std::size_t>(size))) {
       with_word(static_cast<int>(size),

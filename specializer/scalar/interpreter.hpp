@@ -41,7 +41,7 @@ class Interpreter {
   struct Step {
     const ir::Node* node = nullptr;
     ir::Evaluator evaluate = nullptr;
-    std::array<Place, max_channels> operands = {};
+    std::array<Place, ir::max_operands> operands = {};
     std::uint32_t result = 0;
     std::uint32_t parameter = 0;
     std::uint8_t window = 0;         // The base that a load sets, if any.

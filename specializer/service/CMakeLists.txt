@@ -6,4 +6,5 @@ target_sources(loopsmith PRIVATE
   kernel.cpp
   log.cpp
   modules.cpp
-  service.cpp)
+  service.cpp
+  typed_slots.cpp)

@@ -23,13 +23,15 @@ std::string label_of(std::size_t argument, std::span<const std::string> names) {
   return "argument " + (names.empty() ? to_string(argument + 1) : "'" + names[argument] + "'");
 }
 
-std::string cause_of(const CallFault& fault, Type type, const CallArgument& operand,
+std::string cause_of(const CallFault& fault, const Argument& argument, const CallArgument& operand,
                      std::span<const std::string> names) {
   using enum CallFault::Kind;
+  const Type type = argument.is_packed() ? Lane::u8 : argument.type;
   const std::string label = label_of(fault.argument, names);
   const std::size_t lane_size = size_of(type.lane);
   switch (fault.kind) {
-    case no_count: return "every array is subsampled, so their lengths do not give the count";
+    case no_count:
+      return "no array has one item for each element, so their lengths do not give the count; pass it last";
     case lane:
       return label + " must be of type " + name_of(Type(type.lane)) + ", not " + name_of(Type(*operand.lane));
     case needs_value: return label + " must be a value, not a buffer";
@@ -49,6 +51,13 @@ std::string cause_of(const CallFault& fault, Type type, const CallArgument& oper
     case stride:
       return label + " has rows of " + to_string(fault.number) + " bytes, which overlap at a stride of " +
              to_string(operand.stride);
+    case positions:
+      return label + " has positions for " + to_string(argument.positions.count) + " columns, not for " +
+             to_string(fault.number);
+    case bit_offset: return label + " does not hold bit fields, so cannot have a bit offset";
+    case no_kept_count: return label + " is a kept list, so needs a place for its count";
+    case stray_kept_count: return label + " is not a kept list, so has no count";
+    case kept_count_overlap: return "the count of " + label + " overlaps " + label_of(fault.number, names);
     case overlap: break;
   }
   return label + " overlaps " + label_of(fault.number, names) +
@@ -70,8 +79,8 @@ void service::refuse_form(const Entry& entry, std::size_t operand_count) {
 
 void service::refuse_call(const Entry& entry, CallFault fault, const CallArgument& operand,
                           std::span<const std::string> names) {
-  const Type type = entry.signature->arguments[fault.argument].type;
-  throw_misuse(entry.source().name(), cause_of(fault, type, operand, names));
+  const Argument& argument = entry.signature->arguments[fault.argument];
+  throw_misuse(entry.source().name(), cause_of(fault, argument, operand, names));
 }
 
 bool detail::rows_overlap(Footprint a, Footprint b) noexcept {

@@ -38,7 +38,7 @@ template <class Operands, std::size_t Dimensions>
 void checked_call(const DynamicFunction& function, const Operands& operands,
                   std::array<std::size_t, Dimensions> extent, std::span<const std::string> names = {}) {
   const Entry& entry = Entry::of(function);
-  std::array<Slot, 2 * limits::arguments + Dimensions> parameters;
+  std::array<Slot, Signature::most_parameters_of_one * limits::arguments + Dimensions> parameters;
   if (entry.has_plain_arguments) {
     bind_or_refuse<true>(entry, operands, extent, parameters.data(), names);
   } else {

@@ -10,6 +10,7 @@ target_sources(loopsmith PRIVATE
   gather.cpp
   lanewise.cpp
   layout.cpp
+  limits.cpp
   lookups.cpp
   lowering.cpp
   masks.cpp

@@ -11,7 +11,7 @@ bool steps_may_begin_anywhere(const ir::Program& program) {
   };
   return std::ranges::none_of(program.effects, rounds_in_order) &&
          std::ranges::none_of(program.signature.arguments,
-                              [](const Argument& each) { return each.x_shift > 0; });
+                              [](const Argument& each) { return each.rate.shift() > 0; });
 }
 
 }  // namespace

@@ -6,7 +6,7 @@
 namespace loopsmith::vector {
 
 View load(Body& body, const Node& node) {
-  const int shift = body.program.signature.arguments[node.argument].x_shift;
+  const int shift = body.program.signature.arguments[node.argument].rate.shift();
   const int pitch = node.type.size();
   const std::uint32_t index = body.stream_of(node.argument, node.dx(), node.dy());
   const Stream stream = body.selector.loop().streams[index];

@@ -69,7 +69,7 @@ View saturate(Body& body, const Node& node) {
   const int groups = layout.groups;
   const auto place_of = [&](int group) { return groups == 4 ? group / 2 + group % 2 * 2 : group; };
   // A channel that nothing reads would keep its whole computation alive, so another stands in for it.
-  const unsigned read = groups == max_channels ? body.channels_read[body.ref_of(node)] : ~0U;
+  const unsigned read = groups == ir::max_operands ? body.channels_read[body.ref_of(node)] : ~0U;
   const auto or_stand_in = [&](int group) {
     return (read >> group & 1U) != 0 ? group : std::countr_zero(read);
   };

@@ -24,7 +24,7 @@ inline constexpr ElementOrder no_order = 0;
 /// Channel c of element e is at offsets(order)[e] + channel[c], counted through the registers end to end.
 struct Layout {
   ElementOrder order = no_order;
-  std::array<std::uint16_t, max_channels> channel = {};
+  std::array<std::uint16_t, ir::max_operands> channel = {};
   std::uint8_t lane_size = 0;
   std::uint8_t groups = 1;     ///< Channel c is in group c % groups,
   std::uint8_t per_group = 1;  ///< and each group has this many registers.

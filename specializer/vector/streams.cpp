@@ -44,7 +44,7 @@ Streams::Streams(Workspace& workspace, Variable width)
 }
 
 int Streams::bytes_in(int step, const Stream& stream) const {
-  return (step >> w_->argument_of(stream).x_shift) * w_->argument_of(stream).type.size();
+  return (step >> w_->argument_of(stream).rate.shift()) * w_->argument_of(stream).type.size();
 }
 
 /// A table too short for its longest read is replaced by zeros.

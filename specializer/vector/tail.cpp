@@ -27,7 +27,7 @@ bool may_lie_side_by_side(const Workspace& w) {
   constexpr int most_neighbours = 24;
   int neighbours = 0;
   for (const Stream& stream : w.loop.streams) {
-    if (stream.advances && w.argument_of(stream).x_shift > 0) return false;
+    if (stream.advances && w.argument_of(stream).rate.shift() > 0) return false;
     neighbours += stream.reach;
   }
   return neighbours <= most_neighbours && w.loop.results.empty() && !w.loop.reads_position &&
@@ -80,7 +80,7 @@ class Copier {
 
   [[nodiscard]] bool is_indexed(std::uint32_t stream) const {
     const auto size = static_cast<unsigned>(argument_of(*w_, stream).type.size());
-    return std::has_single_bit(size) && size <= 8 && argument_of(*w_, stream).x_shift == 0;
+    return std::has_single_bit(size) && size <= 8 && argument_of(*w_, stream).rate.shift() == 0;
   }
 
   void copy_runs(int run) {
@@ -92,7 +92,7 @@ class Copier {
   void copy_runs(std::uint32_t stream, int run) {
     const Argument& argument = argument_of(*w_, stream);
     const int pitch = argument.type.size();
-    const int size = std::max(run >> argument.x_shift, 1) * pitch;
+    const int size = std::max(run >> argument.rate.shift(), 1) * pitch;
     const int reach = w_->loop.streams[stream].reach;
     const std::optional<Register> pointer = w_->allocator.find(w_->pointers[stream]);
     if (!pointer) writer_->load(*base_, w_->home(w_->pointers[stream]));
@@ -100,7 +100,7 @@ class Copier {
     const Address copy = Address::in(Address::Base::frame, w_->copies[stream].slot);
 
     const bool has_second = run > 1;
-    if (has_second && !is_indexed(stream)) count_bytes(*writer_, *end_, count_, pitch, argument.x_shift);
+    if (has_second && !is_indexed(stream)) count_bytes(*writer_, *end_, count_, pitch, argument.rate.shift());
     const auto second = [&](const Address& start) {
       return (is_indexed(stream) ? start.plus(count_, pitch) : start.plus(*end_)) + -size;
     };
@@ -172,7 +172,7 @@ Tail::Tail(Workspace& workspace) : w_(&workspace) {
     // A whole step can be read in place if the margin covers what lies beyond the row.
     if (!apart && !stream.stores && stream.dx + stream.reach + w.loop.short_step <= argument.margins.right)
       continue;
-    const int step = (w.loop.short_step >> argument.x_shift) * argument.type.size();
+    const int step = (w.loop.short_step >> argument.rate.shift()) * argument.type.size();
     const int distance = apart ? step : argument.type.size();
     w.copies[i] = {w.slots.take(step + stream.reach * distance), distance};
   }
@@ -193,7 +193,7 @@ Register Tail::mask_for(const Inst& inst) {
   const int pitch = argument.type.size();
   const int reach =
       inst.sources[Inst::a] == no_reg && inst.kind != Inst::Kind::store ? w.loop.streams[inst.id].reach : 0;
-  const Extent extent{pitch, argument.x_shift, reach * pitch - inst.immediate};
+  const Extent extent{pitch, argument.rate.shift(), reach * pitch - inst.immediate};
   const auto known = std::ranges::find(masks_, extent, &std::pair<Extent, Variable>::first);
   if (known != masks_.end()) return w.allocator.read(known->second);
 

@@ -5,6 +5,7 @@
 #include <optional>
 #include <tuple>
 
+#include "specializer/vector/limits.hpp"
 #include "specializer/vector/lowering.hpp"
 
 namespace loopsmith::vector {
@@ -88,7 +89,7 @@ class Search {
     has_long_products_ |= node.op == Op::mul && is_integer(node.type.lane) && size_of(node.type.lane) == 8;
     if (node.op == Op::load) {
       ++inputs_;
-      add_array(node.type, program_->signature.arguments[node.argument].x_shift);
+      add_array(node.type, program_->signature.arguments[node.argument].rate.shift());
     } else if (node.op == Op::swizzle) {
       crossings_ += (node.type.channels == 1) != ((*program_)[node.operands[0]].type.channels == 1) ? 1 : 0;
     } else if (node.op != Op::combine && node.op != Op::bit_cast) {
@@ -199,6 +200,7 @@ class Search {
 }  // namespace
 
 Vectorized vectorize(const ir::Program& program, Selector& selector) {
+  check_limits(program);
   return Search(program, selector).run();
 }
 

@@ -39,7 +39,7 @@ struct Registers {
 struct View {
   int lane_size = 0;
   int channels = 0;
-  std::array<ByteSource, 8 * max_channels> bytes = {};
+  std::array<ByteSource, 8 * ir::max_operands> bytes = {};
 
   /// The last layout that it was asked for in, or made in.
   Layout ready_layout = {};

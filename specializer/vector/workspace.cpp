@@ -137,7 +137,7 @@ Address Workspace::address_of(const Inst& access) {
 int Workspace::scale_of(const Stream& stream) const {
   if (!stream.advances || !loop.machine.indexes_arrays) return 0;
   const Argument& argument = argument_of(stream);
-  const int scale = argument.type.size() >> argument.x_shift;
+  const int scale = argument.type.size() >> argument.rate.shift();
   return std::has_single_bit(static_cast<unsigned>(argument.type.size())) && scale <= 8 ? scale : 0;
 }
 

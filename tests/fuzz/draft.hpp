@@ -26,7 +26,7 @@ class Draft {
                                     : static_cast<Lane>(random_.below(lane_count)));
     }
     channels_ = {random_.one_of({1, 1, 1, 1, 2, 3, 4, 4})};
-    if (random_.percent(30)) channels_.push_back(random_.between(1, max_channels));
+    if (random_.percent(30)) channels_.push_back(random_.between(1, ir::max_operands));
     uses_tables_ = random_.percent(30);
     uses_math_ = random_.percent(8);
   }

@@ -83,7 +83,7 @@ class Generator : public Idioms {
     for (int attempt = 0;; ++attempt) {
       const Lane lane = attempt < 3 ? some_lane() : static_cast<Lane>(random_.below(lane_count));
       const int channels = from.size() / size_of(lane);
-      if (lane == boolean || from.size() % size_of(lane) != 0 || channels > max_channels) continue;
+      if (lane == boolean || from.size() % size_of(lane) != 0 || channels > ir::max_operands) continue;
       emit({lane, channels}, "bit_cast", {pick(from)});
       return;
     }

@@ -21,8 +21,8 @@ auto find_reduction(std::string_view word) {
 }
 
 Type parse_type(const std::string& name) {
-  for (int i = 0; i < lane_count * max_channels; ++i) {
-    const Type type(static_cast<Lane>(i / max_channels), i % max_channels + 1);
+  for (int i = 0; i < lane_count * ir::max_operands; ++i) {
+    const Type type(static_cast<Lane>(i / ir::max_operands), i % ir::max_operands + 1);
     if (name_of(type) == name) return type;
   }
   throw std::invalid_argument("no type is called " + name);

@@ -19,7 +19,8 @@ const test::GuardedBuffer& buffer_for(std::size_t position) {
 std::size_t subsampled(std::size_t count, int shift) { return (count + (1U << shift) - 1) >> shift; }
 
 bool is_plain(const Argument& a) {
-  return a.x_shift + a.y_shift + a.margins.left + a.margins.right + a.margins.top + a.margins.bottom == 0;
+  return a.rate.shift() + a.y_shift + a.margins.left + a.margins.right + a.margins.top + a.margins.bottom ==
+         0;
 }
 
 }  // namespace
@@ -61,7 +62,7 @@ void Trial::add_array(const Signature& signature, std::size_t position, test::Ra
   if (a.role == Role::in && is_plain(a)) unshared_inputs_.push_back(position);
 
   const std::size_t row_size =
-      (a.margins.left + subsampled(width_, a.x_shift) + a.margins.right) * a.type.size();
+      (a.margins.left + subsampled(width_, a.rate.shift()) + a.margins.right) * a.type.size();
   const std::size_t rows = a.margins.top + subsampled(height_, a.y_shift) + a.margins.bottom;
   const std::size_t pitch = row_size + random.one_of({0, 0, 1, 7}) * size_of(a.type.lane);
   const bool upward = random.percent(30) && height_ > 0;
@@ -104,7 +105,7 @@ std::string Trial::inputs_at(std::ptrdiff_t element) const {
               test::text_of(a.type.lane, parameters_[first_parameters_[position]].as<std::uint64_t>()) + "]";
     }
     for (int c = 0; a.is_read() && c < a.type.channels; ++c) {
-      const std::size_t lane = region->origin + (element >> a.x_shift) * a.type.channels + c;
+      const std::size_t lane = region->origin + (element >> a.rate.shift()) * a.type.channels + c;
       text += (c == 0 ? " [" : " ") +
               test::text_of(a.type.lane, test::lane_at(a.type.lane, region->before, lane));
       if (c + 1 == a.type.channels) text += "]";

@@ -107,7 +107,7 @@ void evaluate(const Program& program, const test::FloatMode& mode, std::vector<C
   for (Ref ref = 0; ref < columns.size(); ++ref) {
     const Node& node = program[ref];
     if (node.arity() == 0) continue;
-    std::array<const void*, max_channels> operands{};
+    std::array<const void*, ir::max_operands> operands{};
     for (int i = 0; i < node.arity(); ++i) operands[i] = columns[node.operands[i]].data();
     evaluator_of(node, program)(node, columns[ref].data(), operands.data(), elements);
   }

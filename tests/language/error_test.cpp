@@ -59,7 +59,7 @@ TEST(Errors, NumbersThatDoNotFit) {
 
 TEST(Errors, ChannelsThatDoNotExist) {
   expect_refused("u8x2 has no channel 2", [](Builder& b) { b.out(u8) = b.in({u8, 2})[2]; });
-  expect_refused("channels, not 5", [](Builder& b) { b.out(u8) = combine(b.in({u8, 4}), 1); });
+  expect_refused("channels, not 65", [](Builder& b) { b.out(u8) = combine(b.in({u8, 64}), 1); });
   expect_refused("channels, not 0", [](Builder& b) { b.out({u8, 0}) = 0; });
   expect_refused("at least one value", [](Builder& b) { b.out(u8) = combine(std::span<const Operand>()); });
 }
@@ -93,10 +93,10 @@ TEST(Errors, NeighboursAndSubsampling) {
                  [](Builder& b) { b.in(u8).declare_margins({.right = limits::margin + 1}); });
   expect_refused("specialize_2d", [](Builder& b) { b.in(u8).declare_margins({.top = 1}); });
   expect_refused("by 1, 2 or 4, not 3", [](Builder& b) { b.in(u8).declare_subsampling(3); });
-  expect_refused("both be subsampled and have margins", [](Builder& b) {
+  expect_refused("both positions and a rate", [](Builder& b) {
     const In<Any> in = b.in(u8);
     in.declare_subsampling(2);
-    in.declare_margins({.left = 1});
+    in.declare_positions(std::array{0, 1});
   });
 }
 
@@ -121,13 +121,9 @@ TEST(Errors, ValuesStayWithTheirKernel) {
   EXPECT_THAT(error_of([&] { second.out(i32) = stray; }), HasSubstr("belongs to another kernel"));
 }
 
-TEST(Errors, BuildersAreFinishedOnceAndNewestFirst) {
+TEST(Errors, BuildersAreFinishedOnce) {
   Builder outer("outer");
   outer.out(u8) = 1;
-  {
-    const Builder inner("inner");
-    EXPECT_THAT(error_of([&] { std::ignore = outer.finish(); }), HasSubstr("newer Builder"));
-  }
   std::ignore = outer.finish();
   EXPECT_THAT(error_of([&] { std::ignore = outer.in(u8); }), HasSubstr("already finished"));
   expect_refused("before its target is known", [](Builder&) { std::ignore = target(); });

@@ -39,8 +39,8 @@ auto missing(ls::In<float, 2> a) { return ls::swizzle<2>(a); }
 // error: splat repeats a value of one channel
 auto splatted(ls::In<float, 2> a) { return ls::splat<4>(a); }
 
-// error: a value has one to four channels
-const ls::Value<float, 5> five;
+// error: a value has one to 64 channels
+const ls::Value<float, 65> too_wide;
 
 // error: a value holds bool, an integer
 const ls::Value<long double> extended;

@@ -15,7 +15,7 @@ constexpr std::size_t length = 299;
 std::vector<Type> all_types() {
   std::vector<Type> types;
   for (const Lane lane : lanes_in(lanes::all)) {
-    for (int channels = 1; channels <= max_channels; ++channels) types.emplace_back(lane, channels);
+    for (int channels = 1; channels <= ir::max_operands; ++channels) types.emplace_back(lane, channels);
   }
   return types;
 }

@@ -24,7 +24,7 @@ Extent extent_of(const Argument& argument, std::size_t width, std::size_t height
   if (!argument.is_array()) return {size, 1};
   const auto samples = [](std::size_t count, int shift) { return (count + (1U << shift) - 1) >> shift; };
   const Margins& margins = argument.margins;
-  return {size * (samples(width, argument.x_shift) + margins.left + margins.right),
+  return {size * (samples(width, argument.rate.shift()) + margins.left + margins.right),
           samples(height, argument.y_shift) + margins.top + margins.bottom};
 }
 

@@ -8,7 +8,6 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <span>
 #include <utility>
 
@@ -19,16 +18,16 @@
 
 namespace loopsmith::detail {
 
-/// Whether the argument has neither margins nor subsampling, which only a description can give it.
+/// Whether the argument is a single buffer or value, and as an array has exactly one item for each element.
 [[nodiscard]] constexpr bool is_plain_argument(const Argument& argument) {
-  const auto& [left, right, top, bottom] = argument.margins;
-  return (left | right | top | bottom | argument.x_shift | argument.y_shift) == 0;
+  return argument.margins == Margins{} && argument.rate.is_one() && argument.y_shift == 0 &&
+         !argument.has_positions() && !argument.is_packed() && argument.role != Role::kept;
 }
 
 /// The first rule that a call breaks.
 struct CallFault {
   enum class Kind : std::uint8_t {
-    no_count,  ///< Every array is subsampled, so their lengths do not give the count.
+    no_count,  ///< No array has one item for each element, so their lengths do not give the count.
     lane,
     needs_value,
     needs_buffer,
@@ -40,6 +39,11 @@ struct CallFault {
     short_table,  ///< `number` is the entries needed.
     stride,       ///< `number` is the bytes in a row.
     overlap,      ///< `number` is the other argument.
+    positions,    ///< `number` is the width, which exceeds the positions that the kernel has.
+    bit_offset,   ///< Given for what is not bit fields.
+    no_kept_count,
+    stray_kept_count,
+    kept_count_overlap,  ///< `number` is the argument that the count lies in.
   };
 
   Kind kind;
@@ -87,6 +91,7 @@ class CallValidator {
     if (lengths_give_count_ && !take_count_from_lengths()) return fail(Kind::no_count, 0);
     if (!all_below(declared_.size(), [&](Size i) __attribute__((always_inline)) { return bind_argument(i); }))
       return false;
+    if (!Plain && !keep_counts_apart()) return false;
     next_[0] = width_;
     if (on_plane_) next_[1] = height_;
     return true;
@@ -95,26 +100,6 @@ class CallValidator {
   [[nodiscard]] const CallFault& fault() const { return fault_; }
 
  private:
-  // Sizes saturate, so that an absurd extent fails the length check and does not wrap around it.
-  [[gnu::always_inline]] static Size plus(Size a, Size b) {
-    Size sum = 0;
-    if (__builtin_add_overflow(a, b, &sum)) [[unlikely]]
-      return std::numeric_limits<Size>::max();
-    return sum;
-  }
-  [[gnu::always_inline]] static Size times(Size a, Size b) {
-    Size product = 0;
-    if (__builtin_mul_overflow(a, b, &product)) [[unlikely]]
-      return std::numeric_limits<Size>::max();
-    return product;
-  }
-
-  /// The elements or rows of an array that `count` of the loop's reach.
-  [[gnu::always_inline]] static Size reach(Size count, int shift, int margins) {
-    if constexpr (Plain) return count;
-    return plus(count == 0 ? 0 : ((count - 1) >> shift) + 1, margins);
-  }
-
   /// Unrolled if N is a constant, so that each index is one too.
   template <class Test>
   [[gnu::always_inline]] static bool all_below(Size end, const Test& test) {
@@ -138,12 +123,16 @@ class CallValidator {
   }
 
   [[nodiscard, gnu::always_inline]] Margins margins_of(Size i) const {
-    return Plain ? Margins{} : described_[i].margins;
+    return Plain ? Margins{} : described_[i].stored_margins();
+  }
+
+  [[nodiscard, gnu::always_inline]] static bool has_item_per_element(const Argument& array) {
+    return array.rate.is_one() && !array.has_positions() && !array.is_packed();
   }
 
   [[gnu::always_inline]] bool take_count_from_lengths() {
     return !all_below(declared_.size(), [&](Size i) __attribute__((always_inline)) {
-      if (!declared_[i].is_array() || (!Plain && described_[i].x_shift != 0)) return true;
+      if (!declared_[i].is_array() || !(Plain || has_item_per_element(described_[i]))) return true;
       const Size elements = operands_[i].bytes / declared_[i].type.size();
       width_ = elements - std::min<Size>(elements, margins_of(i).left + margins_of(i).right);
       return false;
@@ -160,12 +149,17 @@ class CallValidator {
       return fail(Kind::const_output, i);
     if (!has_right_lane(i, operand)) return fail(Kind::lane, i);
     if (!operand.slot.as<const void*>() && operand.bytes > 0) return fail(Kind::null, i);
-    if (!(argument.is_array() ? bind_array(i, operand) : bind_table_or_result(i, operand))) return false;
+    if (operand.bit_offset != 0 && !argument.is_packed()) return fail(Kind::bit_offset, i);
+    if (operand.kept_count != nullptr && argument.role != Role::kept) return fail(Kind::stray_kept_count, i);
+    if (!(argument.is_array()                     ? bind_array(i, operand)
+          : !Plain && argument.role == Role::kept ? bind_kept(i, operand)
+                                                  : bind_table_or_result(i, operand)))
+      return false;
     return all_below(i, [&](Size earlier) __attribute__((always_inline)) { return keep_apart(earlier, i); });
   }
 
   [[nodiscard, gnu::always_inline]] bool has_right_lane(Size i, const CallArgument& operand) const {
-    return !operand.lane || *operand.lane == declared_[i].type.lane;
+    return !operand.lane || *operand.lane == (Plain ? declared_[i].type.lane : declared_[i].stored_lane());
   }
 
   /// A uniform is a value of its type, or untyped bytes of exactly its size, as C passes it.
@@ -207,32 +201,50 @@ class CallValidator {
     return operand.bytes >= bytes || fail(Kind::length, i, bytes);
   }
 
+  /// A kept list needs room for every element.
+  [[gnu::always_inline]] bool bind_kept(Size i, const CallArgument& operand) {
+    if (operand.kept_count == nullptr) return fail(Kind::no_kept_count, i);
+    const Size bytes = times(times(width_, height_), declared_[i].type.size());
+    footprints_[i] = {address_of(operand), bytes, bytes, 1, 0};
+    *next_++ = operand.slot;
+    *next_++ = operand.kept_count;
+    return operand.bytes >= bytes || fail(Kind::length, i, bytes);
+  }
+
   [[gnu::always_inline]] bool bind_array(Size i, const CallArgument& operand) {
     const Size element = declared_[i].type.size();
     const Margins margins = margins_of(i);
-    const Size row_bytes = times(reach(width_, described_[i].x_shift, margins.left + margins.right), element);
+    const Argument& array = described_[i];
+    if (!Plain && array.has_positions() && width_ > array.positions.count)
+      return fail(Kind::positions, i, width_);
+    const Size row_bytes = Plain ? times(width_, element) : array.row_bytes(width_, operand.bit_offset);
     Footprint area{address_of(operand), row_bytes, row_bytes, 1, 0};
     if (on_plane_ && (width_ == 0 || height_ == 0)) {
       area.bytes = 0;
     } else if (on_plane_) {
-      area.rows = reach(height_, described_[i].y_shift, margins.top + margins.bottom);
+      area.rows = Plain ? height_ : plus(array.rows_for(height_), margins.top + margins.bottom);
       area.pitch = operand.stride < 0 ? 0 - static_cast<Size>(operand.stride) : operand.stride;
       area.bytes = plus(times(area.rows - 1, area.pitch), row_bytes);
     }
-    footprints_[i] = area;
 
-    if (lengths_give_count_ ? operand.bytes != area.bytes : operand.bytes < area.bytes) {
-      const bool is_partial = lengths_give_count_ && operand.bytes % element != 0;
+    // Bitmaps are usually padded, and the positions in use need not reach the end of their array.
+    const bool must_match = lengths_give_count_ && (Plain || !(array.is_packed() || array.has_positions()));
+    if (must_match ? operand.bytes != area.bytes : operand.bytes < area.bytes) {
+      const bool is_partial = must_match && operand.bytes % element != 0;
       return fail(is_partial ? Kind::partial_element : Kind::length, i, area.bytes);
     }
-    if (declared_[i].is_output() && area.pitch < row_bytes && area.rows > 1)
-      return fail(Kind::stride, i, row_bytes);
+    // The bytes before the first bit field belong to whatever lies there.
+    const Size skipped = Plain || area.bytes == 0 ? 0 : operand.bit_offset / 8;
+    footprints_[i] = {area.start + skipped, area.bytes - skipped, row_bytes - skipped, area.rows, area.pitch};
+    if (declared_[i].is_output() && area.pitch < row_bytes - skipped && area.rows > 1)
+      return fail(Kind::stride, i, row_bytes - skipped);
 
     // The function takes the address of element (0, 0), which lies past the margins.
     const Size row = operand.stride < 0 ? area.rows - 1 - margins.top : margins.top;
     const Size origin = area.bytes == 0 ? 0 : row * area.pitch + margins.left * element;
     *next_++ = operand.slot.as<const std::byte*>() + origin;
     if (on_plane_) *next_++ = operand.stride;
+    if (!Plain && array.is_packed()) *next_++ = operand.bit_offset;
     return true;
   }
 
@@ -248,12 +260,31 @@ class CallValidator {
     return declared_[a].is_output() ? fail(Kind::overlap, a, b) : fail(Kind::overlap, b, a);
   }
 
+  /// The count of a kept list is an output too.
+  [[gnu::always_inline]] bool keep_counts_apart() {
+    for (Size i = 0; i < declared_.size(); ++i) {
+      if (declared_[i].role != Role::kept) continue;
+      const Size* const count = operands_[i].kept_count;
+      const Footprint own{reinterpret_cast<std::uintptr_t>(count), sizeof(Size), sizeof(Size), 1, 0};
+      for (Size j = 0; j < declared_.size(); ++j) {
+        if (declared_[j].role == Role::uniform) continue;
+        if ((j != i && operands_[j].kept_count == count) ||
+            (footprints_[j].bytes != 0 && rows_overlap(own, footprints_[j])))
+          return fail(Kind::kept_count_overlap, i, j);
+      }
+    }
+    return true;
+  }
+
   [[nodiscard, gnu::always_inline]] bool is_in_place(Size a, Size b) const {
     const Size input = declared_[a].is_output() ? b : a;
+    const Size output = a + b - input;
+    const bool is_list = !Plain && declared_[output].role == Role::kept && !on_plane_;
     const Footprint& x = footprints_[a];
     const Footprint& y = footprints_[b];
-    return declared_[input].role == Role::in && declared_[a].is_array() && declared_[b].is_array() &&
-           (Plain || (described_[input].x_shift | described_[input].y_shift) == 0) &&
+    return declared_[input].role == Role::in && (declared_[output].is_array() || is_list) &&
+           (Plain ||
+            (is_plain_argument(described_[input]) && (is_list || is_plain_argument(described_[output])))) &&
            declared_[a].type.size() == declared_[b].type.size() && x.start == y.start &&
            x.row_bytes == y.row_bytes && x.rows == y.rows &&
            (x.rows == 1 || operands_[a].stride == operands_[b].stride);

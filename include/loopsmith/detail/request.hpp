@@ -29,7 +29,7 @@ struct Callable : cache::Item {
   void* context = nullptr;
   const Signature* signature = nullptr;  ///< Null unless it is written in the kernel language.
   std::atomic<bool> settled = false;     ///< Whether compiling is over, so that `pointer` is final.
-  bool has_plain_arguments = false;      ///< Whether no argument has margins or subsampling.
+  bool has_plain_arguments = false;      ///< Whether is_plain_argument holds for all.
 };
 
 /// A reference to a function object that outlives it.

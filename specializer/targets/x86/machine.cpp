@@ -14,7 +14,7 @@ using ir::Node;
 bool is_all_single_floats(const ir::Program& program) {
   const auto fits = [&](const Node& node) {
     if (node.op == Op::gather) return node.type == Lane::f32 && program[node.operands[0]].op == Op::constant;
-    if (node.op == Op::load && program.signature.arguments[node.argument].x_shift > 0) return false;
+    if (node.op == Op::load && program.signature.arguments[node.argument].rate.shift() > 0) return false;
     return node.type == Lane::f32 || node.type == Lane::boolean ||
            (node.op == Op::constant && node.type.channels == 1);
   };
