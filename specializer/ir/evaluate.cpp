@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstring>
+#include <functional>
 #include <utility>
 
 #include "specializer/ir/arithmetic.hpp"
@@ -143,6 +144,45 @@ void interleave(const Node& /*node*/, void* result, const void* const* operands,
   }
 }
 
+/// out[i][c] = in[i][source(c)] for any shape. `out` has `pitch` channels, of which `channels` are written.
+template <class Source>
+[[gnu::noinline]] void copy_channels(Lane lane, void* result, std::size_t pitch, int channels,
+                                     const void* operand, std::size_t from, std::size_t count,
+                                     Source source) {
+  const auto as = [&]<class T>(T) {
+    for (int c = 0; c < channels; ++c) {
+      const T* in = static_cast<const T*>(operand) + source(c);
+      T* __restrict out = static_cast<T*>(result) + c;
+      for (std::size_t i = 0; i < count; ++i) out[i * pitch] = in[i * from];
+    }
+  };
+  switch (size_of(lane)) {
+    case 1: return as(Word<1>{});
+    case 2: return as(Word<2>{});
+    case 4: return as(Word<4>{});
+    default: return as(Word<8>{});
+  }
+}
+
+/// A swizzle or a concat, of which the first operand has `from` channels.
+[[gnu::noinline]] void move_wide(const Node& node, void* result, const void* const* operands,
+                                 std::size_t count, int from) {
+  const Type type = node.type;
+  if (node.op == Op::swizzle) {
+    return copy_channels(type.lane, result, type.channels, type.channels, operands[0], from, count,
+                         [&](int c) { return node.source_channel(c); });
+  }
+  const int rest = type.channels - from;
+  copy_channels(type.lane, result, type.channels, from, operands[0], from, count, std::identity{});
+  copy_channels(type.lane, static_cast<std::byte*>(result) + Type(type.lane, from).size(), type.channels,
+                rest, operands[1], rest, count, std::identity{});
+}
+
+template <int from>
+void move_wide(const Node& node, void* result, const void* const* operands, std::size_t count) {
+  move_wide(node, result, operands, count, from);
+}
+
 /// `make(std::integral_constant<Key, key>)` for a key known only at run time, below `count`.
 template <std::size_t count, class Key, class Make>
 Evaluator dispatch(Key key, Make make) {
@@ -194,15 +234,19 @@ Evaluator conversion(Lane to, Lane from) {
 }
 
 Evaluator movement(const Node& node, Type operand) {
+  if (std::max(node.type.channels, operand.channels) > max_operands) {
+    return dispatch<max_channels>(
+        operand.channels - 1,
+        []<int known>(std::integral_constant<int, known>) -> Evaluator { return move_wide<known + 1>; });
+  }
   const int rank = std::countr_zero(static_cast<unsigned>(size_of(node.type.lane)));
-  const int shape = (rank * max_operands + operand.channels - 1) * ir::max_operands + node.type.channels - 1;
-  return dispatch<4 * max_operands * ir::max_operands>(
-      shape, [&]<int known>(std::integral_constant<int, known>) {
-        constexpr int size = 1 << (known / (max_operands * ir::max_operands));
-        constexpr int from = known / max_operands % ir::max_operands + 1;
-        constexpr int to = known % max_operands + 1;
-        return node.op == Op::swizzle ? rearrange<size, from, to> : interleave<size, to>;
-      });
+  const int shape = (rank * max_operands + operand.channels - 1) * max_operands + node.type.channels - 1;
+  return dispatch<4 * max_operands * max_operands>(shape, [&]<int known>(std::integral_constant<int, known>) {
+    constexpr int size = 1 << (known / (max_operands * max_operands));
+    constexpr int from = known / max_operands % max_operands + 1;
+    constexpr int to = known % max_operands + 1;
+    return node.op == Op::swizzle ? rearrange<size, from, to> : interleave<size, to>;
+  });
 }
 
 }  // namespace
@@ -232,7 +276,9 @@ Evaluator evaluator_of(const Node& node, const Program& program) {
     case Op::saturate: return conversion<true>(node.type.lane, last.type.lane);
     case Op::bit_cast: return copy;
     case Op::swizzle:
-    case Op::combine: return movement(node, last.type);
+    case Op::combine:
+    case Op::concat: return movement(node, program[node.operands[0]].type);
+    case Op::guard: return evaluator_of(Op::select, last.type.lane);
     default: break;
   }
   return evaluator_of(node.op, last.type.lane);

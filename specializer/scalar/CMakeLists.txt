@@ -1,2 +1,8 @@
 target_sources(loopsmith PRIVATE
-  interpreter.cpp)
+  arrays.cpp
+  buffers.cpp
+  components.cpp
+  fields.cpp
+  interpreter.cpp
+  plan.cpp
+  reductions.cpp)
