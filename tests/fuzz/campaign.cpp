@@ -1,5 +1,6 @@
 #include "tests/fuzz/campaign.hpp"
 
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -79,16 +80,31 @@ Failure shrunk(Failure failure) {
   return failure;
 }
 
-/// The child's side: says where it is before each step, and stops at the first fault.
+/// How far a child has got. It is in shared memory, since saying it would wake the parent for every variant.
+struct Progress {
+  std::size_t kernels = 0;  // That were begun.
+  std::size_t variant = 0;
+};
+
+volatile Progress& shared_progress() {
+  static void* const page =
+      mmap(nullptr, sizeof(Progress), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (page == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "cannot share memory");
+  return *static_cast<Progress*>(page);
+}
+
+/// The child's side: stops at the first fault.
 std::string check_from(const std::function<Sketch(std::size_t)>& sketch_at, std::size_t first,
                        std::size_t count) {
+  volatile Progress& progress = shared_progress();
   for (std::size_t i = first; i < count; ++i) {
     arm_watchdog();
-    say("kernel " + std::to_string(i));
+    progress.kernels = i + 1;
+    progress.variant = 0;
     const Sketch sketch = sketch_at(i);
     const Checker checker(sketch);
-    for (int position = 0; const Variant& variant : variants_for(sketch)) {
-      say("variant " + std::to_string(position++));
+    for (std::size_t position = 0; const Variant& variant : variants_for(sketch)) {
+      progress.variant = position++;
       const Verdict verdict = checker.check(variant);
       if (!verdict.fault.empty()) return verdict.fault;
       if (!verdict.refusal.empty() && variant.tier.options.precision == Precision::exact) {
@@ -104,17 +120,12 @@ std::string check_from(const std::function<Sketch(std::size_t)>& sketch_at, std:
 Outcome run_campaign(const std::function<Sketch(std::size_t)>& sketch_at, std::size_t count,
                      std::size_t most_failures) {
   Outcome outcome;
-  std::size_t variant = 0;
+  const volatile Progress& progress = shared_progress();
   const auto listen = [&](const std::string& line) {
     std::istringstream words(line);
     std::string word;
     words >> word;
-    if (word == "kernel") {
-      ++outcome.kernels;
-      variant = 0;
-    } else if (word == "variant") {
-      words >> variant;
-    } else if (std::string reason; word == "refusal" && std::getline(words >> word >> std::ws, reason)) {
+    if (std::string reason; word == "refusal" && std::getline(words >> word >> std::ws, reason)) {
       ++outcome.refusals[word][reason];
     } else {
       std::cout << line << '\n';
@@ -124,10 +135,11 @@ Outcome run_campaign(const std::function<Sketch(std::size_t)>& sketch_at, std::s
   };
   while (outcome.kernels < count && outcome.failures.size() < most_failures) {
     const std::string fault = isolated([&] { return check_from(sketch_at, outcome.kernels, count); }, listen);
+    outcome.kernels = progress.kernels;
     if (fault.empty()) continue;
     const Sketch sketch = sketch_at(outcome.kernels - 1);
     const Failure& failure =
-        outcome.failures.emplace_back(Failure{sketch, variants_for(sketch).at(variant), fault});
+        outcome.failures.emplace_back(Failure{sketch, variants_for(sketch).at(progress.variant), fault});
     std::cout << "seed " << sketch.seed << " fails on " << failure.variant.name() << ": " << kind_of(fault)
               << '\n';
   }
@@ -155,7 +167,7 @@ std::string report_failures(const Outcome& outcome) {
 }
 
 std::string report_refusals(const Outcome& outcome) {
-  constexpr std::size_t reasons_shown = 6;
+  constexpr std::size_t reasons_shown = 20;
   std::ostringstream report;
   for (const auto& [tier, reasons] : outcome.refusals) {
     std::vector<std::pair<int, std::string>> ranked;

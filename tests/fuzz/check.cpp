@@ -6,6 +6,7 @@
 #include <loopsmith/loopsmith.hpp>
 
 #include "specializer/scalar/interpreter.hpp"
+#include "tests/fuzz/model.hpp"
 #include "tests/support/decoder.hpp"
 
 namespace loopsmith::fuzz {
@@ -59,15 +60,18 @@ std::vector<Variant> variants_for(const Sketch& sketch) {
 
 Checker::Checker(const Sketch& sketch) : sketch_(&sketch) {
   const ir::Program program = describe(sketch, Target{}, Convention::packed, ir::Mode::verbatim);
-  const scalar::Interpreter reference(program);
+  Model model(sketch);
   test::Random random(sketch.seed);
-  const int stretch =
-      sketch.shape == Shape::line && sketch.seed % 4 == 0 ? 8 : 1;  // Long lines align themselves.
+  const auto is_slow = [](const Statement& s) { return s.word == "repeat" || s.type.channels > 8; };
+  // Long lines align themselves.
+  const bool is_long =
+      sketch.shape == Shape::line && sketch.seed % 4 == 0 && std::ranges::none_of(sketch.statements, is_slow);
+  const int stretch = is_long ? 8 : 1;
   for (const int width : {random.between(257 * stretch, 400 * stretch), random.between(1, 16),
                           random.between(17, 130), random.one_of({0, 1, 8, 16, 32, 64, 128, 256})}) {
     Trial& trial = trials_.emplace_back(program.signature, random, width);
     trial.reset();
-    reference.run(trial.parameters().data());
+    model.run(trial.parameters());
     trial.record();
   }
 }

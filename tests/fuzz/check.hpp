@@ -1,4 +1,4 @@
-// Compares one kernel on one tier with its unoptimized evaluation.
+// Compares one kernel on one tier with its model.
 #pragma once
 
 #include <cstdint>

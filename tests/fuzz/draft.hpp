@@ -7,6 +7,8 @@
 #pragma once
 
 #include <algorithm>
+#include <numeric>
+#include <optional>
 #include <utility>
 
 #include "tests/fuzz/sketch.hpp"
@@ -16,9 +18,9 @@ namespace loopsmith::fuzz {
 
 class Draft {
  public:
-  explicit Draft(std::uint64_t seed) : random_(seed) {
+  explicit Draft(std::uint64_t seed, FormSet forms) : random_(seed), forms_(forms) {
     sketch_.seed = seed;
-    sketch_.shape = random_.percent(25) ? Shape::plane : Shape::line;
+    sketch_.shape = random_.percent(forms.none() ? 25 : 40) ? Shape::plane : Shape::line;
     const int family = random_.below(10);
     for (int i = random_.between(1, 4); i > 0; --i) {
       lanes_.push_back(family < 3   ? random_.one_of({u8, u8, i8, u16, i16, i16})
@@ -26,7 +28,9 @@ class Draft {
                                     : static_cast<Lane>(random_.below(lane_count)));
     }
     channels_ = {random_.one_of({1, 1, 1, 1, 2, 3, 4, 4})};
-    if (random_.percent(30)) channels_.push_back(random_.between(1, ir::max_operands));
+    if (random_.percent(30)) channels_.push_back(random_.between(1, 4));
+    if (uses(Form::wide))
+      channels_.push_back(random_.one_of({5, 6, 6, 8, 8, 12, 16, 16, 32, random_.between(5, 64)}));
     uses_tables_ = random_.percent(30);
     uses_math_ = random_.percent(8);
   }
@@ -36,6 +40,9 @@ class Draft {
   using Id = int;
   static constexpr int most_arguments = 14;
 
+  [[nodiscard]] bool uses(Form form) const { return forms_[static_cast<std::size_t>(form)]; }
+  [[nodiscard]] int most_channels() const { return uses(Form::wide) ? max_channels : 4; }
+  [[nodiscard]] bool is_plane() const { return sketch_.shape == Shape::plane; }
   [[nodiscard]] Type type_of(Id id) const { return sketch_.statements[id].type; }
 
   Id emit(Type type, std::string_view word, std::vector<Id> operands = {},
@@ -97,16 +104,52 @@ class Draft {
     return emit(type, "const", {}, std::move(bits));
   }
 
+  Id with_layout(Id id, Layout layout) {
+    sketch_.statements[id].layout = layout;
+    return id;
+  }
+
+  Layout some_rate() {
+    const auto [items, elements] =
+        random_.one_of<std::pair<int, int>>({{2, 1},
+                                             {2, 1},
+                                             {3, 1},
+                                             {4, 1},
+                                             {8, 1},
+                                             {1, 2},
+                                             {1, 2},
+                                             {1, 3},
+                                             {1, 4},
+                                             {1, 6},
+                                             {2, 3},
+                                             {3, 2},
+                                             {147, 160},
+                                             {160, 147},
+                                             {random_.between(1, 9), random_.between(1, 9)}});
+    const int divisor = std::gcd(items, elements);
+    const bool has_rows = is_plane() && items == 1 && (elements == 2 || elements == 4);
+    return {items / divisor, elements / divisor, has_rows ? random_.one_of({1, 2, 2, 4}) : 1};
+  }
+
+  /// Of an input that may have margins: `wanted`, and others of the kernel's forms that go with it.
+  Layout some_layout(std::optional<Form> wanted = {}) {
+    const auto has = [&](Form form) { return wanted == form || (uses(form) && random_.percent(40)); };
+    if (wanted != Form::rate && wanted != Form::edges && has(Form::positions))
+      return {.positions = random_.one_of({1, 9, 100, 400, 400, 400})};
+    Layout layout = has(Form::rate) ? some_rate() : Layout{};
+    if (has(Form::edges)) layout.edge = random_.between(1, 2);
+    return layout;
+  }
+
   Id argument(Type type) {
     ++arguments_;
     const int kind = random_.below(100);
     if (kind < 15 && arguments_ > 1) return emit(type, "uniform");
     if (kind < 25) return updatable_.emplace_back(emit(type, "in_out"));
-    if (kind < 32)
-      return emit(
-          type, "in", {},
-          {random_.one_of({1, 2, 2, 4}), sketch_.shape == Shape::plane ? random_.one_of({1, 2, 4}) : 1});
-    return inputs_.emplace_back(emit(type, "in"));
+    const Id input = emit(type, "in");
+    if (kind >= 32) return inputs_.emplace_back(with_layout(input, some_layout()));
+    return with_layout(input, {.elements = random_.one_of({1, 2, 2, 4}),
+                               .rows = is_plane() ? random_.one_of({1, 2, 4}) : 1});
   }
 
   Id reshape(Id value, int channels) {
@@ -150,6 +193,7 @@ class Draft {
   }
 
   test::Random random_;
+  FormSet forms_;
   Sketch sketch_;
   std::vector<Lane> lanes_;
   std::vector<int> channels_;

@@ -1,4 +1,4 @@
-// Random kernels against their unoptimized evaluation. scripts/fuzz lists the environment variables.
+// Random kernels against their model. scripts/fuzz lists the environment variables.
 #include <algorithm>
 #include <cstdlib>
 #include <fstream>
@@ -18,10 +18,30 @@ Outcome run_all(const std::vector<Sketch>& sketches) {
   return run_campaign([&](std::size_t i) { return sketches[i]; }, sketches.size(), sketches.size());
 }
 
+/// Those named in a list such as "rate,edges". "all" and "none" are names too.
+FormSet forms_in(const std::string& list) {
+  FormSet forms;
+  std::istringstream names(list);
+  for (std::string name; std::getline(names, name, ',');) {
+    const auto* found = std::ranges::find(form_names, name);
+    if (found != form_names.end()) {
+      forms.set(found - form_names.begin());
+    } else if (name == "all") {
+      forms.set();
+    } else if (name != "none") {
+      throw std::invalid_argument("no form is called " + name + "; scripts/fuzz lists them");
+    }
+  }
+  return forms;
+}
+
 TEST(Fuzz, RandomKernelsAgreeOnEveryTier) {
+  const char* chosen = std::getenv("LOOPSMITH_FUZZ_FORMS");
+  const FormSet forms = forms_in(chosen != nullptr ? chosen : "all");
   const std::uint64_t first = test::from_environment("LOOPSMITH_FUZZ_SEED", 1);
   const auto sketch_at = [&](std::size_t i) {
     const std::uint64_t seed = first + i;
+    if (forms.any() && (chosen != nullptr || seed % 5 < 2)) return generate_forms(seed, forms);
     return (seed % 12 == 0 ? generate_whole : seed % 24 == 7 ? generate_indexed : generate)(seed);
   };
   const Outcome outcome = run_campaign(sketch_at, test::from_environment("LOOPSMITH_FUZZ_COUNT", 2000),
@@ -79,6 +99,32 @@ TEST(Fuzzer, UsesEveryOperationOnEveryLaneThatItTakes) {
   }
 }
 
+TEST(Fuzzer, UsesEveryFormAndKeepsToThoseAllowed) {
+  // What is sure to show of each form in some of its kernels, and never without it.
+  const std::array<std::string_view, form_names.size()> signs{
+      "x16 in", "items=",   "",        "positions=", "edge=",  "",         "bits=",
+      " near ", " repeat ", " guard ", " carried ",  " keep ", " argmax ", "x2 min_of"};
+  for (std::size_t form = 0; form < signs.size(); ++form) {
+    std::string text;
+    int runs = 0;
+    int updated_neighbours = 0;
+    for (std::uint64_t seed = 1; seed <= 100; ++seed) {
+      const Sketch sketch = generate_forms(seed, FormSet().set(form));
+      text += text_of(sketch);
+      for (const Statement& s : sketch.statements) {
+        runs += s.word == "at" && s.type != sketch.statements[s.operands[0]].type ? 1 : 0;
+        updated_neighbours += s.word == "at" && sketch.statements[s.operands[0]].word == "in_out" ? 1 : 0;
+      }
+    }
+    SCOPED_TRACE(form_names[form]);
+    EXPECT_EQ(runs > 0, static_cast<Form>(form) == Form::runs);
+    EXPECT_EQ(updated_neighbours > 0, static_cast<Form>(form) == Form::inout);
+    for (std::size_t other = 0; other < signs.size(); ++other)
+      EXPECT_TRUE(signs[other].empty() || (text.find(signs[other]) != std::string::npos) == (other == form))
+          << signs[other];
+  }
+}
+
 TEST(Fuzzer, ComparesFastFloatsWhereTheyAreWhole) {
   int comparable = 0;
   for (std::uint64_t seed = 1; seed <= 100; ++seed)
@@ -110,7 +156,7 @@ TEST(Fuzzer, HoldsFastDivisionAndProductsToTheirBounds) {
 
 TEST(Fuzzer, ReadsBackWhatItPrints) {
   for (std::uint64_t seed = 1; seed <= 100; ++seed) {
-    const std::string text = text_of(generate(seed));
+    const std::string text = text_of(seed % 2 == 0 ? generate(seed) : generate_forms(seed, FormSet().set()));
     EXPECT_EQ(text_of(parse(text).at(0)), text);
   }
 }
@@ -122,6 +168,16 @@ TEST(Fuzzer, ShrinksToTheOperationAtFault) {
   std::uint64_t seed = 1;
   while (generate(seed).statements.size() < 40 || !fails(generate(seed))) ++seed;
   EXPECT_EQ(shrink(generate(seed), fails).statements.size(), 3U);
+}
+
+TEST(Fuzzer, ShrinksAroundAnInnerLoop) {
+  const auto fails = [](const Sketch& sketch) {
+    return std::ranges::count(sketch.statements, "carry", &Statement::word) > 0;
+  };
+  const auto sketch_at = [](std::uint64_t seed) { return generate_forms(seed, FormSet().set()); };
+  std::uint64_t seed = 1;
+  while (sketch_at(seed).statements.size() < 60 || !fails(sketch_at(seed))) ++seed;
+  EXPECT_LE(shrink(sketch_at(seed), fails).statements.size(), 8U) << text_of(shrink(sketch_at(seed), fails));
 }
 
 TEST(Fuzzer, NoticesAWriteBesideAnArray) {

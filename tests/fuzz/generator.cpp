@@ -1,159 +1,50 @@
-// Random kernels: single operations and idioms in any order, and then effects that use whatever is left.
+// Random kernels: single operations, idioms and loop forms in any order, and then effects that use whatever
+// is left.
 #include <algorithm>
-#include <bit>
 #include <utility>
 
-#include "tests/fuzz/idioms.hpp"
+#include "tests/fuzz/forms.hpp"
 
 namespace loopsmith::fuzz {
 namespace {
 
-class Generator : public Idioms {
+class Generator : public Forms {
  public:
-  using Idioms::Idioms;
+  using Forms::Forms;
 
   Sketch run() && {
+    forms_.none() ? add_steps() : add_forms();
+    consume_leftovers();
+    return std::move(sketch_);
+  }
+
+ private:
+  void add_steps() {
     const int size = random_.below(100);
     const int steps = size < 40   ? random_.between(1, 3)
                       : size < 90 ? random_.between(3, 12)
                                   : random_.between(12, 50);
     for (int i = 0; i < steps; ++i) step();
     if (random_.percent(8)) crowd_registers();
-    consume_leftovers();
-    return std::move(sketch_);
   }
 
- private:
-  void step() {
-    static const std::array<std::pair<int, void (Generator::*)()>, 8> percentages{{
-        {43, &Generator::lanewise},
-        {9, &Generator::conversion},
-        {8, &Generator::rearrange},
-        {4, &Generator::reinterpret},
-        {3, &Generator::neighbour},
-        {2, &Generator::coordinate},
-        {8, &Generator::look_up},
-        {23, &Generator::idiom},
-    }};
-    int kind = random_.below(100);
-    const auto* chosen = percentages.begin();
-    while ((kind -= chosen->first) >= 0) ++chosen;
-    (this->*chosen->second)();
-  }
-
-  void conversion() {
-    const Id value = pick(some_type());
-    narrow(value, some_lane());
-  }
-
-  void lanewise() {
-    const Type type = some_type();
-    const Op op = some_op(type.lane);
-    std::vector<Id> operands{op == Op::select ? pick(type.with(boolean)) : pick(type)};
-    while (std::ssize(operands) < info(op).arity) {
-      const bool counts = op >= Op::shl && op <= Op::rotr && random_.percent(70);
-      if (!counts) {
-        operands.push_back(pick_or_constant(type));
-      } else if (random_.percent(70)) {
-        operands.push_back(number(type, random_.below(ir::width_of(type.lane) + 1)));
-      } else {
-        operands.push_back(apply(Op::bit_and, pick(type), ir::width_of(type.lane) - 1));
-      }
+  void add_forms() {
+    for (int form = 0; form < std::ssize(form_names); ++form) {
+      if (!uses(static_cast<Form>(form))) continue;
+      while (random_.percent(35)) any_step();
+      add_form(static_cast<Form>(form));
     }
-    if (op != Op::select && operands.size() > 1 && random_.percent(15)) std::swap(operands[0], operands[1]);
-    apply(op, std::move(operands));
+    while (random_.percent(60)) any_step();
+    if (!uses(Form::wide) && random_.percent(4)) crowd_registers();
   }
 
-  void rearrange() {
-    const Type type = some_type();
-    if (type.channels == 1 || random_.percent(50)) {
-      const Id value = pick(type);
-      reshape(value, random_.one_of(channels_));
-      return;
-    }
-    std::vector<Id> parts;
-    for (int left = type.channels; left > 0; left -= type_of(parts.back()).channels) {
-      parts.push_back(pick_or_constant({type.lane, random_.percent(70) ? 1 : random_.between(1, left)}));
-    }
-    emit(type, "combine", std::move(parts));
-  }
-
-  void reinterpret() {
-    const Type from = some_type(lanes::all & ~lanes::only(boolean));
-    for (int attempt = 0;; ++attempt) {
-      const Lane lane = attempt < 3 ? some_lane() : static_cast<Lane>(random_.below(lane_count));
-      const int channels = from.size() / size_of(lane);
-      if (lane == boolean || from.size() % size_of(lane) != 0 || channels > ir::max_operands) continue;
-      emit({lane, channels}, "bit_cast", {pick(from)});
-      return;
-    }
-  }
-
-  void neighbour() {
-    if (inputs_.empty()) return;
-    const Id input = random_.one_of(inputs_);
-    const int reach = random_.percent(90) ? 3 : 70;
-    emit(type_of(input), "at", {input},
-         {random_.between(-reach, reach), sketch_.shape == Shape::plane ? random_.between(-1, 1) : 0});
-  }
-
-  void coordinate() {
-    const Id position =
-        random_.percent(30) ? emit(i32, "y") : emit(random_.one_of({i32, i32, u32, i64}), "x");
-    conform(position, some_type());
-  }
-
-  void look_up() {
-    if (!uses_tables_) return;
-    const Type entry = some_type();
-    const int entries = random_.one_of({1, 2, 4, 8, 15, 16, 17, 32, 64, 100, 128, 256, 256, 300});
-    const bool baked = random_.percent(50) || arguments_ >= most_arguments;
-    const int index_channels = baked || entry.channels == 1 ? random_.one_of(channels_) : 1;
-    Id index = pick({some_lane(lanes::integers), index_channels});
-    if (random_.percent(50))
-      index = apply(Op::bit_and, index, static_cast<double>(std::bit_ceil<unsigned>(entries) - 1));
-    if (baked) {
-      emit({entry.lane, index_channels}, "lookup", {index}, {entries, random_.below(1000)});
-      return;
-    }
-    ++arguments_;
-    const bool dynamic = random_.percent(40);
-    const Id table = emit(entry, "table", {}, {dynamic ? 0 : entries});
-    Type read{entry.lane, std::max<int>(entry.channels, index_channels)};
-    if (index_channels == 1 && (dynamic || entries >= 32) && random_.percent(30)) read = some_type();
-    emit(read, "read", {table, index});
-  }
-
-  /// Uses many values in one order and then in the other, so that no schedule can keep few alive.
-  void crowd_registers() {
-    const Type type = some_type(lanes::numbers | lanes::bits);
-    const bool masks = random_.percent(25);
-    std::vector<Id> live;
-    for (int count = random_.between(6, 40); count > 0; --count) {
-      const Op op = type.lane == boolean ? Op::ne
-                    : masks              ? Op::lt
-                                         : random_.one_of({Op::add, Op::sub, Op::mul, Op::max});
-      live.push_back(apply(op, {pick(type), pick_or_constant(type)}));
-    }
-    Id total = pick(type);
-    for (int pass = 0; pass < 2; ++pass) {
-      for (const Id value : live) {
-        total = type_of(value).lane != boolean ? apply(Op::sub, {value, total})
-                : type.lane == boolean         ? apply(Op::select, {value, total, pick(type)})
-                                               : apply(Op::select, {value, total, apply(Op::sub, total, 1)});
-      }
-      std::ranges::reverse(live);
-    }
-  }
-
-  // Effects
-
-  void reduce(Id value) {
-    if (type_of(value).channels > 1) value = reshape(value, 1);
+  void reduce(Id value, bool whole = false) {
+    if (type_of(value).channels > 1 && !whole) value = reshape(value, 1);
+    const int channels = type_of(value).channels;
     const Lane lane = type_of(value).lane;
     if (lane == boolean) {
       const bool counts = random_.percent(50);
-      emit(counts ? random_.one_of({u8, u16, i32, u32, u64}) : boolean,
+      emit({counts ? random_.one_of({u8, u16, i32, u32, u64}) : boolean, channels},
            counts ? "count" : random_.one_of({"any", "all"}), {value});
       return;
     }
@@ -161,19 +52,20 @@ class Generator : public Idioms {
                        : random_.percent(8) ? f32
                                             : integer_lane(std::min(8, size_of(lane) << random_.below(4)),
                                                            is_signed(lane) != random_.percent(15));
-    emit(total, random_.one_of({"sum", "sum", "min_of", "max_of"}), {value});
+    emit({total, channels}, random_.one_of({"sum", "sum", "min_of", "max_of"}), {value});
   }
 
   void consume_leftovers() {
     if (unused_.empty()) pick(some_type());
-    while (unused_.size() > 6) {
-      const Id a = unused_[0];
-      const Id b = unused_[1];
-      const Type type = type_of(a).lane == f16 ? type_of(a).with(f32) : type_of(a);
-      apply(is_float(type.lane) ? Op::sub : Op::bit_xor, {conform(a, type), conform(b, type)});
-    }
+    merge_unused(6);
     for (const Id value : std::vector(unused_.empty() ? std::vector{values_.back()} : unused_)) {
-      if (!updatable_.empty() && random_.percent(70)) {
+      if (uses(Form::results) && random_.percent(70)) {
+        reduce(type_of(value).channels > 1 ? value : pick({type_of(value).lane, random_.between(2, 4)}),
+               true);
+        if (type_of(value).channels == 1) reduce(value);
+      } else if (consume_in_a_form(value)) {
+        continue;
+      } else if (!updatable_.empty() && random_.percent(70)) {
         const Id array = updatable_.back();
         updatable_.pop_back();
         emit(type_of(array), "update", {array, conform(value, type_of(array))});
@@ -188,6 +80,19 @@ class Generator : public Idioms {
 
 }  // namespace
 
-Sketch generate(std::uint64_t seed) { return Generator(seed).run(); }
+Sketch generate(std::uint64_t seed) { return Generator(seed, {}).run(); }
+
+Sketch generate_forms(std::uint64_t seed, FormSet allowed) {
+  // Mostly few at a time, so that a form which a tier refuses does not hide the others.
+  test::Random random(~seed);
+  FormSet forms;
+  for (int wanted = random.one_of({1, 1, 1, 1, 2, 2, 2, 3, 3, 6}); wanted > 0;) {
+    const int form = random.below(allowed.size());
+    if (!allowed[form]) continue;
+    forms.set(form);
+    --wanted;
+  }
+  return Generator(seed, forms).run();
+}
 
 }  // namespace loopsmith::fuzz

@@ -208,7 +208,7 @@ class Idioms : public Draft {
   std::vector<Id> taps(Type type, int across, int down) {
     if (arguments_ >= most_arguments) return {pick(type), pick(type), pick(type), pick(type)};
     ++arguments_;
-    const Id input = emit(type, "in");
+    const Id input = with_layout(emit(type, "in"), some_layout());
     std::vector<Id> all(across * (sketch_.shape == Shape::plane ? down : 1));
     for (int i = 0; Id & tap : all) {
       tap = emit(type, "at", {input}, {i % across - 1, i / across});

@@ -10,10 +10,14 @@ namespace {
 Sketch without_dead_statements(Sketch sketch) {
   std::vector<Statement> all = std::exchange(sketch.statements, {});
   std::vector<bool> live(all.size());
-  for (std::size_t i = all.size(); i-- > 0;) {
-    if (!live[i] && !all[i].is_effect()) continue;
-    live[i] = true;
-    for (const int operand : all[i].operands) live[operand] = true;
+  // An accumulator that is read needs the `after` that gives its next value, which comes later.
+  for (std::vector<bool> before; before != live;) {
+    before = live;
+    for (std::size_t i = all.size(); i-- > 0;) {
+      if (!live[i] && !all[i].is_effect() && (all[i].word != "after" || !live[all[i].operands[0]])) continue;
+      live[i] = true;
+      for (const int operand : all[i].operands) live[operand] = true;
+    }
   }
   std::vector<int> renumbered(all.size());
   for (std::size_t i = 0; i < all.size(); ++i) {
@@ -31,6 +35,7 @@ std::size_t weight_of(const Sketch& sketch) {
   for (const Statement& s : sketch.statements) {
     weight += 8 + 2 * s.operands.size() + s.numbers.size() + s.type.channels +
               (s.word == "in" || s.word == "out" ? 0 : 4);
+    for (const auto& [name, field] : layout_fields) weight += s.layout.*field != Layout{}.*field ? 1 : 0;
   }
   return weight;
 }
@@ -60,6 +65,14 @@ std::vector<Sketch> edits_of(const Sketch& sketch, int at) {
   for (const int operand : statement.operands) {
     if (sketch.statements[operand].type != statement.type) continue;
     for (Statement& user : edit()) std::ranges::replace(user.operands, at, operand);
+  }
+  for (const auto& [name, field] : layout_fields) {
+    if (statement.layout.*field != Layout{}.*field) edit()[at].layout.*field = Layout{}.*field;
+  }
+  if (statement.word == "near") edit()[at] = {statement.type, "at", {statement.operands[0]}, {0, 0}};
+  if (statement.is_effect() && statement.word != "out") {
+    const int value = statement.operands.back();
+    edit()[at] = {sketch.statements[value].type, "out", {value}};
   }
   if (statement.word == "const") edit()[at].numbers.resize(1);
   if (statement.type.channels > 1) {

@@ -8,12 +8,22 @@
 //
 // A word is the name of an operation in the table, or one of these:
 //
-//   in [h v]   in_out   uniform   table entries   x   y   const bits...
-//   at input dx dy   read table index   lookup index entries seed   swizzle value channels...
-//   out value   update in_out value   sum|min_of|max_of|count|any|all value
+//   in   in_out   uniform   table entries   state   carried initial   x   y   const bits...
+//   at input dx dy                           a run if its type is wider than the input's
+//   near input vdx vdy left right top bottom offsets that are values, and how far they have to reach
+//   read table index   lookup index entries seed   swizzle value channels...   sum_channels value
+//   repeat count   carry initial repeat   after carry next
+//   out value   keep mask value   update in_out|state|carried value
+//   sum|min_of|max_of|count|any|all|argmin|argmax value
+//
+// `repeat` is a loop's counter. Its body runs up to the first `after` of one of its carries. `in` and `out`
+// may end in fields of a Layout, as in `u8 in items=3 edge=1`. Margins are the least that the reads need.
 #pragma once
 
+#include <array>
+#include <bitset>
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -25,13 +35,35 @@
 
 namespace loopsmith::fuzz {
 
+struct Layout {
+  int items = 1;  ///< For so many `elements`.
+  int elements = 1;
+  int rows = 1;       ///< Of the loop, for each of the array.
+  int edge = 0;       ///< 1 clamps and 2 mirrors.
+  int positions = 0;  ///< How many; see `starts_of`.
+  int bits = 0;
+
+  friend bool operator==(const Layout&, const Layout&) = default;
+};
+
+inline constexpr std::array<std::pair<std::string_view, int Layout::*>, 6> layout_fields{
+    {{"items", &Layout::items},
+     {"elements", &Layout::elements},
+     {"rows", &Layout::rows},
+     {"edge", &Layout::edge},
+     {"positions", &Layout::positions},
+     {"bits", &Layout::bits}}};
+
 struct Statement {
   Type type;
   std::string word;
   std::vector<int> operands = {};
   std::vector<std::int64_t> numbers = {};
+  Layout layout = {};
 
+  [[nodiscard]] bool is(std::initializer_list<std::string_view> words) const;
   [[nodiscard]] bool is_effect() const;
+  [[nodiscard]] bool is_argument() const;
 };
 
 struct Sketch {
@@ -40,7 +72,38 @@ struct Sketch {
   std::vector<Statement> statements;
 
   [[nodiscard]] bool has_floats() const;
+
+  /// The position of the first statement after the body of a `repeat`. Throws if there is none.
+  [[nodiscard]] int end_of_loop(int repeat) const;
+  /// By how many items the run of an `at` or `near` is longer than those that belong to its element.
+  [[nodiscard]] int overhang_of(const Statement& read) const;
+  [[nodiscard]] Margins margins_of(int input) const;
+  [[nodiscard]] std::vector<std::int32_t> starts_of(const Statement& input) const;
 };
+
+/// The table of a `lookup`.
+[[nodiscard]] std::vector<std::byte> entries_of(const Statement& lookup);
+
+enum class Form : std::uint8_t {
+  wide,
+  rate,
+  runs,
+  positions,
+  edges,
+  inout,
+  fields,
+  neighbours,
+  loops,
+  guards,
+  state,
+  keep,
+  locate,
+  results
+};
+inline constexpr std::array<std::string_view, 14> form_names{
+    "wide",       "rate",  "runs",   "positions", "edges", "inout",  "fields",
+    "neighbours", "loops", "guards", "state",     "keep",  "locate", "results"};
+using FormSet = std::bitset<form_names.size()>;
 
 [[nodiscard]] std::string text_of(const Sketch& sketch);
 
@@ -55,7 +118,11 @@ struct Sketch {
 /// The same kernel through the public Builder.
 [[nodiscard]] DynamicKernel record(const Sketch& sketch);
 
+/// A kernel that takes an element and gives an element.
 [[nodiscard]] Sketch generate(std::uint64_t seed);
+
+/// One that also has some of the allowed forms, of which there must be at least one.
+[[nodiscard]] Sketch generate_forms(std::uint64_t seed, FormSet allowed);
 
 /// A kernel whose floats are mostly small whole numbers, on which the liberties of `fast` change nothing.
 [[nodiscard]] Sketch generate_whole(std::uint64_t seed);

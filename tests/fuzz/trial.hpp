@@ -41,6 +41,8 @@ class Trial {
   /// Room for `size` bytes. Returns the address `origin` bytes into them.
   std::byte* place(std::size_t position, Lane lane, std::size_t size, std::size_t origin,
                    test::Random& random);
+  /// Sometimes gives an output the parameters of an input, and says so.
+  bool overwrite_an_input(const Signature& signature, std::size_t position, test::Random& random);
   void add_array(const Signature& signature, std::size_t position, test::Random& random);
   [[nodiscard]] std::string inputs_at(std::ptrdiff_t element) const;
 

@@ -62,6 +62,13 @@ Big on_integers(Op op, Lane lane, Big a, Big b) {
       for (int i = 0; i < w; ++i) ones += a >> i & 1;
       return ones;
     }
+    case Op::countl_zero:
+    case Op::countr_zero: {
+      int zeros = 0;
+      while (zeros < w && (a >> (op == Op::countr_zero ? zeros : w - 1 - zeros) & 1) == 0) ++zeros;
+      return zeros;
+    }
+    case Op::sign: return std::clamp<Big>(a, -1, 1);
     case Op::add_sat: return clamped(lane, a + b);
     case Op::sub_sat: return clamped(lane, a - b);
     case Op::mul_norm: return std::llround(static_cast<double>(a * b) / static_cast<double>(most(lane)));
@@ -95,6 +102,9 @@ T on_floats(Op op, T a, T b, T c) {
     case Op::trunc: return std::trunc(a);
     case Op::sqrt: return std::sqrt(a);
     case Op::fma: return std::fma(a, b, c);
+    case Op::fmod: return std::fmod(a, b);
+    case Op::copysign: return std::copysign(a, b);
+    case Op::sign: return a > 0 ? 1 : a < 0 ? -1 : a;
     case Op::reciprocal: return 1 / a;
     case Op::rsqrt: return 1 / std::sqrt(a);
     default: unknown(op);
@@ -148,11 +158,25 @@ std::uint64_t apply(Op op, Lane lane, std::uint64_t a, std::uint64_t b, std::uin
     case Op::ne: return bits_of(value_of(lane, a) != value_of(lane, b));
     case Op::lt: return bits_of(value_of(lane, a) < value_of(lane, b));
     case Op::le: return bits_of(value_of(lane, a) <= value_of(lane, b));
+    case Op::isnan: return bits_of(std::isnan(value_of(lane, a)));
+    case Op::isinf: return bits_of(std::isinf(value_of(lane, a)));
+    case Op::isfinite: return bits_of(std::isfinite(value_of(lane, a)));
     default: break;
   }
   if (lane == Lane::f32) return on_float_bits<float>(op, a, b, c);
   if (lane == Lane::f64) return on_float_bits<double>(op, a, b, c);
   return wrapped(lane, on_integers(op, lane, whole(lane, a), whole(lane, b)));
+}
+
+std::uint64_t sum_of_channels(Lane lane, std::vector<std::uint64_t> channels) {
+  if (channels.size() == 1) return channels[0];
+  const std::size_t half = channels.size() / 2;
+  const bool is_odd = channels.size() % 2 != 0;
+  const std::uint64_t last = channels.back();
+  for (std::size_t c = 0; c < half; ++c) channels[c] = apply(Op::add, lane, channels[c], channels[half + c]);
+  channels.resize(half);
+  const std::uint64_t total = sum_of_channels(lane, std::move(channels));
+  return is_odd ? apply(Op::add, lane, total, last) : total;
 }
 
 std::uint64_t convert(Lane to, Lane from, std::uint64_t bits, bool saturating) {

@@ -1,0 +1,328 @@
+// The loop forms: what goes beyond one element in and one element out.
+#pragma once
+
+#include <algorithm>
+#include <utility>
+
+#include "tests/fuzz/steps.hpp"
+
+namespace loopsmith::fuzz {
+
+class Forms : public Steps {
+ public:
+  using Steps::Steps;
+
+ protected:
+  void add_form(Form form) {
+    switch (form) {
+      case Form::wide: return use_record();
+      case Form::rate:
+      case Form::positions:
+      case Form::edges: return read_around(new_input(some_type(), form));
+      case Form::runs: return read_run();
+      case Form::inout: return update_with_margins();
+      case Form::fields: return read_fields();
+      case Form::neighbours: std::ignore = read_near(); return;
+      case Form::loops: return add_loop();
+      case Form::guards: return add_guards();
+      case Form::state: return add_state();
+      default: return step();  // The rest are effects.
+    }
+  }
+
+  void any_step() {
+    const auto form = static_cast<Form>(random_.below(form_names.size()));
+    const bool has_room = arguments_ < most_arguments && sketch_.statements.size() < 150;
+    uses(form) && has_room ? add_form(form) : step();
+  }
+
+  /// Gives the value to an effect of one of the kernel's forms, or returns false.
+  bool consume_in_a_form(Id value) {
+    const Type type = type_of(value);
+    if (uses(Form::keep) && random_.percent(70)) {
+      if (last_mask_ < 0 || random_.percent(50)) last_mask_ = some_mask(1);
+      emit(type, "keep", {last_mask_, value});
+    } else if (uses(Form::locate) && random_.percent(70)) {
+      Id key = conform(value, lanes::contains(lanes::numbers, type.lane) ? type.lane : f32);
+      // Few different keys make ties.
+      if (is_integer(type_of(key).lane) && random_.percent(30)) key = apply(Op::bit_and, key, 0x43);
+      const int size = size_of(type_of(key).lane) == 8 ? 8 : random_.one_of({4, 4, 8});
+      const Lane position = integer_lane(size, random_.percent(50));
+      emit(position, random_.one_of({"argmin", "argmax"}), {key});
+    } else if (uses(Form::fields) && random_.percent(50)) {
+      const Lane lane = lanes::contains(field_lanes, type.lane) ? type.lane : some_lane(field_lanes);
+      const Id out = emit(lane, "out", {conform(value, lane)});
+      with_layout(out, {.bits = some_bits(lane)});
+    } else if (uses(Form::rate) && random_.percent(35)) {
+      const Id out = emit(type, "out", {value});
+      with_layout(out, some_rate());
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+ private:
+  static constexpr LaneSet field_lanes = lanes::joinable | lanes::fractions | lanes::only(boolean);
+
+  Id new_input(Type type, std::optional<Form> form = {}) {
+    ++arguments_;
+    const Id input = emit(type, "in");
+    return inputs_.emplace_back(with_layout(input, some_layout(form)));
+  }
+
+  Id new_uniform(Type type) {
+    ++arguments_;
+    return emit(type, "uniform");
+  }
+
+  /// `total` and `term`, of one type, as an accumulator would take them.
+  Id accumulate(Id total, Id term) {
+    const Type type = type_of(total);
+    if (type.lane == f16) return apply(Op::select, {pick(type.with(boolean)), total, term});
+    const Op op = type.lane == boolean ? random_.one_of({Op::bit_and, Op::bit_or, Op::bit_xor})
+                  : is_integer(type.lane) && random_.percent(30)
+                      ? random_.one_of({Op::bit_and, Op::bit_or, Op::bit_xor, Op::add_sat})
+                      : random_.one_of({Op::add, Op::add, Op::add, Op::sub, Op::min, Op::max});
+    return apply(op, random_.percent(70) ? std::vector{total, term} : std::vector{term, total});
+  }
+
+  /// A small integer that does not vary along the row: mostly from `low` to `low + mask`.
+  Id steady(int low, int mask) {
+    const int kind = random_.below(10);
+    if (!counters_.empty() && kind < 7) {
+      const Id counter = kind < 5 ? counters_.back() : random_.one_of(counters_);
+      return random_.percent(40) ? counter : apply(Op::add, counter, low);
+    }
+    if (arguments_ >= most_arguments || kind == 9) return apply(Op::add, emit(i32, "y"), low + 1);
+    const Id bits =
+        apply(Op::bit_and, new_uniform(random_.one_of({i32, i32, i32, u32, i8, u16, i64, u64})), mask);
+    return is_signed(type_of(bits).lane) ? apply(Op::add, bits, low) : bits;
+  }
+
+  /// Random masks are seldom all clear or all set for a whole step, so some are made to be.
+  Id some_mask(int channels) {
+    const int kind = random_.below(10);
+    if (kind < 5) return pick({boolean, channels});
+    const Type type{some_lane(lanes::integers), channels};
+    const Id bits = kind < 7 ? apply(Op::bit_and, pick(type), 63)
+                    : kind == 7
+                        ? conform(steady(0, 1), type)
+                        : apply(Op::bit_and, conform(emit(i32, "x"), type), random_.one_of({64, 96, 127}));
+    return apply(random_.percent(70) ? Op::eq : Op::ne, bits, 0);
+  }
+
+  // Arrays
+
+  void use_record() {
+    const Type type{some_lane(), channels_.back()};
+    const Id record = pick(type);
+    const int kind = random_.below(4);
+    if (kind == 0 && lanes::contains(lanes::numbers, type.lane)) {
+      emit(type.lane, "sum_channels", {record});
+    } else if (kind == 1) {
+      const int first = random_.below(type.channels);
+      std::vector<std::int64_t> slice(random_.between(1, type.channels - first));
+      std::iota(slice.begin(), slice.end(), first);
+      emit({type.lane, static_cast<int>(slice.size())}, "swizzle", {record}, slice);
+    } else {
+      accumulate(record, pick_or_constant(type));
+    }
+  }
+
+  /// A small stencil. Edges matter only to neighbours.
+  void read_around(Id input) {
+    const bool has_edge = sketch_.statements[input].layout.edge != 0;
+    const int reach = random_.percent(90) ? 3 : 70;
+    Id total = input;
+    for (int taps = random_.between(has_edge ? 1 : 0, 4); taps > 0; --taps) {
+      const int rows = is_plane() ? random_.one_of({0, 1, 1, 2, 7}) : 0;
+      total = accumulate(total, emit(type_of(input), "at", {input},
+                                     {random_.between(-reach, reach), random_.between(-rows, rows)}));
+    }
+  }
+
+  Type some_run(Type item) {
+    const int most = most_channels() / item.channels;
+    const int length = random_.percent(70) ? random_.one_of({2, 3, 4, 4, 8, 16}) : random_.between(1, most);
+    return {item.lane, item.channels * std::min(length, most)};
+  }
+
+  void read_run() {
+    const Id input = new_input({some_lane(), random_.one_of({1, 1, 1, 2})});
+    if (random_.percent(80)) std::erase(unused_, input);
+    const Type type = some_run(type_of(input));
+    const int reach = random_.one_of({0, 3});
+    Id run =
+        emit(type, "at", {input}, {random_.between(-reach, reach), is_plane() ? random_.between(-1, 1) : 0});
+    if (!lanes::contains(lanes::numbers, type.lane) || random_.percent(40)) return;
+    run = convert(run, some_lane(lanes::numbers));
+    emit(type_of(run).lane, "sum_channels", {apply(Op::mul, {run, pick_or_constant(type_of(run))})});
+  }
+
+  /// A read at offsets that are known only in the call.
+  Id read_near(Id input = -1) {
+    const bool is_updated = input >= 0;
+    if (!is_updated) {
+      input = inputs_.empty() || (arguments_ < most_arguments && random_.percent(50))
+                  ? new_input(some_type())
+                  : random_.one_of(inputs_);
+    }
+    const int left = is_updated ? 0 : random_.one_of({0, 1, 3});
+    const int rows = is_plane() ? random_.below(3) : 0;
+    const bool across = rows == 0 || random_.percent(70);
+    const bool fits = type_of(input).channels <= most_channels();
+    const Type type =
+        uses(Form::runs) && fits && random_.percent(50) ? some_run(type_of(input)) : type_of(input);
+    // Any number at all has to be clamped.
+    const Id dx = !across                                    ? number(i32, 0)
+                  : counters_.empty() && random_.percent(20) ? new_uniform(some_lane(lanes::integers))
+                                                             : steady(-left, 7);
+    const Id dy = rows == 0 ? number(i32, 0) : steady(-1, 3);
+    return emit(type, "near", {input, dx, dy},
+                {left, random_.one_of({0, 2, 7, 7, 40}), random_.below(rows + 1), rows});
+  }
+
+  void update_with_margins() {
+    if (!counters_.empty()) return;
+    ++arguments_;
+    const Type type = some_type();
+    const Id array = emit(type, "in_out");
+    Id total = array;
+    if (uses(Form::neighbours) && random_.percent(50)) {
+      total = accumulate(total, conform(read_near(array), type));
+    } else {
+      for (int taps = random_.between(1, 3); taps > 0; --taps) {
+        const int dy = is_plane() ? random_.between(-2, 1) : 0;
+        const int reach = random_.percent(90) ? 3 : 70;
+        total =
+            accumulate(total, emit(type, "at", {array}, {random_.between(dy == 0 ? 1 : -reach, reach), dy}));
+      }
+    }
+    emit(type, "update", {array, total});
+  }
+
+  int some_bits(Lane lane) {
+    if (lane == boolean) return 1;
+    return std::min(ir::width_of(lane), random_.percent(50) ? random_.between(1, ir::width_of(lane))
+                                                            : random_.one_of({1, 2, 4, 10, 12, 24, 32}));
+  }
+
+  void read_fields() {
+    ++arguments_;
+    const Lane lane = random_.percent(30) ? boolean : some_lane(field_lanes);
+    const Id input = emit(lane, "in");
+    with_layout(input, {.bits = some_bits(lane)});
+  }
+
+  // Control
+
+  /// What a filter adds in each pass: a neighbour, or a table entry that the counter picks, or their product.
+  void add_tap(Id counter, Type type) {
+    const Id term = uses(Form::neighbours) ? conform(read_near(), type) : pick(type);
+    if (!lanes::contains(lanes::numbers, type.lane) || random_.percent(30)) return;
+    const bool baked = random_.percent(50) || arguments_ >= most_arguments;
+    const int entries = random_.one_of({4, 9, 40});
+    arguments_ += baked ? 0 : 1;
+    const Id weight = baked ? emit(type.lane, "lookup", {counter}, {entries, random_.below(1000)})
+                            : emit(type.lane, "read",
+                                   {emit(type.lane, "table", {}, {random_.one_of({0, entries})}), counter});
+    apply(Op::mul, {term, conform(weight, type)});
+  }
+
+  void add_loop() {
+    if (counters_.size() == 3) return;
+    const int most = counters_.empty() ? random_.one_of({3, 9, 9, 9, 24}) : 3;
+    const Id count =
+        random_.percent(50) ? number(i32, random_.between(0, most)) : steady(-1, most > 3 ? 7 : 3);
+    std::vector<Id> carries(random_.one_of({1, 1, 1, 2, 2, 3}));
+    const Type common = some_type();
+    for (Id& initial : carries) initial = pick_or_constant(random_.percent(70) ? common : some_type());
+
+    std::vector<Id> unused_outside = std::exchange(unused_, {});
+    const Id counter = counters_.emplace_back(emit(i32, "repeat", {count}));
+    for (Id& carry : carries) carry = emit(type_of(carry), "carry", {carry, counter});
+    unused_.clear();
+    if (random_.percent(70)) add_tap(counter, type_of(carries[0]));
+    while (random_.percent(45)) any_step();
+    if (counters_.size() < 3 && random_.percent(15)) add_loop();
+    merge_unused(carries.size());
+
+    std::vector<Id> next = std::exchange(unused_, {});
+    while (next.size() < carries.size()) next.push_back(random_.one_of({counter, random_.one_of(carries)}));
+    for (std::size_t i = 0; i < carries.size(); ++i) {
+      next[i] = conform(next[i], type_of(carries[i]));
+      if (random_.percent(80)) next[i] = accumulate(carries[i], next[i]);
+    }
+
+    counters_.pop_back();
+    for (std::vector<Id>* list : {&values_, &inputs_, &updatable_})
+      std::erase_if(*list, [&](Id id) { return id >= counter; });
+    unused_ = std::move(unused_outside);
+    for (std::size_t i = 0; i < carries.size(); ++i)
+      emit(type_of(carries[i]), "after", {carries[i], next[i]});
+  }
+
+  void add_guards() {
+    const int channels = random_.one_of(channels_);
+    const Id mask = some_mask(channels);
+    for (int guards = random_.one_of({1, 1, 2}); guards > 0; --guards) {
+      std::vector<Id> unused_before = std::exchange(unused_, {});
+      do {
+        any_step();
+      } while (random_.percent(50));
+      merge_unused(1);
+      const Id last = unused_.empty() ? pick(some_type()) : unused_.back();
+      const Type type{type_of(last).lane, channels};
+      const Id costly = conform(last, type);
+      unused_.insert(unused_.end(), unused_before.begin(), unused_before.end());
+      emit(type, "guard", {mask, costly, pick_or_constant(type)});
+    }
+  }
+
+  Id new_state(Type type) {
+    const int kind = random_.below(10);
+    if (kind < 5 && arguments_ < most_arguments) {
+      ++arguments_;
+      return emit(type, "state");
+    }
+    const Id initial = kind == 8   ? conform(steady(0, 127), type)
+                       : kind == 9 ? new_uniform(type)
+                                   : constant(type);
+    return emit(type, "carried", {initial});
+  }
+
+  void add_state() {
+    if (!counters_.empty()) return;
+    const Type type = some_type();
+    Id value = pick(type);
+    const int kind = random_.below(10);
+    if (kind < 3) {  // A delay line
+      for (int length = random_.between(1, 3); length > 0; --length) {
+        const Id state = new_state(type);
+        emit(type, "update", {state, value});
+        accumulate(state, std::exchange(value, state));
+      }
+      return;
+    }
+    const Id state = new_state(type);
+    if (kind == 9) return updatable_.push_back(state);  // It gets whatever is left at the end, or nothing.
+    if (kind >= 6) {                                    // A recurrence, or else a scan
+      while (random_.percent(50)) any_step();
+      const Id older = kind == 6 ? state : new_state(type);
+      if (older != state)
+        emit(type, "update", {older, random_.percent(70) ? state : accumulate(state, value)});
+      const bool scales = lanes::contains(lanes::numbers, type.lane);
+      value =
+          accumulate(pick(type), scales ? apply(Op::mul, older, is_float(type.lane) ? -0.375 : 3) : older);
+    }
+    const Id next = accumulate(state, value);
+    emit(type, "update", {state, next});
+    if (random_.percent(85)) unused_.push_back(random_.percent(70) ? next : state);
+  }
+
+  std::vector<Id> counters_;  // Of the loops that are open.
+  Id last_mask_ = -1;
+};
+
+}  // namespace loopsmith::fuzz
