@@ -3,6 +3,7 @@
 #include <array>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "specializer/text/parser.hpp"
 
@@ -15,7 +16,22 @@ using Keyword = std::pair<std::string_view, Kind>;
 constexpr std::array declaring_words{Keyword{"in", Kind::in},          Keyword{"out", Kind::out},
                                      Keyword{"inout", Kind::in_out},   Keyword{"uniform", Kind::uniform},
                                      Keyword{"table", Kind::table},    Keyword{"result", Kind::result},
+                                     Keyword{"state", Kind::state},    Keyword{"kept", Kind::kept},
                                      Keyword{"const", Kind::constant}, Keyword{"flag", Kind::constant}};
+
+/// What may follow the name of an array, and which kinds besides `in` take it.
+struct Clause {
+  std::string_view word;
+  bool on_out = false;
+  bool on_in_out = false;
+};
+
+constexpr std::array array_clauses{Clause{.word = "margins", .on_in_out = true},
+                                   Clause{.word = "subsampled", .on_out = true},
+                                   Clause{.word = "rate", .on_out = true},
+                                   Clause{.word = "bits", .on_out = true},
+                                   Clause{.word = "edges"},
+                                   Clause{.word = "positions"}};
 
 }  // namespace
 
@@ -62,10 +78,11 @@ void Parser::declarations(Kind kind) {
   const bool is_flag = tokens_.take().text == "flag";
   const Position at = tokens_.peek().at;
   const Type declared = is_flag ? Lane::boolean : type();
-  if ((kind == Kind::constant || kind == Kind::result) &&
-      (declared.channels > 1 || declared.lane == Lane::f16)) {
-    throw Fault(at, "a const or a result cannot be " + name_of(declared) +
-                        ": it has one channel, of any type but f16");
+  if (kind == Kind::constant && (declared.channels > 1 || declared.lane == Lane::f16)) {
+    throw Fault(at, "a const cannot be " + name_of(declared) + ": it has one channel, of any type but f16");
+  }
+  if (kind == Kind::result && declared.lane == Lane::f16) {
+    throw Fault(at, "a result cannot be " + name_of(declared) + ", which is only for storage");
   }
   do {
     declaration(kind, declared);
@@ -99,17 +116,8 @@ void Parser::declaration(Kind kind, Type type) {
     declared.defaults = list("{", "}");
     if (declared.defaults.empty()) throw Fault(name.at, name.shown() + " needs at least one entry");
   }
-  if (kind == Kind::in && tokens_.peek().text == "margins") {
-    const Token word = tokens_.take();
-    declared.margins = list("(", ")");
-    if (declared.margins.size() != 2 && declared.margins.size() != 4) {
-      throw Fault(word.at, "margins are (left, right) or (left, right, top, bottom)");
-    }
-  }
-  if (kind == Kind::in && tokens_.peek().text == "subsampled") {
-    declared.subsampling = operands(tokens_.take(), 1, 2);
-  }
-  refuse_misplaced_clause(kind, name);
+  clauses(kind, name, declared);
+  refuse_misplaced_suffix(kind, name);
 
   declared.symbol = scope_.declare(name, kind, type);
   if (scope_[declared.symbol].is_argument()) {
@@ -121,13 +129,65 @@ void Parser::declaration(Kind kind, Type type) {
   script_.body.push_back({name.at, std::move(declared)});
 }
 
-void Parser::refuse_misplaced_clause(Kind kind, const Token& name) {
-  const Token& next = tokens_.peek();
-  if (next.text == "margins" || next.text == "subsampled") {
-    throw Fault(next.at, kind == Kind::in ? "an input takes 'margins' and then 'subsampled', once each"
-                                          : "only an array declared with 'in' takes " + next.shown() +
-                                                ", and " + name.shown() + " is not one");
+void Parser::clauses(Kind kind, const Token& name, Declaration& declared) {
+  std::vector<std::string_view> seen;
+  const auto has = [&seen](std::string_view word) { return std::ranges::count(seen, word) != 0; };
+  while (true) {
+    const auto* found = std::ranges::find(array_clauses, tokens_.peek().text, &Clause::word);
+    if (found == array_clauses.end()) return;
+    const Token word = tokens_.take();
+    if (kind != Kind::in && !(kind == Kind::out && found->on_out) &&
+        !(kind == Kind::in_out && found->on_in_out)) {
+      throw Fault(word.at, std::string("only an array declared with 'in'") +
+                               (found->on_out ? " or 'out'" : "") + (found->on_in_out ? " or 'inout'" : "") +
+                               " takes " + word.shown() + ", and " + name.shown() + " is not one");
+    }
+    if (has(word.text)) throw Fault(word.at, name.shown() + " already has " + word.shown());
+    seen.push_back(word.text);
+    if (has("bits") && seen.size() > 1) {
+      throw Fault(word.at, "an array of bit fields takes nothing but 'bits'");
+    }
+    clause(word, declared);
+    if (!declared.rate.empty() && has("subsampled")) {
+      throw Fault(word.at, "'subsampled(2)' is short for 'rate(1, 2)', so an array takes only one of them");
+    }
   }
+}
+
+void Parser::clause(const Token& word, Declaration& declared) {
+  if (word.text == "margins") {
+    declared.margins = list("(", ")");
+    if (declared.margins.size() != 2 && declared.margins.size() != 4) {
+      throw Fault(word.at, "margins are (left, right) or (left, right, top, bottom)");
+    }
+  } else if (word.text == "subsampled") {
+    declared.subsampling = operands(word, 1, 2);
+  } else if (word.text == "rate") {
+    declared.rate = operands(word, 1, 2);
+  } else if (word.text == "bits") {
+    declared.bits = operands(word, 1, 1);
+  } else if (word.text == "edges") {
+    tokens_.expect("(");
+    const Token rule = tokens_.take();
+    if (rule.text != "clamp" && rule.text != "mirror") {
+      throw Fault(rule.at, "edges are 'clamp' or 'mirror', not " + rule.shown());
+    }
+    declared.edge = rule.text == "clamp" ? EdgeMode::clamp : EdgeMode::mirror;
+    tokens_.expect(")");
+  } else {
+    tokens_.expect("(");
+    const Token array = tokens_.expect(Token::Kind::word, "the name of a const array");
+    declared.positions = scope_.find(array);
+    if (const Symbol& starts = scope_[*declared.positions];
+        starts.kind != Kind::array || starts.type != Type(Lane::i32)) {
+      throw Fault(array.at, "positions are a const array of i32, and " + array.shown() + " is not one");
+    }
+    tokens_.expect(")");
+  }
+}
+
+void Parser::refuse_misplaced_suffix(Kind kind, const Token& name) {
+  const Token& next = tokens_.peek();
   if (next.text == "=" && kind != Kind::constant && kind != Kind::array) {
     throw Fault(next.at,
                 name.shown() + " is passed with each call, so it has no default; a const can have one");

@@ -62,8 +62,8 @@ Type Parser::type() {
   const Token name = tokens_.expect(Token::Kind::word, "a type");
   if (const std::optional<Type> found = find_type(name.text)) return *found;
   throw Fault(name.at, "unknown type " + name.shown() +
-                           "; the types are bool, u8 to u64, i8 to i64, f16, f32 and f64, and with two to "
-                           "four channels u8x4 and so on");
+                           "; the types are bool, u8 to u64, i8 to i64, f16, f32 and f64, and with 2 to " +
+                           std::to_string(max_channels) + " channels u8x4 and so on");
 }
 
 Expression Parser::expression() {
@@ -157,10 +157,10 @@ Expression Parser::call(const Token& name) {
     return invocation(name, own->second);
   if (name.text == "len") {
     tokens_.expect("(");
-    const Token array = tokens_.expect(Token::Kind::word, "the name of a const array");
+    const Token array = tokens_.expect(Token::Kind::word, "the name of a const array or a table");
     const SymbolId id = scope_.find(array);
-    if (scope_[id].kind != Symbol::Kind::array)
-      throw Fault(array.at, array.shown() + " is not a const array");
+    if (scope_[id].kind != Symbol::Kind::array && scope_[id].kind != Symbol::Kind::table)
+      throw Fault(array.at, array.shown() + " is not a const array or a table");
     tokens_.expect(")");
     return {.kind = Kind::length, .at = name.at, .symbol = id};
   }
@@ -186,6 +186,8 @@ Expression Parser::use(const Token& name) {
   if (kind == Symbol::Kind::result) {
     throw Fault(name.at, name.shown() + " is a result, which is not known until the loop has ended");
   }
+  if (kind == Symbol::Kind::kept)
+    throw Fault(name.at, name.shown() + " is a kept array, which cannot be read");
   if (kind != Symbol::Kind::table && kind != Symbol::Kind::array) {
     return {.kind = Kind::name, .at = name.at, .symbol = id};
   }
@@ -200,17 +202,24 @@ Expression Parser::use(const Token& name) {
 
 Expression Parser::member(const Token& name) {
   const SymbolId id = scope_.find(name);
-  const Token method = tokens_.expect(Token::Kind::word, "'at' or 'read'");
-  if (method.text == "at" && scope_[id].kind == Symbol::Kind::in) {
+  const Token method = tokens_.expect(Token::Kind::word, "'at', 'run' or 'read'");
+  const Symbol::Kind kind = scope_[id].kind;
+  const bool is_input = kind == Symbol::Kind::in || kind == Symbol::Kind::in_out;
+  if (method.text == "run" && is_input) {
+    return {.kind = Kind::run, .at = name.at, .operands = operands(method, 1, 3), .symbol = id};
+  }
+  if (method.text == "at" && is_input) {
     return {.kind = Kind::neighbour, .at = name.at, .operands = operands(method, 1, 2), .symbol = id};
   }
-  if (method.text == "read" && scope_[id].kind == Symbol::Kind::table) {
+  if (method.text == "read" && kind == Symbol::Kind::table) {
     const std::optional<Type> given = type_argument();
     return {
         .kind = Kind::entry, .at = name.at, .operands = operands(method, 1, 1), .type = given, .symbol = id};
   }
-  throw Fault(method.at, name.shown() + " has no " + method.shown() +
-                             "; an input has at(dx, dy), a table has read<T>(i), and a channel is v[0]");
+  throw Fault(
+      method.at,
+      name.shown() + " has no " + method.shown() +
+          "; an input has at(dx, dy) and run(n, dx, dy), a table has read<T>(i), and a channel is v[0]");
 }
 
 std::optional<Type> Parser::type_argument() {

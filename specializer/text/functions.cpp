@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
+#include <memory>
 #include <string>
 #include <utility>
 
@@ -13,7 +15,7 @@ namespace {
 using Operands = std::span<const Operand>;
 
 Term operation(Op op, std::span<const Term> terms) {
-  const bool masked = op == Op::select;
+  const bool masked = op == Op::select || op == Op::guard;
   if (masked) require_mask(terms[0]);
   return compute(
       terms, [op](Operands operands) { return operate(op, operands); }, info(op).accepts, masked ? 1 : 0);
@@ -122,6 +124,18 @@ Term combined(const Call& call) {
   return compute(call.terms, [](Operands operands) { return combine(operands); });
 }
 
+Term sliced(const Call& call) {
+  require_typed(call.terms[0]);
+  const int first = integer_of(call.terms[1], "a channel");
+  const int channels = integer_of(call.terms[2], "the number of channels");
+  return convert(call.terms[0], [=](Expr value) { return slice(value, first, channels); });
+}
+
+Term channel_sum(const Call& call) {
+  require_typed(call.terms[0]);
+  return convert(call.terms[0], [](Expr value) { return sum_channels(value); });
+}
+
 Term position(const Call& call) {
   const Type type = call.type.value_or(Lane::i32);
   return conform(index(type.lane), type);
@@ -147,6 +161,9 @@ constexpr auto functions = [] {
       Function{"swizzle", 2, 1 + max_channels, swizzled},
       Function{"splat", 2, 2, repeated},
       Function{"combine", 1, max_channels, combined},
+      Function{"guard", 3, 3, row, none, Op::guard},
+      Function{"slice", 3, 3, sliced},
+      Function{"sum_channels", 1, 1, channel_sum},
       Function{"index", 0, 0, position, optional},
       Function{"x", 0, 0, position},
       Function{"y", 0, 0, row_position},
@@ -177,8 +194,9 @@ std::vector<std::string_view> function_names() {
 
 Reducer find_reducer(std::string_view name) {
   using Row = std::pair<std::string_view, Reducer>;
-  static constexpr std::array reducers{Row{"sum", sum},     Row{"min_of", min_of}, Row{"max_of", max_of},
-                                       Row{"count", count}, Row{"any", any},       Row{"all", all}};
+  static constexpr std::array reducers{Row{"sum", sum},       Row{"min_of", min_of}, Row{"max_of", max_of},
+                                       Row{"count", count},   Row{"any", any},       Row{"all", all},
+                                       Row{"argmin", argmin}, Row{"argmax", argmax}};
   const auto* found = std::ranges::find(reducers, name, &Row::first);
   return found == reducers.end() ? nullptr : found->second;
 }
@@ -191,9 +209,11 @@ std::optional<Type> find_type(std::string_view name) {
                                     Row{"i16", i16},      Row{"u32", u32}, Row{"i32", i32}, Row{"u64", u64},
                                     Row{"i64", i64},      Row{"f16", f16}, Row{"f32", f32}, Row{"f64", f64}};
   int channels = 1;
-  if (name.ends_with("x2") || name.ends_with("x3") || name.ends_with("x4")) {
-    channels = name.back() - '0';
-    name.remove_suffix(2);
+  if (const std::size_t cross = name.find('x'); cross != std::string_view::npos) {
+    const std::string_view digits = name.substr(cross + 1);
+    std::from_chars(std::to_address(digits.begin()), std::to_address(digits.end()), channels);
+    if (channels < 2 || channels > max_channels || digits != std::to_string(channels)) return std::nullopt;
+    name = name.substr(0, cross);
   }
   const auto* found = std::ranges::find(names, name, &Row::first);
   if (found == names.end()) return std::nullopt;

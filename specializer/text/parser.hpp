@@ -52,7 +52,9 @@ class Parser {
   [[nodiscard]] std::optional<Symbol::Kind> declaration_ahead();
   void declarations(Symbol::Kind kind);
   void declaration(Symbol::Kind kind, Type type);
-  void refuse_misplaced_clause(Symbol::Kind kind, const Token& name);
+  void clauses(Symbol::Kind kind, const Token& name, Declaration& declared);
+  void clause(const Token& word, Declaration& declared);
+  void refuse_misplaced_suffix(Symbol::Kind kind, const Token& name);
 
   [[nodiscard]] bool function_ahead();
   void function();
@@ -67,9 +69,14 @@ class Parser {
   void scoped_statement(Block& block);
   [[nodiscard]] Statement choice();
   void loop(Block& block);
+  [[nodiscard]] Statement repetition(Position at);
+  void refuse_in_repetition(Position at, std::string_view what) const;
+  [[nodiscard]] Statement carrying(Position at);
+  [[nodiscard]] Statement keeping();
   [[nodiscard]] Statement annotation(Position at);
   [[nodiscard]] Statement definition_or_assignment();
   [[nodiscard]] Statement definition();
+  [[nodiscard]] SymbolId assignable(const Token& name) const;
   [[nodiscard]] Statement assignment();
   [[nodiscard]] Assignment reduction(const Token& name);
 
@@ -95,6 +102,7 @@ class Parser {
   Scope scope_;
   std::unordered_map<std::string_view, std::size_t> functions_;  // Positions in Script::functions.
   UserFunction* defining_ = nullptr;                             // The function whose body is being read.
+  std::vector<Repetition*> repeating_;                           // Those being read, outermost first.
   int depth_ = 0;
 };
 

@@ -19,7 +19,19 @@ namespace loopsmith::text {
 using SymbolId = std::size_t;
 
 struct Symbol {
-  enum class Kind : std::uint8_t { in, out, in_out, uniform, table, result, constant, array, local };
+  enum class Kind : std::uint8_t {
+    in,
+    out,
+    in_out,
+    uniform,
+    table,
+    state,
+    kept,
+    result,
+    constant,
+    array,
+    local
+  };
 
   std::string name;
   Kind kind = Kind::local;
@@ -28,7 +40,7 @@ struct Symbol {
 
   [[nodiscard]] bool is_argument() const { return kind <= Kind::result; }
   [[nodiscard]] bool is_output() const {
-    return kind == Kind::out || kind == Kind::in_out || kind == Kind::result;
+    return kind == Kind::out || kind == Kind::in_out || (kind >= Kind::state && kind <= Kind::result);
   }
 };
 
@@ -42,6 +54,7 @@ struct Expression {
     conditional,  ///< operands[0] ? operands[1] : operands[2]
     entry,        ///< symbol[operands[0]], or symbol.read<type>(operands[0])
     neighbour,    ///< symbol.at(operands...)
+    run,          ///< symbol.run(operands...)
     length,       ///< len(symbol)
     invocation,   ///< Script::functions[callee](operands...)
   };
@@ -66,6 +79,10 @@ struct Declaration {
   std::vector<Expression> defaults = {};
   std::vector<Expression> margins = {};
   std::vector<Expression> subsampling = {};
+  std::vector<Expression> rate = {};
+  std::vector<Expression> bits = {};
+  std::optional<SymbolId> positions = {};  ///< A const array.
+  EdgeMode edge = EdgeMode::none;
 };
 
 struct Assignment {
@@ -86,6 +103,26 @@ struct Loop {
   Block body;
 };
 
+/// A loop that stays one in the code.
+struct Repetition {
+  SymbolId counter = 0;
+  Expression count;
+  Block body = {};
+  std::vector<SymbolId> accumulators = {};  ///< The names from outside that the body assigns.
+};
+
+/// Declares a local name that passes its value on to the next element.
+struct Carrying {
+  SymbolId symbol = 0;
+  Expression initial;
+};
+
+struct Keeping {
+  SymbolId symbol = 0;
+  Expression mask;
+  Expression value;
+};
+
 struct Annotation {
   Expression value;
   std::string text;
@@ -97,7 +134,7 @@ struct Return {
 
 struct Statement {
   Position at;
-  std::variant<Declaration, Assignment, Choice, Loop, Annotation, Return> form;
+  std::variant<Declaration, Assignment, Choice, Loop, Repetition, Carrying, Keeping, Annotation, Return> form;
 };
 
 /// A function that the text defines. Each call is expanded in place when the kernel is bound.

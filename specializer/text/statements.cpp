@@ -44,12 +44,19 @@ void Parser::statement(Block& block) {
     block.push_back(choice());
   } else if (first.text == "for") {
     loop(block);
+  } else if (accept_keyword("repeat")) {
+    block.push_back(repetition(first.at));
+  } else if (accept_keyword("carried")) {
+    block.push_back(carrying(first.at));
+  } else if (first.kind == Token::Kind::word && tokens_.peek(1).text == ".") {
+    block.push_back(keeping());
   } else if (accept_keyword("return")) {
+    refuse_in_repetition(first.at, "'return' cannot stand");
     block.push_back(return_statement(first.at));
   } else if (accept_keyword("while") || accept_keyword("do") || accept_keyword("switch") ||
              accept_keyword("break") || accept_keyword("continue")) {
     throw Fault(first.at,
-                "there is no " + first.shown() + "; 'for' repeats and 'if' decides, both on constants");
+                "there is no " + first.shown() + "; 'for' and 'if' decide on constants, and 'repeat' counts");
   } else if (accept_keyword("version") || accept_keyword("kernel")) {
     throw Fault(first.at, "'version' and then 'kernel' can only stand at the start of a text");
   } else {
@@ -96,6 +103,60 @@ void Parser::loop(Block& block) {
   block.push_back({at, std::move(unrolled)});
 }
 
+Statement Parser::repetition(Position at) {
+  const std::size_t mark = scope_.open();
+  tokens_.expect("(");
+  const Token counter = tokens_.expect(Token::Kind::word, "the name of a counter");
+  if (!tokens_.accept(",")) {
+    throw Fault(counter.at, "'repeat' takes a new name and a count, as in repeat (k, 8)");
+  }
+  Repetition repeated{.count = expression()};
+  tokens_.expect(")");
+  repeated.counter = scope_.declare(counter, Kind::local, Lane::i32);
+  repeating_.push_back(&repeated);
+  scoped_statement(repeated.body);
+  repeating_.pop_back();
+  scope_.close(mark);
+  std::ranges::sort(repeated.accumulators);
+  repeated.accumulators.erase(std::ranges::unique(repeated.accumulators).begin(),
+                              repeated.accumulators.end());
+  return {at, std::move(repeated)};
+}
+
+void Parser::refuse_in_repetition(Position at, std::string_view what) const {
+  if (!repeating_.empty()) throw Fault(at, std::string(what) + " inside 'repeat'; do that after it");
+}
+
+Statement Parser::carrying(Position at) {
+  const bool is_typed = tokens_.peek(1).kind == Token::Kind::word;
+  const std::optional<Type> declared = is_typed ? std::optional(type()) : std::nullopt;
+  const Token name = tokens_.expect(Token::Kind::word, "a name");
+  if (!tokens_.accept("=")) {
+    throw Fault(name.at, name.shown() + " needs the value that each row starts with, as in carried f32 " +
+                             std::string(name.text) + " = 0;");
+  }
+  Carrying carried{.initial = expression()};
+  tokens_.expect(";");
+  carried.symbol = scope_.declare(name, Kind::local, declared);
+  return {at, std::move(carried)};
+}
+
+Statement Parser::keeping() {
+  const Token name = tokens_.take();
+  const SymbolId id = assignable(name);
+  tokens_.expect(".");
+  const Token method = tokens_.take();
+  if (scope_[id].kind != Kind::kept || method.text != "keep") {
+    throw Fault(method.at,
+                "only keep(mask, value) of a 'kept' array starts a statement with a '.'; an output "
+                "is assigned at the loop's own element");
+  }
+  refuse_in_repetition(name.at, "an element cannot be kept");
+  std::vector<Expression> given = operands(method, 2, 2);
+  tokens_.expect(";");
+  return {name.at, Keeping{id, std::move(given[0]), std::move(given[1])}};
+}
+
 Statement Parser::annotation(Position at) {
   tokens_.expect("(");
   Annotation note{expression(), {}};
@@ -116,7 +177,7 @@ Statement Parser::definition_or_assignment() {
   if (!two_words && first.text != "let") return assignment();
   if (find_type(tokens_.peek(1).text) && tokens_.peek(2).kind == Token::Kind::word) {
     throw Fault(first.at, first.shown() + " cannot stand before a type; a declaration starts with in, out, " +
-                              "inout, uniform, table, result, const or flag");
+                              "inout, uniform, table, state, kept, result, const or flag");
   }
   return definition();
 }
@@ -134,20 +195,33 @@ Statement Parser::definition() {
   return {at, std::move(defined)};
 }
 
+SymbolId Parser::assignable(const Token& name) const {
+  const SymbolId id = scope_.find(name);
+  if (scope_.is_outer(id)) {
+    throw Fault(name.at, "a function assigns only its own names, and " + name.shown() +
+                             " is declared outside it; return the value instead");
+  }
+  if (scope_[id].kind != Kind::local && !scope_[id].is_output()) {
+    throw Fault(name.at, name.shown() + " cannot be assigned: it is not an output or a local name");
+  }
+  return id;
+}
+
 Statement Parser::assignment() {
   const std::optional<Token> prefix = is_step(tokens_.peek()) ? std::optional(tokens_.take()) : std::nullopt;
   const Token name = tokens_.expect(Token::Kind::word, "a statement");
   if (tokens_.peek().text == "(") {
     throw Fault(name.at, "a call of " + name.shown() + " is not a statement; assign its result to a name");
   }
-  const SymbolId id = scope_.find(name);
-  if (scope_.is_outer(id)) {
-    throw Fault(name.at, "a function assigns only its own names, and " + name.shown() +
-                             " is declared outside it; return the value instead");
-  }
+  const SymbolId id = assignable(name);
   if (scope_[id].kind == Kind::result) return {name.at, reduction(name)};
-  if (scope_[id].kind != Kind::local && !scope_[id].is_output()) {
-    throw Fault(name.at, name.shown() + " cannot be assigned: it is not an output or a local name");
+  if (scope_[id].kind == Kind::kept) {
+    throw Fault(name.at, name.shown() + " takes only some elements: " + std::string(name.text) +
+                             ".keep(mask, value);");
+  }
+  for (Repetition* around : repeating_) {
+    if (id == around->counter) throw Fault(name.at, "the counter of a 'repeat' cannot be assigned");
+    if (id < around->counter) around->accumulators.push_back(id);
   }
 
   const Token symbol = prefix ? *prefix : tokens_.take();
@@ -166,12 +240,14 @@ Statement Parser::assignment() {
 }
 
 Assignment Parser::reduction(const Token& name) {
+  refuse_in_repetition(name.at, "a result cannot be assigned");
   const bool assigns = tokens_.accept("=");
   const Token function = tokens_.take();
   const Reducer reducer = find_reducer(function.text);
   if (!assigns || reducer == nullptr) {
     throw Fault(function.at, name.shown() + " is a result, so it is assigned one of sum, min_of, max_of, " +
-                                 "count, any and all, as in " + std::string(name.text) + " = sum(...)");
+                                 "argmin, argmax, count, any and all, as in " + std::string(name.text) +
+                                 " = sum(...)");
   }
   Expression value = std::move(operands(function, 1, 1).front());
   if (const Token& next = tokens_.peek(); is_operator(next.text)) {

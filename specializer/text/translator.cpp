@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <string>
 #include <utility>
 
@@ -17,7 +18,9 @@ constexpr std::size_t table_bytes_per_step = 1024;
 /// What a symbol stands for at this point of the script.
 struct Cell {
   std::optional<Term> value;
-  std::variant<std::monostate, Numbers, In<Any>, Out<Any>, InOut<Any>, Table<Any>, Result<Any>> handle;
+  std::variant<std::monostate, Numbers, In<Any>, Out<Any>, InOut<Any>, Table<Any>, Result<Any>, State<Any>,
+               Carried<Any>, Kept<Any>>
+      handle;
 };
 
 /// A call of one of the text's functions, while its body is being run.
@@ -81,26 +84,64 @@ class Translator {
     Cell& cell = cells_[declared.symbol];
     using enum Symbol::Kind;
     switch (symbol.kind) {
-      case in: cell.value = Expr(cell.handle.emplace<In<Any>>(input(declared))); break;
-      case out: cell.handle.emplace<Out<Any>>(builder_.out(type)); break;
-      case in_out: cell.value = Expr(cell.handle.emplace<InOut<Any>>(builder_.in_out(type))); break;
+      case in:
+      case out:
+      case in_out: declare_array(declared); break;
+      case state: cell.value = Expr(cell.handle.emplace<State<Any>>(builder_.state(type))); break;
+      case kept: cell.handle.emplace<Kept<Any>>(builder_.kept(type)); break;
       case uniform: cell.value = Expr(builder_.uniform(type)); break;
       case table:
         cell.handle.emplace<Table<Any>>(builder_.table(type, entries(declared).value_or(dynamic_size)));
         break;
-      case result: cell.handle.emplace<Result<Any>>(builder_.result(type.lane)); break;
+      case result: cell.handle.emplace<Result<Any>>(builder_.result(type)); break;
       case array: cell.handle.emplace<Numbers>(numbers(declared)); break;
       default: cell.value = numbers(declared)[0];
     }
   }
 
-  In<Any> input(const Declaration& declared) {
+  void declare_array(const Declaration& declared) {
+    const Symbol& symbol = script_.symbols[declared.symbol];
+    const Type type = *symbol.type;
+    Cell& cell = cells_[declared.symbol];
     const auto [left, right, top, bottom] = integers(declared.margins, 0, "a margin");
+    const Margins margins{left, right, top, bottom};
     const std::array factors = integers(declared.subsampling, 1, "a factor of subsampling");
-    const In<Any> array = builder_.in(*script_.symbols[declared.symbol].type);
-    array.declare_margins({left, right, top, bottom});
-    array.declare_subsampling(factors[0], factors[1]);
-    return array;
+    const std::array rate = integers(declared.rate, 1, "a rate");
+    const auto declare_rate = [&](const auto& array) {
+      if (!declared.rate.empty()) array.declare_rate(rate[0], rate[1]);
+      if (!declared.subsampling.empty()) array.declare_subsampling(factors[0], factors[1]);
+    };
+
+    if (!declared.bits.empty()) {
+      const int bits = integers(declared.bits, 0, "the width of a field")[0];
+      if (type.channels > 1) throw Error("a bit field has one channel, so it cannot be " + name_of(type));
+      if (symbol.kind == Symbol::Kind::in) {
+        cell.value = Expr(cell.handle.emplace<In<Any>>(builder_.packed_in(type.lane, bits)));
+      } else {
+        cell.handle.emplace<Out<Any>>(builder_.packed_out(type.lane, bits));
+      }
+    } else if (symbol.kind == Symbol::Kind::out) {
+      declare_rate(cell.handle.emplace<Out<Any>>(builder_.out(type)));
+    } else if (symbol.kind == Symbol::Kind::in_out) {
+      const auto& array = cell.handle.emplace<InOut<Any>>(builder_.in_out(type));
+      array.declare_margins(margins);
+      cell.value = Expr(array);
+    } else {
+      const auto& array = cell.handle.emplace<In<Any>>(builder_.in(type));
+      array.declare_margins(margins);
+      declare_rate(array);
+      if (declared.edge != EdgeMode::none) array.declare_edges(declared.edge);
+      if (declared.positions) array.declare_positions(starts(*declared.positions));
+      cell.value = Expr(array);
+    }
+  }
+
+  std::vector<std::int32_t> starts(SymbolId id) {
+    const auto& array = std::get<Numbers>(cells_[id].handle);
+    spend(array.bytes().size() / table_bytes_per_step);
+    std::vector<std::int32_t> all(array.size());
+    std::memcpy(all.data(), array.bytes().data(), array.bytes().size());
+    return all;
   }
 
   std::optional<std::size_t> entries(const Declaration& declared) {
@@ -150,9 +191,73 @@ class Translator {
       term = Constant::real(std::get<Constant>(term).operand().real());
     }
     cell.value = type ? conform(term, *type) : term;
-    const auto store = [&cell](auto& output) { cell.value = Expr(output = value_of(*cell.value)); };
-    if (auto* output = std::get_if<Out<Any>>(&cell.handle)) store(*output);
-    if (auto* output = std::get_if<InOut<Any>>(&cell.handle)) store(*output);
+    store(cell);
+  }
+
+  /// Passes a name's new value on to the output or state that it stands for. A loop can have no such effect,
+  /// so there it waits for the end.
+  void store(Cell& cell) const {
+    if (open_loops_ > 0) return;
+    const auto assign = [&cell](auto* target) {
+      if (target) cell.value = Expr(*target = value_of(*cell.value));
+    };
+    assign(std::get_if<Out<Any>>(&cell.handle));
+    assign(std::get_if<InOut<Any>>(&cell.handle));
+    assign(std::get_if<State<Any>>(&cell.handle));
+    assign(std::get_if<Carried<Any>>(&cell.handle));
+  }
+
+  void run(const Repetition& repeated) {
+    const Position at = here_;
+    InnerLoop loop(value_of(evaluate(repeated.count)));
+    here_ = at;
+    spend(repeated.accumulators.size());
+    cells_[repeated.counter].value = Expr(loop.counter());
+    for (const SymbolId id : repeated.accumulators) {
+      std::optional<Term>& value = cells_[id].value;
+      if (!value || is_plain(*value)) {
+        throw Error(name(id) + " is assigned in this loop, so it needs " +
+                    (value ? "a type; declare it with one in place of 'let'" : "a value before it"));
+      }
+      value = loop.carry(value_of(*value));
+    }
+
+    ++open_loops_;
+    run(repeated.body);
+    --open_loops_;
+
+    here_ = at;
+    std::vector<Operand> next;
+    next.reserve(repeated.accumulators.size());
+    for (const SymbolId id : repeated.accumulators) next.emplace_back(value_of(*cells_[id].value));
+    for (std::size_t i = 0; const Expr& last : loop.finish(next)) {
+      Cell& cell = cells_[repeated.accumulators[i++]];
+      cell.value = last;
+      store(cell);
+    }
+  }
+
+  void run(const Carrying& carried) {
+    if (open_loops_ > 0) throw Error("a value cannot be carried inside 'repeat'; declare it before the loop");
+    const Position at = here_;
+    const std::optional<Type> type = script_.symbols[carried.symbol].type;
+    const Term initial = evaluate(carried.initial, type);
+    here_ = at;
+    if (!type && is_plain(initial)) throw Error(name(carried.symbol) + " needs a type, as in carried f32");
+    Cell& cell = cells_[carried.symbol];
+    const Expr first = value_of(type ? conform(initial, *type) : initial);
+    cell.value = Expr(cell.handle.emplace<Carried<Any>>(first.type(), first));
+  }
+
+  void run(const Keeping& kept) {
+    const Position at = here_;
+    const Type type = *script_.symbols[kept.symbol].type;
+    const Term mask = evaluate(kept.mask);
+    require_mask(mask);
+    Cell& cell = cells_[kept.symbol];
+    cell.value = conform(evaluate(kept.value, type), type);
+    here_ = at;
+    std::get<Kept<Any>>(cell.handle).keep(value_of(mask), value_of(*cell.value));
   }
 
   void run(const Choice& choice) {
@@ -207,8 +312,7 @@ class Translator {
   void check_outputs() {
     for (SymbolId id = 0; id < cells_.size(); ++id) {
       const Symbol& symbol = script_.symbols[id];
-      if (cells_[id].value || (symbol.kind != Symbol::Kind::out && symbol.kind != Symbol::Kind::result))
-        continue;
+      if (cells_[id].value || !symbol.is_output()) continue;
       here_ = symbol.at;
       throw Error("the output " + name(id) + " is never assigned");
     }
@@ -236,13 +340,33 @@ class Translator {
       case chain: return fold(expression);
       case conditional: return choose(expression, wanted);
       case entry: return look_up(expression);
-      case neighbour: {
-        const std::array offsets = integers(expression.operands, 0, "the offset of a neighbour");
-        return std::get<In<Any>>(cells_[id].handle).at(offsets[0], offsets[1]);
-      }
-      case length: return Constant::natural(std::get<Numbers>(cells_[id].handle).size());
+      case neighbour:
+      case Expression::Kind::run: return read_near(expression);
+      case length:
+        if (const auto* table = std::get_if<Table<Any>>(&cells_[id].handle)) return Expr(table->size());
+        return Constant::natural(std::get<Numbers>(cells_[id].handle).size());
       default: return expression.number;
     }
+  }
+
+  Term read_near(const Expression& read) {
+    std::span<const Expression> operands = read.operands;
+    int items = 1;
+    if (read.kind == Expression::Kind::run) {
+      items = integer_of(evaluate(operands.front()), "the length of a run");
+      operands = operands.subspan(1);
+    }
+    std::array<Operand, 2> offsets{0, 0};
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+      const Term offset = evaluate(operands[i]);
+      const auto* value = std::get_if<Expr>(&offset);
+      offsets.at(i) = value ? Operand(*value) : Operand(integer_of(offset, "the offset of a neighbour"));
+    }
+    here_ = read.at;
+    const Cell& cell = cells_[read.symbol];
+    if (const auto* array = std::get_if<In<Any>>(&cell.handle))
+      return array->run(items, offsets[0], offsets[1]);
+    return std::get<InOut<Any>>(cell.handle).run(items, offsets[0], offsets[1]);
   }
 
   std::array<int, 4> integers(std::span<const Expression> expressions, int absent, std::string_view role) {
@@ -310,6 +434,7 @@ class Translator {
   std::vector<Cell> cells_;
   std::vector<Activation> calls_;  // Outermost first.
   Position here_;                  // Where an Error that is thrown now belongs.
+  int open_loops_ = 0;             // Of `repeat`.
   std::size_t steps_ = 0;
   std::size_t most_steps_;
 };

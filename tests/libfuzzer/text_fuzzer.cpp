@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <functional>
+#include <regex>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -40,6 +41,13 @@ DynamicKernel bound(std::string_view source, Random& random) {
   return text.bind(values, steps);
 }
 
+/// Whether each inner loop is spelled like "repeat (k, 7)" or "repeat (k, n & 7)". Any other may run for
+/// hours.
+bool loops_are_short(std::string_view source) {
+  static const std::regex other(R"(repeat(?! \(\w, (\w & )?\d\)))");
+  return !std::regex_search(source.begin(), source.end(), other);
+}
+
 void check(std::string_view source) {
   static Specializer specializer({.budget = 1U << 20U});
   Random random(std::hash<std::string_view>()(source));
@@ -47,7 +55,7 @@ void check(std::string_view source) {
     const DynamicKernel kernel = bound(source, random);
     const Exercise plan{
         .options = {.isa = static_cast<Isa>(random.between(1, static_cast<int>(Isa::avx512)))},
-        .width = static_cast<std::size_t>(random.below(131)),
+        .width = loops_are_short(source) ? static_cast<std::size_t>(random.below(131)) : 0,
         .height = static_cast<std::size_t>(random.below(4)),
         .edge = random.percent(50) ? Edge::front : Edge::back,
         .seed = random.bits()};

@@ -86,9 +86,9 @@ TEST(TextErrors, NameTheCauseRatherThanTheMissingToken) {
   expect_refusals({
       {"result f32 r; r = sum(src) @/ 2;", "'sum' is not known until the loop has ended"},
       {"result bool r; r = any(src > 0) @? 1 : 0;", "'any' is not known until the loop has ended"},
-      {"inout f32 a @margins(1, 1);", "only an array declared with 'in' takes 'margins'"},
-      {"out f32 a @subsampled(2);", "only an array declared with 'in' takes 'subsampled'"},
-      {"in f32 a subsampled(2) @margins(1, 1);", "'margins' and then 'subsampled'"},
+      {"out f32 a @margins(1, 1);", "only an array declared with 'in' or 'inout' takes 'margins'"},
+      {"inout f32 a @subsampled(2);", "only an array declared with 'in' or 'out' takes 'subsampled'"},
+      {"in f32 a margins(1, 1) rate(2) @margins(1, 1);", "'a' already has 'margins'"},
       {"uniform f32 u @= 1;", "has no default"},
       {"in f32 a@[16];", "only a table or a const takes a length"},
       {"table f32 @u;", "a table needs brackets"},
@@ -183,6 +183,53 @@ TEST(TextErrors, InTypesAndRanges) {
       {"if (@1) dst = 1;", "must be bool"},
       {"result u8 r; @r = sum(src);", "'r' is u8, which cannot hold"},
       {"const u8 @two[2] = {1};", "'two' has 2 entries, but 1 are given"},
+  });
+}
+
+TEST(TextErrors, InTheShapesOfArrays) {
+  expect_refusals({
+      {"in @f32x65 a;", "with 2 to 64 channels"},
+      {"in @f32x1 a;", "unknown type"},
+      {"in @f32x06 a;", "unknown type"},
+      {"out f32 a @edges(clamp);", "only an array declared with 'in' takes 'edges'"},
+      {"in f32 a edges(@wrap);", "'clamp' or 'mirror', not 'wrap'"},
+      {"in f32 a rate(2) @subsampled(2);", "only one of them"},
+      {"in u8 a bits(3) @rate(2);", "nothing but 'bits'"},
+      {"in u8 @a bits(9);", "bits"},
+      {"in u8x2 @a bits(4);", "one channel"},
+      {"in u8 a bits(@src);", "must be a constant"},
+      {"in f32 @a rate(0);", "'a' "},
+      {"in f32 a positions(@k);", "a const array of i32"},
+      {"const i32 s[] = {-1}; in f32 @a positions(s);", "'a' "},
+      {"in u8 a bits(3); let v = @a.at(1);", "outside its declared margins"},
+      {"let v = @src.run(2);", "margins"},
+      {"let v = src.run(@src);", "must be a constant"},
+      {"in f32 a margins(1, 1); dst = @a.at(x());", "along the row"},
+      {"let v = @slice(p, 3, 2);", "channel"},
+  });
+}
+
+TEST(TextErrors, InLoopsStateAndKeeping) {
+  expect_refusals({
+      {"repeat (@i < 3) dst = 1;", "as in repeat (k, 8)"},
+      {"@repeat (i, 3) dst = 1;", "'dst' is assigned in this loop, so it needs a value before it"},
+      {"let v = 0; @repeat (i, 3) v += src;", "'v' is assigned in this loop, so it needs a type"},
+      {"dst = 0; repeat (i, @x()) dst += 1;", "along the row"},
+      {"repeat (i, 3) @i++;", "counter"},
+      {"repeat (i, 3) {} dst = f32(@i);", "unknown name 'i'"},
+      {"result f32 r; repeat (i, 3) @r = sum(src);", "inside 'repeat'"},
+      {"kept f32 o; repeat (i, 3) @o.keep(true, src);", "inside 'repeat'"},
+      {"let f(v) { repeat (i, 3) @return v; }", "inside 'repeat'"},
+      {"repeat (i, 3) { @carried f32 s = 0; }", "inside 'repeat'"},
+      {"carried f32 @s;", "the value that each row starts with"},
+      {"@carried s = 0;", "'s' needs a type"},
+      {"@carried s = src;", "along the row"},
+      {"kept f32 o; @o = src;", "o.keep(mask, value);"},
+      {"kept f32 o; dst = @o;", "cannot be read"},
+      {"kept f32 @o; dst = 1;", "'o' is never assigned"},
+      {"kept f32 o; o.keep(@src, src);", "must be bool"},
+      {"dst.@keep(true, src);", "of a 'kept' array"},
+      {"result f32 r; @r = argmin(src);", "'r' "},
   });
 }
 

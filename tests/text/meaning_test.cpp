@@ -91,8 +91,10 @@ TEST(Text, ACallIsItsBodyWrittenOut) {
 TEST(Text, NoWordButVersion1sIsReserved) {
   std::vector<std::string_view> words = text::function_names();
   std::erase_if(words, [](std::string_view word) { return word.front() < 'a' || word.front() > 'z'; });
-  words.insert(words.end(), {"return", "while", "do", "break", "annotate", "kernel", "version", "in",
-                             "margins", "len", "sum", "pi", "f32x6", "u8x16"});
+  words.insert(words.end(), {"return",    "while",   "do",      "break",  "annotate", "kernel", "version",
+                             "in",        "margins", "len",     "sum",    "pi",       "f32x6",  "u8x16",
+                             "state",     "kept",    "carried", "repeat", "rate",     "bits",   "edges",
+                             "positions", "run",     "keep",    "argmin"});
   const auto spelled = [](std::string_view pattern, std::string_view word) {
     std::string body;
     for (const char c : pattern) body += c == '#' ? word : std::string_view(&c, 1);
