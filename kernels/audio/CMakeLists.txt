@@ -1,4 +1,9 @@
 target_sources(loopsmith PRIVATE
+  biquads.cpp
+  filters.cpp
   formats.cpp
+  interleaver.cpp
   levels.cpp
+  resampler.cpp
+  series.cpp
   weighted_sum.cpp)

@@ -1,10 +1,7 @@
-// Sample formats and channel layouts.
+// Sample formats.
 #include <loopsmith/audio.hpp>
 
-#include <array>
 #include <cmath>
-#include <string>
-#include <vector>
 
 namespace loopsmith::audio {
 namespace {
@@ -62,86 +59,10 @@ constexpr Kernel conversion{
       out = to == from ? in : encode(to, rescale(layout_of(to), layout_of(from), decode(from, in)));
     }};
 
-constexpr int most_channels = 8;
-
-/// A value has at most four channels, so a larger frame is held as pairs of samples.
-struct Frame {
-  Frame(int sample_size, int channel_count)
-      : sample(integer_lane(sample_size, false)), channels(channel_count) {
-    if (channels < 1 || channels > most_channels || channels % group() != 0) {
-      throw Error("kernel 'interleave': it takes 1, 2, 3, 4, 6 or 8 channels, not " +
-                  std::to_string(channels));
-    }
-  }
-
-  [[nodiscard]] int group() const { return channels > 4 ? 2 : 1; }
-  [[nodiscard]] Type type() const {
-    return {integer_lane(size_of(sample) * group(), false), channels / group()};
-  }
-
-  Lane sample;
-  int channels;
-};
-
-constexpr Kernel interleaving{"interleave", [](int sample_size, int channels, Builder& builder) {
-                                const Frame frame(sample_size, channels);
-                                Out<Any> out = builder.out(frame.type());
-                                std::vector<Operand> groups;
-                                for (int c = 0; c < channels; c += frame.group()) {
-                                  Expr group = builder.in(frame.sample);
-                                  if (frame.group() == 2) group = combine(group, builder.in(frame.sample));
-                                  groups.emplace_back(bit_cast(frame.type().lane, group));
-                                }
-                                out = combine(std::span<const Operand>(groups));
-                              }};
-
-constexpr Kernel deinterleaving{"deinterleave", [](int sample_size, int channels, Builder& builder) {
-                                  const Frame frame(sample_size, channels);
-                                  const Expr in = builder.in(frame.type());
-                                  for (int c = 0; c < channels; ++c) {
-                                    builder.out(frame.sample) =
-                                        bit_cast({frame.sample, frame.group()},
-                                                 in[c / frame.group()])[c % frame.group()];
-                                  }
-                                }};
-
-template <class Plane>
-void call(const DynamicFunction& function, Slot frames, std::span<Plane* const> planes, std::size_t count) {
-  const std::size_t channels = function.signature().arguments.size() - 1;
-  if (planes.size() != channels) {
-    throw Error("kernel '" + std::string(function.name()) + "': " + std::to_string(planes.size()) +
-                " planes were given for " + std::to_string(channels) + " channels");
-  }
-  std::array<Slot, most_channels + 2> parameters{frames};
-  for (std::size_t c = 0; c < channels; ++c) parameters[1 + c] = planes[c];
-  parameters[1 + channels] = count;
-  function(std::span(parameters).first(channels + 2));
-}
-
 }  // namespace
 
 DynamicFunction convert(Format to, Format from, const Options& options) {
   return specialize(options, conversion, to, from);
 }
-
-template <Storable T>
-Interleaver<T>::Interleaver(int channels, const Options& options)
-    : interleave_(specialize(options, interleaving, sizeof(T), channels)),
-      deinterleave_(specialize(options, deinterleaving, sizeof(T), channels)) {}
-
-template <Storable T>
-void Interleaver<T>::interleave(T* frames, std::span<const T* const> planes, std::size_t frame_count) const {
-  call(interleave_, frames, planes, frame_count);
-}
-
-template <Storable T>
-void Interleaver<T>::deinterleave(std::span<T* const> planes, const T* frames,
-                                  std::size_t frame_count) const {
-  call(deinterleave_, frames, planes, frame_count);
-}
-
-template class Interleaver<std::int16_t>;
-template class Interleaver<std::int32_t>;
-template class Interleaver<float>;
 
 }  // namespace loopsmith::audio

@@ -1,25 +1,14 @@
-// Gain, mixing and filtering.
+// Gain and mixing.
 #include <loopsmith/audio.hpp>
 
 #include <array>
-#include <cmath>
 #include <string>
+#include <vector>
 
+#include "kernels/audio/checks.hpp"
 #include "kernels/audio/weighted_sum.hpp"
 
 namespace loopsmith::audio::detail {
-namespace {
-
-template <class T>
-void check_weights(const std::string& kernel, std::span<const float> weights) {
-  for (const float weight : weights) {
-    if (!std::isfinite(weight)) throw Error("kernel '" + kernel + "': a gain or tap is not finite");
-    if (std::is_integral_v<T> && std::abs(weight) > INT16_MAX)
-      throw Error("kernel '" + kernel + "': its gains or taps are too large for 16-bit samples");
-  }
-}
-
-}  // namespace
 
 template <class T>
 Function<Out<T>, In<T>> Levels<T>::gain(float factor, const Options& options) {
@@ -28,7 +17,7 @@ Function<Out<T>, In<T>> Levels<T>::gain(float factor, const Options& options) {
                                    if constexpr (std::same_as<T, float>) {
                                      out = in * baked;
                                    } else {
-                                     out = mixture(std::array{baked}, [&](int) -> Value<T> { return in; });
+                                     out = mixture(std::array{baked}, {[&](int) -> Value<T> { return in; }});
                                    }
                                  }};
   return specialize(options, kernel, factor);
@@ -52,25 +41,35 @@ Function<Out<T>, In<T>, In<T>> Levels<T>::mix(float gain_a, float gain_b, const 
                                      out = a * first + b * second;
                                    } else {
                                      out = mixture(std::array{first, second},
-                                                   [&](int k) -> Value<T> { return k == 0 ? a : b; });
+                                                   {[&](int k) -> Value<T> { return k == 0 ? a : b; }});
                                    }
                                  }};
   return specialize(options, kernel, gain_a, gain_b);
 }
 
 template <class T>
-Function<Out<T>, In<T>> Levels<T>::fir(std::span<const float> taps, const Options& options) {
-  static constexpr Kernel kernel{"fir", [](std::span<const float> baked, Out<T> out, In<T> in) {
-                                   if (baked.empty() || baked.size() > limits::margin + 1) {
-                                     throw Error("kernel 'fir': it takes 1 to " +
-                                                 std::to_string(limits::margin + 1) + " taps, not " +
-                                                 std::to_string(baked.size()));
-                                   }
-                                   in.declare_margins({.left = static_cast<int>(baked.size()) - 1});
-                                   check_weights<T>("fir", baked);
-                                   out = weighted_sum(baked, [&](int k) -> Value<T> { return in.at(-k); });
-                                 }};
-  return specialize(options, kernel, taps);
+DynamicFunction Levels<T>::remix(int outputs, int inputs, std::span<const float> gains,
+                                 const Options& options) {
+  static constexpr Kernel kernel{
+      "remix", [](int rows, int columns, std::span<const float> matrix, Builder& builder) {
+        check_count("remix", "output channels", rows, max_channels);
+        check_count("remix", "input channels", columns, max_channels);
+        if (std::ssize(matrix) != rows * columns) {
+          throw Error("kernel 'remix': " + std::to_string(rows) + " outputs of " + std::to_string(columns) +
+                      " inputs take " + std::to_string(rows * columns) + " gains, not " +
+                      std::to_string(matrix.size()));
+        }
+        check_weights<T>("remix", matrix);
+        Out<Any> out = builder.out({lane_of<T>, rows});
+        const Expr frame = builder.in({lane_of<T>, columns});
+        const Samples<T> channels{[&](int c) { return Value<T>(frame[c]); }};
+        std::vector<Operand> mixed;
+        for (; !matrix.empty(); matrix = matrix.subspan(columns)) {
+          mixed.emplace_back(weighted_sum(matrix.first(columns), channels));
+        }
+        out = combine(std::span<const Operand>(mixed));
+      }};
+  return specialize(options, kernel, outputs, inputs, gains);
 }
 
 template struct Levels<std::int16_t>;

@@ -6,12 +6,13 @@
 #include <optional>
 #include <vector>
 
+#include "kernels/audio/series.hpp"
+
 namespace loopsmith::audio {
 namespace {
 
 using std::int16_t;
 using std::int32_t;
-using Samples = std::function<Value<int16_t>(int)>;
 
 constexpr int q15 = 15;
 constexpr double full_scale = 1 << q15;
@@ -19,28 +20,26 @@ constexpr double full_scale = 1 << q15;
 /// 3 is below -80 dB.
 double allowed_error() { return target().fast() ? 3 : 1; }
 
-/// The sum of `weights[k] * term(k)` without its zero weights, added as a tree to keep chains short.
-template <class T, class Weight, class Term>
-Value<T> tree_sum(std::span<const Weight> weights, const Term& term) {
-  std::vector<Value<T>> partial;
-  std::size_t count = 0;
-  const auto merge = [&] {
-    partial[partial.size() - 2] += partial.back();
-    partial.pop_back();
-  };
+/// The sum of `weights[k] * sample(k)` in T, without its zero weights. A loop reads the weights from a table
+/// of `Stored`, which must hold them.
+template <class T, class Stored, class Weight, class Sample>
+Value<T> sum_of_products(std::span<const Weight> weights, const Samples<Sample>& sample) {
+  std::vector<int32_t> places;
+  std::vector<Stored> factors;
   for (int k = 0; k < std::ssize(weights); ++k) {
     if (weights[k] == 0) continue;
-    const Value<T> product = term(k) * weights[k];
-    // Runs of eight are chained, so that their multiplications and additions can be fused.
-    if (count++ % 8 == 0) {
-      partial.push_back(product);
-    } else {
-      partial.back() += product;
-    }
-    for (std::size_t run = 16; count % run == 0; run *= 2) merge();
+    places.push_back(k);
+    factors.push_back(static_cast<Stored>(weights[k]));
   }
-  while (partial.size() > 1) merge();
-  return partial.empty() ? Value<T>(0) : partial[0];
+  if (places.empty()) return 0;
+  const int count = static_cast<int>(places.size());
+  const bool has_gaps = places.back() - places.front() >= count;
+  return Value<T>(Series(count).sum([&](int i) -> Expr { return cast<T>(sample(places[i])) * factors[i]; },
+                                    [&](const Value<int32_t>& i) -> Expr {
+                                      const Value<int32_t> k =
+                                          has_gaps ? lookup(places, i) : i + places.front();
+                                      return cast<T>(sample(k)) * cast<T>(lookup(factors, i));
+                                    }));
 }
 
 /// Weights rounded to multiples of 2^-shift.
@@ -72,9 +71,8 @@ struct FixedPoint {
   [[nodiscard]] bool fits() const { return largest <= INT16_MAX && total <= UINT16_MAX; }
 
   /// The sum of products, rounded down to `bits` fractional bits, which must not be more than `shift`.
-  [[nodiscard]] Value<int32_t> sum(const Samples& sample, int bits) const {
-    return tree_sum<int32_t>(std::span(weights), [&](int k) { return cast<int32_t>(sample(k)); }) >>
-           (shift - bits);
+  [[nodiscard]] Value<int32_t> sum(const Samples<int16_t>& sample, int bits) const {
+    return sum_of_products<int32_t, int16_t>(std::span(weights), sample) >> (shift - bits);
   }
 
   int shift;
@@ -86,7 +84,7 @@ struct FixedPoint {
 };
 
 /// One or two Q15 products, each rounded by itself, never leave 16-bit lanes.
-std::optional<Value<int16_t>> narrow_sum(std::span<const double> reals, const Samples& sample,
+std::optional<Value<int16_t>> narrow_sum(std::span<const double> reals, const Samples<int16_t>& sample,
                                          double tolerance) {
   constexpr int unity = 1 << q15;
   const FixedPoint fixed(reals, q15);
@@ -105,7 +103,7 @@ std::optional<Value<int16_t>> narrow_sum(std::span<const double> reals, const Sa
 }
 
 /// 16-bit weights and a 32-bit sum. If they are too coarse, a second sum adds what their rounding left.
-std::optional<Value<int16_t>> wide_sum(std::span<const double> reals, const Samples& sample,
+std::optional<Value<int16_t>> wide_sum(std::span<const double> reals, const Samples<int16_t>& sample,
                                        double tolerance) {
   const auto rounded = [](const Value<int32_t>& sum, int bits) {
     return saturate<int16_t>((sum + (1 << bits >> 1)) >> bits);
@@ -127,30 +125,31 @@ std::optional<Value<int16_t>> wide_sum(std::span<const double> reals, const Samp
 }
 
 template <class Real>
-Value<int16_t> real_sum(std::span<const float> weights, const Samples& sample) {
-  return cast<int16_t>(round(tree_sum<Real>(weights, [&](int k) { return cast<Real>(sample(k)); })));
+Value<int16_t> real_sum(std::span<const float> weights, const Samples<int16_t>& sample) {
+  return cast<int16_t>(round(sum_of_products<Real, Real>(weights, sample)));
 }
 
 }  // namespace
 
-Value<float> weighted_sum(std::span<const float> weights, const std::function<Value<float>(int)>& sample) {
-  return tree_sum<float>(weights, sample);
+Value<float> weighted_sum(std::span<const float> weights, const Samples<float>& sample) {
+  return sum_of_products<float, float>(weights, sample);
 }
 
-Value<int16_t> weighted_sum(std::span<const float> weights, const Samples& sample) {
-  const double tolerance = allowed_error();
+Value<int16_t> weighted_sum(std::span<const float> weights, const Samples<int16_t>& sample) {
   const std::vector<double> reals(weights.begin(), weights.end());
-  if (const auto sum = wide_sum(reals, sample, tolerance)) return *sum;
-
-  // No term of the tree is rounded more often than this: once as a product, in its run, and on each level.
-  const double roundings = 8 + std::log2(static_cast<double>(weights.size()));
-  double largest_sum = 0;
-  for (const double real : reals) largest_sum += std::abs(real) * full_scale;
-  return largest_sum * roundings * 0x1p-24 <= tolerance - 0.5 ? real_sum<float>(weights, sample)
-                                                              : real_sum<double>(weights, sample);
+  if (const auto sum = wide_sum(reals, sample, allowed_error())) return *sum;
+  const Series series(static_cast<int>(std::ssize(weights) - std::ranges::count(weights, 0.0F)));
+  return float_suffices(weights, series.roundings()) ? real_sum<float>(weights, sample)
+                                                     : real_sum<double>(weights, sample);
 }
 
-Value<int16_t> mixture(std::span<const float> gains, const Samples& sample) {
+bool float_suffices(std::span<const float> weights, int roundings) {
+  double largest_sum = 0;
+  for (const float weight : weights) largest_sum += std::abs(weight) * full_scale;
+  return largest_sum * roundings * 0x1p-24 <= allowed_error() - 0.5;
+}
+
+Value<int16_t> mixture(std::span<const float> gains, const Samples<int16_t>& sample) {
   const auto sum = narrow_sum(std::vector<double>(gains.begin(), gains.end()), sample, allowed_error());
   return sum ? *sum : weighted_sum(gains, sample);
 }

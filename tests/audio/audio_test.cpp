@@ -1,33 +1,20 @@
-// The audio kernels against their formulas in double precision.
+// Levels, formats and layouts, against their formulas in double precision.
 #include <loopsmith/audio.hpp>
 
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <functional>
+#include <numeric>
 #include <vector>
 
 #include <gmock/gmock.h>
 
+#include "tests/audio/signals.hpp"
 #include "tests/support/tiers.hpp"
-#include "tests/support/values.hpp"
 
 namespace loopsmith::audio {
 namespace {
-
-using std::int16_t;
-using test::random_values;
-
-constexpr std::size_t length = 1003;
-
-double half_up(double x) { return std::floor(x + 0.5); }
-double clipped(double x) { return std::clamp(x, -32768.0, 32767.0); }
-
-std::vector<float> noise(std::uint64_t seed, std::size_t count) {
-  test::Random random(seed);
-  std::vector<float> samples(count);
-  for (float& sample : samples) sample = static_cast<float>(random.real(-1, 1));
-  return samples;
-}
 
 LOOPSMITH_TIER_SUITE(Audio);
 
@@ -85,77 +72,27 @@ TEST_P(Audio, ARampSaturatesIntegers) {
   EXPECT_THAT(samples, testing::ElementsAre(-7501, 7501, 22502, 32767, 32767));
 }
 
-template <class T>
-double convolved(const std::vector<float>& taps, const std::vector<T>& in, std::size_t i) {
-  double total = 0;
-  for (std::size_t k = 0; k < taps.size(); ++k) total += double{taps[k]} * in[i + taps.size() - 1 - k];
-  return total;
-}
-
-TEST_P(Audio, AFilterConvolvesWithItsHistory) {
-  for (const std::size_t count : {1, 2, 7, 16, 33, 100}) {
-    // Multiples of 1/256 are exact in fixed point.
-    std::vector<float> taps = noise(count, count);
-    for (float& tap : taps) tap = std::round(tap * 200) / 256;
-    if (count > 2) taps[1] = 0;
-    const std::vector<float> floats = noise(1, length + count - 1);
+TEST_P(Audio, AMatrixMixesAnyChannelsIntoAny) {
+  constexpr std::size_t frames = 67;
+  for (const auto& [outputs, inputs] : {std::pair{2, 6}, {2, 8}, {1, 2}, {6, 2}, {5, 7}, {3, 64}, {64, 1}}) {
+    std::vector<float> gains = noise(inputs, std::size_t{1} * outputs * inputs);
+    gains[1] = 0;
+    const std::vector<float> floats = noise(1, frames * inputs);
     const auto integers = random_values<int16_t>(1, floats.size());
-    std::vector<float> float_out(length);
-    std::vector<int16_t> integer_out(length);
-    fir<float>(taps, options())(float_out, floats);
-    fir<int16_t>(taps, options())(integer_out, integers);
-    for (std::size_t i = 0; i < length; ++i) {
-      ASSERT_NEAR(float_out[i], convolved(taps, floats, i), 1e-5) << count;
-      ASSERT_EQ(integer_out[i], clipped(half_up(convolved(taps, integers, i)))) << count;
+    std::vector<float> float_out(frames * outputs);
+    std::vector<int16_t> integer_out(float_out.size());
+    remix<float>(outputs, inputs, gains, options()).call({float_out, floats}, frames);
+    remix<int16_t>(outputs, inputs, gains, options()).call({integer_out, integers}, frames);
+    for (std::size_t i = 0; i < float_out.size(); ++i) {
+      const auto mixed = [&](const auto& in) {
+        return std::inner_product(&in[i / outputs * inputs], &in[i / outputs * inputs] + inputs,
+                                  &gains[i % outputs * inputs], 0.0, std::plus<double>(),
+                                  std::multiplies<double>());
+      };
+      ASSERT_NEAR(float_out[i], mixed(floats), 5e-6) << outputs << " of " << inputs;
+      ASSERT_NEAR(integer_out[i], clipped(mixed(integers)), 1) << outputs << " of " << inputs;
     }
   }
-}
-
-void expect_filter_within(double bound, const Options& options, const std::vector<float>& taps) {
-  constexpr std::size_t results = 40;
-  const auto filter = fir<int16_t>(taps, options);
-  const std::size_t size = results + taps.size() - 1;
-  for (const auto& in : {std::vector<int16_t>(size, 10'000), std::vector<int16_t>(size, -32'768),
-                         random_values<int16_t>(1, size)}) {
-    std::vector<int16_t> out(results);
-    filter(out, in);
-    for (std::size_t i = 0; i < results; ++i)
-      ASSERT_NEAR(out[i], clipped(convolved(taps, in, i)), bound) << taps.size() << " taps from " << taps[0];
-  }
-}
-
-std::vector<float> random_taps(std::size_t count, float largest) {
-  std::vector<float> taps = noise(count, count);
-  for (float& tap : taps) tap *= largest;
-  return taps;
-}
-
-TEST_P(Audio, AnIntegerFilterIsWithinOneOfTheRealSum) {
-  for (const std::size_t count : {3, 16, 101, 700}) {
-    for (const auto& taps : {std::vector<float>(count, 1.0F / count),
-                             random_taps(count, 1 / std::sqrt(count + 0.0F)), random_taps(count, 1e-5F)}) {
-      expect_filter_within(1, options(), taps);
-      if (count < 100) expect_filter_within(3, options(Precision::fast), taps);
-    }
-  }
-  expect_filter_within(1, options(), {9000.3F, -18'000.1F, 9000.2F});
-}
-
-TEST(AudioFilter, LongIntegerFiltersAreWithinOneToo) {
-  for (const std::size_t count : {4800, 20'000})
-    expect_filter_within(1, {}, std::vector<float>(count, 1.0F / count));
-  std::vector<float> reverberation = random_taps(32'768, 0.003F);
-  reverberation[0] = 0.9F;
-  expect_filter_within(1, {}, reverberation);
-}
-
-TEST(AudioFilter, TakesTheMostTapsAndAllZeros) {
-  constexpr std::size_t most = 32768;
-  std::vector<float> out(3);
-  fir<float>(std::vector<float>(most, 0.25F))(out, std::vector<float>(most + 2, 1));
-  EXPECT_THAT(out, testing::Each(most / 4));
-  fir<float>(std::vector<float>(2))(out, std::vector<float>(4, NAN));
-  EXPECT_THAT(out, testing::Each(0));
 }
 
 struct Encoding {
@@ -221,8 +158,8 @@ void expect_interleaves(int channels, const Options& options) {
   EXPECT_EQ(test::difference(restored, planar), "") << channels;
 }
 
-TEST_P(Audio, InterleavesMonoToSurround) {
-  for (const int channels : {1, 2, 3, 4, 6, 8}) {
+TEST_P(Audio, InterleavesAnyNumberOfChannels) {
+  for (const int channels : {1, 2, 3, 4, 5, 6, 7, 8, 12, 32, 33, 100}) {
     expect_interleaves<int16_t>(channels, options());
     expect_interleaves<float>(channels, options());
   }
@@ -232,9 +169,11 @@ TEST(AudioErrors, BadParametersAreRefused) {
   EXPECT_THROW(std::ignore = gain<float>(NAN), Error);
   EXPECT_THROW(std::ignore = gain<int16_t>(40000), Error);
   EXPECT_THROW(std::ignore = mix<int16_t>(1, INFINITY), Error);
-  EXPECT_THROW(std::ignore = fir<float>({}), Error);
-  EXPECT_THROW(std::ignore = fir<float>(std::vector<float>(32769)), Error);
-  for (const int channels : {-1, 0, 5, 7, 10}) EXPECT_THROW(Interleaver<float>{channels}, Error);
+  EXPECT_THROW(std::ignore = remix<float>(2, 6, std::vector<float>(11)), Error);
+  EXPECT_THROW(std::ignore = remix<float>(1, 65, std::vector<float>(65)), Error);
+  EXPECT_THROW(std::ignore = remix<float>(-1, -1, std::vector<float>(1)), Error);
+  EXPECT_THROW(std::ignore = remix<float>(1, 1, std::vector<float>{NAN}), Error);
+  for (const int channels : {-1, 0}) EXPECT_THROW(Interleaver<float>{channels}, Error);
   EXPECT_THROW(Interleaver<std::int32_t>(2).interleave(nullptr, {}, 0), Error);
 }
 

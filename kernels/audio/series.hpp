@@ -1,0 +1,45 @@
+// Sums of any number of terms, in code of a bounded size.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#include <loopsmith/loopsmith.hpp>
+
+namespace loopsmith::audio {
+
+/// A few terms are written out, and more become a loop. Either way they are added in groups, so that
+/// rounding errors grow slowly with their number.
+class Series {
+ public:
+  /// `count` is at least 1.
+  explicit Series(int count, int most_written_out = 64);
+
+  /// Term k is `known(k)` where it is written out, and `counted(k)` in a loop.
+  [[nodiscard]] Expr sum(const std::function<Expr(int)>& known,
+                         const std::function<Expr(const Value<std::int32_t>&)>& counted) const;
+  [[nodiscard]] Expr sum(const auto& term) const { return sum(term, term); }
+
+  /// No term is rounded more often than this, counting once for the product that it is.
+  [[nodiscard]] int roundings() const;
+
+ private:
+  int count_;
+  int passes_;  // Of the loop; 0 if there is none.
+  int block_;   // The passes whose terms are added one after another.
+};
+
+/// The samples that a filter takes in one read, when each result has a window of its own: a register's worth
+/// on the widest tier.
+inline constexpr int run_length = 16;
+
+/// A sum of runs that is longer than this many becomes a loop.
+inline constexpr int most_runs_written_out = 16;
+
+/// A sum of floats as a sample: rounded and saturated if T is an integer.
+template <class T>
+[[nodiscard]] Value<T> to_sample(Expr sum) {
+  return Value<T>(cast(lane_of<T>, is_float(lane_of<T>) ? sum : round(sum)));
+}
+
+}  // namespace loopsmith::audio
