@@ -21,7 +21,11 @@ constexpr double most_bytes = 4e9;
 constexpr std::size_t cache_line = 64;
 
 /// Floats lie between 0.5 and 1.5, clear of the denormals and NaNs that slow some processors.
-Slot random_lane(Lane lane, std::mt19937_64& random) {
+/// Integers in uniforms and tables are small, since one may be the count of an inner loop.
+Slot random_lane(const Argument& argument, std::mt19937_64& random) {
+  const Lane lane = argument.stored_lane();
+  if (is_integer(lane) && argument.role == Role::uniform) return 16 + random() % 16;
+  if (is_integer(lane) && argument.role == Role::table) return random() % 256;
   const double real = std::uniform_real_distribution(0.5, 1.5)(random);
   switch (lane) {
     case Lane::f64: return real;
@@ -38,20 +42,25 @@ class Inputs {
   Inputs(const Signature& signature, std::size_t width, std::size_t height) {
     for (const Argument& argument : signature.arguments) {
       if (argument.role == Role::uniform) {
-        parameters_.push_back(random_lane(argument.type.lane, random_));
+        parameters_.push_back(random_lane(argument, random_));
       } else if (argument.is_array()) {
-        const Margins& margins = argument.margins;
-        const std::size_t columns = ((width - 1) >> argument.rate.shift()) + 1 + margins.left + margins.right;
-        const std::size_t rows = ((height - 1) >> argument.y_shift) + 1 + margins.top + margins.bottom;
+        const Margins margins = argument.stored_margins();
+        const std::size_t stride = argument.row_bytes(width);
         const std::size_t size = argument.type.size();
-        parameters_.emplace_back(allocate(argument, columns, rows) +
-                                 (margins.top * columns + margins.left) * size);
-        if (signature.shape == Shape::plane) parameters_.emplace_back(columns * size);
-      } else {
-        const bool open = signature.parameters_of(argument) == 2;
         parameters_.emplace_back(
-            allocate(argument, open ? entries_of_open_table : std::max(argument.entries, 1U), 1));
-        if (open) parameters_.emplace_back(entries_of_open_table);
+            allocate(argument, stride, argument.rows_for(height) + margins.top + margins.bottom) +
+            margins.top * stride + margins.left * size);
+        if (signature.shape == Shape::plane) parameters_.emplace_back(stride);
+        if (argument.is_packed()) parameters_.emplace_back(std::size_t{0});
+      } else if (argument.role == Role::kept) {
+        parameters_.emplace_back(allocate(argument, argument.row_bytes(width), height));
+        parameters_.emplace_back(&kept_count_);
+      } else {
+        const std::size_t entries = argument.is_counted()
+                                        ? std::max<std::size_t>(entries_of_open_table, argument.longest_read)
+                                        : std::max(argument.entries, 1U);
+        parameters_.emplace_back(allocate(argument, argument.type.size(), entries));
+        if (argument.is_counted()) parameters_.emplace_back(entries);
       }
     }
     parameters_.emplace_back(width);
@@ -66,24 +75,26 @@ class Inputs {
   }
 
  private:
-  std::byte* allocate(const Argument& argument, std::size_t columns, std::size_t rows) {
-    allocated_ += static_cast<double>(columns) * static_cast<double>(rows) * argument.type.size();
+  std::byte* allocate(const Argument& argument, std::size_t row_bytes, std::size_t rows) {
+    allocated_ += static_cast<double>(row_bytes) * static_cast<double>(rows);
     if (allocated_ > most_bytes) throw Error("the arrays would take more than 4 GB; ask for fewer elements");
-    const std::size_t size = columns * rows * argument.type.size();
+    const std::size_t size = row_bytes * rows;
     std::size_t room = size + cache_line;
     void* start = buffers_.emplace_back(room).data();
     auto* bytes = static_cast<std::byte*>(std::align(cache_line, size, start, room));
-    const Lane lane = argument.type.lane;
+    const Lane lane = argument.stored_lane();
     for (std::size_t at = 0; at < size; at += size_of(lane)) {
-      const Slot value = random_lane(lane, random_);
+      const Slot value = random_lane(argument, random_);
       std::memcpy(bytes + at, &value, size_of(lane));
     }
-    if (argument.role == Role::in_out) originals_.emplace_back(bytes, std::vector(bytes, bytes + size));
+    if (argument.role == Role::in_out || argument.role == Role::state)
+      originals_.emplace_back(bytes, std::vector(bytes, bytes + size));
     return bytes;
   }
 
   std::mt19937_64 random_;
   double allocated_ = 0;
+  std::size_t kept_count_ = 0;
   std::vector<std::vector<std::byte>> buffers_;
   std::vector<std::pair<std::byte*, std::vector<std::byte>>> originals_;
   std::vector<Slot> parameters_;
@@ -106,16 +117,26 @@ double speed_of(const DynamicFunction& function, Inputs& inputs, std::size_t ele
   return static_cast<double>(calls * elements) / std::chrono::duration<double>(best).count();
 }
 
+/// `asked` unless it is 0. A row is no longer than any list of positions.
+std::size_t width_for(std::span<const Argument> arguments, std::size_t asked, std::size_t usual) {
+  std::size_t most = SIZE_MAX;
+  for (const Argument& argument : arguments) {
+    if (argument.has_positions()) most = std::min<std::size_t>(most, argument.positions.count);
+  }
+  if (asked > most) throw Error("the kernel has positions for only " + std::to_string(most) + " columns");
+  return asked > 0 ? asked : std::min(usual, most);
+}
+
 }  // namespace
 
 void bench(const Request& request, const Workload& workload, std::ostream& out) {
   const Loaded loaded = request.load();
   const bool on_plane = loaded.shape == Shape::plane || workload.height > 0;
-  const std::size_t width = workload.width > 0 ? workload.width : on_plane ? 256 : 4096;
+  const std::span arguments = loaded.kernel.arguments();
+  const std::size_t width = width_for(arguments, workload.width, on_plane ? 256 : 4096);
   const std::size_t height = workload.height > 0 ? workload.height : on_plane ? 256 : 1;
   Options options = request.options();
   const std::vector<Isa> tiers = available_tiers(options);
-  const std::span arguments = loaded.kernel.arguments();
   Inputs inputs({{arguments.begin(), arguments.end()}, on_plane ? Shape::plane : Shape::line}, width, height);
 
   out << loaded.kernel.name() << ": " << width << (on_plane ? " x " + std::to_string(height) : "")

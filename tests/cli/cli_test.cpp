@@ -98,6 +98,16 @@ TEST_F(Program, BenchRunsEveryKindOfArgumentOnEveryTier) {
               AllOf(HasSubstr("256 x 3 elements, fast"), Not(HasSubstr("mmx"))));
 }
 
+TEST_F(Program, BenchMakesArgumentsForEveryForm) {
+  std::ofstream(root / "work" / "forms.loop")
+      << "const i32 s[] = {9000, 0, 5}; in u8 p positions(s); in i16 f bits(10); out bool b bits(1);"
+         "in f32x6 a rate(3, 2) margins(1, 1, 1, 1) edges(mirror); out f32x6 o subsampled(2, 2);"
+         "state i32 z; kept i32 k; result f32x6 r; uniform i32 n; table u8 t[];"
+         "repeat (i, n) z += i32(t[p]); b = f > 0; o = a.at(1, -1); k.keep(b, z); r = sum(o);";
+  EXPECT_THAT(output("bench forms.loop --time 1"), StartsWith("forms: 3 x 256 elements"));
+  expect_refusal(1, "bench forms.loop --width 4", "positions for only 3 columns");
+}
+
 #ifdef __x86_64__
 TEST_F(Program, ExportDoesNotDependOnTheMachine) {
   EXPECT_EQ(output("export nv12.loop --isa avx512"), "");
