@@ -4,10 +4,12 @@ target_sources(loopsmith PRIVATE
   allocator.cpp
   arrays.cpp
   body.cpp
+  clamped_entries.cpp
   conversions.cpp
   cost.cpp
   function.cpp
   gather.cpp
+  indices.cpp
   lanewise.cpp
   layout.cpp
   limits.cpp

@@ -6,27 +6,40 @@
 namespace loopsmith::vector {
 
 View load(Body& body, const Node& node) {
-  const int shift = body.program.signature.arguments[node.argument].rate.shift();
-  const int pitch = node.type.size();
+  const Argument& array = body.program.signature.arguments[node.argument];
+  const Rate rate = array.rate;
+  const int pitch = array.type.size();
+  const int run = node.type.size() / pitch;
+  const Geometry& geometry = body.geometry;
   const std::uint32_t index = body.stream_of(node.argument, node.dx(), node.dy());
   const Stream stream = body.selector.loop().streams[index];
   const int position = node.dx() - stream.dx;
-  const ElementOrder order = body.views.layouts().order_of([&](int e) { return (e >> shift) * pitch; });
+  const auto items = static_cast<int>(rate.items_for(geometry.step));
+  if ((items + run) * pitch > largest_value)
+    throw Refusal{"one step reads more than " + std::to_string(largest_value) + " bytes of an array"};
+  const ElementOrder order = body.views.layouts().order_of(
+      [&](int e) { return (rate.is_one() ? e : e * rate.items / rate.elements) * pitch; });
   // Only the tail's copies tell taps apart. Elsewhere, two that load the same bytes share them.
-  const bool is_copied = body.has_tail() && !body.selector.has_masks();
+  const bool is_plain = rate.is_one() && run == 1;
+  const bool is_copied = body.has_tail() && !body.selector.has_masks() && is_plain;
   const auto at = [&](int distance) {
+    // Taps that fall between the same two elements are phases of the same loads.
+    const int first = position + distance;
+    const int phase = std::max(first % (rate.spare_items() + 1), first - stream.reach);
+    const int beyond = std::max(phase + run - 1 - rate.spare_items(), 0);
     return body.views.in_memory(node.type, order,
                                 {.stream = index,
-                                 .offset = (position + distance) * pitch,
-                                 .extent = (body.geometry.step >> shift) * pitch,
+                                 .offset = (first - phase) * pitch,
+                                 .extent = (items + beyond) * pitch,
                                  .level = Level::step,
-                                 .tap = static_cast<std::uint16_t>(is_copied ? position : 0)});
+                                 .tap = static_cast<std::uint16_t>(is_copied ? position : 0)},
+                                phase * pitch);
   };
   // A load across two cache lines takes twice as long. A neighbour between two others can be shuffled from
   // them.
-  const Geometry& geometry = body.geometry;
-  if (!geometry.shuffles_neighbours || is_copied || pitch != geometry.lead_size ||
-      2 * pitch > geometry.span || shift > 0 || position % 2 == 0 || position == stream.reach)
+  if (!geometry.shuffles_neighbours || is_copied || !is_plain || pitch != geometry.lead_size ||
+      2 * pitch > geometry.span || position % 2 == 0 || position == stream.reach ||
+      body.views.layouts().is_dense(1, true))
     return at(0);
   const Layout layout = body.canonical(size_of(node.type.lane), node);
   const Registers left = body.in_layout(at(-1), layout);
@@ -76,14 +89,22 @@ std::optional<View> column_pattern(Body& body, const Node& node) {
   });
 }
 
-void store(Body& body, const ir::Effect& effect) {
-  const std::uint32_t stream = body.stream_of(effect.argument);
-  const int total = body.geometry.step * body.program[effect.value].type.size();
+void store_items(Body& body, std::uint32_t stream, const View& value, int items, Word address, Rate rate) {
+  const int total = items * value.bytes.size();
   for (int offset = 0, size = body.geometry.width; offset < total; offset += size) {
     while (offset + size > total) size /= 2;
-    const Reg value = body.views.in_sequence(body.values[effect.value], offset, size);
-    body.stores.push_back(body.add_store(stream, offset, size, value));
+    // Under the tail's mask a store writes a span at least, so its register has to have the next bytes too.
+    const bool is_masked = body.has_tail() && body.selector.has_masks();
+    const int held = is_masked ? std::max(size, std::min(body.geometry.span, total - offset)) : size;
+    body.stores.push_back(
+        body.add_store(stream, offset, size, body.views.in_sequence(value, offset, held, rate), address));
   }
+}
+
+void store(Body& body, const ir::Effect& effect) {
+  const Rate rate = body.program.signature.arguments[effect.argument].rate;
+  store_items(body, body.stream_of(effect.argument), body.values[effect.value],
+              static_cast<int>(rate.items_for(body.geometry.step)), {}, rate);
 }
 
 }  // namespace loopsmith::vector

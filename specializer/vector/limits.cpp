@@ -33,8 +33,6 @@ void check(const Argument& a) {
 }
 
 void check(const ir::Program& program, const ir::Node& node) {
-  refuse_if(node.type.channels > ir::max_operands, "values of more than four channels");
-
   refuse_if(node.is_load() && program.items_of(node) > 1, "runs of items");
 
   refuse_if(node.op == Op::load_at, "neighbours chosen at run time");

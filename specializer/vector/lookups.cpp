@@ -1,45 +1,80 @@
-// Table reads: one load if the index is constant or counts up, shuffles if the table fits registers, and
-// otherwise a load for each lane.
+// Table reads: one load if the index is the same for a whole row or counts along it, shuffles if the table
+// fits registers, and otherwise a load for each element, which takes neighbouring entries too.
 #include <algorithm>
 #include <bit>
+#include <climits>
+#include <cstdlib>
 #include <cstring>
 #include <tuple>
 
+#include "specializer/vector/clamped_entries.hpp"
 #include "specializer/vector/operations.hpp"
 
 namespace loopsmith::vector {
 namespace {
 
-/// One load of `entry_size` bytes for `every` elements. The first of each `counted` has the index of them
-/// all.
-View gather(Body& body, const Node& node, int entry_size, const Layout& layout, int every, int counted) {
-  const int size = every * layout.lane_size;
-  // Narrower indices stay as they are: each register of the result finds all of its own in one of theirs.
-  const Layout index_layout = body.canonical(body.view(node, 0).lane_size, node);
-  const Registers indices = body.views.in_layout(body.view(node, 0), index_layout);
-
-  Gather plan{.stream = body.stream_of(node.op == Op::gather ? node.argument : Stream::baked),
-              .pitch = size_of(node.type.lane),
-              .entry_size = entry_size,
-              .index_size = index_layout.lane_size};
-  if (node.op == Op::gather) {
-    plan.pitch = body.program.signature.arguments[node.argument].type.size();
+/// The table that a node reads.
+struct Table {
+  Table(Body& body, const Node& read)
+      : stream(body.stream_of(read.op == Op::gather ? read.argument : Stream::baked)),
+        is_baked(read.op == Op::lookup) {
+    const Argument* argument = is_baked ? nullptr : &body.program.signature.arguments[read.argument];
+    pitch = is_baked ? size_of(read.type.lane) : argument->type.size();
+    entries = static_cast<std::int64_t>(is_baked ? read.entries() : argument->entries);
+    offset = static_cast<int>(read.data_offset());
   }
+
+  /// The bytes of an entry before those that are read.
+  [[nodiscard]] int skipped() const { return is_baked ? 0 : offset; }
+
+  [[nodiscard]] Word address(Selector& selector) const {
+    if (!is_baked) return leaf(selector, Inst::Kind::pointer, stream);
+    return {&selector, selector.add({.kind = Inst::Kind::data, .bank = Bank::general, .immediate = offset})};
+  }
+
+  std::uint32_t stream;
+  bool is_baked;
+  int pitch = 0;
+  std::int64_t entries = 0;  ///< None if they are counted in each call.
+  int offset = 0;            ///< From the stream's pointer, or in Program::data.
+};
+
+/// What to load for each index: `size` bytes, `offset` bytes on from those that the node itself reads.
+struct Piece {
+  int size = 0;
+  int offset = 0;
+  int every = 1;    ///< One load is for this many elements,
+  int counted = 1;  ///< and the first of this many has the index of them all.
+};
+
+/// `index` is that of each of the `layout`'s lanes.
+View gather(Body& body, const Node& node, View& index, const Layout& layout, const Piece& piece) {
+  Layouts& layouts = body.views.layouts();
+  const int size = piece.every * layout.lane_size;
+  const int channels = index.channels;
+  // Narrower indices stay as they are: each register of the result finds all of its own in one of theirs.
+  const bool is_dense = node.type.channels > channels && layouts.is_dense(node.type.channels, true);
+  const Layout index_layout = is_dense ? layouts.dense(index.lane_size, 1, true)
+                                       : layouts.canonical(index.lane_size, channels, node.varying);
+  const Registers indices = body.views.in_layout(index, index_layout);
+
+  const Table table(body, node);
+  Gather plan{
+      .stream = table.stream, .pitch = table.pitch, .entry_size = piece.size, .index_size = index.lane_size};
   const int width = body.geometry.width;
   Scratch<Gather>& gathers = body.selector.loop().gathers;
-  return body.views.define(layout, node.type.channels, [&](int i) {
+  return body.views.define(layout, channels, [&](int i) {
     plan.lanes = 0;
     int source = 0;
-    for (int e = 0; e < body.geometry.step; e += every) {
-      for (int c = 0; c < node.type.channels; ++c) {
-        const int at = body.views.layouts().offsets(layout.order)[e] + layout.channel[c];
+    for (int e = 0; e < body.geometry.step; e += piece.every) {
+      for (int c = 0; c < channels; ++c) {
+        const int at = layouts.offsets(layout.order)[e] + layout.channel[c];
         if (at / width != i) continue;
-        const int index =
-            body.views.layouts().offsets(index_layout.order)[e & -counted] + index_layout.channel[c];
-        plan.offset = node.data_offset() + static_cast<std::size_t>(e % counted) * plan.pitch;
+        const int place = layouts.offsets(index_layout.order)[e & -piece.counted] + index_layout.channel[c];
+        plan.offset = table.offset + piece.offset + e % piece.counted * plan.pitch;
         plan.lanes |= std::uint64_t{1} << (at % width / size);
-        plan.indices[at % width / size] = static_cast<std::uint8_t>(index % width);
-        source = index / width;
+        plan.indices[at % width / size] = static_cast<std::uint8_t>(place % width);
+        source = place / width;
       }
     }
     gathers.push_back(plan);
@@ -51,13 +86,33 @@ View gather(Body& body, const Node& node, int entry_size, const Layout& layout, 
   });
 }
 
-View gather(Body& body, const Node& node, int entry_size) {
-  const int size =
-      std::max({entry_size, body.view(node, 0).lane_size, body.selector.machine().narrowest_insert});
-  Layout layout = body.canonical(size, node);
+/// A lane for each piece. Its size is a power of two, and at most that of a register.
+View gather(Body& body, const Node& node, View& index, const Piece& piece) {
+  Layouts& layouts = body.views.layouts();
+  const int size = std::max({piece.size, index.lane_size, body.selector.machine().narrowest_insert});
+  Layout layout = layouts.is_dense(node.type.channels, node.varying)
+                      ? layouts.dense(size, index.channels, node.varying)
+                      : layouts.canonical(size, index.channels, node.varying);
   layout.repeats = 0;
   layout.full = false;
-  return gather(body, node, entry_size, layout, 1, 1).resized(entry_size);
+  return gather(body, node, index, layout, piece).resized(piece.size);
+}
+
+/// As bytes, from an index of one channel, in as few loads as stay inside them.
+View gather_bytes(Body& body, const Node& node, int offset, int size) {
+  const int each = std::min(power_at_most(size), body.geometry.width);
+  Scratch<View> pieces;
+  for (int at = 0; at < size; at += each)
+    pieces.push_back(gather(body, node, body.view(node, 0), {each, offset + std::min(at, size - each)}));
+  return View::of(1, size,
+                  [&](int b, int) { return pieces[b / each].bytes[b - std::min(b & -each, size - each)]; });
+}
+
+/// The value of `node`, which is `skipped` bytes into `bytes`.
+View value_in(const View& bytes, int skipped, const Node& node) {
+  const int size = size_of(node.type.lane);
+  return View::of(size, node.type.channels,
+                  [&](int c, int b) { return bytes.bytes[skipped + c * size + b]; });
 }
 
 /// A register of the `period` bytes at `offset` in a table of `size` bytes, again and again.
@@ -75,19 +130,24 @@ Reg table_part(Body& body, const Node& node, std::size_t size, int offset, int p
   return body.selector.constant(bytes);
 }
 
-std::optional<View> read_fixed_entry(Body& body, const Node& node) {
-  if (node.op != Op::gather || body.operand(node, 0).op != Op::constant || node.type.channels > 1)
-    return std::nullopt;
-  const Argument& table = body.program.signature.arguments[node.argument];
-  const std::int64_t total = std::int64_t{table.entries} * table.type.size();
-  if (total < 4 || total > INT32_MAX) return std::nullopt;
-  // Narrow entries are loaded as part of a dword that lies inside the table.
-  const auto at = static_cast<int>(body.operand(node, 0).payload * table.type.size() + node.payload);
-  const int extent = std::max(4, node.type.size());
-  const int start = std::min(at, static_cast<int>(total) - extent);
-  const View window = body.views.in_memory(integer_lane(extent, false), no_order,
-                                           {body.stream_of(node.argument), start, extent});
-  return View::of(node.type.size(), 1, [&](int, int b) { return window.at(0, at - start + b); });
+/// An index that is the same for a whole row gives one address.
+std::optional<View> read_one_entry(Body& body, const Node& node) {
+  const Node& index = body.operand(node, 0);
+  if (node.varying || index.type.channels > 1) return std::nullopt;
+  const Table table(body, node);
+  const std::int64_t total = table.entries * table.pitch;
+  const int size = node.type.size();
+  if (!table.is_baked && index.op == Op::constant && total >= 4 && total <= INT_MAX) {
+    // Narrow entries are loaded as part of a dword that lies inside the table.
+    const auto at = static_cast<int>(index.payload * table.pitch + node.payload);
+    const int extent = std::max(4, size);
+    const int start = std::min(at, static_cast<int>(total) - extent);
+    return body.views.in_memory(node.type, no_order, {table.stream, start, extent}, at - start);
+  }
+  const Word entry = invariant_word(body, node.operands[0]) * table.pitch + table.address(body.selector);
+  return body.views.in_memory(
+      node.type, no_order,
+      {.stream = table.stream, .offset = table.skipped(), .extent = size, .address = entry.reg});
 }
 
 std::optional<View> look_up_in_registers(Body& body, const Node& node) {
@@ -99,7 +159,8 @@ std::optional<View> look_up_in_registers(Body& body, const Node& node) {
     entries = table.type.size() == size && node.payload == 0 ? table.entries : 0;
   }
   const std::size_t total = entries * size;
-  if (!node.varying || total < (node.op == Op::gather ? 4 : 1) || total > 4 * widest_register)
+  if (!node.varying || body.operand(node, 0).type.channels != node.type.channels ||
+      total < (node.op == Op::gather ? 4 : 1) || total > 4 * widest_register)
     return std::nullopt;
 
   const std::optional<TableForm> form = body.selector.table_form(body.program, node, static_cast<int>(total));
@@ -116,78 +177,115 @@ std::optional<View> look_up_in_registers(Body& body, const Node& node) {
   });
 }
 
-/// The length of the aligned runs of elements over which `index` counts up by one, as `base + (x & 63)` does.
-int consecutive_indices(const Body& body, const Node& index) {
-  const auto fits = [&](int i, int spare_bits) {
-    const Node& x = body.operand(index, i);
-    return is_integer(x.type.lane) && !x.may_be_negative() &&
-           x.significant_bits + spare_bits <= ir::width_of(index.type.lane);
-  };
-  if (index.op == Op::cast && fits(0, 0)) return consecutive_indices(body, body.operand(index, 0));
-  if (index.op == Op::add && !body.operand(index, 1).varying && fits(0, 1) && fits(1, 1))
-    return consecutive_indices(body, body.operand(index, 0));
-  if (index.op == Op::column && index.type.lane == Lane::u8) return 256;
-  if (index.op != Op::bit_and || body.operand(index, 0).op != Op::column ||
-      body.operand(index, 1).op != Op::constant)
-    return 1;
-  return 1 << std::min(std::countr_one(body.operand(index, 1).payload), 30);
-}
-
 /// Entries that follow each other along the row, as those of a tile do, are loaded a register at a time.
 std::optional<View> read_run(Body& body, const Node& node) {
   const int size = size_of(node.type.lane);
   const int run = std::min(body.geometry.step, body.geometry.width / size);
-  const int counted = std::min(consecutive_indices(body, body.operand(node, 0)), body.geometry.step);
+  // Elements that go singly at the start of a row move every step off its alignment.
+  const int aligned = 1 << log2_of(body.selector.loop().leading | body.geometry.step);
+  const int counted = std::min(consecutive_indices(body, body.operand(node, 0)), aligned);
   if (node.type.channels > 1 || run * size < 4 || !node.varying ||
       (node.op == Op::gather && body.program.signature.arguments[node.argument].type.size() != size) ||
       counted < run)
     return std::nullopt;
   const Layout in_order{.order = body.views.layouts().order_of([&](int e) { return e * size; }),
                         .lane_size = static_cast<std::uint8_t>(size),
-                        .per_group = static_cast<std::uint8_t>(body.geometry.step / run),
+                        .per_group = static_cast<std::uint16_t>(body.geometry.step / run),
                         .full = run * size == body.geometry.width};
-  return gather(body, node, run * size, in_order, run, counted);
+  return gather(body, node, body.view(node, 0), in_order,
+                {.size = run * size, .every = run, .counted = counted});
 }
 
-std::optional<View> gather_with_neighbour(Body& body, const Node& node, EntryPairs& pairs) {
-  const auto found = pairs.find(body.ref_of(node));
-  if (found == pairs.end()) return std::nullopt;
-  const int size = size_of(node.type.lane);
-  auto& [first, both] = pairs.at(found->second.first);
-  if (!both) both = gather(body, body.program[first], 2 * size);
-  View half =
-      View::of(size, 1, [&, &whole = *both, skipped = first == body.ref_of(node) ? 0 : size](int, int b) {
-        return whole.at(0, skipped + b);
-      });
-  return body.views.moved_to(half, body.canonical(size, node));
+/// An index that is a multiple of the column plus an invariant reads the table as if it were an array.
+std::optional<View> read_as_array(Body& body, const Node& node, TableReads& reads) {
+  constexpr int most_stack_bytes = 4 << 10;
+  const int step = body.geometry.step;
+  if (!node.varying || step == 1 || body.operand(node, 0).type.channels > 1) return std::nullopt;
+  const Table table(body, node);
+  const int record = table.skipped() + node.type.size();
+  const int spanned = (record + table.pitch - 1) / table.pitch;
+  const bool is_fixed = table.entries != 0 && table.entries <= INT_MAX;
+  std::optional<AffineIndex> index =
+      affine_index(body, node.operands[0],
+                   is_fixed ? std::optional(static_cast<int>(table.entries) - spanned) : std::nullopt);
+  if (!index) return std::nullopt;
+
+  // Where a register holds less than two of the entries that are wanted, each may as well have its own load.
+  const int distance = std::abs(index->stride);
+  if (distance < spanned || distance > std::max(2 * record, body.geometry.width / 2) / table.pitch)
+    return std::nullopt;
+  const int pitch = distance * table.pitch;
+  if (reads.stack_bytes + step * pitch > most_stack_bytes) return std::nullopt;
+
+  const bool descends = index->stride < 0;
+  if (descends) index->first = index->first + index->stride * (step - 1);
+  // Single entries take those between them too, so that all the phases of one stride share their loads.
+  const bool takes_all = spanned == 1;
+  if (!takes_all) index->first = index->first + std::exchange(index->phase, 0);
+  index->stride = takes_all ? 1 : distance;
+  const std::size_t known = body.selector.loop().insts.size();
+  const Word entries = clamped_entries(table.address(body.selector), table.pitch, *index,
+                                       takes_all ? step * distance : step, takes_all ? table.pitch : record);
+  if (entries.reg >= known) reads.stack_bytes += step * pitch;
+  const ElementOrder order =
+      body.views.layouts().order_of([&](int e) { return (descends ? step - 1 - e : e) * pitch; });
+  return body.views.in_memory(node.type, order,
+                              {.stream = table.stream, .extent = step * pitch, .address = entries.reg},
+                              index->phase * table.pitch + table.skipped());
+}
+
+std::optional<View> gather_with_neighbours(Body& body, const Node& node, TableReads& reads) {
+  const auto found = reads.members.find(body.ref_of(node));
+  if (found == reads.members.end()) return std::nullopt;
+  auto& [begin, end, bytes] = reads.groups[found->second.group];
+  const auto skipped = static_cast<int>(found->second.begin - begin);
+  if (end - begin == node.type.size()) return std::nullopt;
+  if (!bytes) bytes = gather_bytes(body, node, -skipped, static_cast<int>(end - begin));
+  return value_in(*bytes, skipped, node);
 }
 
 }  // namespace
 
-EntryPairs find_entry_pairs(const Body& body) {
-  Scratch<std::tuple<ir::Ref, int, std::size_t, ir::Ref>> entries;
-  for (const Node& node : body.program.nodes) {
-    const int size = node.type.size();
-    if (node.op == Op::lookup && node.type.channels == 1 && 2 * size <= std::min(8, body.geometry.width / 2))
-      entries.emplace_back(node.operands[0], size, node.data_offset(), body.ref_of(node));
+TableReads::TableReads(const Body& body) {
+  const ir::Program& program = body.program;
+  struct Read {
+    std::tuple<ir::Ref, int, int> family;  // The index less its constant, the table, and the pitch.
+    std::int64_t begin;
+    ir::Ref node;
+  };
+  Scratch<Read> reads;
+  for (const Node& node : program.nodes) {
+    if ((node.op != Op::lookup && node.op != Op::gather) || node.type.channels > 1 || !node.varying) continue;
+    const bool is_baked = node.op == Op::lookup;
+    const int pitch = is_baked ? node.type.size() : program.signature.arguments[node.argument].type.size();
+    const auto [index, constant] = split_constant(program, node.operands[0]);
+    if (constant < INT_MIN || constant > INT_MAX) continue;
+    reads.push_back({{index, is_baked ? -1 : node.argument, pitch},
+                     constant * pitch + static_cast<std::int64_t>(node.data_offset()),
+                     body.ref_of(node)});
   }
-  std::ranges::sort(entries);
-  EntryPairs pairs;
-  for (std::size_t i = 0; i + 1 < entries.size(); ++i) {
-    const auto [index, size, offset, first] = entries[i];
-    const ir::Ref second = std::get<3>(entries[i + 1]);
-    if (pairs.contains(first) || entries[i + 1] != std::tuple(index, size, offset + size, second)) continue;
-    pairs[first] = pairs[second] = {first};
+  std::ranges::sort(reads, {}, [](const Read& read) { return std::tie(read.family, read.begin, read.node); });
+  const int most = body.geometry.span;
+  for (std::size_t i = 0; i < reads.size(); ++i) {
+    const auto& [family, begin, node] = reads[i];
+    const std::int64_t end = begin + program[node].type.size();
+    if (i == 0 || family != reads[i - 1].family || begin > groups.back().end ||
+        end - groups.back().begin > most)
+      groups.push_back({begin, end});
+    groups.back().end = std::max(groups.back().end, end);
+    members[node] = {groups.size() - 1, begin};
   }
-  return pairs;
 }
 
-View look_up(Body& body, const Node& node, EntryPairs& pairs) {
-  if (const std::optional<View> entry = read_fixed_entry(body, node)) return *entry;
+View look_up(Body& body, const Node& node, TableReads& reads) {
+  if (const std::optional<View> entry = read_one_entry(body, node)) return *entry;
   if (const std::optional<View> run = read_run(body, node)) return *run;
   if (const std::optional<View> permuted = look_up_in_registers(body, node)) return *permuted;
-  if (const std::optional<View> half = gather_with_neighbour(body, node, pairs)) return *half;
-  return gather(body, node, size_of(node.type.lane));
+  if (const std::optional<View> entries = read_as_array(body, node, reads)) return *entries;
+  if (const std::optional<View> part = gather_with_neighbours(body, node, reads)) return *part;
+  if (body.operand(node, 0).type.channels < node.type.channels)
+    return value_in(gather_bytes(body, node, 0, node.type.size()), 0, node);
+  return gather(body, node, body.view(node, 0), {size_of(node.type.lane)});
 }
 
 }  // namespace loopsmith::vector

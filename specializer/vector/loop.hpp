@@ -69,6 +69,8 @@ struct Inst {
     number,     ///< The immediate.
     parameter,  ///< id: its position
     pointer,    ///< Where a load from stream `id` at the immediate would read.
+    data,       ///< The address of the immediate in Program::data.
+    entries,    ///< See clamped_entries.hpp.
     row,
     position,   ///< Of the step's first element in the row.
     remaining,  ///< The elements of the tail.

@@ -21,7 +21,7 @@ Word table_limit(Body& body, const Node& node) {
   return compute(Op::min, last, half - 1 + half);
 }
 
-View lower_node(Body& body, const Node& node, EntryPairs& pairs) {
+View lower_node(Body& body, const Node& node, TableReads& reads) {
   const int size = size_of(node.type.lane);
   const int channels = node.type.channels;
   switch (node.op) {
@@ -42,7 +42,7 @@ View lower_node(Body& body, const Node& node, EntryPairs& pairs) {
     case Op::column: return column(body, node);
     case Op::load: return load(body, node);
     case Op::gather:
-    case Op::lookup: return look_up(body, node, pairs);
+    case Op::lookup: return look_up(body, node, reads);
     case Op::swizzle:
       return View::of(body.view(node, 0).lane_size, channels,
                       [&](int c, int b) { return body.view(node, 0).at(node.source_channel(c), b); });
@@ -53,6 +53,7 @@ View lower_node(Body& body, const Node& node, EntryPairs& pairs) {
         return body.view(node, c).at(0, b % body.view(node, c).lane_size);
       });
     }
+    case Op::concat: return body.view(node, 0).followed_by(body.view(node, 1));
     case Op::bit_cast:
       return body.operand(node, 0).type.channels == channels ? body.view(node, 0)
                                                              : View{size, channels, body.view(node, 0).bytes};
@@ -79,11 +80,11 @@ void lower_body(Body body, Scratch<Reducer>& reducers) {
   const ir::Program& program = body.program;
   Loop& loop = body.selector.loop();
   if (body.is_main()) plan_streams(body);
-  EntryPairs pairs = find_entry_pairs(body);
+  TableReads reads(body);
   body.values.reserve(program.nodes.size());
   for (ir::Ref ref = 0; ref < program.nodes.size(); ++ref) {
     body.selector.set_origin(ref);
-    body.values.push_back(body.channels_read[ref] != 0 ? lower_node(body, program[ref], pairs) : View{});
+    body.values.push_back(body.channels_read[ref] != 0 ? lower_node(body, program[ref], reads) : View{});
   }
   auto reducer = reducers.begin();
   for (const ir::Effect& effect : program.effects) {
@@ -120,7 +121,9 @@ Scratch<std::uint8_t> channels_read(const ir::Program& program) {
     const Node& user = program[ref];
     for (const ir::Ref input : user.inputs()) {
       for (int c = 0; c < user.type.channels && read[ref] != 0; ++c)
-        read[input] |= user.op == Op::swizzle ? 1U << user.source_channel(c) : all;
+        read[input] |= user.op == Op::swizzle && program[input].type.channels <= ir::max_operands
+                           ? 1U << user.source_channel(c)
+                           : all;
     }
   }
   return read;

@@ -9,7 +9,8 @@
 
 namespace loopsmith::vector {
 
-/// By node, a bit for each channel that the loop needs. None for a node that a reduction does without.
+/// By node, a bit for each channel that the loop needs, if it has at most four. None for a node that a
+/// reduction does without.
 [[nodiscard]] Scratch<std::uint8_t> channels_read(const ir::Program& program);
 
 /// A loop with a main body, and another for what that leaves if `rest` has a shorter step.

@@ -35,6 +35,7 @@ std::optional<View> select_elements(Body& body, const Node& node) {
     return std::nullopt;
   const ir::Ref mask = body.operand(node, 0).operands[0];
   const Layout layout = body.canonical(size_of(node.type.lane), node);
+  if (node.type.size() > 8 && body.views.layouts().is_dense(node.type.channels, true)) return std::nullopt;
   const int size = std::min(power_at_least(node.type.size()) / layout.groups, 8);
   const Layout whole = body.views.layouts().canonical(size, 1, true);
   if (body.values[mask].channels > 1 || layout.order != whole.order || layout.repeats != whole.repeats)

@@ -18,6 +18,9 @@ Stream& add_stream(Body& body, std::uint32_t argument, int dx, int dy);
 // arrays.cpp
 [[nodiscard]] View load(Body& body, const Node& node);
 void store(Body& body, const ir::Effect& effect);
+/// Stores the first `items` items that a step's values give at this rate: to the stream, or to `address`.
+void store_items(Body& body, std::uint32_t stream, const View& value, int items, Word address = {},
+                 Rate rate = {});
 [[nodiscard]] View column(Body& body, const Node& node);
 [[nodiscard]] std::optional<View> column_pattern(Body& body, const Node& node);
 
@@ -38,13 +41,25 @@ void store(Body& body, const ir::Effect& effect);
 [[nodiscard]] std::optional<View> select_elements(Body& body, const Node& node);
 
 // lookups.cpp
-/// Two lookups whose entries lie side by side, and so are one load.
-struct EntryPair {
-  ir::Ref first;
-  std::optional<View> both = {};  ///< Kept with the first, once it is made.
+/// What the table reads of one body share.
+struct TableReads {
+  /// Reads whose bytes lie side by side in a table, and so are loaded together.
+  struct Group {
+    std::int64_t begin = 0;  ///< Like `end`, in bytes from the entry of the index that they have in common.
+    std::int64_t end = 0;
+    std::optional<View> bytes = {};  ///< Once they are loaded.
+  };
+  struct Member {
+    std::size_t group;
+    std::int64_t begin;
+  };
+
+  explicit TableReads(const Body& body);
+
+  Scratch<Group> groups;
+  std::map<ir::Ref, Member> members;
+  int stack_bytes = 0;  ///< For copies of the ends of tables.
 };
-using EntryPairs = std::map<ir::Ref, EntryPair>;
-[[nodiscard]] EntryPairs find_entry_pairs(const Body& body);
-[[nodiscard]] View look_up(Body& body, const Node& node, EntryPairs& pairs);
+[[nodiscard]] View look_up(Body& body, const Node& node, TableReads& reads);
 
 }  // namespace loopsmith::vector

@@ -4,6 +4,7 @@
 #include <tuple>
 #include <utility>
 
+#include "specializer/vector/clamped_entries.hpp"
 #include "specializer/vector/gather.hpp"
 
 namespace loopsmith::vector {
@@ -180,6 +181,12 @@ void SequenceEmitter::emit_word(Reg reg) {
       const Address address = w.address_of(inst);
       return w.writer.take_address(write(reg), address);
     }
+    case Kind::data: {
+      const Register data = write(reg);
+      w.writer.take_address(data, Address::in(Address::Base::tables, 0));
+      return w.writer.compute(Op::add, data, data, static_cast<int>(w.loop.tables.size()) + inst.immediate);
+    }
+    case Kind::entries: return emit_clamped_entries(w, reg);
     case Kind::position: {
       const Register position = write(reg);
       w.fetch(position, w.reached);

@@ -51,6 +51,8 @@ class Search {
     }
     widest_input_ = shortest_.lead_size;
     for (const ir::Effect& effect : program.effects) add_effect(effect);
+    // With an element in each span, a wide value is halved down to one channel by the cheapest shuffles.
+    if (has_records_) shortest_.lead_size = std::max(shortest_.lead_size, shortest_.span);
     rest_ = shortest_;
     shortest_ = led_by(shortest_.lead_size, shortest_);
     // Rows are often a multiple of 16 bytes long. Without masks, one span is much quicker than the tail.
@@ -70,16 +72,34 @@ class Search {
     // With several narrow inputs, as in a stencil, it may be cheaper to permute the wide output.
     if (inputs_ > 1 && widest_input_ < shortest_.lead_size && width_ > shortest_.span)
       consider(led_by(widest_input_, best_.geometry));
+    // Channels that are taken out of records may as well get the order of the arrays that they go to.
+    for (const int lead_size : {narrow_lead_, widest_channel_ != narrow_lead_ ? widest_channel_ : 0}) {
+      if (has_records_ && width_ > shortest_.span && lead_size > 0 && lead_size < shortest_.span &&
+          width_ / lead_size * widest_ <= most_registers * width_)
+        consider(led_by(lead_size, best_.geometry));
+    }
     Schedule whole = schedule(best_.loop, std::move(best_.body));
     return {std::move(best_.loop), std::move(whole)};
   }
 
  private:
-  void add_array(Type type, int shift) {
-    shortest_.lead_size = std::max(shortest_.lead_size, power_at_least(type.size()));
-    // The smallest load or store of a vector register is 4 bytes.
-    shortest_.step = std::max(shortest_.step, 4 << shift >> std::min(log2_of(type.size()), 2));
-    sizes_.push_back(std::max(type.size() >> shift, 1));
+  /// Each element reads or writes `type`, in an array of `argument`.
+  void add_array(Type type, const Argument& argument) {
+    const Rate rate = argument.rate;
+    const int period = argument.type.size() * rate.items;  // The bytes of `rate.elements` elements.
+    const int size = std::max(type.size(), period / rate.elements);
+    shortest_.lead_size = std::max(shortest_.lead_size, power_at_least(size));
+    // A step is whole periods, and loads or stores of fewer than 4 bytes go through a general register.
+    const int elements =
+        std::has_single_bit(rate.elements) && rate.elements <= longest_step / 4 ? rate.elements : 1;
+    shortest_.step = std::max(shortest_.step, 4 * elements >> std::min(log2_of(period), 2));
+    sizes_.push_back(std::max(size / (rate.items == 1 ? rate.elements : 1), 1));
+    if (size == type.size() && type.channels <= ir::max_operands) {
+      narrow_lead_ = std::max(narrow_lead_, power_at_least(size));
+    } else {
+      has_records_ = true;
+      widest_ = std::max(widest_, power_at_least(size));
+    }
   }
 
   void add_node(const Node& node) {
@@ -87,18 +107,21 @@ class Search {
                                                                     : node.type.size());
     widest_ = std::max(widest_, size);
     has_long_products_ |= node.op == Op::mul && is_integer(node.type.lane) && size_of(node.type.lane) == 8;
+    has_records_ |= node.type.channels > ir::max_operands;
+    if (node.type.channels == 1) widest_channel_ = std::max(widest_channel_, size);
     if (node.op == Op::load) {
       ++inputs_;
-      add_array(node.type, program_->signature.arguments[node.argument].rate.shift());
+      add_array(node.type, program_->signature.arguments[node.argument]);
     } else if (node.op == Op::swizzle) {
       crossings_ += (node.type.channels == 1) != ((*program_)[node.operands[0]].type.channels == 1) ? 1 : 0;
-    } else if (node.op != Op::combine && node.op != Op::bit_cast) {
+    } else if (node.op != Op::combine && node.op != Op::concat && node.op != Op::bit_cast) {
       sizes_.push_back(size);
     }
   }
 
   void add_effect(const ir::Effect& effect) {
-    if (!program_->is_reduction(effect)) return add_array((*program_)[effect.value].type, 0);
+    if (!program_->is_reduction(effect))
+      return add_array((*program_)[effect.value].type, program_->signature.arguments[effect.argument]);
     // Every lane is folded, so none may be idle.
     shortest_.step =
         std::max(shortest_.step, width_ / size_of(optimizer::plan_reduction(*program_, effect).input));
@@ -189,6 +212,9 @@ class Search {
   Scratch<int> sizes_;  // Bytes for an element, of each access and each operation.
   int widest_ = 1;
   int widest_input_ = 1;
+  int widest_channel_ = 0;    // Of the values that have one.
+  int narrow_lead_ = 0;       // The widest element of the arrays that are not records.
+  bool has_records_ = false;  // Wide values, or several items for each element.
   int inputs_ = 0;
   int crossings_ = 0;  // Swizzles between one channel and several.
   int reductions_ = 0;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <climits>
+#include <ranges>
 
 namespace loopsmith::vector {
 namespace {
@@ -42,11 +43,14 @@ View Views::held_in(const Layout& layout, int channels, Registers list) {
   return view;
 }
 
-View Views::in_memory(Type type, ElementOrder order, const Memory& memory) {
+View Views::in_memory(Type type, ElementOrder order, const Memory& memory, int skipped) {
   const std::uint32_t holder = add({.order = order, .memory = memory});
+  // Elements that overlap, as runs do, may reach into the next span.
+  holders_[holder].periodic &= order == no_order || skipped + type.size() <= layouts_.geometry().share();
   const int size = size_of(type.lane);
-  return View::of(size, type.channels,
-                  [&](int c, int b) { return ByteSource{holder, static_cast<std::uint32_t>(c * size + b)}; });
+  return View::of(size, type.channels, [&](int c, int b) {
+    return ByteSource{holder, static_cast<std::uint32_t>(skipped + c * size + b)};
+  });
 }
 
 Views::Address Views::address_of(ByteSource source, int element) const {
@@ -54,13 +58,13 @@ Views::Address Views::address_of(ByteSource source, int element) const {
   return {source.holder, start + static_cast<int>(source.offset)};
 }
 
-int Views::period_of(const View& view, ElementOrder order) const {
+int Views::period_of(const View& view, const Layout& layout) const {
   const int width = selector_->width();
   const int span = layouts_.geometry().span;
   const bool periodic =
-      width > span && layouts_.is_periodic(order) &&
-      std::ranges::all_of(std::span(view.bytes).first(view.lane_size * view.channels),
-                          [&](ByteSource source) { return holders_[source.holder].periodic; });
+      width > span && layouts_.is_periodic(layout.order) &&
+      layout.lane_size * view.channels <= layout.groups * span &&
+      std::ranges::all_of(view.bytes, [&](ByteSource source) { return holders_[source.holder].periodic; });
   return periodic ? span : width;
 }
 
@@ -78,10 +82,11 @@ void Views::plan(const View& view, const Layout& layout, int period) {
   for (int c = 0; c < view.channels; ++c) {
     std::array<const std::uint16_t*, 8> from;
     const ByteSource* bytes = &view.bytes[c * size];
+    const int channel = layout.channel[c];
     for (int b = 0; b < size; ++b) from[b] = layouts_.offsets(holders_[bytes[b].holder].order);
     // One count passes over the skipped bits; the other goes through every subset of those that repeat.
     for (int e = 0; e < elements; e = ((e | skipped) + 1) & ~skipped) {
-      const int at = to[e] + layout.channel[c];
+      const int at = to[e] + channel;
       Address* lane = &wanted_[at >> shift][at & (width - 1)];
       for (int b = 0; b < size; ++b)
         lane[b] = {bytes[b].holder, from[b][e] + static_cast<int>(bytes[b].offset)};
@@ -118,19 +123,18 @@ std::optional<Registers> Views::without_planning(const View& view, const Layout&
 Registers Views::in_layout(View& view, const Layout& layout) {
   if (view.ready_layout == layout) return view.ready;
   if (const std::optional<Registers> simple = without_planning(view, layout)) return *simple;
-  const bool varies =
-      std::ranges::any_of(std::span(view.bytes).first(view.lane_size * view.channels),
-                          [&](ByteSource source) { return holders_[source.holder].order != no_order; });
+  const bool varies = std::ranges::any_of(
+      view.bytes, [&](ByteSource source) { return holders_[source.holder].order != no_order; });
   if (!varies && layout.order != no_order) {
     // One register serves a whole group, whatever the order of its elements, if its channels are placed as
     // usual.
     const Layout usual = layouts_.canonical(view.lane_size, view.channels, true);
-    if (view.channels == 1 || layout == usual) {
+    if (view.channels == 1 || (layout == usual && !layouts_.is_dense(view.channels, true))) {
       const Registers once = in_layout(view, layouts_.canonical(view.lane_size, view.channels, false));
       return collect(layout.registers(), [&](int i) { return reg(once, i / layout.per_group); });
     }
   }
-  plan(view, layout, period_of(view, layout.order));
+  plan(view, layout, period_of(view, layout));
   view.ready = collect(layout.registers(), [&](int i) { return assemble(wanted_[i]); });
   view.ready_layout = layout;
   return view.ready;
@@ -139,7 +143,7 @@ Registers Views::in_layout(View& view, const Layout& layout) {
 View Views::sign_extended(const View& view, const Layout& layout) {
   const int size = layout.lane_size;
   const int gap = size - view.lane_size;
-  plan(view.resized(size, {}), layout, period_of(view, layout.order));
+  plan(view.resized(size, {}), layout, period_of(view, layout));
   return define(layout, view.channels, [&](int i) {
     if (const std::optional<Reg> loaded = load_whole(wanted_[i], true)) return *loaded;
     // A word in the low half of a dword is extended by a multiply-add with the weights 1 and 0.
@@ -154,22 +158,22 @@ View Views::sign_extended(const View& view, const Layout& layout) {
   });
 }
 
-Reg Views::in_sequence(const View& view, int offset, int size) {
+Reg Views::in_sequence(const View& view, int offset, int size, Rate rate) {
   const int element_size = view.lane_size * view.channels;
   const int width = selector_->width();
-  const bool is_widest = size == width && element_size == layouts_.geometry().lead_size &&
+  const bool is_widest = size == width && rate.is_one() && element_size == layouts_.geometry().lead_size &&
                          element_size <= layouts_.geometry().span;
   if (is_widest && view.ready_layout == layouts_.canonical(view.lane_size, view.channels, true)) {
     return reg(view.ready, offset / width);
   }
-  Addresses wanted(is_widest ? period_of(view, no_order) : width);
-  int element = offset / element_size;
+  Addresses wanted(is_widest ? period_of(view, {}) : width);
+  int item = offset / element_size;
   int byte = offset % element_size;
   for (int i = 0; i < std::min(size, wanted.size); ++i) {
-    wanted[i] = address_of(view.bytes[byte], element);
+    wanted[i] = address_of(view.bytes[byte], rate.is_one() ? item : item * rate.elements / rate.items);
     if (++byte < element_size) continue;
     byte = 0;
-    ++element;
+    ++item;
   }
   return assemble(wanted);
 }
@@ -184,7 +188,7 @@ Reg Views::table_register(const View& table, int offset, int period) {
 }
 
 std::optional<Reg> Views::find(const View& view, const Layout& layout, int index) {
-  plan(view, layout, period_of(view, layout.order));
+  plan(view, layout, period_of(view, layout));
   return in_place(wanted_[index]);
 }
 
@@ -219,7 +223,9 @@ std::optional<Layout> Views::sparse_layout(const View& view) const {
   const std::uint16_t* offsets = layouts_.offsets(holder.order);
   // Only the order that whole elements of the lead array have: any other would have to be undone later.
   const int share = layouts_.geometry().share();
-  if (holder.order == no_order || holder.repeats != 0 || share <= view.lane_size) return std::nullopt;
+  if (holder.order == no_order || holder.repeats != 0 || share <= view.lane_size ||
+      layouts_.is_dense(1, true))
+    return std::nullopt;
   for (int e = 0; e < step; ++e) {
     if (offsets[e] != e * share) return std::nullopt;
   }
@@ -227,7 +233,7 @@ std::optional<Layout> Views::sparse_layout(const View& view) const {
   return Layout{.order = holder.order,
                 .channel = {static_cast<std::uint16_t>(first.offset % width)},
                 .lane_size = static_cast<std::uint8_t>(view.lane_size),
-                .per_group = static_cast<std::uint8_t>(step * share / width),
+                .per_group = static_cast<std::uint16_t>(step * share / width),
                 .full = false};
 }
 
@@ -263,7 +269,8 @@ std::optional<Reg> Views::load_whole(const Addresses& wanted, bool with_sign) {
   int to = from;
   while (to < width && is_free(to)) ++to;
   if (to == width && !with_sign) {
-    const int size = std::max(smallest_load, power_at_least(from));
+    const int size =
+        std::max(std::min(smallest_load, power_at_most(holder.memory->extent)), power_at_least(from));
     return first.offset + size <= holder.memory->extent
                ? std::optional(load(*holder.memory, first.offset, size, false))
                : std::nullopt;
@@ -272,10 +279,12 @@ std::optional<Reg> Views::load_whole(const Addresses& wanted, bool with_sign) {
   while (to < width && is_padding(to)) ++to;
   if (to > 8 || to == from || !std::has_single_bit(static_cast<unsigned>(to)) || to % from != 0)
     return std::nullopt;
-  for (int i = to; i < width; ++i) {
+  int used = width;
+  while (used > to && std::ranges::all_of(std::views::iota(used / 2, used), is_free)) used /= 2;
+  for (int i = to; i < used; ++i) {
     if (!(i % to < from ? is(i, i / to * from + i % to) : is_padding(i))) return std::nullopt;
   }
-  const int size = width / to * from;
+  const int size = used / to * from;
   if (size < smallest_load) return std::nullopt;
   const Vec narrow{selector_, load(*holder.memory, first.offset, size, false), integer_lane(from, with_sign)};
   const std::optional<Vec> wide = selector_->extend(integer_lane(to, with_sign), narrow);
@@ -328,13 +337,14 @@ void Views::load_windows(const Addresses& wanted, int first, ByteMap& map) {
       high = std::max(high, wanted[i].offset);
     }
     // Packed triples never fill whole registers.
-    if (width == 2 * span && splits_dwords && high - low >= width && holder.memory->extent % 3 == 0)
+    if (width == 2 * span && splits_dwords && high - low >= width && holder.memory->extent % 3 == 0 &&
+        holder.memory->extent < layouts_.geometry().step * span / 2)
       return load_spans(wanted, first, map);
     if (width > span || holder.order == no_order)
-      size = std::clamp(power_at_least(high - low + 1), smallest_load, size);
+      size = std::min(std::max(power_at_least(high - low + 1), smallest_load), size);
     start = (low & -size) + size > high || high - low >= size ? low & -size : low;
   }
-  const bool broadcast = width > span && size <= span;
+  const bool broadcast = width > span && size <= span && size >= smallest_load;
   int window = -1;
   Reg loaded = no_reg;
   for (int i = first; i < wanted.size; ++i) {

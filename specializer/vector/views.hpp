@@ -18,10 +18,10 @@ namespace loopsmith::vector {
 struct ByteSource {
   static constexpr std::uint32_t no_holder = 0;
   static constexpr std::uint32_t literal_holder = 1;
-  static constexpr std::uint32_t most_holders = 1U << 20U;
+  static constexpr std::uint32_t most_holders = 1U << 18U;
 
-  std::uint32_t holder : 20 = no_holder;
-  std::uint32_t offset : 12 = 0;
+  std::uint32_t holder : 18 = no_holder;
+  std::uint32_t offset : log2_of(largest_value) = 0;
 
   static constexpr ByteSource literal(std::uint64_t byte) {
     return {literal_holder, static_cast<std::uint8_t>(byte)};
@@ -36,10 +36,31 @@ struct Registers {
   std::uint32_t first = 0;
 };
 
+/// The sources of all the bytes of an element. Only those of a wide one need memory of their own.
+class ByteSources {
+ public:
+  explicit ByteSources(int count = 0) : count_(count) {
+    if (count > few) many_.resize(count);
+  }
+
+  [[nodiscard]] ByteSource* begin() { return count_ > few ? many_.data() : few_.data(); }
+  [[nodiscard]] const ByteSource* begin() const { return count_ > few ? many_.data() : few_.data(); }
+  [[nodiscard]] const ByteSource* end() const { return begin() + count_; }
+  [[nodiscard]] int size() const { return count_; }
+  [[nodiscard]] const ByteSource& operator[](int i) const { return begin()[i]; }
+
+ private:
+  static constexpr int few = 32;
+
+  int count_;
+  std::array<ByteSource, few> few_ = {};
+  Scratch<ByteSource> many_;
+};
+
 struct View {
   int lane_size = 0;
   int channels = 0;
-  std::array<ByteSource, 8 * ir::max_operands> bytes = {};
+  ByteSources bytes = ByteSources(lane_size * channels);
 
   /// The last layout that it was asked for in, or made in.
   Layout ready_layout = {};
@@ -51,10 +72,18 @@ struct View {
   template <class Function>
   [[nodiscard]] static View of(int lane_size, int channels, Function source) {
     View view{lane_size, channels};
+    ByteSource* next = view.bytes.begin();
     for (int c = 0; c < channels; ++c) {
-      for (int b = 0; b < lane_size; ++b) view.bytes[c * lane_size + b] = source(c, b);
+      for (int b = 0; b < lane_size; ++b) *next++ = source(c, b);
     }
     return view;
+  }
+
+  /// The channels of this and then those of `other`. Masks of different sizes take the larger.
+  [[nodiscard]] View followed_by(const View& other) const {
+    return of(std::max(lane_size, other.lane_size), channels + other.channels, [&](int c, int b) {
+      return c < channels ? at(c, b % lane_size) : other.at(c - channels, b % other.lane_size);
+    });
   }
 
   /// With lanes cut down to `size` bytes, or filled up with `fill`.
@@ -92,7 +121,8 @@ class Views {
     Reg address = no_reg;  ///< A word that stands in for the stream's pointer.
   };
 
-  [[nodiscard]] View in_memory(Type type, ElementOrder order, const Memory& memory);
+  /// Each element begins `skipped` bytes after its offset in `order`.
+  [[nodiscard]] View in_memory(Type type, ElementOrder order, const Memory& memory, int skipped = 0);
 
   /// The registers of `view` in `layout`.
   Registers in_layout(View& view, const Layout& layout);
@@ -105,8 +135,8 @@ class Views {
   /// Likewise with the lanes sign-extended to those of the layout.
   [[nodiscard]] View sign_extended(const View& view, const Layout& layout);
 
-  /// `size` bytes from `offset` of the elements laid end to end, as they are stored.
-  Reg in_sequence(const View& view, int offset, int size);
+  /// `size` bytes from `offset` of the elements laid end to end, as they are stored at this rate.
+  Reg in_sequence(const View& view, int offset, int size, Rate rate = {});
 
   /// A register of a table in memory: its first `period` bytes from `offset`, again and again.
   Reg table_register(const View& table, int offset, int period);
@@ -153,8 +183,8 @@ class Views {
   }
 
   std::uint32_t add(Holder holder);
-  /// How many bytes of each register have to be worked out for `view` in `order`.
-  [[nodiscard]] int period_of(const View& view, ElementOrder order) const;
+  /// How many bytes of each register have to be worked out for `view` in `layout`.
+  [[nodiscard]] int period_of(const View& view, const Layout& layout) const;
   View held_in(const Layout& layout, int channels, Registers list);
   [[nodiscard]] Address address_of(ByteSource source, int element) const;
   /// The registers of one constant, or of elements that lie in memory just as `layout` wants them.

@@ -25,6 +25,7 @@ constexpr Features vnni{Feature::vnni}, popcnt{Feature::popcnt512};
 
 Opmask k(const Xbyak::Operand& reg) { return Opmask(reg.getIdx()); }
 Xbyak::Mmx mm(const Xbyak::Operand& reg) { return Xbyak::Mmx(reg.getIdx()); }
+Xbyak::Zmm whole(const Xbyak::Operand& reg) { return Xbyak::Zmm(reg.getIdx()); }
 Xbyak::Ymm vector(const Xbyak::Operand& reg) {
   return Xbyak::Ymm(reg.getIdx(), reg.getKind(), static_cast<int>(reg.getBit()));
 }
@@ -280,6 +281,7 @@ constexpr Row table[] = {
   {Native::pack,              i16,   sse2,   mmx,    moves_lanes, BINARY(packssdw)},
   {Native::shl_bytes,         u8,    sse2,   no,     immediate_shift | moves_lanes, SHIFT(pslldq)},
   {Native::shr_bytes,         u8,    sse2,   no,     immediate_shift | moves_lanes, SHIFT(psrldq)},
+  {Native::align_bytes,       u8,    ssse3,  no,     moves_lanes, BINARY_IMM(palignr)},
   {Native::shuffle_bytes,     u8,    ssse3,  no,     0,        BINARY(pshufb)},
   {Native::shuffle_low_words, u16,   sse2,   no,     moves_lanes, UNARY_IMM(pshuflw)},
   {Native::shuffle_low_words, u16,   no,     mmxext, moves_lanes, EMIT(e.pshufw(o.to, o.b, o.immediate))},
@@ -312,6 +314,10 @@ constexpr Row table[] = {
   {Native::permute_pair_by_tied, u32, avx512, no,    0,        VEX(vpermi2d)},
   {Native::permute_pair_by_tied, u64, avx512, no,    0,        VEX(vpermi2q)},
   {Native::permute_halves,    u8,    avx2,   no,     moves_lanes, VEX_IMM(vperm2i128)},
+  {Native::permute_quarters,  u32,   avx512, no,     moves_lanes, EMIT(e.vshufi32x4(vector(o.to), vector(o.a), o.b, o.immediate))},
+  {Native::insert_upper,      u32,   avx512, no,     half_b | moves_lanes, EMIT(e.vinserti32x8(whole(o.to), whole(o.a), o.b, 1))},
+  {Native::insert_upper,      u32,   avx2,   no,     half_b | moves_lanes, EMIT(e.vinserti128(vector(o.to), vector(o.a), o.b, 1))},
+  {Native::align_dwords,      u32,   avx512, no,     moves_lanes, VEX_IMM(valignd)},
   {Native::extend_twice,      u16,   sse41,  no,     half_b | moves_lanes, UNARY(pmovzxbw)},
   {Native::extend_twice,      i16,   sse41,  no,     half_b | moves_lanes, UNARY(pmovsxbw)},
   {Native::extend_twice,      u32,   sse41,  no,     half_b | moves_lanes, UNARY(pmovzxwd)},
@@ -337,6 +343,9 @@ constexpr Row table[] = {
   {Native::mask_or,           u8,    avx512, no,     on_masks | commutes, MASKS(korq)},
   {Native::mask_xor,          u8,    avx512, no,     on_masks | commutes, MASKS(kxorq)},
   {Native::mask_and_not,      u8,    avx512, no,     on_masks, MASKS(kandnq)},
+  {Native::join_masks,        u16,   avx512, no,     on_masks, MASKS(kunpckdq)},
+  {Native::join_masks,        u32,   avx512, no,     on_masks, MASKS(kunpckwd)},
+  {Native::join_masks,        u64,   avx512, no,     on_masks, MASKS(kunpckbw)},
   {Native::mask_not,          u8,    avx512, no,     on_masks, EMIT(e.knotq(k(o.to), k(o.b)))},
 };
 // clang-format on

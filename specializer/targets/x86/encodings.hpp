@@ -54,6 +54,7 @@ enum class Native : std::uint8_t {
   pack,  // saturates signed lanes of twice the width
   shl_bytes,
   shr_bytes,
+  align_bytes,  // from `b` and then `a`, end to end, without as many bytes as the immediate says
   shuffle_bytes,
   shuffle_low_words,
   shuffle_high_words,
@@ -69,7 +70,10 @@ enum class Native : std::uint8_t {
   permute_pair,          // overwrites the first table
   permute_pair_by_tied,  // overwrites the indices
   permute_halves,
-  extend_twice,  // signed if the lane is
+  permute_quarters,  // two of `a`, then two of `b`
+  insert_upper,      // the low half of `a`, then that of `b`
+  align_dwords,      // as align_bytes
+  extend_twice,      // signed if the lane is
   extend_four_times,
   extend_eight_times,
 
@@ -79,6 +83,7 @@ enum class Native : std::uint8_t {
   mask_or,
   mask_xor,
   mask_and_not,
+  join_masks,  // of `b`, then of `a`; each has a bit for every lane of a register
   mask_not,
 };
 

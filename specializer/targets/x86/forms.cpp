@@ -92,10 +92,65 @@ std::optional<View> scale_bytes(Body& body, const Node& node) {
   return body.views.define(layout, node.type.channels, [&](int i) { return products[i]; });
 }
 
+/// The masks of `count` registers from `first` as one whose lanes are that many times narrower. Mask
+/// registers are joined end to end, and vectors packed within each span. Null beyond the last register.
+Vec narrowed_masks(std::span<const Vec> masks, std::size_t first, std::size_t count, bool joins) {
+  if (count == 1) return first < masks.size() ? masks[first] : Vec{};
+  const Vec low = narrowed_masks(masks, first, count / 2, joins);
+  const Vec high = narrowed_masks(masks, first + count / 2, count / 2, joins);
+  if (low.selector == nullptr) return low;
+  Selector& selector = *low.selector;
+  const Lane lane = integer_lane(low.size() / 2, false);
+  if (!joins) return selector.pack(Lane::i8, low, high).as(lane);
+  const Reg both =
+      high.selector == nullptr
+          ? to_mask(low)
+          : selector.native(Native::join_masks, low.lane, {.a = to_mask(high), .b = to_mask(low)}).reg;
+  return from_mask(selector, both, lane);
+}
+
+/// A comparison of wide lanes that chooses between narrow ones, as it does for an output of `bool`.
+std::optional<View> select_by_wider_mask(Body& body, const Node& node) {
+  if (node.op != Op::select || node.type.channels > 1 || node.type.lane == Lane::boolean ||
+      !body.operand(node, 0).varying)
+    return std::nullopt;
+  const int size = size_of(node.type.lane);
+  const int ratio = body.view(node, 0).lane_size / size;
+  if (ratio < 2) return std::nullopt;
+  Layouts& layouts = body.views.layouts();
+  const Layout wide = body.canonical(ratio * size, node);
+  Layout layout = body.canonical(size, node);
+  // Joining leaves the order of the wide lanes, which suits operands that have none of their own yet.
+  const auto is_unordered = [&](int i) {
+    return !body.operand(node, i).varying || body.operand(node, i).op == Op::load;
+  };
+  const bool joins = body.selector.has_masks() && wide.repeats == 0 && is_unordered(1) && is_unordered(2);
+  if (joins) {
+    layout.order = layouts.order_of([&](int e) { return layouts.offsets(wide.order)[e] / ratio; });
+    layout.full &= layout.repeats == 0;
+    layout.repeats = 0;
+  } else if (layouts.is_dense(1, true) || layout.repeats != 0 || body.geometry.widens_even_odd ||
+             body.selector.bank_for(node.type.lane) != body.selector.bank_for(Lane::u8)) {
+    return std::nullopt;
+  }
+  const Registers held = body.views.in_layout(body.view(node, 0), wide);
+  Scratch<Vec> masks;
+  for (int i = 0; i < wide.registers(); ++i)
+    masks.push_back(body.vec(held, i, integer_lane(ratio * size, false)));
+  const Registers then = body.views.in_layout(body.view(node, 1), layout);
+  const Registers otherwise = body.views.in_layout(body.view(node, 2), layout);
+  const Lane lane = node.type.lane == Lane::f16 ? Lane::u16 : node.type.lane;
+  const View made = body.views.define(layout, 1, [&](int i) {
+    const Vec mask = narrowed_masks(masks, static_cast<std::size_t>(i) * ratio, ratio, joins);
+    return select(mask, body.vec(then, i, lane), body.vec(otherwise, i, lane)).reg;
+  });
+  return body.with_known_zeros(node, made);
+}
+
 }  // namespace
 
 std::optional<View> X86Selector::special_form(Body& body, const Node& node) {
-  for (const auto form : {shift_by_scalar, multiply_halves, scale_bytes}) {
+  for (const auto form : {shift_by_scalar, multiply_halves, scale_bytes, select_by_wider_mask}) {
     if (std::optional<View> view = form(body, node)) return view;
   }
   return std::nullopt;

@@ -237,6 +237,17 @@ class LaneShuffler {
     return std::nullopt;
   }
 
+  /// The end of one register, and then the start of another or the same.
+  std::optional<Reg> by_sliding(const Wanted& map) {
+    const int distance = (map.byte[map.first()] - map.first()) & 15;
+    if (distance == 0 || !has(Native::align_bytes, 1)) return std::nullopt;
+    const Routing routing{.byte = places_of([&](int i) { return (i + distance) & 15; }),
+                          .second = 0xFFFFU << (16 - distance) & 0xFFFFU};
+    const std::optional<Pair> in = operands_for(map, 0, routing);
+    if (!in) return std::nullopt;
+    return native(Native::align_bytes, vec((*in)[1], 1), vec((*in)[0], 1), distance).reg;
+  }
+
   std::optional<Reg> by_pack(const Wanted& map, int budget) {
     for (const int unit : {1, 2}) {
       // With nothing to spend, the low half of each of the operand's lanes has to be what is wanted.
@@ -388,6 +399,7 @@ class LaneShuffler {
     if (!found && unary) found = by_byte_shuffle(map, rest);
     if (!found) found = by_pack(map, rest);
     if (!found) found = by_selection<4>(map, rest, Native::shuffle_pair, 0);
+    if (!found && several && rest == 0) found = by_sliding(map);
     if (!found && unary && !has_pshufb_) found = by_selection<2>(map, rest, Native::shuffle_low_words, 0);
     if (!found && unary && !has_pshufb_) found = by_selection<2>(map, rest, Native::shuffle_high_words, 8);
     return found ? found : by_merging_shuffle(map, rest);

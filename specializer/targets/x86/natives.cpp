@@ -1,4 +1,5 @@
 // Operands for the rows of the encoding table.
+#include <algorithm>
 #include <utility>
 
 #include "specializer/targets/x86/encodings.hpp"
@@ -58,6 +59,8 @@ std::optional<Xbyak::Address> Writer::as_memory(SequenceEmitter& sequence, const
   const Encoding& row = encoding_of(inst);
   const Reg reg = inst.sources[Inst::b];
   if (reg == no_reg || row.is(traits::no_memory) || sequence.is_resident(reg)) return std::nullopt;
+  if (std::ranges::count(inst.sources, reg) > 1)
+    return std::nullopt;  // It is loaded for its other use anyway.
   const Inst& source = w_->loop[reg];
   if (w_->loop.is_in_step(reg) ? !sequence.dies(reg)
                                : source.level != Level::step && sequence.is_used_again_soon(reg))

@@ -85,15 +85,40 @@ Vec from_mask(Selector& selector, Reg mask, Lane lane) {
   return selector.native(Native::from_mask, ir::unsigned_of(lane), {.b = mask}).as(lane);
 }
 
+/// The opposite of a mask register where `within` is set, if that takes no more instructions than the mask.
+std::optional<Reg> X86Selector::opposite(Reg mask, Reg within) {
+  const Inst test = loop()[mask];
+  if (test.is(Native::mask_not) && within == no_reg) return test.sources[Inst::b];
+  if (test.level != Level::step || test.sources[Inst::mask] != no_reg) return std::nullopt;
+  const Reg a = test.sources[Inst::a];
+  const Reg b = test.sources[Inst::b];
+  if (test.is(Native::compare_eq) || test.is(Native::compare_ne)) {
+    return native(test.is(Native::compare_eq) ? Native::compare_ne : Native::compare_eq, test.lane,
+                  {.a = a, .b = b, .mask = within})
+        .reg;
+  }
+  if (is_float(test.lane) || (!test.is(Native::compare_lt) && !test.is(Native::compare_le)))
+    return std::nullopt;
+  return native(test.is(Native::compare_lt) ? Native::compare_le : Native::compare_lt, test.lane,
+                {.a = b, .b = a, .mask = within})
+      .reg;
+}
+
 /// Logic on comparisons stays in mask registers, and one that another is and-ed with becomes its write mask.
+/// So does one that is or-ed, by De Morgan's law: a select undoes the negation for nothing.
 std::optional<Vec> X86Selector::on_mask_registers(Op op, Vec a, Vec b) {
   const auto is_mask = [&](Vec x) {
     return loop()[x.reg].is(Native::from_mask) && size_of(loop()[x.reg].lane) == x.size();
   };
   if (!is_mask(a)) return std::nullopt;
-  if (op == Op::bit_xor && splat_bits(b) == ir::all_ones(b.lane)) {
-    return from_mask(*this, native(Native::mask_not, Lane::u8, {.b = to_mask(a)}).reg, a.lane);
-  }
+  const auto negated = [&](Reg mask) {
+    const bool is_negation = loop()[mask].is(Native::mask_not);
+    return from_mask(
+        *this,
+        is_negation ? loop()[mask].sources[Inst::b] : native(Native::mask_not, Lane::u8, {.b = mask}).reg,
+        a.lane);
+  };
+  if (op == Op::bit_xor && splat_bits(b) == ir::all_ones(b.lane)) return negated(to_mask(a));
   if (!is_mask(b)) return std::nullopt;
   for (const auto& [first, second] : {std::pair(to_mask(a), to_mask(b)), std::pair(to_mask(b), to_mask(a))}) {
     const Inst test = loop()[second];
@@ -102,6 +127,9 @@ std::optional<Vec> X86Selector::on_mask_registers(Op op, Vec a, Vec b) {
       const Sources sources{.a = test.sources[Inst::a], .b = test.sources[Inst::b], .mask = first};
       return from_mask(*this, encoded(*test.instruction, Bank::vector, test.lane, sources, 0).reg, a.lane);
     }
+    const std::optional<Reg> not_first = op == Op::bit_or ? opposite(first, no_reg) : std::nullopt;
+    if (const std::optional<Reg> neither = not_first ? opposite(second, *not_first) : std::nullopt)
+      return negated(*neither);
   }
   const Native opcode = op == Op::bit_and   ? Native::mask_and
                         : op == Op::bit_or  ? Native::mask_or

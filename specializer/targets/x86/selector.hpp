@@ -41,6 +41,7 @@ class X86Selector final : public Selector {
   [[nodiscard]] const Encoding* encoding_of(Opcode opcode, Lane lane) const;
   Vec encoded(const Instruction& row, Bank bank, Lane lane, Sources sources, int immediate);
   Vec bitwise(Op op, Vec a, Vec b);
+  std::optional<Reg> opposite(Reg mask, Reg within);
   std::optional<Vec> on_mask_registers(Op op, Vec a, Vec b);
   std::optional<Vec> as_ternary_logic(Op op, Vec a, Vec b);
   std::optional<Vec> under_mask(Reg mask, Vec computed, Vec rest);

@@ -2,6 +2,7 @@
 // within 128-bit lanes.
 #include "specializer/targets/x86/shuffles.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <utility>
 
@@ -36,9 +37,18 @@ class Shuffler {
   Reg solve_across(const ByteMap& map, bool within_lanes, const std::optional<LaneMap>& periodic) {
     const SourceList sources({map.data(), static_cast<std::size_t>(width_)});
     std::optional<Reg> found = by_broadcast(map, sources);
+    const bool are_few = !within_lanes && sources.count() <= 2;
+    if (!found && are_few) found = by_moving_lanes(map);
+    const std::optional<Slide> slide = !found && are_few ? slide_of(map) : std::nullopt;
+    if (slide && slide->distance % 4 == 0 && selector_->has(Native::align_dwords, Lane::u32))
+      found = by_sliding(*slide);
     if (!found && (!within_lanes || sources.count() > 1)) found = by_permute(map, sources);
+    if (!found && slide) found = by_sliding(*slide);
     // Four planes interleave by unpacks that neighbouring registers share.
     if (!found && periodic && sources.count() == 4) found = shuffle_within_lanes(*selector_, *periodic);
+    if (!found && sources.count() > 3 && width_ > 2 * lane_size)
+      found = by_exchanging(map, sources, within_lanes ? lane_size : width_);
+    if (!found && sources.count() > 3 && !within_lanes) found = by_pairing_lanes(map);
     if (!found && sources.count() > 2 &&
         (permutes_in(map, 4) || permutes_in(map, 2) || permutes_in(map, 1))) {
       found = by_halving(map, sources);
@@ -100,6 +110,123 @@ class Shuffler {
         return selector_->native(Native::broadcast, integer_lane(unit, false), {.b = sources[0]}).reg;
     }
     return std::nullopt;
+  }
+
+  /// Each half of the result is made of whole lanes of one register. These need no constant.
+  std::optional<Reg> by_moving_lanes(const ByteMap& map) {
+    const std::optional<ByteMap> units = in_units(map, lane_size);
+    if (!units) return std::nullopt;
+    const int lanes = width_ / lane_size;
+    std::array<Reg, 2> halves{no_reg, no_reg};
+    int choices = 0;
+    bool joins_low_halves = true;
+    for (int i = 0; i < lanes; ++i) {
+      const Pick pick = (*units)[i];
+      if (pick == Pick::any()) continue;
+      Reg& half = halves[2 * i / lanes];
+      if (!pick.is_byte() || (half != no_reg && half != pick.reg())) return std::nullopt;
+      half = pick.reg();
+      choices |= pick.byte() / lane_size << (2 * i);
+      joins_low_halves &= pick.byte() / lane_size == i % (lanes / 2);
+    }
+    const Vec low = vec(halves[halves[0] != no_reg ? 0 : 1]).as(Lane::u32);
+    const Vec high = vec(halves[halves[1] != no_reg ? 1 : 0]);
+    if (joins_low_halves) return native(Native::insert_upper, low, high).reg;
+    return lanes == 4 ? std::optional(native(Native::permute_quarters, low, high, choices).reg)
+                      : std::nullopt;
+  }
+
+  /// Two registers end to end, without the first `distance` bytes. no_reg stands for zeros.
+  struct Slide {
+    std::array<Reg, 2> regs;
+    int distance;
+  };
+
+  [[nodiscard]] std::optional<Slide> slide_of(const ByteMap& map) const {
+    const auto* first = std::ranges::find_if(map, &Pick::is_byte);
+    const int distance = (first->byte() - static_cast<int>(first - map.begin())) & (width_ - 1);
+    std::array<Pick, 2> parts{};
+    for (int i = 0; i < width_; ++i) {
+      const Pick pick = map[i];
+      if (pick.is_byte() && pick.byte() != ((i + distance) & (width_ - 1))) return std::nullopt;
+      if (!parts[i + distance < width_ ? 0 : 1].merge(pick.is_byte() ? Pick(pick.reg(), 0) : pick))
+        return std::nullopt;
+    }
+    const auto reg = [&](int i) { return parts[parts[i] == Pick::any() ? 1 - i : i].reg(); };
+    return Slide{{reg(0), reg(1)}, distance};
+  }
+
+  /// Whole lanes slide first, and then the bytes between two such neighbours.
+  Reg by_sliding(const Slide& slide) {
+    const auto operand = [&](int i) {
+      return slide.regs[i] == no_reg ? selector_->splat(Lane::u32, 0) : vec(slide.regs[i]).as(Lane::u32);
+    };
+    const bool has_dwords = selector_->has(Native::align_dwords, Lane::u32);
+    const auto slid = [&](int distance) {
+      if (distance % width_ == 0) return operand(distance / width_);
+      return has_dwords ? native(Native::align_dwords, operand(1), operand(0), distance / 4)
+                        : native(Native::permute_halves, operand(0).as(Lane::u8), operand(1), 0x21);
+    };
+    if (slide.distance % (has_dwords ? 4 : lane_size) == 0) return slid(slide.distance).reg;
+    const int whole = slide.distance & -lane_size;
+    const Vec before = slid(whole);
+    return native(Native::align_bytes, slid(whole + lane_size).as(Lane::u8), before, slide.distance - whole)
+        .reg;
+  }
+
+  /// One round of a transposition. If one bit of the position is the same in all the wanted bytes, each pair
+  /// of sources is merged into the half of their bytes that have it so. That is more than this map wants, so
+  /// the maps of the other channels find the same instructions: n registers take n log n in all.
+  /// No byte moves out of its `reach` bytes.
+  std::optional<Reg> by_exchanging(const ByteMap& map, const SourceList& sources, int reach) {
+    int in_all = width_ - 1;
+    int in_any = 0;
+    for (int i = 0; i < width_; ++i) {
+      if (!map[i].is_byte()) continue;
+      in_all &= map[i].byte();
+      in_any |= map[i].byte();
+    }
+    const int bit = power_at_most((reach - 1) & ~(in_all ^ in_any));
+    if (bit == 0) return std::nullopt;
+    std::array<Reg, widest_register> sorted{};
+    for (int i = 0; i < sources.count(); ++i) sorted[i] = sources[i];
+    std::sort(sorted.begin(), sorted.begin() + sources.count());
+    ByteMap rest = map;
+    for (int first = 0; first + 1 < sources.count(); first += 2) {
+      ByteMap half;
+      for (int i = 0; i < width_; ++i)
+        half[i] = {sorted[first + ((i & bit) != 0 ? 1 : 0)], (i & ~bit) | (in_all & bit)};
+      const Reg merged = solve(half);
+      for (int i = 0; i < width_; ++i) {
+        if (map[i].reg() == sorted[first]) rest[i] = {merged, map[i].byte() & ~bit};
+        if (map[i].reg() == sorted[first + 1]) rest[i] = {merged, map[i].byte() | bit};
+      }
+    }
+    return solve(rest);
+  }
+
+  /// If both lanes of the result are the same shuffle of different lanes of the sources, those are first
+  /// put side by side, for all the channels that want them.
+  std::optional<Reg> by_pairing_lanes(const ByteMap& map) {
+    if (width_ != 2 * lane_size) return std::nullopt;
+    for (int i = 0; i < lane_size; ++i) {
+      const Pick low = map[i];
+      const Pick high = map[lane_size + i];
+      if (low.is_byte() && high.is_byte() ? (low.byte() ^ high.byte()) % lane_size != 0 : low != high)
+        return std::nullopt;
+    }
+    LaneMap lane{};
+    for (int i = 0; i < lane_size; ++i) {
+      lane[i] = map[i];
+      if (!map[i].is_byte()) continue;
+      ByteMap pair;
+      for (int b = 0; b < width_; ++b) {
+        const Pick from = map[(b & lane_size) + i];
+        pair[b] = {from.reg(), (from.byte() & lane_size) + b % lane_size};
+      }
+      lane[i] = {solve(pair), map[i].byte() % lane_size};
+    }
+    return solve(lane);
   }
 
   [[nodiscard]] bool permutes_in(const ByteMap& map, int unit) const {
