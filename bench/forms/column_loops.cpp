@@ -169,7 +169,25 @@ template <class T>
   for (size_t i = 0; i < count; ++i) out[i] = total += term_of(in[i]);
 }
 
-void prefix_sum(i32* out, const i32* in, size_t count) { accumulate(out, in, 0, count); }
+/// g++ vectorizes this. clang refuses it in a template.
+template <class T>
+[[gnu::flatten]] void scan(i32* __restrict out, const T* in, i32 total, size_t count) {
+#ifdef __clang__
+  accumulate(out, in, total, count);
+#else
+#pragma omp simd reduction(inscan, + : total)
+  for (size_t i = 0; i < count; ++i) {
+    total += term_of(in[i]);
+#pragma omp scan inclusive(total)
+    out[i] = total;
+  }
+#endif
+}
+
+template <auto Loop>
+void from_zero(i32* out, const i32* in, size_t count) {
+  Loop(out, in, 0, count);
+}
 
 void divide_by_uniform(i64* __restrict out, const i64* in, i64 divisor, size_t count) {
   for (size_t i = 0; i < count; ++i) out[i] = in[i] / divisor;
@@ -185,8 +203,8 @@ const bench::Build<ColumnLoops> build{BENCH_COMPILER,
                                        .sum_valid = {sum_valid, sum_valid_by_hand},
                                        .compare = {compare, compare_by_hand},
                                        .select = {select, select_by_hand},
-                                       .prefix_sum = {prefix_sum},
-                                       .decode_deltas = {accumulate<u16>},
+                                       .prefix_sum = {from_zero<accumulate<i32>>, from_zero<scan<i32>>},
+                                       .decode_deltas = {accumulate<u16>, scan<u16>},
                                        .divide_by_uniform = {divide_by_uniform},
                                        .divide_by_column = {divide_by_column}}};
 

@@ -23,6 +23,30 @@ constexpr size_t lanes = 8;
 using Floats [[gnu::vector_size(lanes * sizeof(float))]] = float;
 using Frame [[gnu::vector_size(biquad_channels * sizeof(float))]] = float;
 
+/// The same in registers, which clang does not manage by itself for a short filter.
+template <size_t Taps>
+float dot_of_registers(const float* in, const float* taps) {
+  Floats sums{};
+#pragma GCC unroll 8
+  for (size_t k = 0; k < Taps; k += lanes) {
+    Floats samples;
+    Floats weights;
+    std::memcpy(&samples, in + k, sizeof samples);
+    std::memcpy(&weights, taps + k, sizeof weights);
+    sums = k == 0 ? samples * weights : sums + samples * weights;
+  }
+#ifdef __AVX512F__
+  const auto eight = __builtin_shufflevector(sums, sums, 0, 1, 2, 3, 4, 5, 6, 7) +
+                     __builtin_shufflevector(sums, sums, 8, 9, 10, 11, 12, 13, 14, 15);
+#else
+  const Floats eight = sums;
+#endif
+  const auto four =
+      __builtin_shufflevector(eight, eight, 0, 1, 2, 3) + __builtin_shufflevector(eight, eight, 4, 5, 6, 7);
+  const auto two = four + __builtin_shufflevector(four, four, 2, 3, 2, 3);
+  return two[0] + two[1];
+}
+
 /// A block of outputs whose sums stay in registers while the taps go by.
 struct Block {
   static constexpr size_t registers = 8;
@@ -45,9 +69,10 @@ struct Block {
   Floats sums[registers] = {};  // NOLINT(modernize-avoid-c-arrays): a template argument loses vector_size
 };
 
+template <auto Dot = dot<decimation_taps>>
 [[gnu::flatten]] void decimate_by_dots(float* __restrict out, const float* in, const float* taps,
                                        size_t count) {
-  for (size_t i = 0; i < count; ++i) out[i] = dot<decimation_taps>(in + i * decimation, taps);
+  for (size_t i = 0; i < count; ++i) out[i] = Dot(in + i * decimation, taps);
 }
 
 /// Sorts the samples by phase first, so that the filter reads consecutive ones.
@@ -72,15 +97,17 @@ struct Block {
 [[gnu::flatten]] void resample_by_division(float* __restrict out, const float* in, const float* taps,
                                            size_t count) {
   for (size_t i = 0; i < count; ++i) {
-    out[i] = dot<phase_taps>(in + i * phase_step / phases, taps + i * phase_step % phases * phase_taps);
+    out[i] = dot_of_registers<phase_taps>(in + i * phase_step / phases,
+                                          taps + i * phase_step % phases * phase_taps);
   }
 }
 
+template <auto Dot>
 [[gnu::flatten]] void resample_by_steps(float* __restrict out, const float* in, const float* taps,
                                         size_t count) {
   size_t phase = 0;
   for (size_t i = 0; i < count; ++i) {
-    out[i] = dot<phase_taps>(in, taps + phase * phase_taps);
+    out[i] = Dot(in, taps + phase * phase_taps);
     in += phase_step / phases;
     phase += phase_step % phases;
     if (phase >= phases) {
@@ -140,14 +167,17 @@ template <size_t Channels>
   std::memcpy(state, z, sizeof z);
 }
 
-const bench::Build<SignalLoops> build{BENCH_COMPILER,
-                                      BENCH_ISA,
-                                      {.decimate = {decimate_by_dots, decimate_by_phases},
-                                       .resample = {resample_by_division, resample_by_steps},
-                                       .long_filter = {filter_by_dots, filter_by_blocks},
-                                       .downmix_6 = {downmix<6>},
-                                       .downmix_8 = {downmix<8>},
-                                       .cascade = {cascade}}};
+const bench::Build<SignalLoops> build{
+    BENCH_COMPILER,
+    BENCH_ISA,
+    {.decimate = {decimate_by_dots<>, decimate_by_dots<dot_of_registers<decimation_taps>>,
+                  decimate_by_phases},
+     .resample = {resample_by_division, resample_by_steps<dot<phase_taps>>,
+                  resample_by_steps<dot_of_registers<phase_taps>>},
+     .long_filter = {filter_by_dots, filter_by_blocks},
+     .downmix_6 = {downmix<6>},
+     .downmix_8 = {downmix<8>},
+     .cascade = {cascade}}};
 
 }  // namespace
 }  // namespace forms
