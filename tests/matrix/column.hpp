@@ -52,10 +52,12 @@ struct Column {
   return members;
 }
 
-/// The lanewise operations that descriptions can use.
-[[nodiscard]] inline std::vector<Op> lanewise_operations() {
+/// The operations that descriptions can use and whose results are exact. tests/math bounds the others.
+[[nodiscard]] inline std::vector<Op> exact_operations() {
   std::vector<Op> all;
   for (int i = 0; operations[i].kind == OpInfo::Kind::lanewise; ++i) all.push_back(static_cast<Op>(i));
+  all.insert(all.end(), {Op::fmod, Op::copysign, Op::sign, Op::isnan, Op::isinf, Op::isfinite,
+                         Op::countl_zero, Op::countr_zero});
   return all;
 }
 

@@ -5,6 +5,7 @@
 
 #include "specializer/targets/x86/support.hpp"
 #include "tests/matrix/column.hpp"
+#include "tests/matrix/forms.hpp"
 #include "tests/support/decoder.hpp"
 #include "tests/support/tiers.hpp"
 
@@ -13,7 +14,7 @@ namespace {
 
 constexpr const char* introduction = R"(# Feature matrix
 
-How each operation of [the language](language.md) is compiled on each tier, for operands that vary from element to element.
+How each operation and loop form of [the language](language.md) is compiled on each tier, for operands that vary from element to element.
 
 | Mark | Meaning |
 |---|---|
@@ -71,12 +72,16 @@ DynamicKernel kernel_of(Op op, Lane lane) {
   return builder.finish();
 }
 
+x86::Support support_of_kernel(const DynamicKernel& kernel, const Target& target) {
+  return Compiled(kernel, target, Shape::plane).code.refusal.empty() ? x86::Support::expanded
+                                                                     : x86::Support::scalar;
+}
+
 x86::Support support_of_cast(Lane to, Lane from, const Target& target) {
   Builder builder("cast");
   const Expr in = builder.in(from);
   builder.out(to) = cast(to, in);
-  return Compiled(builder.finish(), target).code.refusal.empty() ? x86::Support::expanded
-                                                                 : x86::Support::scalar;
+  return support_of_kernel(builder.finish(), target);
 }
 
 /// Those before the optimizer's own.
@@ -91,6 +96,15 @@ std::string document() {
   for (const Op op : public_operations()) {
     text += rows_of(std::string(info(op).name), info(op).accepts,
                     [&](Lane lane, const Target& target) { return x86::support(op, lane, target); });
+  }
+  text +=
+      "\n## Loop forms\n\nEach row is a small kernel with that form. Here ○ stands for any machine "
+      "code.\n\n" +
+      heading("Form | Types");
+  for (const LoopForm& form : loop_forms()) {
+    text += rows_of(std::string(form.name), form.lanes, [&](Lane lane, const Target& target) {
+      return support_of_kernel(fuzz::record(form.sketch(lane)), target);
+    });
   }
   text += "\n## Conversions\n\nHere ○ stands for any machine code, of one instruction or more.\n\n" +
           heading("To | From");

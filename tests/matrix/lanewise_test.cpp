@@ -101,9 +101,13 @@ void check(const Options& options, Op op, Lane lane, int special, Source source)
   const Grid& grid = grid_of(op, lane, special);
   const std::size_t length = source == Source::array ? grid.expected.size() : grid.row_length;
   Column actual(grid.expected.lane, length);
+  // These are long to compile, and have no rules of their own for a constant in that place.
+  const bool is_long =
+      op == Op::fmod || ((op == Op::div || op == Op::rem) && size_of(lane) == 8 && special == 0);
+  const std::size_t constant_stride = is_long ? 7 : 1;
   Specializer specializer;
   for (std::size_t first = 0; first < grid.expected.size(); first += length) {
-    if (source == Source::constant && !is_sampled()) continue;
+    if (source == Source::constant && (first / length % constant_stride != 0 || !is_sampled())) continue;
     const std::uint64_t fixed = grid.operands[special][first];
     std::vector<Slot> parameters{actual.data()};
     for (int i = 0; i < info(op).arity; ++i) {
@@ -132,14 +136,14 @@ void check(const Options& options, Op op, Lane lane, int special, Source source)
 LOOPSMITH_TIER_SUITE(Lanewise);
 
 TEST_P(Lanewise, OnArrays) {
-  for (const Op op : lanewise_operations()) {
+  for (const Op op : exact_operations()) {
     for (const Lane lane : lanes_in(info(op).accepts))
       check(options(), op, lane, info(op).arity - 1, Source::array);
   }
 }
 
 void check_each_position(const Options& options, Source source) {
-  for (const Op op : lanewise_operations()) {
+  for (const Op op : exact_operations()) {
     for (const Lane lane : lanes_in(info(op).arity > 1 ? info(op).accepts : lanes::none)) {
       const int first = lanes::contains(info(op).commutes, lane) ? 1 : 0;
       for (int special = first; special < info(op).arity; ++special)
@@ -183,7 +187,7 @@ double leeway(Op op, Isa isa) {
 TEST_P(Lanewise, FastFloatsStayWithinTheirBounds) {
   constexpr std::size_t count = 1001;
   Random random(1);
-  for (const Op op : lanewise_operations()) {
+  for (const Op op : exact_operations()) {
     for (const Lane lane : lanes_in(info(op).accepts & lanes::floats)) {
       const bool positive = op == Op::sqrt || op == Op::rsqrt || op == Op::fma;
       std::vector<Column> operands;

@@ -176,7 +176,8 @@ TEST_P(Movement, Reduces) {
       const DynamicFunction reduce = specialize(options(), kernel, total, lane);
       for (const std::size_t count : {0, 1, 3, 64, 77, 299}) {
         std::array<std::uint64_t, 3> results{};
-        reduce({terms.data(), candidates.data(), results.data(), &results[1], &results[2], count});
+        const auto result = [&](std::size_t i) -> void* { return &results[i]; };
+        reduce({terms.data(), candidates.data(), result(0), result(1), result(2), count});
         const std::array expected{folded(Op::add, total, terms, count),
                                   folded(Op::min, total, candidates, count),
                                   folded(Op::max, total, candidates, count)};

@@ -147,7 +147,8 @@ long double value_of(Lane lane, std::uint64_t bits) {
     case Lane::f16: return half_value(bits);
     case Lane::f32: return Slot(bits).as<float>();
     case Lane::f64: return Slot(bits).as<double>();
-    default: return static_cast<long double>(whole(lane, bits));
+    case Lane::u64: return static_cast<long double>(bits);
+    default: return static_cast<long double>(static_cast<std::int64_t>(whole(lane, bits)));
   }
 }
 
@@ -180,6 +181,8 @@ std::uint64_t sum_of_channels(Lane lane, std::vector<std::uint64_t> channels) {
 }
 
 std::uint64_t convert(Lane to, Lane from, std::uint64_t bits, bool saturating) {
+  if (from < Lane::f16 && is_integer(to))
+    return wrapped(to, saturating ? clamped(to, whole(from, bits)) : whole(from, bits));
   const long double value = value_of(from, bits);
   switch (to) {
     case Lane::boolean: return bits_of(value != 0);
@@ -188,7 +191,6 @@ std::uint64_t convert(Lane to, Lane from, std::uint64_t bits, bool saturating) {
     case Lane::f64: return bits_of(static_cast<double>(value));
     default: break;
   }
-  if (from < Lane::f16) return wrapped(to, saturating ? clamped(to, whole(from, bits)) : whole(from, bits));
   return std::isnan(value)
              ? 0
              : wrapped(to, clamped(to, static_cast<Big>(std::clamp(value, -0x1p100L, 0x1p100L))));
