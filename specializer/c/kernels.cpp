@@ -15,7 +15,7 @@
 using namespace loopsmith;
 using namespace loopsmith::c;
 
-static_assert(twins(LS_BOOL, Lane::boolean) && twins(LS_F64, Lane::f64) && twins(LS_RESULT, Role::result));
+static_assert(twins(LS_BOOL, Lane::boolean) && twins(LS_F64, Lane::f64) && twins(LS_KEPT, Role::kept));
 static_assert(sizeof(ls_slot) == sizeof(Slot) && alignof(ls_slot) == alignof(Slot));
 
 struct ls_kernel {
@@ -77,11 +77,13 @@ struct Operands {
     CallArgument operand(std::span<std::byte>{}, buffers[i].stride);
     operand.slot = buffers[i].data;
     operand.bytes = buffers[i].size;
-    if constexpr (std::is_same_v<Buffer, ls_typed_buffer>) state_type(operand, i);
+    if constexpr (std::is_same_v<Buffer, ls_typed_buffer>) add_what_is_stated(operand, i);
     return operand;
   }
 
-  void state_type(CallArgument& operand, std::size_t i) const {
+  void add_what_is_stated(CallArgument& operand, std::size_t i) const {
+    operand.bit_offset = buffers[i].bit_offset;
+    operand.kept_count = buffers[i].kept_count;
     const Lane lane = enumerator(buffers[i].type, Lane::f64, "type");
     const Argument& argument = callee.kernel.arguments()[i];
     if (argument.role == Role::uniform) {
@@ -102,6 +104,12 @@ ls_status call(const ls_function* function, const Buffer* buffers, size_t buffer
                           Operands<Buffer>{items(buffers, buffer_count, "the array of buffers"), callee},
                           std::array{extent...}, callee.text.argument_names());
   });
+}
+
+const Argument& argument_of(const ls_function* function, std::size_t index) {
+  const std::span arguments = required(function, "the function").kernel.arguments();
+  if (index >= arguments.size()) refuse_number("argument", static_cast<std::int64_t>(index));
+  return arguments[index];
 }
 
 void require_code(const FunctionBase& function) {
@@ -177,10 +185,8 @@ size_t ls_function_argument_count(const ls_function* function) {
 
 ls_status ls_function_argument(const ls_function* function, size_t index, ls_argument_info* info) {
   return guarded([&] {
-    const std::span arguments = required(function, "the function").kernel.arguments();
-    if (index >= arguments.size()) refuse_number("argument", static_cast<std::int64_t>(index));
-    const Argument& found = arguments[index];
-    const Margins& margins = found.margins;
+    const Argument& found = argument_of(function, index);
+    const Margins margins = found.stored_margins();
     required(info, "the pointer for the result") = {
         .name = function->text.argument_names()[index].c_str(),
         .role = static_cast<int32_t>(found.role),
@@ -188,7 +194,22 @@ ls_status ls_function_argument(const ls_function* function, size_t index, ls_arg
         .channels = found.type.channels,
         .entries = static_cast<int32_t>(found.entries),
         .margins = {margins.left, margins.right, margins.top, margins.bottom},
-        .subsampling = {1 << found.rate.shift(), 1 << found.y_shift}};
+        .subsampling = {found.rate.items == 1 ? found.rate.elements : 0, 1 << found.y_shift},
+        .rate = {found.rate.items, found.rate.elements},
+        .bits = found.bits,
+        .positions = found.positions.count};
+  });
+}
+
+ls_status ls_function_array_size(const ls_function* function, size_t index, size_t width, size_t height,
+                                 size_t* row_bytes, size_t* rows) {
+  return guarded([&] {
+    const Argument& array = argument_of(function, index);
+    if (!array.is_array()) throw Error("'" + function->text.argument_names()[index] + "' is not an array");
+    const Margins margins = array.stored_margins();
+    size_t& row_count = required(rows, "the pointer for the rows");
+    required(row_bytes, "the pointer for the bytes") = array.row_bytes(width);
+    row_count = detail::plus(array.rows_for(height), margins.top + margins.bottom);
   });
 }
 

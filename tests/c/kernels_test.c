@@ -174,7 +174,8 @@ static void typed_calls_refuse_another_type_of_the_same_size(void) {
     ls_function* function = compile("inout f32 x; uniform f32 k; x = x + k;", LS_ISA_BEST, on_rows);
     float x[2] = {1, 2};
     const float k = 0.5F;
-    ls_typed_buffer buffers[] = {{LS_I32, x, sizeof x, sizeof x[0]}, {LS_F32, &k, sizeof k, 0}};
+    ls_typed_buffer buffers[] = {{.type = LS_I32, .data = x, .size = sizeof x, .stride = sizeof x[0]},
+                                 {.type = LS_F32, .data = &k, .size = sizeof k}};
 #define CALL() \
   (on_rows ? ls_call_typed_2d(function, buffers, 2, 1, 2) : ls_call_typed(function, buffers, 2, 2))
     FAILS(CALL(), LS_ERROR_ARGUMENT, "'x' must be of type f32, not i32");
@@ -189,6 +190,50 @@ static void typed_calls_refuse_another_type_of_the_same_size(void) {
     CHECK(x[0] == 1.5F && x[1] == 2.5F);
     ls_function_free(function);
   }
+}
+
+static void typed_calls_take_bit_fields_state_and_kept_lists(void) {
+  ls_function* function = compile(
+      "in bool valid bits(1); state i32 n; kept i32 k; n = n + 1; k.keep(valid, n);", LS_ISA_BEST, false);
+  const uint8_t bitmap[] = {0xA0, 0x02};
+  int32_t n = 100;
+  int32_t list[6] = {0};
+  size_t count = 0;
+  ls_typed_buffer buffers[] = {{.type = LS_U8, .data = bitmap, .size = sizeof bitmap, .bit_offset = 5},
+                               {.type = LS_I32, .data = &n, .size = sizeof n},
+                               {.type = LS_I32, .data = list, .size = sizeof list}};
+  FAILS(ls_call_typed(function, buffers, 3, 6), LS_ERROR_ARGUMENT, "'k'");
+  buffers[2].kept_count = &count;
+  SUCCEEDS(ls_call_typed(function, buffers, 3, 6));
+  CHECK(n == 106 && count == 3 && list[0] == 101 && list[1] == 103 && list[2] == 105 && list[3] == 0);
+
+  ls_argument_info info;
+  SUCCEEDS(ls_function_argument(function, 0, &info));
+  CHECK(info.type == LS_BOOL && info.bits == 1);
+  SUCCEEDS(ls_function_argument(function, 1, &info));
+  CHECK(info.role == LS_STATE);
+  size_t row_bytes = 0;
+  size_t rows = 0;
+  FAILS(ls_function_array_size(function, 1, 6, 1, &row_bytes, &rows), LS_ERROR_ARGUMENT,
+        "'n' is not an array");
+  ls_function_free(function);
+}
+
+static void an_array_is_sized_by_its_rate_and_its_margins_in_memory(void) {
+  ls_function* function = compile(
+      "out u16 o; in u16 a rate(3, 2) margins(1, 0, 0, 2); in u16 b margins(4, 4) edges(clamp);"
+      "o = a.at(-1, 2) + b.at(4);",
+      LS_ISA_BEST, true);
+  ls_argument_info info;
+  SUCCEEDS(ls_function_argument(function, 1, &info));
+  CHECK(info.rate[0] == 3 && info.rate[1] == 2 && info.subsampling[0] == 0 && info.margins[3] == 2);
+  size_t row_bytes = 0;
+  size_t rows = 0;
+  SUCCEEDS(ls_function_array_size(function, 1, 5, 4, &row_bytes, &rows));
+  CHECK(row_bytes == (8 + 1) * sizeof(uint16_t) && rows == 6);
+  SUCCEEDS(ls_function_array_size(function, 2, 5, 4, &row_bytes, &rows));
+  CHECK(row_bytes == 5 * sizeof(uint16_t) && rows == 4);
+  ls_function_free(function);
 }
 
 static void null_is_refused_or_ignored(void) {
@@ -215,6 +260,8 @@ int main(void) {
   faults_in_text_have_a_place();
   bad_calls_write_nothing();
   typed_calls_refuse_another_type_of_the_same_size();
+  typed_calls_take_bit_fields_state_and_kept_lists();
+  an_array_is_sized_by_its_rate_and_its_margins_in_memory();
   an_empty_table_is_refused();
   functions_can_be_called_from_text();
   null_is_refused_or_ignored();

@@ -26,7 +26,7 @@ enum ls_type {
 };
 
 /* A uniform of several channels is a table of one entry. */
-enum ls_role { LS_IN, LS_OUT, LS_INOUT, LS_UNIFORM, LS_TABLE, LS_RESULT };
+enum ls_role { LS_IN, LS_OUT, LS_INOUT, LS_UNIFORM, LS_TABLE, LS_RESULT, LS_STATE, LS_KEPT };
 
 typedef struct ls_kernel ls_kernel;
 typedef struct ls_function ls_function;
@@ -82,13 +82,20 @@ typedef struct ls_argument_info {
   int32_t type; /* enum ls_type */
   int32_t channels;
   int32_t entries;        /* Of a table; 0 if each call gives the count. */
-  int32_t margins[4];     /* Left, right, top and bottom. */
-  int32_t subsampling[2]; /* Horizontal and vertical: 1, 2 or 4. */
+  int32_t margins[4];     /* Left, right, top and bottom: those that the caller provides as memory. */
+  int32_t subsampling[2]; /* One item for so many columns (0 at any other rate), and one row for so many. */
+  int32_t rate[2];        /* So many items for so many elements of the loop. */
+  int32_t bits;           /* Of each item, if they are bit fields; otherwise 0. */
+  size_t positions;       /* The most columns, if the items that they read are baked; otherwise 0. */
 } ls_argument_info;
 
 LOOPSMITH_API size_t ls_function_argument_count(const ls_function* function);
 LOOPSMITH_API ls_status ls_function_argument(const ls_function* function, size_t index,
                                              ls_argument_info* info);
+
+/* What an array argument takes in a call of this size, margins included. A line has a height of 1. */
+LOOPSMITH_API ls_status ls_function_array_size(const ls_function* function, size_t index, size_t width,
+                                               size_t height, size_t* row_bytes, size_t* rows);
 
 /* All the memory of one argument from its lowest address, margins included. For a uniform, its value. */
 typedef struct ls_buffer {
@@ -103,15 +110,17 @@ LOOPSMITH_API ls_status ls_call(const ls_function* function, const ls_buffer* bu
 LOOPSMITH_API ls_status ls_call_2d(const ls_function* function, const ls_buffer* buffers, size_t buffer_count,
                                    size_t width, size_t height);
 
-/* An ls_buffer that states what it holds. */
+/* An ls_buffer that states what it holds. Members that do not apply are zero. */
 typedef struct ls_typed_buffer {
-  int32_t type; /* enum ls_type: that of one channel. */
+  int32_t type; /* enum ls_type: that of one channel, or LS_U8 for bit fields. */
   const void* data;
   size_t size;
   ptrdiff_t stride;
+  size_t bit_offset;  /* Of bit fields: how many bits come before the first in each row. */
+  size_t* kept_count; /* Of a kept list, which needs room for every element: gets the number kept. */
 } ls_typed_buffer;
 
-/* As ls_call and ls_call_2d, and each buffer's type is checked against its argument's too. */
+/* As ls_call and ls_call_2d, and each buffer's type is checked too. Only these can call with a kept list. */
 LOOPSMITH_API ls_status ls_call_typed(const ls_function* function, const ls_typed_buffer* buffers,
                                       size_t buffer_count, size_t count);
 LOOPSMITH_API ls_status ls_call_typed_2d(const ls_function* function, const ls_typed_buffer* buffers,
