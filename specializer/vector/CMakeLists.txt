@@ -2,23 +2,29 @@ target_sources(loopsmith PRIVATE
   abi.cpp
   alignment.cpp
   allocator.cpp
+  analysis.cpp
   arrays.cpp
   body.cpp
   clamped_entries.cpp
+  control.cpp
   conversions.cpp
   cost.cpp
+  folding.cpp
   function.cpp
   gather.cpp
   indices.cpp
+  keeping.cpp
   lanewise.cpp
   layout.cpp
   limits.cpp
+  locating.cpp
   lookups.cpp
   lowering.cpp
   masks.cpp
   ordering.cpp
   pool.cpp
   pressure.cpp
+  recurrences.cpp
   reductions.cpp
   region_emitter.cpp
   regions.cpp
@@ -27,9 +33,12 @@ target_sources(loopsmith PRIVATE
   schedule.cpp
   selector.cpp
   sequence.cpp
+  singles.cpp
   slots.cpp
   streams.cpp
   tail.cpp
   vectorize.cpp
   views.cpp
+  windows.cpp
+  words.cpp
   workspace.cpp)

@@ -61,7 +61,7 @@ View column(Body& body, const Node& node) {
   const int leading = body.is_main() ? selector.loop().leading : 0;
   Vec first{&selector, body.numbered(layout, 0, [&](int e) { return leading + e; }), lane};
   if (body.is_main()) {
-    first = body.counters.emplace_back(body.add_carried(first, Level::row));
+    first = body.counters.emplace_back(body.add_carried(first, Level::row, true));
   } else {
     const View position = body.from_word(leaf(selector, Inst::Kind::position), size_of(lane));
     first = first + body.vec(body.in_layout(position, layout), 0, lane);
@@ -89,22 +89,24 @@ std::optional<View> column_pattern(Body& body, const Node& node) {
   });
 }
 
-void store_items(Body& body, std::uint32_t stream, const View& value, int items, Word address, Rate rate) {
-  const int total = items * value.bytes.size();
+void store_items(Body& body, Sequence& effects, std::uint32_t stream, const View& value, Items items,
+                 Word address) {
+  const int start = items.first * value.bytes.size();
+  const int total = items.count * value.bytes.size();
   for (int offset = 0, size = body.geometry.width; offset < total; offset += size) {
     while (offset + size > total) size /= 2;
     // Under the tail's mask a store writes a span at least, so its register has to have the next bytes too.
     const bool is_masked = body.has_tail() && body.selector.has_masks();
     const int held = is_masked ? std::max(size, std::min(body.geometry.span, total - offset)) : size;
-    body.stores.push_back(
-        body.add_store(stream, offset, size, body.views.in_sequence(value, offset, held, rate), address));
+    effects.push_back(body.add_store(
+        stream, offset, size, body.views.in_sequence(value, start + offset, held, items.rate), address));
   }
 }
 
 void store(Body& body, const ir::Effect& effect) {
   const Rate rate = body.program.signature.arguments[effect.argument].rate;
-  store_items(body, body.stream_of(effect.argument), body.values[effect.value],
-              static_cast<int>(rate.items_for(body.geometry.step)), {}, rate);
+  store_items(body, body.stores, body.stream_of(effect.argument), body.values[effect.value],
+              {.count = static_cast<int>(rate.items_for(body.geometry.step)), .rate = rate});
 }
 
 }  // namespace loopsmith::vector

@@ -14,12 +14,43 @@ std::uint32_t Body::stream_of(std::uint32_t argument, int dx, int dy) {
   if (streams.size() > most_streams)
     throw Refusal{"it reads from more than " + std::to_string(most_streams) + " separate places"};
   const auto found = std::ranges::find_if(streams, [&](const Stream& stream) {
-    return stream.argument == argument && stream.dy == dy && stream.dx <= dx &&
+    return stream.has_pointer && stream.argument == argument && stream.dy == dy && stream.dx <= dx &&
            dx <= stream.dx + stream.reach;
   });
   const auto position = static_cast<std::uint32_t>(found - streams.begin());
   if (found == streams.end()) add_stream(*this, argument, 0, 0);
   return position;
+}
+
+std::uint32_t Body::single_stream(std::uint32_t argument) {
+  Scratch<Stream>& streams = selector.loop().streams;
+  const auto found = std::ranges::find_if(
+      streams, [&](const Stream& stream) { return !stream.has_pointer && stream.argument == argument; });
+  const auto position = static_cast<std::uint32_t>(found - streams.begin());
+  if (found == streams.end())
+    streams.push_back({.argument = argument,
+                       .has_pointer = false,
+                       .alias_size = program.signature.arguments[argument].type.size()});
+  return position;
+}
+
+void Body::add_result(const ir::Effect& effect, int size, Reg value) {
+  selector.loop().results.push_back(
+      add_store(stream_of(effect.argument), effect.channel * size, size, value));
+}
+
+Vec Body::lowest_bytes(int count) {
+  Bytes bytes{};
+  std::fill_n(bytes.begin(), std::min(count, widest_register), 0xFF);
+  return {&selector, selector.constant(bytes), Lane::u8};
+}
+
+Word Body::add_carried(Word first) {
+  const auto id = static_cast<std::uint32_t>(selector.loop().insts.size());
+  const Reg carried =
+      selector.add({.kind = Kind::carried, .bank = Bank::general, .id = id, .level = Level::step});
+  selector.loop().setup.push_back(add_assignment(carried, first.reg, Level::call));
+  return {&selector, carried};
 }
 
 Reg Body::add_store(std::uint32_t stream, int offset, int size, Reg value, Word address) {
@@ -33,6 +64,10 @@ Reg Body::add_store(std::uint32_t stream, int offset, int size, Reg value, Word 
 }
 
 Reg Body::add_assignment(Reg carried, Reg value, Level level) {
+  // All assignments of a step take effect at once, so one carried value reaches another through a copy.
+  if (const Inst& source = selector[value]; source.kind == Kind::carried && value != carried)
+    value = selector.add(
+        {.kind = Kind::transfer, .bank = source.bank, .sources = {no_reg, no_reg, value, no_reg}});
   return selector.add({.kind = Kind::assign,
                        .immediate = static_cast<int>(level),
                        .sources = {no_reg, no_reg, selector.in_bank(selector[carried].bank, value), no_reg},
@@ -40,10 +75,10 @@ Reg Body::add_assignment(Reg carried, Reg value, Level level) {
                        .level = level});
 }
 
-Vec Body::add_carried(Vec first, Level level) {
+Vec Body::add_carried(Vec first, Level level, bool is_counter) {
   const Reg carried = selector.add({.kind = Kind::carried,
                                     .bank = selector.bank_for(first.lane),
-                                    .immediate = level == Level::row ? 1 : 0,
+                                    .immediate = is_counter ? 1 : 0,
                                     .id = static_cast<std::uint32_t>(selector.loop().insts.size()),
                                     .level = Level::step});
   selector.loop().setup.push_back(add_assignment(carried, first.reg, level));

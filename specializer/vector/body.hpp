@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 
+#include "specializer/vector/analysis.hpp"
 #include "specializer/vector/scalars.hpp"
 #include "specializer/vector/views.hpp"
 
@@ -10,16 +12,18 @@ namespace loopsmith::vector {
 
 using ir::Node;
 
-/// Which part of a row a body is for. The tail is the shortest of the first two.
-enum class Part : std::uint8_t { main, rest, single };
+class Windows;
+
+/// Which part of a row a body is for. The tail is the shorter of the first two. `sequential` is a main body
+/// that takes single elements.
+enum class Part : std::uint8_t { main, rest, single, sequential };
 
 class Body {
  public:
-  /// `read` has, by node, a bit for each channel that something needs.
-  Body(const ir::Program& source, std::span<const std::uint8_t> read, Part which, const Geometry& shape,
-       Selector& target)
+  Body(const ir::Program& source, const Analysis& facts, Part which, const Geometry& shape, Selector& target)
       : program(source),
-        channels_read(read),
+        analysis(facts),
+        channels_read(facts.channels_read),
         part(which),
         geometry(shape),
         selector(target),
@@ -37,17 +41,29 @@ class Body {
   /// For a view that is not kept, and so need not remember its registers.
   Registers in_layout(View view, const Layout& layout) { return views.in_layout(view, layout); }
 
-  [[nodiscard]] bool is_main() const { return part == Part::main; }
+  [[nodiscard]] bool is_main() const { return part == Part::main || part == Part::sequential; }
+  [[nodiscard]] bool is_single() const { return part == Part::single || part == Part::sequential; }
   /// Whether the tail is this body too.
   [[nodiscard]] bool has_tail() const {
-    return part != Part::single && geometry.step == selector.loop().short_step;
+    return analysis.has_tail && !is_single() && geometry.step == selector.loop().short_step;
   }
 
   std::uint32_t stream_of(std::uint32_t argument, int dx = 0, int dy = 0);
+  /// The stream for accesses to an array that bring their own addresses.
+  std::uint32_t single_stream(std::uint32_t argument);
+  /// Stores the lowest `size` bytes of `value` to the effect's channel of its result, when the call ends.
+  void add_result(const ir::Effect& effect, int size, Reg value);
   Reg add_store(std::uint32_t stream, int offset, int size, Reg value, Word address = {});
   Reg add_assignment(Reg carried, Reg value, Level level = Level::step);
   /// A new carried value, which is set to `first` at the start of each call or row.
-  Vec add_carried(Vec first, Level level = Level::call);
+  Vec add_carried(Vec first, Level level = Level::call, bool is_counter = false);
+  Word add_carried(Word first);
+  /// The counter of an inner loop, by its id.
+  [[nodiscard]] Word counter_of(int scope) {
+    return {&selector, selector.loop().regions[loops.at(scope)].carried[0].value};
+  }
+  /// A constant with all bits set in so many bytes.
+  [[nodiscard]] Vec lowest_bytes(int count);
   /// One channel of `size` bytes, from the lowest lane of a register.
   View in_lowest_lane(Reg reg, int size);
   View from_word(Word word, int size) { return in_lowest_lane(to_vector(word, size), size); }
@@ -64,13 +80,16 @@ class Body {
   const View& with_known_zeros(const Node& node, const View& made);
 
   const ir::Program& program;
+  const Analysis& analysis;
   std::span<const std::uint8_t> channels_read;
   Part part;
   Geometry geometry;
   Selector& selector;
   Views views;
-  Scratch<View> values;   ///< By node.
-  Scratch<Vec> counters;  ///< Carried values that count the elements.
+  Windows* windows = nullptr;
+  Scratch<View> values;              ///< By node.
+  std::map<int, std::size_t> loops;  ///< By the id of an inner loop, its place in Loop::regions.
+  Scratch<Vec> counters;             ///< Carried values that count the elements.
   Sequence stores;
   Sequence assignments;       ///< Of the body and
   Sequence tail_assignments;  ///< of the tail.

@@ -52,6 +52,7 @@ class MaskWriter {
  public:
   /// Sets the lowest `count` bits, or all of them. The count is below 256.
   virtual void set_lowest(Register mask, Register count, Register scratch) = 0;
+  virtual void count_set(Register to, Register mask) = 0;
   /// Loads `size` bytes, with zeros outside the mask, and repeats them across the register if asked.
   virtual void load(Register to, const Address& from, Register mask, int size, bool broadcast) = 0;
   virtual void store(const Address& to, Register from, Register mask) = 0;

@@ -141,6 +141,8 @@ int latency_of(const Loop& loop, const Inst& inst) {
     case Kind::native: return loop.machine.processor->cost(inst.instruction->work).latency;
     case Kind::gather: return gather_latency;
     case Kind::fetch:
+    case Kind::mask_count:
+    case Kind::lowest_mask:
     case Kind::transfer: return load_latency;
     case Kind::scalar: return 1;
     default: return 0;  // A load's address is known long before its value is needed.

@@ -78,6 +78,11 @@ class FunctionEmitter {
     for (const Reg reg : schedule_.body.sequence) {
       if (loop_[reg].kind == Inst::Kind::gather) keep(w_.pointers[loop_.gathers[loop_[reg].id].stream]);
     }
+    if (std::ranges::count(schedule_.body.sequence, Inst::Kind::position,
+                           [&](Reg reg) { return loop_[reg].kind; }) != 0) {
+      allocator.write(w_.reached);
+      keep(w_.reached);
+    }
     if (loop_.reads_row) keep(w_.row = variable_with(0));
     // Used once a row, these are worth the register that they are in, but not one that has to be saved first.
     const auto keep_if_resident = [&](std::optional<Variable> variable) {

@@ -2,10 +2,18 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
+
+#include <loopsmith/signature.hpp>
 
 namespace loopsmith::vector {
 
 inline constexpr int longest_step = 256;
+
+/// Whether the elements of different steps address their items differently. Other rates divide every step.
+[[nodiscard]] constexpr bool has_changing_phase(Rate rate) {
+  return !std::has_single_bit(rate.elements) || rate.elements > 16;
+}
 
 struct Geometry {
   int width = 0;  ///< Bytes in a register,
@@ -19,6 +27,9 @@ struct Geometry {
   bool widens_even_odd = false;
   bool shuffles_neighbours = false;  ///< Every other neighbour in a row is shuffled together, not loaded.
 
+  [[nodiscard]] Geometry of_one_element() const {
+    return {.width = width, .span = span, .step = 1, .lead_size = lead_size};
+  }
   /// The bytes of a span that one element of the lead array takes.
   [[nodiscard]] int share() const { return std::min(lead_size, span); }
 };

@@ -55,7 +55,7 @@ struct Inst {
     load,  ///< id: in Loop::streams; immediate: offset; size. It is made when it is needed, and again if need
            ///< be.
     fetch,     ///< As load, but made once, and from the address in `a` if there is one.
-    store,     ///< As fetch, of the low bytes of `b`.
+    store,     ///< As fetch, of the low bytes of `b`, or of those in `mask`.
     gather,    ///< id: in Loop::gathers; b: the indices
     transfer,  ///< The low bytes of `b` in another register, of any bank.
     carried,   ///< A value that one step hands to the next. id: any number of its own; immediate: 1 for a
@@ -65,12 +65,14 @@ struct Inst {
     result,    ///< What the carried value `id` is after the region `a`.
     uniform,   ///< In the lowest lane. id: the argument
     // Words, in general registers.
-    scalar,     ///< id: an Op, of `a` and `b`, or of `a` and the immediate
-    number,     ///< The immediate.
-    parameter,  ///< id: its position
-    pointer,    ///< Where a load from stream `id` at the immediate would read.
-    data,       ///< The address of the immediate in Program::data.
-    entries,    ///< See clamped_entries.hpp.
+    scalar,       ///< id: an Op, of `a` and `b`, or of `a` and the immediate
+    mask_count,   ///< How many lanes of the mask register `b` are set.
+    lowest_mask,  ///< Not a word, but a mask register with the lowest `b` bits set.
+    number,       ///< The immediate.
+    parameter,    ///< id: its position
+    pointer,      ///< Where a load from stream `id` at the immediate would read.
+    data,         ///< The address of the immediate in Program::data.
+    entries,      ///< See clamped_entries.hpp.
     row,
     position,   ///< Of the step's first element in the row.
     remaining,  ///< The elements of the tail.
@@ -108,7 +110,8 @@ struct Stream {
   static constexpr std::uint32_t discard = ~1U;  ///< and room on the stack for an element that nothing reads.
 
   std::uint32_t argument = 0;
-  bool advances = false;  ///< With the loop, as that of an array does.
+  bool has_pointer = true;  ///< If not, it only names the array of accesses that have addresses.
+  bool advances = false;    ///< With the loop, as that of an array does.
   /// A word that gives the pointer at each row's first step. Without it, rows are a stride apart.
   Reg start = no_reg;
   int dx = 0;  ///< Where it points, from the current element.

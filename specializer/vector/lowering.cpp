@@ -2,8 +2,13 @@
 
 #include <algorithm>
 
+#include "specializer/vector/control.hpp"
+#include "specializer/vector/keeping.hpp"
+#include "specializer/vector/locating.hpp"
 #include "specializer/vector/operations.hpp"
+#include "specializer/vector/recurrences.hpp"
 #include "specializer/vector/reductions.hpp"
+#include "specializer/vector/windows.hpp"
 
 namespace loopsmith::vector {
 namespace {
@@ -19,6 +24,14 @@ Word table_limit(Body& body, const Node& node) {
   // The largest number of the lane, made so that it is right for any size of word.
   const Word half = compute(Op::shl, number(body.selector, 1), 8 * size - 1);
   return compute(Op::min, last, half - 1 + half);
+}
+
+View lower_load(Body& body, const Node& node) {
+  const Argument& array = body.program.signature.arguments[node.argument];
+  if (Windows::applies(array) && !body.is_single()) return body.windows->load(node);
+  return body.is_single()         ? load_single(body, node)
+         : node.op == Op::load_at ? load_at(body, node)
+                                  : load(body, node);
 }
 
 View lower_node(Body& body, const Node& node, TableReads& reads) {
@@ -40,7 +53,7 @@ View lower_node(Body& body, const Node& node, TableReads& reads) {
     case Op::table_limit: return body.from_word(table_limit(body, node), size);
     case Op::row: return body.from_word(body.row(), size);
     case Op::column: return column(body, node);
-    case Op::load: return load(body, node);
+    case Op::width: return body.from_word(body.width(), size);
     case Op::gather:
     case Op::lookup: return look_up(body, node, reads);
     case Op::swizzle:
@@ -76,71 +89,111 @@ View lower_node(Body& body, const Node& node, TableReads& reads) {
   return special ? *special : lanewise(body, node);
 }
 
-void lower_body(Body body, Scratch<Reducer>& reducers) {
+/// What goes on from one body to the next.
+struct Shared {
+  Scratch<Reducer> reducers;
+  Scratch<Locator> locators;
+  Scratch<Keeper> keepers;
+  Scratch<State> states;
+};
+
+void lower_nodes(Body& body, Shared& shared) {
   const ir::Program& program = body.program;
-  Loop& loop = body.selector.loop();
-  if (body.is_main()) plan_streams(body);
   TableReads reads(body);
-  body.values.reserve(program.nodes.size());
-  for (ir::Ref ref = 0; ref < program.nodes.size(); ++ref) {
+  InnerLoops loops(body);
+  Guards guards(body);
+  body.values.resize(program.nodes.size());
+  for (ir::Ref position = 0; position < program.nodes.size(); ++position) {
+    const ir::Ref ref = body.analysis.order.empty() ? position : body.analysis.order[position];
+    const Node& node = program[ref];
+    // A scan has made its next state already.
+    if (body.channels_read[ref] == 0 || body.values[ref].channels != 0) continue;
+    node.op == Op::state ? guards.lower_all() : guards.lower_before(node);
     body.selector.set_origin(ref);
-    body.values.push_back(body.channels_read[ref] != 0 ? lower_node(body, program[ref], reads) : View{});
+    if (node.op == Op::guard) {
+      guards.add(ref);
+    } else if (node.op == Op::state) {
+      body.values[ref] = std::ranges::find(shared.states, ref, &State::node)->read(body);
+    } else {
+      body.values[ref] = node.is_recurrent() ? loops.lower(node)
+                         : node.is_load()    ? lower_load(body, node)
+                                             : lower_node(body, node, reads);
+    }
   }
-  auto reducer = reducers.begin();
-  for (const ir::Effect& effect : program.effects) {
+  guards.lower_all();
+}
+
+void lower_effects(Body& body, Shared& shared) {
+  auto reducer = shared.reducers.begin();
+  auto locator = shared.locators.begin();
+  auto state = shared.states.begin();
+  std::size_t lists = 0;
+  for (const ir::Effect& effect : body.program.effects) {
     body.selector.set_origin(effect.value);
-    program.is_reduction(effect) ? reducer++->add_step(body) : store(body, effect);
+    switch (effect.kind) {
+      case ir::Effect::Kind::store:
+        body.is_single() ? store_single(body, effect) : store(body, effect);
+        break;
+      case ir::Effect::Kind::reduce: reducer++->add_step(body); break;
+      case ir::Effect::Kind::locate: locator++->add_step(body); break;
+      case ir::Effect::Kind::carry: state++->advance(body); break;
+      case ir::Effect::Kind::keep:
+        if (body.is_main()) shared.keepers.emplace_back(body, effect);
+        shared.keepers[lists++].add_step(body);
+    }
   }
   // Last of all, so that they can be counted up in place.
   for (const Vec counter : body.counters)
     body.assignments.push_back(
         body.add_assignment(counter.reg, (counter + counter.like(body.geometry.step)).reg));
+}
+
+void lower_body(Body body, Shared& shared) {
+  Windows windows(body);
+  body.windows = &windows;
+  if (body.part == Part::main) plan_streams(body);
+  lower_nodes(body, shared);
+  lower_effects(body, shared);
 
   const auto after_stores = [&](const Sequence& assignments) {
     Sequence effects = body.stores;
     effects.insert(effects.end(), assignments.begin(), assignments.end());
     return effects;
   };
-  (body.is_main() ? loop.body : loop.short_body) = after_stores(body.assignments);
+  Loop& loop = body.selector.loop();
+  (body.is_main()     ? loop.body
+   : body.is_single() ? loop.single
+                      : loop.short_body) = after_stores(body.assignments);
   if (body.has_tail()) loop.tail = after_stores(body.tail_assignments);
 }
 
 }  // namespace
 
-Scratch<std::uint8_t> channels_read(const ir::Program& program) {
-  constexpr std::uint8_t all = 0xF;
-  Scratch<std::uint8_t> read(program.nodes.size());
-  for (const ir::Effect& effect : program.effects) {
-    const std::array inputs = program.is_reduction(effect) ? optimizer::plan_reduction(program, effect).inputs
-                                                           : std::array{effect.value, effect.value};
-    for (const ir::Ref input : inputs) {
-      if (input != optimizer::Reduction::none) read[input] = all;
-    }
-  }
-  for (auto ref = static_cast<ir::Ref>(read.size()); ref-- > 0;) {
-    const Node& user = program[ref];
-    for (const ir::Ref input : user.inputs()) {
-      for (int c = 0; c < user.type.channels && read[ref] != 0; ++c)
-        read[input] |= user.op == Op::swizzle && program[input].type.channels <= ir::max_operands
-                           ? 1U << user.source_channel(c)
-                           : all;
-    }
-  }
-  return read;
-}
-
-Loop lower(const ir::Program& program, std::span<const std::uint8_t> read, const Geometry& main,
-           const Geometry& rest, Selector& selector) {
+Loop lower(const ir::Program& program, const Analysis& analysis, const Geometry& main, const Geometry& rest,
+           Selector& selector) {
   Loop& loop = selector.loop();
   loop.step = main.step;
   loop.short_step = rest.step;
-  Scratch<Reducer> reducers;
+  Shared shared{.reducers = {},
+                .locators = {},
+                .keepers = {},
+                .states = {analysis.recurrences.begin(), analysis.recurrences.end()}};
   for (const ir::Effect& effect : program.effects) {
-    if (program.is_reduction(effect)) reducers.emplace_back(program, effect, selector);
+    if (effect.kind == ir::Effect::Kind::reduce) shared.reducers.emplace_back(program, effect, selector);
+    if (effect.kind == ir::Effect::Kind::locate) shared.locators.emplace_back(program, effect);
   }
-  // Both bodies share one selector, and so their constants and invariants.
-  lower_body({program, read, Part::main, main, selector}, reducers);
-  if (rest.step < main.step) lower_body({program, read, Part::rest, rest, selector}, reducers);
+  // All bodies share one selector, and so their constants and invariants.
+  if (analysis.is_sequential) {
+    lower_body({program, analysis, Part::sequential, main, selector}, shared);
+    return selector.take_loop();
+  }
+  plan_row_ends(program, loop);
+  lower_body({program, analysis, Part::main, main, selector}, shared);
+  if (rest.step < main.step) lower_body({program, analysis, Part::rest, rest, selector}, shared);
+  if (analysis.has_singles) {
+    loop.reads_position = true;
+    lower_body({program, analysis, Part::single, rest.of_one_element(), selector}, shared);
+  }
   return selector.take_loop();
 }
 

@@ -9,18 +9,46 @@
 namespace loopsmith::vector {
 
 // rows.cpp
+/// Sets how many elements go singly at each end of a row, because their neighbours are beyond an edge.
+void plan_row_ends(const ir::Program& program, Loop& loop);
 /// Makes the streams that the program's loads read from.
 void plan_streams(Body& body);
 Stream& add_stream(Body& body, std::uint32_t argument, int dx, int dy);
 /// The address of item 0 of an array, `dy` rows from the one that the loop is at.
-[[nodiscard]] Word row_address(Body& body, std::uint32_t argument, int dy);
+[[nodiscard]] Word row_address(Body& body, std::uint32_t argument, Word dy);
+/// An index, which may be up to `reach` outside an array of `length`, brought inside as `edge` says.
+[[nodiscard]] Word inside(EdgeMode edge, Word index, Word length, int reach);
+
+// singles.cpp
+[[nodiscard]] View load_single(Body& body, const Node& node);
+void store_single(Body& body, const ir::Effect& effect);
+[[nodiscard]] View load_at(Body& body, const Node& node);
+
+// words.cpp
+/// An integer of one channel that is the same along the row. A negative one is extended by its sign.
+[[nodiscard]] Word word_of(Body& body, ir::Ref ref);
+
+// folding.cpp
+/// A mask of the lanes of register `index` that hold elements, in the tail or in the body of a single
+/// element.
+[[nodiscard]] Vec valid_lanes(Body& body, const Layout& layout, int index);
+/// The second `half` bytes of `x`, at the bottom of a register.
+[[nodiscard]] Vec upper_half(Vec x, int half);
+/// A mask that is set unless the call has no elements.
+[[nodiscard]] Vec if_any_element(Body& body, Lane lane);
 
 // arrays.cpp
 [[nodiscard]] View load(Body& body, const Node& node);
 void store(Body& body, const ir::Effect& effect);
-/// Stores the first `items` items that a step's values give at this rate: to the stream, or to `address`.
-void store_items(Body& body, std::uint32_t stream, const View& value, int items, Word address = {},
-                 Rate rate = {});
+/// Some of the items that a step's values give at a rate.
+struct Items {
+  int first = 0;
+  int count = 1;
+  Rate rate = {};
+};
+/// Adds their stores to `effects`: to `address`, or else to where the stream points.
+void store_items(Body& body, Sequence& effects, std::uint32_t stream, const View& value, Items items,
+                 Word address = {});
 [[nodiscard]] View column(Body& body, const Node& node);
 [[nodiscard]] std::optional<View> column_pattern(Body& body, const Node& node);
 

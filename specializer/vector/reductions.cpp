@@ -15,14 +15,6 @@ constexpr int most_headroom = 20;
 /// Each addition to an f32 may be off by 2^-24, and a sum has to be within 1e-5.
 constexpr int float_capacity = 128;
 
-/// A mask of the lanes of register `index` that hold elements of the tail.
-Vec valid_lanes(Body& body, const Layout& layout, int index) {
-  const Registers count = body.in_layout(body.from_word(leaf(body.selector, Inst::Kind::remaining), 1),
-                                         body.views.layouts().canonical(1, 1, false));
-  const Reg numbers = body.numbered(layout, index, [](std::uint64_t e) { return e * 0x0101'0101'0101'0101; });
-  return Vec{&body.selector, numbers, Lane::i8} < body.vec(count, 0, Lane::i8);
-}
-
 /// The lowest lane of `x` as a wider integer.
 Vec lowest_extended(Vec x, Lane to) {
   const int spare = ir::width_of(to) - x.width();
@@ -33,7 +25,7 @@ Vec lowest_extended(Vec x, Lane to) {
 
 Reducer::Reducer(const ir::Program& program, const ir::Effect& effect, Selector& selector)
     : plan_(optimizer::plan_reduction(program, effect)),
-      argument_(effect.argument),
+      effect_(effect),
       selector_(&selector),
       form_{plan_.input, plan_.input} {
   if (plan_.op != Op::add) return;
@@ -113,7 +105,7 @@ void Reducer::add_step(Body& body) {
         if (!inputs[n]) return Vec{};
         Vec x = body.vec(*inputs[n], i, form_.input);
         if (plan_.term == Term::count_clear) x = ~x;
-        return in_tail ? select(valid_lanes(body, layout, i), x, identity.as(x.lane)) : x;
+        return in_tail || body.is_single() ? select(valid_lanes(body, layout, i), x, identity.as(x.lane)) : x;
       };
       const Vec x = input(0);
       next[i % count] = fold(next[i % count], x, input(1));
@@ -190,12 +182,8 @@ Vec Reducer::with_flush(Body& body, int registers) {
 
 void Reducer::conclude(Body& body, int registers) {
   Vec all = capacity_ ? with_flush(body, registers) : sum_of_partials();
-  for (int half = selector_->width() / 2; half >= all.size(); half /= 2) {
-    const Reg whole = selector_->in_bank(selector_->bank_for(Lane::u8), all.reg);
-    ByteMap upper{};
-    for (int i = 0; i < half; ++i) upper[i] = Pick(whole, half + i);
-    all = apply(plan_.op, all, Vec{selector_, selector_->shuffle(upper, selector_->width()), all.lane});
-  }
+  for (int half = selector_->width() / 2; half >= all.size(); half /= 2)
+    all = apply(plan_.op, all, upper_half(all, half));
   const int size = size_of(plan_.result);
   if (plan_.result == Lane::boolean) {
     all = all & 1;
@@ -204,14 +192,10 @@ void Reducer::conclude(Body& body, int registers) {
         all + all.like(0);  // Which of two zeros an extreme keeps depends on the order, so make it positive.
   } else if (all.size() < size) {
     // The extreme of no elements is that of the result's type, not of the narrow one.
-    const Word nonempty =
-        compute(Op::lt, number(*selector_, 0), compute(Op::min, body.width(), body.height()));
-    const Registers mask =
-        body.in_layout(body.from_word(nonempty, 1), body.views.layouts().canonical(1, 1, false));
-    const Vec any = body.vec(mask, 0, plan_.result);
+    const Vec any = if_any_element(body, plan_.result);
     all = select(any, lowest_extended(all, plan_.result), any.like(ir::identity_of(plan_.op, plan_.result)));
   }
-  selector_->loop().results.push_back(body.add_store(body.stream_of(argument_), 0, size, all.reg));
+  body.add_result(effect_, size, all.reg);
 }
 
 }  // namespace loopsmith::vector

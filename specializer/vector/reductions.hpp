@@ -37,7 +37,7 @@ class Reducer {
   void conclude(Body& body, int registers);
 
   optimizer::Reduction plan_;
-  std::uint32_t argument_;
+  ir::Effect effect_;
   Selector* selector_;
   SumForm form_;
   bool is_target_form_ = false;

@@ -112,7 +112,9 @@ void SequenceEmitter::emit_region(const Region& region) {
     values_[reg] = {.pinned = values_[reg].pinned, .outlives = true};
   }
   for (const Resident& each : kept) allocator.set_next_use(each.variable, never);
+  const std::size_t known_masks = tail_ != nullptr ? tail_->known_masks() : 0;
   emit(region.sequence, tail_);
+  if (tail_ != nullptr) tail_->forget_masks(known_masks);
   restore(kept);
   if (!region.is_guard) writer.jump_if(Condition::below, read(region.carried[0].value), limit, top);
   writer.bind(end);

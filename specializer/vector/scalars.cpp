@@ -31,6 +31,8 @@ Word leaf(Selector& selector, Kind kind, std::uint32_t id, int immediate) {
 Word compute(Op op, Word a, Word b) {
   Selector& selector = *a.selector;
   if (selector[b.reg].kind == Kind::number) return compute(op, a, selector[b.reg].immediate);
+  const bool commutes = op == Op::add || op == Op::mul;
+  if (commutes && selector[a.reg].kind == Kind::number) return compute(op, b, a);
   return {&selector, selector.add({.kind = Kind::scalar,
                                    .bank = Bank::general,
                                    .sources = {no_reg, a.reg, b.reg, no_reg},
@@ -41,12 +43,26 @@ Word compute(Op op, Word a, int b) {
   const bool scales = op == Op::mul || op == Op::div;
   if (scales && b > 0 && std::has_single_bit(static_cast<unsigned>(b)))
     return compute(op == Op::mul ? Op::shl : Op::shr, a, log2_of(b));
+  if (const Inst& first = (*a.selector)[a.reg]; first.kind == Kind::number && first.immediate == 0) {
+    if (scales || op == Op::shl || op == Op::shr) return a;
+    if (op == Op::add) return number(*a.selector, b);
+  }
+  if (op == Op::mul && b == 0) return number(*a.selector, 0);
   if (b == 0 && (op == Op::add || op == Op::sub || op == Op::shl || op == Op::shr || op == Op::max)) return a;
   return {a.selector, a.selector->add({.kind = Kind::scalar,
                                        .bank = Bank::general,
                                        .immediate = b,
                                        .sources = {no_reg, a.reg, no_reg, no_reg},
                                        .id = static_cast<std::uint32_t>(op)})};
+}
+
+Word fetch_word(Word address, std::uint32_t stream, int offset) {
+  return {address.selector, address.selector->add({.kind = Kind::fetch,
+                                                   .bank = Bank::general,
+                                                   .size = 4,
+                                                   .immediate = offset,
+                                                   .sources = {no_reg, address.reg, no_reg, no_reg},
+                                                   .id = stream})};
 }
 
 Word lowest_lane(Vec x) {

@@ -22,6 +22,9 @@ struct Word {
 [[nodiscard]] Word compute(Op op, Word a, Word b);
 [[nodiscard]] Word compute(Op op, Word a, int b);
 
+/// The u32 at an offset from an address in a stream.
+[[nodiscard]] Word fetch_word(Word address, std::uint32_t stream, int offset);
+
 /// The lowest lane of `x`, read without sign.
 [[nodiscard]] Word lowest_lane(Vec x);
 /// A vector that has the word's lowest `size` bytes at the bottom.

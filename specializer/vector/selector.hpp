@@ -109,6 +109,12 @@ class Selector {
   /// A node in a form that beats the lanewise one on this target, if there is one.
   virtual std::optional<View> special_form(Body& body, const ir::Node& node) = 0;
 
+  /// The register that CodeWriter::jump_if_none() tests for a mask, if it can. A mask register has no bit set
+  /// but those of the lanes.
+  virtual std::optional<Reg> condition(Vec mask) { return mask.reg; }
+  /// The lanes of `x` that a mask register chooses, moved down to the lowest. Only for targets with masks.
+  virtual Vec compress(Reg, Vec x) { refuse("compress", x.lane); }
+
   /// A register whose bytes are as the first `size` picks of `map` say. If those are not all of it, each span
   /// is like the first.
   virtual Reg shuffle(const ByteMap& map, int size) = 0;

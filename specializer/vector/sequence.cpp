@@ -144,6 +144,8 @@ void SequenceEmitter::emit_load(Reg reg) {
 
 void SequenceEmitter::emit_store(const Inst& inst) {
   const Register from = sized(read(inst.sources[Inst::b]), inst.size);
+  if (const Reg mask = inst.sources[Inst::mask]; mask != no_reg)
+    return w_->writer.masks()->store(w_->address_of(inst), from, read(mask));
   tail_ != nullptr && tail_->is_masked(inst) ? tail_->store(inst, from)
                                              : w_->store(w_->address_of(inst), from);
 }
@@ -175,6 +177,13 @@ void SequenceEmitter::emit_word(Reg reg) {
   switch (inst.kind) {
     case Kind::number: return w.writer.set(write(reg), inst.immediate);
     case Kind::parameter: return w.fetch(write(reg), w.parameter(inst.id));
+    case Kind::mask_count:
+    case Kind::lowest_mask: {
+      const Register from = read(inst.sources[Inst::b]);
+      const Register to = write(reg);
+      return inst.kind == Kind::mask_count ? w.writer.masks()->count_set(to, from)
+                                           : w.writer.masks()->set_lowest(to, from, w.temporary());
+    }
     case Kind::row: return w.fetch(write(reg), w.row);
     case Kind::remaining: return w.fetch(write(reg), w.count);
     case Kind::pointer: {

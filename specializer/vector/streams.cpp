@@ -24,16 +24,21 @@ Streams::Streams(Workspace& workspace, Variable width)
   w.pointers.reserve(streams.size());
   for (std::size_t i = 0; i < streams.size(); ++i) {
     const Stream& stream = streams[i];
-    if (stream.start != no_reg || stream.argument == Stream::baked) {
+    if (stream.start != no_reg || !stream.has_pointer) {
       w.pointers.push_back(w.create());
-      if (stream.start == no_reg)
-        w.writer.take_address(w.allocator.write(w.pointers[i]), Address::in(Address::Base::tables, 0));
+      continue;
+    }
+    if (stream.argument == Stream::baked || stream.argument == Stream::discard) {
+      const Address place = stream.argument == Stream::baked
+                                ? Address::in(Address::Base::tables, 0)
+                                : Address::in(Address::Base::frame, w.slots.take(8 * max_channels));
+      w.writer.take_address(w.allocator.write(w.pointers.emplace_back(w.create())), place);
       w.allocator.next_instruction();
       continue;
     }
     const Argument& argument = w.argument_of(stream);
-    // The streams of one argument are neighbours in the list.
-    const bool is_last = i + 1 == streams.size() || streams[i + 1].argument != stream.argument;
+    const bool is_last =
+        std::ranges::count(std::span(streams).subspan(i), stream.argument, &Stream::argument) == 1;
     const Variable pointer =
         w.pointers.emplace_back(derive(w, w.program.first_parameter(stream.argument), is_last));
     if (stream.dx != 0) w.update(Op::add, pointer, stream.dx * argument.type.size());

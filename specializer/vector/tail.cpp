@@ -179,8 +179,12 @@ Tail::Tail(Workspace& workspace) : w_(&workspace) {
   Copier(w, true).run();
 }
 
+void Tail::forget_masks(std::size_t first) {
+  for (; masks_.size() > first; masks_.pop_back()) w_->release(masks_.back().second);
+}
+
 void Tail::finish() {
-  for (const auto& [extent, mask] : masks_) w_->release(mask);
+  forget_masks(0);
   if (!w_->copies.empty() &&
       std::ranges::any_of(w_->loop.streams, [](const Stream& each) { return each.advances && each.stores; }))
     Copier(*w_, false).run();

@@ -16,6 +16,10 @@ class Tail {
   /// Copies the outputs back, or frees the masks.
   void finish();
 
+  /// Masks that were made in code that may not have run cannot be used after it.
+  [[nodiscard]] std::size_t known_masks() const { return masks_.size(); }
+  void forget_masks(std::size_t first);
+
   /// Whether the access has to go through load() or store().
   [[nodiscard]] bool is_masked(const Inst& access) const {
     return w_->loop.machine.has_masks() && w_->loop.streams[access.id].advances;

@@ -7,6 +7,7 @@
 
 #include "specializer/vector/limits.hpp"
 #include "specializer/vector/lowering.hpp"
+#include "specializer/vector/windows.hpp"
 
 namespace loopsmith::vector {
 namespace {
@@ -44,10 +45,13 @@ Geometry shuffling(Geometry geometry) {
 class Search {
  public:
   Search(const ir::Program& program, Selector& selector)
-      : program_(&program), selector_(&selector), read_(channels_read(program)), width_(selector.width()) {
+      : program_(&program),
+        selector_(&selector),
+        analysis_(analyse(program, selector.machine())),
+        width_(selector.width()) {
     shortest_ = {.width = width_, .span = selector.machine().span(), .step = 1, .lead_size = 1};
-    for (ir::Ref ref = 0; ref < read_.size(); ++ref) {
-      if (read_[ref] != 0 && program[ref].varying) add_node(program[ref]);
+    for (ir::Ref ref = 0; ref < program.nodes.size(); ++ref) {
+      if (analysis_.channels_read[ref] != 0 && program[ref].varying) add_node(program[ref]);
     }
     widest_input_ = shortest_.lead_size;
     for (const ir::Effect& effect : program.effects) add_effect(effect);
@@ -62,6 +66,17 @@ class Search {
   }
 
   Vectorized run() {
+    if (analysis_.is_sequential) {
+      best_ = attempt(rest_ = shortest_.of_one_element());
+    } else {
+      search();
+    }
+    Schedule whole = schedule(best_.loop, std::move(best_.body));
+    return {std::move(best_.loop), std::move(whole)};
+  }
+
+ private:
+  void search() {
     best_ = attempt(shortest_);
     leftover_cycles_ = best_.body.estimate.cycles / shortest_.step;
     if (is_bound_by_neighbours(best_)) consider(shuffling(best_.geometry));
@@ -78,13 +93,12 @@ class Search {
           width_ / lead_size * widest_ <= most_registers * width_)
         consider(led_by(lead_size, best_.geometry));
     }
-    Schedule whole = schedule(best_.loop, std::move(best_.body));
-    return {std::move(best_.loop), std::move(whole)};
   }
 
- private:
   /// Each element reads or writes `type`, in an array of `argument`.
   void add_array(Type type, const Argument& argument) {
+    // What windows read is permuted into any layout.
+    if (Windows::applies(argument)) return sizes_.push_back(power_at_least(type.size()));
     const Rate rate = argument.rate;
     const int period = argument.type.size() * rate.items;  // The bytes of `rate.elements` elements.
     const int size = std::max(type.size(), period / rate.elements);
@@ -109,7 +123,7 @@ class Search {
     has_long_products_ |= node.op == Op::mul && is_integer(node.type.lane) && size_of(node.type.lane) == 8;
     has_records_ |= node.type.channels > ir::max_operands;
     if (node.type.channels == 1) widest_channel_ = std::max(widest_channel_, size);
-    if (node.op == Op::load) {
+    if (node.is_load()) {
       ++inputs_;
       add_array(node.type, program_->signature.arguments[node.argument]);
     } else if (node.op == Op::swizzle) {
@@ -120,11 +134,17 @@ class Search {
   }
 
   void add_effect(const ir::Effect& effect) {
-    if (!program_->is_reduction(effect))
-      return add_array((*program_)[effect.value].type, program_->signature.arguments[effect.argument]);
+    const Type type = (*program_)[effect.value].type;
+    if (effect.kind == ir::Effect::Kind::store)
+      return add_array(type, program_->signature.arguments[effect.argument]);
+    if (effect.kind == ir::Effect::Kind::keep)
+      shortest_.lead_size = std::max(shortest_.lead_size, power_at_least(type.size()));
+    if (effect.kind == ir::Effect::Kind::keep || effect.kind == ir::Effect::Kind::carry) return;
     // Every lane is folded, so none may be idle.
-    shortest_.step =
-        std::max(shortest_.step, width_ / size_of(optimizer::plan_reduction(*program_, effect).input));
+    const Lane lane =
+        program_->is_reduction(effect) ? optimizer::plan_reduction(*program_, effect).input : type.lane;
+    shortest_.step = std::max(shortest_.step, width_ / size_of(lane));
+    reductions_ += effect.kind == ir::Effect::Kind::locate ? 1 : 0;
     ++reductions_;
   }
 
@@ -154,7 +174,7 @@ class Search {
   }
 
   Candidate attempt(const Geometry& geometry) {
-    Loop loop = lower(*program_, read_, geometry, rest_, *selector_);
+    Loop loop = lower(*program_, analysis_, geometry, rest_, *selector_);
     sink_invariants(loop);
     OrderedBody body = order_body(loop, loop.body);
     return {geometry, std::move(loop), std::move(body)};
@@ -205,7 +225,7 @@ class Search {
 
   const ir::Program* program_;
   Selector* selector_;
-  Scratch<std::uint8_t> read_;
+  Analysis analysis_;
   int width_;
   Geometry shortest_;
   Geometry rest_;       // Of the short body and the tail.

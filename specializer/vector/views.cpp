@@ -53,6 +53,14 @@ View Views::in_memory(Type type, ElementOrder order, const Memory& memory, int s
   });
 }
 
+std::uint32_t Views::add_reader(Reader reader) {
+  readers_.push_back(std::move(reader));
+  const std::uint32_t holder = add({.order = layouts_.order_of([](int e) { return e * longest_reach; }),
+                                    .reader = static_cast<std::uint16_t>(readers_.size())});
+  holders_[holder].periodic = false;
+  return holder;
+}
+
 Views::Address Views::address_of(ByteSource source, int element) const {
   const int start = layouts_.offsets(holders_[source.holder].order)[element];
   return {source.holder, start + static_cast<int>(source.offset)};
@@ -204,6 +212,7 @@ std::optional<Reg> Views::in_place(const Addresses& wanted) {
   }
   if (!start || start->offset % width != 0) return std::nullopt;
   const Holder& holder = holders_[start->holder];
+  if (holder.reader != 0) return std::nullopt;
   if (!holder.memory) return reg(holder.registers, start->offset / width);
   return start->offset + width <= holder.memory->extent
              ? std::optional(load(*holder.memory, start->offset, width, false))
@@ -358,6 +367,17 @@ void Views::load_windows(const Addresses& wanted, int first, ByteMap& map) {
   }
 }
 
+void Views::call_reader(const Addresses& wanted, int first, ByteMap& map) {
+  Scratch<Wanted> bytes;
+  std::uint64_t zeros = 0;
+  for (int i = 0; i < wanted.size; ++i) {
+    const auto [holder, offset] = wanted[i];
+    if (holder == wanted[first].holder) bytes.push_back({i, offset / longest_reach, offset % longest_reach});
+    if (holder == ByteSource::literal_holder && offset != 0xFF) zeros |= std::uint64_t{1} << i;
+  }
+  readers_[holders_[wanted[first].holder].reader - 1](bytes, zeros, map);
+}
+
 Reg Views::assemble(const Addresses& wanted) {
   if (const std::optional<Reg> loaded = load_whole(wanted, false)) return *loaded;
 
@@ -378,6 +398,8 @@ Reg Views::assemble(const Addresses& wanted) {
       const Holder& held = holders_[holder];
       if (held.memory) {
         load_windows(wanted, i, map);
+      } else if (held.reader != 0) {
+        call_reader(wanted, i, map);
       } else {
         map[i] = nearest(reg(held.registers, offset >> shift), offset & (width - 1), held.repeats, i);
       }

@@ -6,7 +6,10 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
+#include <span>
+#include <vector>
 
 #include "specializer/vector/layout.hpp"
 #include "specializer/vector/selector.hpp"
@@ -124,6 +127,18 @@ class Views {
   /// Each element begins `skipped` bytes after its offset in `order`.
   [[nodiscard]] View in_memory(Type type, ElementOrder order, const Memory& memory, int skipped = 0);
 
+  /// A byte of a register, and the byte of an element that belongs there.
+  struct Wanted {
+    int place;
+    int element;
+    int offset;
+  };
+  /// Sets the picks for some bytes. `zeros` has a bit for each byte that has to be zero afterwards.
+  using Reader = std::function<void(std::span<const Wanted> bytes, std::uint64_t zeros, ByteMap& map)>;
+  static constexpr int longest_reach = 256;
+  /// A holder of up to `longest_reach` bytes for each element, which only `reader` can find.
+  [[nodiscard]] std::uint32_t add_reader(Reader reader);
+
   /// The registers of `view` in `layout`.
   Registers in_layout(View& view, const Layout& layout);
 
@@ -154,6 +169,7 @@ class Views {
     std::uint8_t repeats = 0;
     Registers registers = {};
     std::optional<Memory> memory = {};
+    std::uint16_t reader = 0;  // Counted from 1.
     bool periodic = false;
   };
 
@@ -197,6 +213,7 @@ class Views {
   /// Sets the picks of `map` that `wanted` takes from the memory that its byte `first` is in.
   void load_windows(const Addresses& wanted, int first, ByteMap& map);
   void load_spans(const Addresses& wanted, int first, ByteMap& map);
+  void call_reader(const Addresses& wanted, int first, ByteMap& map);
   std::optional<Reg> load_whole(const Addresses& wanted, bool with_sign);
   Reg load(const Memory& memory, int offset, int size, bool broadcast);
 
@@ -205,6 +222,7 @@ class Views {
   Scratch<Holder> holders_;
   Scratch<Reg> registers_;
   Scratch<Addresses> wanted_;
+  std::vector<Reader> readers_;
 };
 
 }  // namespace loopsmith::vector

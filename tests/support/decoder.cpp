@@ -51,6 +51,7 @@ std::optional<Features> needs_of(const ZydisDecodedInstruction& instruction) {
     case ZYDIS_ISA_SET_AVX2GATHER: return Features{avx2};
     case ZYDIS_ISA_SET_FMA: return Features{fma};
     case ZYDIS_ISA_SET_F16C: return Features{f16c};
+    case ZYDIS_ISA_SET_POPCNT:
     case ZYDIS_ISA_SET_BMI2: return Features{avx512};
     default: break;
   }

@@ -318,6 +318,8 @@ constexpr Row table[] = {
   {Native::insert_upper,      u32,   avx512, no,     half_b | moves_lanes, EMIT(e.vinserti32x8(whole(o.to), whole(o.a), o.b, 1))},
   {Native::insert_upper,      u32,   avx2,   no,     half_b | moves_lanes, EMIT(e.vinserti128(vector(o.to), vector(o.a), o.b, 1))},
   {Native::align_dwords,      u32,   avx512, no,     moves_lanes, VEX_IMM(valignd)},
+  {Native::compress,          u32,   avx512, no,     moves_lanes | no_memory, EMIT(e.vpcompressd(o.to, vector(o.b)))},
+  {Native::compress,          u64,   avx512, no,     moves_lanes | no_memory, EMIT(e.vpcompressq(o.to, vector(o.b)))},
   {Native::extend_twice,      u16,   sse41,  no,     half_b | moves_lanes, UNARY(pmovzxbw)},
   {Native::extend_twice,      i16,   sse41,  no,     half_b | moves_lanes, UNARY(pmovsxbw)},
   {Native::extend_twice,      u32,   sse41,  no,     half_b | moves_lanes, UNARY(pmovzxwd)},

@@ -70,6 +70,7 @@ enum class Native : std::uint8_t {
   permute_pair,          // overwrites the first table
   permute_pair_by_tied,  // overwrites the indices
   permute_halves,
+  compress,
   permute_quarters,  // two of `a`, then two of `b`
   insert_upper,      // the low half of `a`, then that of `b`
   align_dwords,      // as align_bytes

@@ -13,6 +13,7 @@ using ir::Node;
 /// SSE has 128-bit floats but only MMX integers, so a kernel with both runs at the width of the integers.
 bool is_all_single_floats(const ir::Program& program) {
   const auto fits = [&](const Node& node) {
+    if (node.is_recurrent() || node.op == Op::guard || node.op == Op::load_at) return false;
     if (node.op == Op::gather) return node.type == Lane::f32 && program[node.operands[0]].op == Op::constant;
     if (node.op == Op::load && program.signature.arguments[node.argument].rate.shift() > 0) return false;
     return node.type == Lane::f32 || node.type == Lane::boolean ||
@@ -20,7 +21,7 @@ bool is_all_single_floats(const ir::Program& program) {
   };
   return std::ranges::all_of(program.nodes, fits) &&
          std::ranges::all_of(program.effects, [&](const ir::Effect& effect) {
-           return !program.is_reduction(effect) && program[effect.value].type == Lane::f32;
+           return effect.kind == ir::Effect::Kind::store && program[effect.value].type == Lane::f32;
          });
 }
 
@@ -40,6 +41,7 @@ int register_width(const ir::Program& program) {
 Machine machine_for(const ir::Program& program, cpu::Core core) {
   const int width = register_width(program);
   Machine machine{.width = width,
+                  .word_size = word_size,
                   .has_memory_operands = true,
                   .indexes_arrays = true,
                   .narrowest_insert = program.target.has(Feature::sse41) ? 1 : 4,

@@ -45,7 +45,7 @@ Reg X86Selector::shuffle(const ByteMap& map, int size) { return x86::shuffle(*th
 Reg X86Selector::in_bank(Bank bank, Reg reg) {
   if (reg == no_reg || loop()[reg].bank == bank || loop()[reg].bank == Bank::mask) return reg;
   Inst inst = loop()[reg];
-  if (inst.kind == Kind::transfer) return inst.sources[Inst::b];
+  if (inst.kind == Kind::transfer && loop()[inst.sources[Inst::b]].bank == bank) return inst.sources[Inst::b];
   if (inst.kind == Kind::constant) return constant(Bytes(loop().constants[inst.id]), bank);
   if (inst.kind != Kind::load)
     inst = {.kind = Kind::transfer, .sources = {no_reg, no_reg, reg, no_reg}, .zeros = inst.zeros};
@@ -101,6 +101,22 @@ std::optional<Reg> X86Selector::opposite(Reg mask, Reg within) {
     return std::nullopt;
   return native(test.is(Native::compare_lt) ? Native::compare_le : Native::compare_lt, test.lane,
                 {.a = b, .b = a, .mask = within})
+      .reg;
+}
+
+std::optional<Reg> X86Selector::condition(Vec mask) {
+  if (!has_masks()) return target().has(Feature::sse2) ? std::optional(mask.reg) : std::nullopt;
+  // A complement also sets the bits beyond the last lane.
+  const auto is_complemented = [&](const auto& self, Reg bits, int depth) -> bool {
+    const Inst& inst = loop()[bits];
+    if (inst.kind != Kind::native || !inst.instruction->is(traits::mask_sources)) return false;
+    return inst.is(Native::mask_not) || depth == 0 || self(self, inst.sources[Inst::b], depth - 1) ||
+           (!inst.is(Native::mask_and_not) && self(self, inst.sources[Inst::a], depth - 1));
+  };
+  const Reg bits = to_mask(mask);
+  if (mask.size() == 1 || !is_complemented(is_complemented, bits, 6)) return bits;
+  return native(Native::mask_and, Lane::u8,
+                {.a = bits, .b = mask_constant((std::uint64_t{1} << (width() / mask.size())) - 1)})
       .reg;
 }
 

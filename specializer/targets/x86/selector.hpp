@@ -22,6 +22,10 @@ class X86Selector final : public Selector {
   Vec native(Opcode opcode, Lane lane, Sources sources, int immediate) override;
   Vec apply(Op op, Vec a, Vec b, Vec c) override;
   Vec select(Vec mask, Vec then, Vec otherwise) override;
+  std::optional<Reg> condition(Vec mask) override;
+  Vec compress(Reg mask, Vec x) override {
+    return native(Native::compress, x.lane, {.b = x.reg, .mask = mask});
+  }
   Reg shuffle(const ByteMap& map, int size) override;
 
   // forms.cpp

@@ -133,6 +133,11 @@ void Writer::set_lowest(Register mask, Register count, Register scratch) {
   e_.to_vector(mask, scratch);
 }
 
+void Writer::count_set(Register to, Register mask) {
+  copy(to, mask);
+  e_.popcnt(as_general(to), as_general(to));
+}
+
 void Writer::load(Register to, const Address& from, Register mask, int size, bool broadcast) {
   const Xbyak::Xmm part = as_vector(sized(to, size));
   e_.vmovdqu8(part | as_mask(mask) | Xbyak::util::T_z, operand(from));

@@ -1,0 +1,41 @@
+// What lowering needs to know of a whole program. It is the same for every geometry.
+#pragma once
+
+#include <cstdint>
+
+#include "specializer/vector/loop.hpp"
+
+namespace loopsmith::vector {
+
+/// A state, and how the state of one element follows from that of the one before.
+struct Recurrence {
+  struct Term {
+    ir::Ref value;
+    bool is_subtracted;
+  };
+
+  ir::Effect effect;
+  /// For a scan, whose next state is the state `op` these. Without any, the next state is only delayed.
+  Scratch<Term> terms = {};
+  Op op = Op::add;
+};
+
+struct Analysis {
+  /// By node, a bit for each of the first channels that is needed. None for a node that a reduction does
+  /// without.
+  Scratch<std::uint8_t> channels_read;
+  Scratch<Recurrence> recurrences = {};
+  /// The nodes, with what each recurrence is made from before its state. Empty for their own order.
+  Scratch<ir::Ref> order = {};
+  /// Elements go one at a time: a state depends on itself other than by a scan, or an access is too
+  /// irregular.
+  bool is_sequential = false;
+  /// Whether a step can run on only some of its elements.
+  bool has_tail = true;
+  /// Whether some elements of a row may go one at a time.
+  bool has_singles = false;
+};
+
+[[nodiscard]] Analysis analyse(const ir::Program& program, const Machine& machine);
+
+}  // namespace loopsmith::vector

@@ -1,0 +1,198 @@
+#include "specializer/vector/control.hpp"
+
+#include <algorithm>
+
+#include "specializer/vector/operations.hpp"
+
+namespace loopsmith::vector {
+namespace {
+
+using Kind = Inst::Kind;
+
+/// What the cost model assumes of a count that is given with each call, and of how often a guard's part runs.
+constexpr double typical_passes = 32;
+constexpr double guard_passes = 0.25;
+
+Reg add_carried(Selector& selector, Region& region, Bank bank, Reg first, std::size_t inner_loop) {
+  const Reg value = selector.add({.kind = Kind::carried,
+                                  .bank = bank,
+                                  .id = static_cast<std::uint32_t>(selector.loop().insts.size()),
+                                  .level = Level::step,
+                                  .inner_loop = static_cast<std::uint16_t>(inner_loop)});
+  region.carried.push_back(
+      {.value = value, .first = bank == Bank::general ? first : selector.in_bank(bank, first)});
+  return value;
+}
+
+/// Adds the instruction that runs a region, and those that take its results.
+void add_region(Selector& selector, std::size_t index, Reg control, std::size_t inner_loop) {
+  Region& region = selector.loop().regions[index];
+  region.inst = selector.add({.kind = Kind::region,
+                              .sources = {no_reg, no_reg, control, no_reg},
+                              .id = static_cast<std::uint32_t>(index),
+                              .level = Level::step,
+                              .inner_loop = static_cast<std::uint16_t>(inner_loop)});
+  for (Region::Carried& each : region.carried) {
+    each.result = selector.add({.kind = Kind::result,
+                                .bank = selector[each.value].bank,
+                                .sources = {no_reg, region.inst, no_reg, no_reg},
+                                .id = each.value});
+  }
+}
+
+std::size_t new_region(Loop& loop, bool is_guard, double passes) {
+  if (loop.regions.size() == UINT16_MAX) throw Refusal{"it has too many inner loops and guards"};
+  loop.regions.push_back({.is_guard = is_guard, .passes = passes});
+  return loop.regions.size() - 1;
+}
+
+/// The lane that a value is held in: masks and halves as integers.
+Lane lane_of(const Node& node) {
+  if (node.type.lane == Lane::boolean) return integer_lane(node.mask_size(), false);
+  return node.type.lane == Lane::f16 ? Lane::u16 : node.type.lane;
+}
+
+}  // namespace
+
+void InnerLoops::open(const Node& counter) {
+  Selector& selector = body_->selector;
+  const Node& count = body_->operand(counter, 0);
+  const std::size_t index = new_region(
+      selector.loop(), false, count.op == Op::constant ? static_cast<double>(count.payload) : typical_passes);
+  body_->loops[counter.scope] = index;
+  add_carried(selector, region_of(counter.scope), Bank::general, number(selector, 0).reg, index + 1);
+}
+
+View InnerLoops::carry(const Node& node) {
+  Body& body = *body_;
+  const Layout layout = body.canonical(size_of(node.type.lane), node);
+  const Registers first = body.views.in_layout(body.view(node, 0), layout);
+  Region& region = region_of(node.scope);
+  first_carried_[body.ref_of(node)] = region.carried.size();
+  return body.views.define(layout, node.type.channels, [&](int i) {
+    return add_carried(body.selector, region, body.selector.bank_for(node.type.lane),
+                       body.views.reg(first, i), body.loops.at(node.scope) + 1);
+  });
+}
+
+void InnerLoops::close(const Node& counter) {
+  Body& body = *body_;
+  const Word count = word_of(body, counter.operands[0]);
+  const Word index = body.counter_of(counter.scope);
+  region_of(counter.scope).carried[0].assignment = body.add_assignment(index.reg, (index + 1).reg);
+  const int outer = body.operand(counter, 1).scope;
+  add_region(body.selector, body.loops.at(counter.scope), count.reg,
+             outer == 0 ? 0 : body.loops.at(outer) + 1);
+}
+
+View InnerLoops::lower(const Node& node) {
+  Body& body = *body_;
+  if (node.op == Op::counter) {
+    open(node);
+    return body.from_word(body.counter_of(node.scope), 4);
+  }
+  if (node.op == Op::carry) return carry(node);
+
+  const Node& accumulator = body.operand(node, 0);
+  const Layout layout = body.canonical(size_of(accumulator.type.lane), accumulator);
+  const auto carried = [&](int i) -> Region::Carried& {
+    return region_of(accumulator.scope).carried[first_carried_.at(node.operands[0]) + i];
+  };
+  if (node.op == Op::yield) {
+    const Registers next = body.views.in_layout(body.view(node, 1), layout);
+    for (int i = 0; i < layout.registers(); ++i)
+      carried(i).assignment = body.add_assignment(carried(i).value, body.views.reg(next, i));
+    return {};
+  }
+  if (region_of(accumulator.scope).inst == no_reg) close(body.operand(accumulator, 1));
+  return body.views.define(layout, node.type.channels, [&](int i) { return carried(i).result; });
+}
+
+/// A mask that is repeated across channels counts as the one that it repeats.
+ir::Ref Guards::mask_of(ir::Ref guard) const {
+  const ir::Ref mask = body_->program[guard].operands[0];
+  const Node& node = body_->program[mask];
+  return node.op == Op::swizzle ? node.operands[0] : mask;
+}
+
+std::optional<Reg> Guards::any_lane_of(ir::Ref mask) {
+  Body& body = *body_;
+  const int size = body.values[mask].lane_size;
+  const Layout layout = body.canonical(size, body.program[mask]);
+  const Registers masks = body.views.in_layout(body.values[mask], layout);
+  Vec any = body.vec(masks, 0, integer_lane(size, false));
+  for (int i = 1; i < layout.registers(); ++i) any = any | body.vec(masks, i, any.lane);
+  if (body.is_single() && body.program[mask].varying)
+    any = any & body.lowest_bytes(size * body.values[mask].channels);
+  return body.selector.condition(any);
+}
+
+void Guards::lower_group(ir::Ref mask) {
+  Body& body = *body_;
+  Selector& selector = body.selector;
+  struct Choice {
+    Vec mask;
+    Vec costly;
+    Vec otherwise;
+  };
+  Scratch<ir::Ref> group;
+  Scratch<Choice> choices;
+  std::uint16_t inner_loop = 0;
+  for (const ir::Ref ref : waiting_) {
+    if (mask_of(ref) != mask) continue;
+    selector.set_origin(group.emplace_back(ref));
+    const Node& node = body.program[ref];
+    const Lane lane = lane_of(node);
+    const Layout layout = body.canonical(size_of(lane), node);
+    std::array<Registers, 3> in{};
+    for (int i = 0; i < 3; ++i) {
+      const bool is_mask = body.operand(node, i).type.lane == Lane::boolean;
+      in[i] = body.in_layout(is_mask ? mask_view(body, node.operands[i], size_of(lane)) : body.view(node, i),
+                             layout);
+    }
+    for (int i = 0; i < layout.registers(); ++i) {
+      choices.push_back({body.vec(in[0], i, lane), body.vec(in[1], i, lane), body.vec(in[2], i, lane)});
+      for (const Registers each : in)
+        inner_loop = std::max(inner_loop, selector[body.views.reg(each, i)].inner_loop);
+    }
+  }
+  std::erase_if(waiting_, [&](ir::Ref ref) { return mask_of(ref) == mask; });
+
+  const bool is_in_step = std::ranges::all_of(group, [&](ir::Ref ref) { return body.program[ref].varying; });
+  const std::optional<Reg> any = is_in_step ? any_lane_of(mask) : std::nullopt;
+  const std::size_t index = any ? new_region(selector.loop(), true, guard_passes) : 0;
+  if (any) {
+    Region& region = selector.loop().regions[index];
+    inner_loop = std::max(inner_loop, selector[*any].inner_loop);
+    for (const auto& [lanes, costly, otherwise] : choices) {
+      const Reg kept =
+          add_carried(selector, region, selector.bank_for(costly.lane), otherwise.reg, inner_loop);
+      region.carried.back().assignment =
+          body.add_assignment(kept, select(lanes, costly, {&selector, kept, costly.lane}).reg);
+    }
+    add_region(selector, index, *any, inner_loop);
+  }
+  std::size_t next = 0;
+  for (const ir::Ref ref : group) {
+    const Node& node = body.program[ref];
+    body.values[ref] =
+        body.views.define(body.canonical(size_of(lane_of(node)), node), node.type.channels, [&](int) {
+          const auto& [lanes, costly, otherwise] = choices[next++];
+          return any ? selector.loop().regions[index].carried[next - 1].result
+                     : select(lanes, costly, otherwise).reg;
+        });
+  }
+}
+
+void Guards::lower_before(const Node& user) {
+  if (waiting_.empty()) return;
+  for (const ir::Ref input : user.inputs()) {
+    if (std::ranges::count(waiting_, input) != 0) lower_group(mask_of(input));
+  }
+}
+
+void Guards::lower_all() {
+  while (!waiting_.empty()) lower_group(mask_of(waiting_.front()));
+}
+
+}  // namespace loopsmith::vector

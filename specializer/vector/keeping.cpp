@@ -1,0 +1,96 @@
+#include "specializer/vector/keeping.hpp"
+
+#include <algorithm>
+
+#include "specializer/vector/operations.hpp"
+
+namespace loopsmith::vector {
+
+using Kind = Inst::Kind;
+
+Keeper::Keeper(Body& body, const ir::Effect& effect)
+    : effect_(effect),
+      size_(body.program[effect.value].type.size()),
+      stream_(body.stream_of(effect.argument)) {
+  Selector& selector = body.selector;
+  selector.loop().streams[stream_].alias_size = size_;
+  const std::size_t position = body.program.first_parameter(effect.argument);
+  const Word start = parameter(selector, position);
+  end_ = body.add_carried(start);
+  const Word count = compute(Op::div, end_ - start, size_);
+  selector.loop().results.push_back(
+      body.add_store(stream_, 0, selector.machine().word_size, count.reg, parameter(selector, position + 1)));
+}
+
+std::optional<Word> Keeper::by_compressing(Body& body) const {
+  Selector& selector = body.selector;
+  const int width = selector.width();
+  const int pitch = std::max(power_at_least(size_), 4);
+  if (!selector.has_masks() || body.is_single() || pitch > width) return std::nullopt;
+  // Elements are padded to whole lanes, and squeezed together again before the store.
+  const int unit = std::min(pitch, 8);
+  const View& value = body.values[effect_.value];
+  const View padded =
+      value.lane_size == unit && pitch == size_ ? value : View::of(unit, pitch / unit, [&](int c, int b) {
+        return c * unit + b < size_ ? value.bytes[c * unit + b] : ByteSource{};
+      });
+  const View own = mask_view(body, effect_.other, unit);
+  const View mask =
+      pitch == unit ? own : View::of(unit, pitch / unit, [&](int, int b) { return own.at(0, b); });
+  const Lane lane = integer_lane(unit, false);
+  const int total = body.geometry.step * pitch;
+  const int used = std::min(total, width);
+  Word end = end_;
+  for (int offset = 0; offset < total; offset += width) {
+    Vec chosen{&selector, body.views.in_sequence(mask, offset, used), lane};
+    if (used < width) chosen = chosen & body.lowest_bytes(used);
+    const Reg bits = *selector.condition(chosen);
+    Reg kept = selector.compress(bits, {&selector, body.views.in_sequence(padded, offset, used), lane}).reg;
+    if (pitch != size_) {
+      ByteMap map{};
+      for (int i = 0; i < used / pitch * size_; ++i) map[i] = Pick(kept, i / size_ * pitch + i % size_);
+      kept = selector.shuffle(map, width);
+    }
+    const Word lanes{&selector, selector.add({.kind = Kind::mask_count,
+                                              .bank = Bank::general,
+                                              .sources = {no_reg, no_reg, bits, no_reg}})};
+    const Word bytes = compute(Op::div, lanes, pitch / unit) * size_;
+    const Reg written = selector.add(
+        {.kind = Kind::lowest_mask, .bank = Bank::mask, .sources = {no_reg, no_reg, bytes.reg, no_reg}});
+    body.stores.push_back(selector.add({.kind = Kind::store,
+                                        .size = static_cast<std::uint8_t>(width),
+                                        .sources = {no_reg, end.reg, kept, written},
+                                        .id = stream_,
+                                        .level = Level::step}));
+    end = end + bytes;
+  }
+  return end;
+}
+
+/// Every element is stored: at the end of the list if it is kept, and otherwise where nothing reads it.
+Word Keeper::one_by_one(Body& body) const {
+  Selector& selector = body.selector;
+  const Word discarded = leaf(selector, Kind::pointer, body.stream_of(Stream::discard));
+  const View mask = body.values[effect_.other].as_mask_of(1);
+  const int per_word = std::min(selector.machine().word_size, body.geometry.step);
+  Word distance = end_ - discarded;
+  Word masks;
+  for (int e = 0; e < body.geometry.step; ++e) {
+    masks = e % per_word != 0 ? masks >> 8
+                              : lowest_lane({&selector, body.views.in_sequence(mask, e, per_word),
+                                             integer_lane(std::max(per_word, 4), false)});
+    const Word is_kept = masks & 1;
+    store_items(body, body.stores, stream_, body.values[effect_.value], {.first = e},
+                distance * is_kept + discarded);
+    distance = distance + is_kept * size_;
+  }
+  return distance + discarded;
+}
+
+void Keeper::add_step(Body& body) const {
+  const std::optional<Word> compressed = by_compressing(body);
+  body.assignments.push_back(
+      body.add_assignment(end_.reg, (compressed ? *compressed : one_by_one(body)).reg));
+}
+
+}  // namespace loopsmith::vector

@@ -1,0 +1,26 @@
+// Compaction: the elements that a mask chooses are appended to a list, and nothing is written beyond them.
+#pragma once
+
+#include "specializer/vector/body.hpp"
+
+namespace loopsmith::vector {
+
+/// One list, through all the bodies of a loop.
+class Keeper {
+ public:
+  Keeper(Body& body, const ir::Effect& effect);
+
+  void add_step(Body& body) const;
+
+ private:
+  /// Both give the end of the list after the step.
+  [[nodiscard]] std::optional<Word> by_compressing(Body& body) const;
+  [[nodiscard]] Word one_by_one(Body& body) const;
+
+  ir::Effect effect_;
+  int size_;
+  std::uint32_t stream_;
+  Word end_;
+};
+
+}  // namespace loopsmith::vector

@@ -1,0 +1,187 @@
+#include "specializer/vector/recurrences.hpp"
+
+#include <algorithm>
+
+#include "specializer/vector/operations.hpp"
+
+namespace loopsmith::vector {
+namespace {
+
+/// The elements of a value in their order, `pitch` bytes apart through some registers.
+struct Elements {
+  Sequence registers;
+  int pitch;
+  int width;
+
+  [[nodiscard]] Pick at(int element, int byte) const {
+    const int offset = element * pitch + byte;
+    return {registers[offset / width], offset % width};
+  }
+};
+
+Layout padded_layout(Body& body, Type type) {
+  const int size = size_of(type.lane);
+  const int pitch = power_at_least(type.size());
+  const int total = body.geometry.step * pitch;
+  return {.order = body.views.layouts().order_of([&](int e) { return e * pitch; }),
+          .channel = ChannelOffsets::of(type.channels, [&](int c) { return c * size; }),
+          .lane_size = static_cast<std::uint8_t>(size),
+          .per_group = static_cast<std::uint16_t>(std::max(total / body.geometry.width, 1)),
+          .full = pitch == type.size() && total >= body.geometry.width};
+}
+
+Elements elements_of(Body& body, View& view, Type type) {
+  const Layout layout = padded_layout(body, type);
+  const Registers list = body.views.in_layout(view, layout);
+  Elements elements{{}, power_at_least(type.size()), body.geometry.width};
+  for (int i = 0; i < layout.registers(); ++i) elements.registers.push_back(body.views.reg(list, i));
+  return elements;
+}
+
+/// Register `index` of `count` elements of `type`, padded, where byte b of element e is `pick(e, b)`.
+template <class Function>
+Reg rearranged(Selector& selector, Type type, int index, int count, Function pick) {
+  const int pitch = power_at_least(type.size());
+  ByteMap map{};
+  for (int i = 0; i < selector.width(); ++i) {
+    const int offset = index * selector.width() + i;
+    if (offset / pitch >= count || offset % pitch >= type.size()) continue;
+    const Pick source = pick(offset / pitch, offset % pitch);
+    map[i] = source.is_byte()
+                 ? Pick(selector.in_bank(selector.bank_for(Lane::u8), source.reg()), source.byte())
+                 : source;
+  }
+  const bool is_empty = std::ranges::none_of(map, &Pick::is_byte);
+  return is_empty ? selector.splat(Lane::u8, 0).reg : selector.shuffle(map, selector.width());
+}
+
+/// An element's bytes again and again, as register `index` of a state holds them.
+Reg repeated(Selector& selector, Type type, int index, const Elements& from, int element) {
+  return rearranged(selector, type, index, std::max(from.width / from.pitch, 1),
+                    [&](int, int b) { return from.at(element, b); });
+}
+
+/// The inclusive scan of the `count` elements in one register. Shifts double the distance within each span,
+/// and then the last element of each group of spans goes to the group after it.
+Vec scan_register(Op op, Type type, Vec x, int count) {
+  Selector& selector = *x.selector;
+  const int pitch = power_at_least(type.size());
+  const int per_span = std::max(selector.machine().span() / pitch, 1);
+  const bool is_idempotent = op != Op::add && op != Op::bit_xor;
+  for (int distance = 1; distance < count; distance *= 2) {
+    const Reg earlier = rearranged(selector, type, 0, count, [&](int e, int b) {
+      const bool is_near = distance < per_span;
+      const bool has_source = is_near ? e % per_span >= distance : (e & distance) != 0;
+      const int source = !has_source ? e : is_near ? e - distance : (e & -distance) - 1;
+      return has_source || is_idempotent ? Pick(x.reg, source * pitch + b) : Pick::zero();
+    });
+    x = apply(op, x, {&selector, earlier, x.lane});
+  }
+  return x;
+}
+
+}  // namespace
+
+void State::create(Body& body) {
+  const Node& state = body.program[node()];
+  const Type type = state.type;
+  const int width = body.geometry.width;
+  const int pitch = power_at_least(type.size());
+  // Copies of it would only lengthen the chain of a loop that takes one element at a time.
+  repeats_ = body.is_single() ? 0 : std::max(width - pitch, 0);
+  const Layout layout = body.views.layouts().dense(size_of(type.lane), type.channels, false);
+  const std::uint32_t stream = state.is_argument_state() ? body.stream_of(state.argument) : 0;
+  const View initial = state.is_argument_state()
+                           ? body.views.in_memory(type, no_order, {stream, 0, type.size()})
+                           : body.view(state, 0);
+  const Registers first = body.in_layout(initial, layout);
+  for (int i = 0; i < layout.registers(); ++i) {
+    carried_.push_back(
+        body.add_carried(body.vec(first, i, type.lane), state.is_argument_state() ? Level::call : Level::row)
+            .reg);
+  }
+  if (state.is_argument_state()) store_items(body, body.selector.loop().results, stream, held(body), {});
+}
+
+/// The state before the step, the same for every element.
+View State::held(Body& body) {
+  const Type type = body.program[node()].type;
+  const Layout layout =
+      body.views.layouts().dense(size_of(type.lane), type.channels, body.is_single() && repeats_ == 0);
+  return body.views.define(layout, type.channels, [&](int i) { return carried_[i]; });
+}
+
+void State::assign(Body& body, std::size_t index, Reg value) const {
+  body.assignments.push_back(body.add_assignment(carried_[index], value));
+}
+
+View State::read(Body& body) {
+  if (carried_.empty()) create(body);
+  const ir::Effect& effect = recurrence_->effect;
+  if (body.is_single() || effect.value == effect.other) return held(body);
+  if (!recurrence_->terms.empty()) return scanned(body);
+
+  const Type type = body.program[node()].type;
+  const Elements next = elements_of(body, body.values[effect.value], type);
+  const Elements before{carried_, next.pitch, next.width};
+  const int last_copy = std::max(next.width / next.pitch, 1) - 1;
+  return body.views.define(padded_layout(body, type), type.channels, [&](int i) {
+    return rearranged(body.selector, type, i, body.geometry.step,
+                      [&](int e, int b) { return e == 0 ? before.at(last_copy, b) : next.at(e - 1, b); });
+  });
+}
+
+View State::scanned(Body& body) {
+  Selector& selector = body.selector;
+  const auto& [effect, terms, op] = *recurrence_;
+  const Type type = body.program[node()].type;
+  const Layout layout = padded_layout(body, type);
+  const int pitch = power_at_least(type.size());
+  const int count = std::min(body.geometry.step, selector.width() / pitch);
+  Scratch<Elements> addends;
+  for (const Recurrence::Term& term : terms)
+    addends.push_back(elements_of(body, body.values[term.value], type));
+
+  Vec before{&selector, carried_[0], type.lane};
+  Sequence inclusive;
+  Sequence exclusive;
+  for (int i = 0; i < layout.registers(); ++i) {
+    Vec own;
+    for (std::size_t n = 0; n < terms.size(); ++n) {
+      const Vec term{&selector, addends[n].registers[i], type.lane};
+      own = terms[n].is_subtracted ? (n == 0 ? term.like(0) : own) - term
+            : n == 0               ? term
+                                   : apply(op, own, term);
+    }
+    const Vec local = scan_register(op, type, own, count);
+    const Vec whole = apply(op, local, before);
+    inclusive.push_back(whole.reg);
+    const auto previous = [&](int e, int b) {
+      return e == 0 ? Pick(before.reg, selector.width() - pitch + b) : Pick(whole.reg, (e - 1) * pitch + b);
+    };
+    exclusive.push_back(op == Op::add && is_integer(type.lane)
+                            ? (whole - own).reg
+                            : rearranged(selector, type, 0, count, previous));
+    // From the register's own total, so that only one operation waits for the register before.
+    const Reg total = repeated(selector, type, 0, {{local.reg}, pitch, selector.width()}, count - 1);
+    before = apply(op, before, {&selector, total, type.lane});
+  }
+  assign(body, 0, before.reg);
+  body.values[effect.value] = body.views.define(layout, type.channels, [&](int i) { return inclusive[i]; });
+  return body.views.define(layout, type.channels, [&](int i) { return exclusive[i]; });
+}
+
+void State::advance(Body& body) {
+  const ir::Effect& effect = recurrence_->effect;
+  if (effect.value == effect.other || (!body.is_single() && !recurrence_->terms.empty())) return;
+  const Type type = body.program[node()].type;
+  const Elements next = elements_of(body, body.values[effect.value], type);
+  for (std::size_t i = 0; i < carried_.size(); ++i) {
+    const bool is_as_it_is = body.is_single() && repeats_ == 0;
+    assign(body, i,
+           is_as_it_is ? next.registers[i]
+                       : repeated(body.selector, type, static_cast<int>(i), next, body.geometry.step - 1));
+  }
+}
+
+}  // namespace loopsmith::vector

@@ -1,0 +1,92 @@
+// Accesses that work out their own addresses: those of a single element, and those at run-time offsets.
+#include <algorithm>
+
+#include "specializer/vector/operations.hpp"
+
+namespace loopsmith::vector {
+namespace {
+
+/// The item that the element addresses, before any offset.
+Word own_item(Body& body, const Argument& array) {
+  const Word position = leaf(body.selector, Inst::Kind::position);
+  if (!array.has_positions()) return compute(Op::div, position * array.rate.items, array.rate.elements);
+  const Word entry = compute(Op::min, position, static_cast<int>(array.positions.count - 1)) * 4;
+  return fetch_word(
+      entry + leaf(body.selector, Inst::Kind::data, 0, static_cast<int>(array.positions.offset)),
+      body.stream_of(Stream::baked), 0);
+}
+
+}  // namespace
+
+View load_single(Body& body, const Node& node) {
+  const Argument& array = body.program.signature.arguments[node.argument];
+  const int size = array.type.size();
+  Word item = own_item(body, array);
+  Word dy = number(body.selector, node.dy());
+  if (node.op == Op::load_at) {
+    item = item + word_of(body, node.operands[0]);
+    dy = word_of(body, node.operands[1]) + node.dy();
+  }
+  const Word row = row_address(body, node.argument, dy);
+  const ElementOrder order = body.views.layouts().order_of([](int) { return 0; });
+  const auto read = [&](Type type, Word at, int offset) {
+    return body.views.in_memory(type, order,
+                                {.stream = body.single_stream(node.argument),
+                                 .offset = offset,
+                                 .extent = type.size(),
+                                 .level = Level::step,
+                                 .address = (at * size + row).reg});
+  };
+  if (array.edge == EdgeMode::none) return read(node.type, item, node.dx() * size);
+
+  const Word length =
+      compute(Op::div, body.width() * array.rate.items + (array.rate.elements - 1), array.rate.elements);
+  const int reach = std::max(array.margins.left, array.margins.right) + array.rate.items;
+  const auto read_item = [&](int i) {
+    return read(array.type, inside(array.edge, item + (node.dx() + i), length, reach), 0);
+  };
+  View run = read_item(0);
+  for (int i = 1; i < body.program.items_of(node); ++i) run = run.followed_by(read_item(i));
+  return run;
+}
+
+/// The element gives the items from ceil(x * rate) on, as far as the next one's. Where their number varies,
+/// one that is not its own is stored where nothing reads it.
+void store_single(Body& body, const ir::Effect& effect) {
+  const Argument& array = body.program.signature.arguments[effect.argument];
+  const auto [items, elements] = array.rate;
+  const int size = array.type.size();
+  const Word scaled = leaf(body.selector, Inst::Kind::position) * items;
+  const Word first = compute(Op::div, scaled + (elements - 1), elements);
+  const Word row = row_address(body, effect.argument, number(body.selector, 0));
+  for (int i = 0; i * elements < items; ++i) {
+    Word address = (first + i) * size + row;
+    if ((i + 1) * elements > items) {
+      const Word discarded = leaf(body.selector, Inst::Kind::pointer, body.stream_of(Stream::discard));
+      const Word is_own =
+          compute(Op::min, compute(Op::div, scaled + (items + elements - 1), elements) - (first + i), 1);
+      address = (address - discarded) * is_own + discarded;
+    }
+    store_items(body, body.stores, body.single_stream(effect.argument), body.values[effect.value], {},
+                address);
+  }
+}
+
+View load_at(Body& body, const Node& node) {
+  const Argument& array = body.program.signature.arguments[node.argument];
+  const int size = array.type.size();
+  const std::uint32_t stream = body.stream_of(node.argument);
+  const int own = -body.selector.loop().streams[stream].dx;
+  Word address = leaf(body.selector, Inst::Kind::pointer, stream, (own + node.dx()) * size);
+  if (body.program.signature.shape == Shape::plane)
+    address = address + (word_of(body, node.operands[1]) + node.dy()) *
+                            parameter(body.selector, body.program.first_parameter(node.argument) + 1);
+  address = address + word_of(body, node.operands[0]) * size;
+  const ElementOrder order =
+      body.views.layouts().order_of([&](int e) { return array.rate.item_of(e) * size; });
+  const int extent = static_cast<int>(array.rate.item_of(body.geometry.step - 1)) * size + node.type.size();
+  return body.views.in_memory(
+      node.type, order, {.stream = stream, .extent = extent, .level = Level::step, .address = address.reg});
+}
+
+}  // namespace loopsmith::vector
