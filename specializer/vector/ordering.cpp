@@ -285,8 +285,10 @@ Sequence with_accesses(const Loop& loop, const Sequence& order, const Sequence& 
   Scratch<std::pair<std::size_t, Reg>> due;
   for (const Reg effect : effects) {
     const Inst& inst = loop[effect];
-    std::size_t time = inst.kind == Kind::assign ? order.size() + 2 : done[inst.sources[Inst::b]];
-    if (inst.sources[Inst::a] != no_reg) time = std::max<std::size_t>(time, done[inst.sources[Inst::a]]);
+    std::size_t time = inst.kind == Kind::assign ? order.size() + 2 : 0;
+    for (const Reg source : inst.sources) {
+      if (source != no_reg) time = std::max<std::size_t>(time, done[source]);
+    }
     for (const Reg load : aliased) {
       if (inst.kind == Kind::store && may_overwrite(loop, inst, loop[load]))
         time = std::max<std::size_t>(time, done[load]);

@@ -78,9 +78,14 @@ View load_at(Body& body, const Node& node) {
   const std::uint32_t stream = body.stream_of(node.argument);
   const int own = -body.selector.loop().streams[stream].dx;
   Word address = leaf(body.selector, Inst::Kind::pointer, stream, (own + node.dx()) * size);
-  if (body.program.signature.shape == Shape::plane)
-    address = address + (word_of(body, node.operands[1]) + node.dy()) *
-                            parameter(body.selector, body.program.first_parameter(node.argument) + 1);
+  if (body.program.signature.shape == Shape::plane) {
+    const Word dy = word_of(body, node.operands[1]) + node.dy();
+    const Word stride = parameter(body.selector, body.program.first_parameter(node.argument) + 1);
+    address = address + (array.edge == EdgeMode::none
+                             ? dy * stride
+                             : row_address(body, node.argument, dy) -
+                                   row_address(body, node.argument, number(body.selector, 0)));
+  }
   address = address + word_of(body, node.operands[0]) * size;
   const ElementOrder order =
       body.views.layouts().order_of([&](int e) { return array.rate.item_of(e) * size; });

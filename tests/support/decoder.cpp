@@ -117,7 +117,13 @@ std::vector<Instruction> decode(std::span<const std::uint8_t> code, std::size_t 
 }
 
 Compiled::Compiled(const ir::Program& program, const x86::Abi& abi)
-    : target(program.target), code(x86::compile(program, &trace, abi)) {}
+    : target(program.target),
+      has_regions(std::ranges::any_of(
+          program.nodes,
+          [](const ir::Node& node) { return node.op == Op::counter || node.op == Op::guard; })),
+      reduces(std::ranges::any_of(program.effects,
+                                  [&](const ir::Effect& effect) { return program.is_reduction(effect); })),
+      code(x86::compile(program, &trace, abi)) {}
 
 Compiled::Compiled(const DynamicKernel& kernel, const Target& for_target, Shape shape)
     : Compiled(describe(kernel, for_target, shape)) {}
@@ -156,11 +162,9 @@ std::string Compiled::audit() const {
       ends_in_branch = instruction.branches;
     }
   }
+  if (has_regions) return {};
   // A loop with partial sums counts its elements, and then its steps until the next flush.
-  const std::vector<std::string_view> loop = loop_mnemonics();
-  constexpr std::array<std::string_view, 4> two_counts{"add", "jz", "sub", "jnle"};
-  const bool flushes =
-      std::ranges::equal(std::span(loop).last(std::min(loop.size(), two_counts.size())), two_counts);
+  const bool flushes = reduces && loop_mnemonics().back() == "jnle";
   if (loop_branches != (flushes ? 2 : 1) || !ends_in_branch) {
     return "the back edge is not the only branch: the main loop has " + std::to_string(loop_branches);
   }

@@ -38,10 +38,12 @@ struct Compiled {
   [[nodiscard]] std::string listing() const;
 
   /// Empty if the code starts with endbr64, stays inside its target's features, and has no branch in its
-  /// main loop but on a count. Otherwise what is wrong.
+  /// main loop but on a count or for a region. Otherwise what is wrong.
   [[nodiscard]] std::string audit() const;
 
   Target target;
+  bool has_regions;  ///< Inner loops or guards, which branch.
+  bool reduces;
   targets::Trace trace;
   targets::Code code;
 };

@@ -113,7 +113,9 @@ std::optional<Reg> X86Selector::condition(Vec mask) {
     return inst.is(Native::mask_not) || depth == 0 || self(self, inst.sources[Inst::b], depth - 1) ||
            (!inst.is(Native::mask_and_not) && self(self, inst.sources[Inst::a], depth - 1));
   };
-  const Reg bits = to_mask(mask);
+  Reg bits = to_mask(mask);
+  if (loop()[bits].is(Native::mask_not))
+    bits = opposite(loop()[bits].sources[Inst::b], no_reg).value_or(bits);
   if (mask.size() == 1 || !is_complemented(is_complemented, bits, 6)) return bits;
   return native(Native::mask_and, Lane::u8,
                 {.a = bits, .b = mask_constant((std::uint64_t{1} << (width() / mask.size())) - 1)})
