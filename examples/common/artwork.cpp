@@ -45,4 +45,12 @@ Image colour_ring(int size) {
   return image;
 }
 
+Image logo() {
+  Image image(620, 160, px::formats::rgba8_premul);
+  px::composite(image.view(), colour_ring(160).view());
+  const Image name = lettering("loopsmith", 8);
+  px::composite(image.view(), px::Color{1, 1, 1}, {.mask = px::Placed{name.view(), 188, 52}});
+  return image;
+}
+
 }  // namespace example

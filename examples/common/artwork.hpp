@@ -15,6 +15,9 @@ namespace example {
 /// A ring of all hues with a translucent middle, on a transparent square.
 [[nodiscard]] Image colour_ring(int size);
 
+/// The ring and the name of the library, 620 x 160 and premultiplied.
+[[nodiscard]] Image logo();
+
 inline constexpr int letter_width = 6;
 inline constexpr int letter_height = 7;
 

@@ -28,7 +28,7 @@ struct Arguments {
   std::array<double, 2> position = {0, 0};
   double scale = 1;
   double degrees = 0;
-  bool nearest = false;
+  std::string filter = "bicubic";
   bool linear_light = false;
 };
 
@@ -52,8 +52,11 @@ void declare(CLI::App& app, Arguments& arguments) {
       ->type_name("X,Y");
   app.add_option("-s,--scale", arguments.scale, "Of the overlay")->capture_default_str();
   app.add_option("-r,--rotation,--rotate", arguments.degrees, "Degrees clockwise about the overlay's centre");
-  app.add_flag("--nearest", arguments.nearest, "Scale and rotate without the bilinear filter");
-  app.add_flag("--linear-light", arguments.linear_light, "Blend without the sRGB curve");
+  app.add_option("-f,--filter", arguments.filter,
+                 "nearest, bilinear, bicubic, mitchell, lanczos3, area or two_by_two")
+      ->capture_default_str();
+  app.add_flag_callback("--nearest", [&] { arguments.filter = "nearest"; }, "Short for --filter nearest");
+  app.add_flag("--linear-light", arguments.linear_light, "Filter and blend without the sRGB curve");
   app.footer("Blend modes:" + blend_names() + "\n\nLOOPSMITH_ISA=sse2 and the like cap the tier.");
 }
 
@@ -66,8 +69,7 @@ px::Source place(const Image& overlay, const Arguments& arguments) {
       Transform::translate(x + half.x * std::abs(scale), y + half.y * std::abs(scale)) *
       Transform::rotate(std::fmod(arguments.degrees, 360) * std::numbers::pi / 180) *
       Transform::scale(scale) * Transform::translate(-half.x, -half.y);
-  return px::Transformed{overlay.view(), transform,
-                         arguments.nearest ? px::Filter::nearest : px::Filter::bilinear};
+  return px::Transformed{overlay.view(), transform, px::parse_filter(arguments.filter)};
 }
 
 void run(Arguments arguments, bool positioned) {

@@ -22,19 +22,11 @@ constexpr int width = 1920;
 constexpr int height = 1080;
 constexpr int frame_count = 60;
 
-Image make_logo() {
-  Image logo(620, 160, px::formats::rgba8_premul);
-  px::composite(logo.view(), example::colour_ring(160).view());
-  const Image name = example::lettering("loopsmith", 8);
-  px::composite(logo.view(), px::Color{1, 1, 1}, {.mask = px::Placed{name.view(), 188, 52}});
-  return logo;
-}
-
 void play(const char* path) {
   const px::Format nv12 = px::formats::nv12.with(px::YuvMatrix::bt709);
   std::vector<std::uint8_t> decoded(width * height * 3 / 2);
   px::convert({decoded.data(), width, height, width, nv12}, example::landscape(width, height).view());
-  const Image logo = make_logo();
+  const Image logo = example::logo();
 
   std::vector<std::uint8_t> bytes(decoded.size());
   const px::ImageView frame{bytes.data(), width, height, width, nv12};

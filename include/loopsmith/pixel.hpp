@@ -2,6 +2,7 @@
 #pragma once
 
 #include <loopsmith/loopsmith.hpp>
+#include <loopsmith/pixel/effects.hpp>
 #include <loopsmith/pixel/format.hpp>
 #include <loopsmith/pixel/image.hpp>
 #include <loopsmith/pixel/pipeline.hpp>

@@ -12,12 +12,15 @@ target_sources(loopsmith PRIVATE
   layout.cpp
   loop.cpp
   names.cpp
+  orient.cpp
   piecewise.cpp
   pipeline.cpp
   plan.cpp
+  resize/blur.cpp
   resize/chain.cpp
   resize/conversion.cpp
   resize/planner.cpp
+  resize/request.cpp
   resize/resample.cpp
   resize/resizer.cpp
   resize/separable.cpp

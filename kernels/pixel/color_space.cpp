@@ -163,9 +163,9 @@ Expr mirrored(Expr colour, const Function& function) {
 
 /// The luminance of a BT.2020 colour to a power.
 Expr luminance_to(double exponent, Expr colour, Accuracy accuracy) {
-  const Expr luminance = max(colour[0] * 0.2627 + colour[1] * 0.6780 + colour[2] * 0.0593, 0x1p-30);
+  const Expr luminance = max(colour[0] * 0.2627 + colour[1] * 0.6780 + colour[2] * 0.0593, 0x1p-28);
   if (accuracy == Accuracy::full) return pow(luminance, exponent);
-  return piecewise_by_octave([=](double x) { return std::pow(x, exponent); }, luminance, -30);
+  return piecewise_by_octave([=](double x) { return std::pow(x, exponent); }, luminance, -28);
 }
 
 Expr tone_mapped(Expr colour, double peak, Accuracy accuracy) {
@@ -204,7 +204,14 @@ Expr to_linear(Transfer transfer, Expr colour, Accuracy accuracy) {
     light = mirrored(colour, curve);
   } else if (transfer >= Transfer::pq) {
     // The square root of the light is nearly straight at the dark end, where errors show most.
-    const Expr root = piecewise_from_0_to_1([&](double x) { return std::sqrt(curve(x)); }, colour);
+    const auto exact_root = [&](double x) { return std::sqrt(curve(x)); };
+    // PQ needs ever shorter pieces towards black. The parts of HLG meet between two equal ones.
+    constexpr double start = 0x1p-8;
+    const Expr root =
+        transfer == Transfer::hlg
+            ? piecewise_from_0_to_1(exact_root, colour)
+            : piecewise_by_octave([&](double x) { return exact_root((x - start) / (1 - start)); },
+                                  colour * (1 - start) + start, -8, 2);
     light = root * root;
   } else {
     light = piecewise_by_octave(curve, colour, -14, 1);

@@ -20,7 +20,7 @@ Expr combined(std::span<const Expr> parts) {
 }  // namespace
 
 Type type_of_words(Lane word, int count) {
-  return count <= 4 ? Type(word, count) : Type(integer_lane(2 * size_of(word), false), count / 2);
+  return count <= 4 ? Type(word, count) : type_of_words(integer_lane(2 * size_of(word), false), count / 2);
 }
 
 std::vector<Expr> split_words(Expr element, Lane word) {

@@ -82,9 +82,13 @@ template struct BasicImageView<const void>;
 
 namespace detail {
 
+std::string size_text(const ImageShape& shape) {
+  return std::to_string(shape.width) + " x " + std::to_string(shape.height);
+}
+
 void refuse_size(std::int64_t width, std::int64_t height, std::string_view role) {
   refuse(role, std::string(width < 0 || height < 0 ? "has a negative size: " : "is too large: ") +
-                   std::to_string(width) + " x " + std::to_string(height));
+                   size_text({width, height, {}}));
 }
 
 void refuse_rows(bool is_null, std::int64_t stride, std::int64_t length, int plane, std::string_view role) {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <limits>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -35,6 +36,10 @@ template <class Void>
   return {reinterpret_cast<std::uintptr_t>(plane.data), plane.stride, component.row_bytes(image.width),
           component.rows(image.height)};
 }
+
+[[nodiscard]] inline bool is_empty(const ImageShape& shape) { return shape.width == 0 || shape.height == 0; }
+/// Such as "640 x 480".
+[[nodiscard]] std::string size_text(const ImageShape& shape);
 
 [[noreturn]] void refuse_size(std::int64_t width, std::int64_t height, std::string_view role);
 [[noreturn]] void refuse_rows(bool is_null, std::int64_t stride, std::int64_t length, int plane,

@@ -202,6 +202,12 @@ struct Extras {
                                       const Parameters& parameters);
 [[nodiscard]] DynamicFunction compile(const Blit& blit, const Style& style);
 
+/// Calls a loop with the parameters that its signature lists, unchecked.
+inline void call_loop(const DynamicFunction& function, auto... parameters) {
+  const std::array<Slot, sizeof...(parameters)> slots{parameters...};
+  function.pointer()(slots.data(), function.context());
+}
+
 [[nodiscard]] inline Specializer& cache_of(Specializer* given) {
   return given ? *given : Specializer::shared();
 }

@@ -92,17 +92,17 @@ class Words {
 };
 
 Pixel decode_to_bytes(const Domain& domain, const Weights& w, const Words& words) {
-  const long half = 1 << (words.bits() - 1);
-  const Expr y = words.luma(half);
-  const Expr r = add_sat(y, words.chroma(red, w.v_to_red()));
-  const Expr g = add_sat(y, words.chroma(blue, w.u_to_green()) + words.chroma(red, w.v_to_green()));
-  const Expr b = add_sat(y, words.chroma(blue, w.u_to_blue()));
-  const auto byte = [&](Expr word) { return saturate<std::uint8_t>(word >> words.bits()); };
-  const auto fine = [&](Expr word) {
-    return (clamp(word, half, half + (255 << words.bits())) - half) << (fine_bits - words.bits());
+  const auto colour = [&](long offset) {
+    const Expr y = words.luma(offset);
+    return std::array{add_sat(y, words.chroma(red, w.v_to_red())),
+                      add_sat(y, words.chroma(blue, w.u_to_green()) + words.chroma(red, w.v_to_green())),
+                      add_sat(y, words.chroma(blue, w.u_to_blue()))};
   };
-  return {domain.pack(byte(r), byte(g), byte(b), domain.one()), Alpha::opaque,
-          std::array{fine(r), fine(g), fine(b)}};
+  const auto [r, g, b] = colour(1 << (words.bits() - 1));
+  const auto byte = [&](Expr word) { return saturate<std::uint8_t>(word >> words.bits()); };
+  std::array fine = colour(0);
+  for (Expr& word : fine) word = clamp(word, 0, 255 << words.bits()) << (fine_bits - words.bits());
+  return {domain.pack(byte(r), byte(g), byte(b), domain.one()), Alpha::opaque, fine};
 }
 
 }  // namespace

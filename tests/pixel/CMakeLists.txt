@@ -8,6 +8,7 @@ find_package(TBB CONFIG QUIET)
 loopsmith_add_test(pixel_tests
   blend_test.cpp
   format_test.cpp
+  migrating_test.cpp
   oracle.cpp
   peers_test.cpp
   picture.cpp
@@ -35,6 +36,11 @@ if(TARGET loopsmith_demo)
   target_compile_definitions(demo_tests PRIVATE DEMO_PATH="$<TARGET_FILE:loopsmith_demo>")
   add_dependencies(demo_tests loopsmith_demo)
   add_test(NAME contact_sheet COMMAND contact_sheet)
+  add_test(NAME zone_plate COMMAND zone_plate)
+  if(TARGET transcode)
+    add_test(NAME transcode COMMAND transcode)
+    set_tests_properties(transcode PROPERTIES PASS_REGULAR_EXPRESSION "40 frames of 426 x 240")
+  endif()
   add_test(NAME video_overlay COMMAND video_overlay)
   set_tests_properties(video_overlay PROPERTIES PASS_REGULAR_EXPRESSION " 0 compiles")
 endif()

@@ -84,8 +84,9 @@ TEST_F(Demo, AFaultGetsOneLineAndLeavesTheOutputAlone) {
   for (const char* arguments :
        {"missing.png red.png out.png", "grey.png cut.png out.png", "text.png red.png out.png",
         ". red.png out.png", "grey.png out.png", "grey.png red.png out.png --mode burnt",
-        "grey.png red.png out.png --opacity 2", "grey.png red.png out.png --scale nan",
-        "grey.png red.png out.png --unknown", "grey.png red.png missing/out.png"}) {
+        "grey.png red.png out.png --opacity 2", "grey.png red.png out.png --filter sharp",
+        "grey.png red.png out.png --scale nan", "grey.png red.png out.png --unknown",
+        "grey.png red.png missing/out.png"}) {
     EXPECT_EQ(run(arguments), 1) << arguments;
     EXPECT_EQ(std::ranges::count(text_of("stderr"), '\n'), 1) << text_of("stderr");
     EXPECT_EQ(text_of("out.png"), "precious") << arguments;

@@ -5,11 +5,15 @@ if(PkgConfig_FOUND AND NOT CMAKE_CROSSCOMPILING)
 endif()
 
 loopsmith_add_test(video_tests
+  color_test.cpp
   colorimetry.cpp
+  drawing_test.cpp
+  effects_test.cpp
   ffmpeg_test.cpp
   frame.cpp
   reference.cpp
   resize_test.cpp
+  zimg_test.cpp
   LIBRARIES test_support)
 
 # Without a peer, the tests that need it report a skip.

@@ -28,7 +28,7 @@ double pq_signal(double nits) {
 }
 
 double gamma_of(Transfer t) { return t == Transfer::gamma22 ? 2.2 : t == Transfer::gamma28 ? 2.8 : 2.4; }
-double luminance(const Rgb& c) { return std::max(0.2627 * c[0] + 0.678 * c[1] + 0.0593 * c[2], 0x1p-30); }
+double luminance(const Rgb& c) { return std::max(0.2627 * c[0] + 0.678 * c[1] + 0.0593 * c[2], 0x1p-28); }
 
 Rgb scaled(const Rgb& c, double factor) { return {c[0] * factor, c[1] * factor, c[2] * factor}; }
 

@@ -246,6 +246,15 @@ TEST(Resize, ACroppedBlockLeavesItsOtherPixelsAlone) {
   EXPECT_EQ(canvas.row(green, 1), wanted);
 }
 
+TEST(Resize, ALastBlockIsUnpackedOnlyAsFarAsTheRow) {
+  for (int width = 1; width <= 12; ++width) {
+    const Frame source = Frame::random(width, 2, formats::v210, 1);
+    const Frame planes(width, 2, formats::i422_10);
+    px::convert(planes.view(), source.view());
+    EXPECT_EQ(largest_difference(planes.view(), source.view()), 0) << width;
+  }
+}
+
 TEST(Resize, AnOverlappingSourceBehavesAsIfCopiedFirst) {
   const Frame frame = Frame::random(64, 32, formats::nv12, 1);
   const Frame wanted(64, 32, formats::nv12);

@@ -112,4 +112,19 @@ using ConstImageView = BasicImageView<const void>;
 extern template struct BasicImageView<void>;
 extern template struct BasicImageView<const void>;
 
+/// An image without its pixels.
+struct ImageShape {
+  std::int64_t width = 0;
+  std::int64_t height = 0;
+  Format format = {};
+
+  ImageShape() = default;
+  ImageShape(std::int64_t columns, std::int64_t rows, const Format& pixel_format)
+      : width(columns), height(rows), format(pixel_format) {}
+  template <class Void>
+  ImageShape(const BasicImageView<Void>& image) : ImageShape(image.width, image.height, image.format) {}
+
+  friend bool operator==(const ImageShape&, const ImageShape&) = default;
+};
+
 }  // namespace loopsmith::pixel

@@ -37,24 +37,10 @@ struct Resizing {
 };
 
 /// Fills the destination with the source, in the destination's format. A source that overlaps it behaves as
-/// if it were copied first. Bad input throws Error before any pixel is written.
+/// if it were copied first. Bad input throws Error before any pixel is written. With `for_each`, it
+/// runs in bands on the caller's thread pool.
 LOOPSMITH_API void resize(const ImageView& destination, const ConstImageView& source,
-                          const Resizing& resizing = {});
-
-/// An image without its pixels.
-struct ImageShape {
-  std::int64_t width = 0;
-  std::int64_t height = 0;
-  Format format = {};
-
-  ImageShape() = default;
-  ImageShape(std::int64_t columns, std::int64_t rows, const Format& pixel_format)
-      : width(columns), height(rows), format(pixel_format) {}
-  template <class Void>
-  ImageShape(const BasicImageView<Void>& image) : ImageShape(image.width, image.height, image.format) {}
-
-  friend bool operator==(const ImageShape&, const ImageShape&) = default;
-};
+                          const Resizing& resizing = {}, const Pipeline::ForEach& for_each = {});
 
 /// A resize that has been planned and compiled for two shapes. It is immutable and cheap to copy, and any
 /// number of threads may run it at once. However a frame is split up, the pixels are those of `resize`.

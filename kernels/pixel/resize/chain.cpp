@@ -44,6 +44,7 @@ BufferId Chain::add_source(const Component& component) {
 
 const Pass& Chain::add(std::unique_ptr<Pass> pass, std::span<const Component> shapes) {
   assert(passes_.size() < most_passes);
+  pass->index = passes_.size();
   for (const Component& shape : shapes) {
     pass->outputs.push_back(buffers_.size());
     buffers_.push_back({.shape = shape, .producer = passes_.size()});
@@ -125,7 +126,7 @@ Chain::Demand Chain::demand_for(const Box& box) const {
     const auto& [home, shape, producer, offset, stride, ring_rows] = buffers_[id];
     rows = {rows.begin << shape.y_shift, rows.end << shape.y_shift};
     if (home == Buffer::Home::source) {
-      demand.source_rows = std::max(demand.source_rows, std::min(rows.end, source_.height));
+      include(demand.source_rows, rows, 1, source_.height);
       return;
     }
     const Pass& pass = *passes_[producer];
@@ -154,9 +155,7 @@ std::vector<DynamicFunction> Chain::functions() const {
   return all;
 }
 
-std::int64_t Chain::source_rows_for(Span rows) const {
-  return demand_for({0, rows.begin, 1, rows.end}).source_rows;
-}
+Span Chain::source_rows_for(Span rows) const { return demand_for({0, rows.begin, 1, rows.end}).source_rows; }
 
 std::byte* Chain::borrow_scratch() const {
   for (std::atomic<std::byte*>& spare : spare_scratch_) {
@@ -186,12 +185,30 @@ void Chain::run(const ImageView& destination, const ConstImageView& source, Span
   }
 }
 
+void Chain::run_bands(const ImageView& destination, const ConstImageView& source,
+                      const Pipeline::ForEach& for_each) const {
+  const std::int64_t height = destination.height;
+  if (!for_each) return run(destination, source, {0, height});
+  // Each band filters again the source rows that it shares with its neighbours, so it is several times as
+  // tall as those, and has work enough to be worth handing over. It starts on a group in every plane.
+  const std::int64_t shared = source_rows_for({height / 2, height / 2 + 1}).size() * height / source.height;
+  const std::int64_t work = std::max(source.width * source.height / height, destination.width);
+  const std::int64_t rows =
+      rounded_up(std::max({(1 << 18) / work, 8 * shared, std::int64_t{1}}), 4 * group_rows);
+  const auto band = [&](std::size_t i) {
+    const std::int64_t top = static_cast<std::int64_t>(i) * rows;
+    run(destination, source, {top, std::min(top + rows, height)});
+  };
+  for_each(static_cast<std::size_t>((height + rows - 1) / rows), std::cref(band));
+}
+
 Run::Run(const Chain& chain, const ImageView* destination, const ConstImageView& source, const Box& box)
     : chain_(&chain),
       destination_(destination),
       source_(&source),
       demand_(chain.demand_for(box)),
       scratch_(chain.borrow_scratch()) {
+  notes_.fill(-1);
   for (std::size_t i = 0; i < 4; ++i) {
     planes_[i] = {const_cast<void*>(source.plane(i).data), source.plane(i).stride};
     if (destination != nullptr) planes_[4 + i] = destination->plane(i);

@@ -64,6 +64,7 @@ class Pass {
   std::vector<DynamicFunction> functions;
   std::size_t workspace_bytes = 0;  ///< For its own use while it produces.
   std::size_t workspace_offset = 0;
+  std::size_t index = 0;  ///< In its Chain.
 };
 
 /// The rows of one component.
@@ -82,7 +83,7 @@ struct Buffer {
 /// Once finished it is immutable, but for its store of memory for runs.
 class Chain {
  public:
-  static constexpr std::size_t most_passes = 32;
+  static constexpr std::size_t most_passes = 48;
 
   explicit Chain(const ImageShape& source) : source_(source) {}
   Chain(const Chain&) = delete;
@@ -98,14 +99,16 @@ class Chain {
 
   [[nodiscard]] const ImageShape& destination() const { return destination_; }
   [[nodiscard]] const ImageShape& source() const { return source_; }
-  [[nodiscard]] const Buffer& buffer(BufferId id) const { return buffers_[id]; }
   [[nodiscard]] std::span<const BufferId> results() const { return results_; }
   [[nodiscard]] std::vector<DynamicFunction> functions() const;
   [[nodiscard]] std::size_t scratch_bytes() const { return scratch_bytes_; }
 
-  /// The number of rows from the top of the source that hold all that these rows of the result need.
-  [[nodiscard]] std::int64_t source_rows_for(Span rows) const;
+  /// The rows of the source that these rows of the result need.
+  [[nodiscard]] Span source_rows_for(Span rows) const;
 
+  /// Writes the destination in bands, or without `for_each` all at once.
+  void run_bands(const ImageView& destination, const ConstImageView& source,
+                 const Pipeline::ForEach& for_each) const;
   /// Writes rows of the destination.
   void run(const ImageView& destination, const ConstImageView& source, Span rows) const;
 
@@ -116,7 +119,7 @@ class Chain {
   struct Demand {
     std::array<Span, most_passes> columns = {};
     std::array<Span, most_passes> rows = {};
-    std::int64_t source_rows = 0;
+    Span source_rows;
   };
 
   [[nodiscard]] Demand demand_for(const Box& box) const;
@@ -168,6 +171,9 @@ class Run {
   }
 
   [[nodiscard]] std::byte* workspace(const Pass& pass) const { return scratch_ + pass.workspace_offset; }
+  /// A number that the pass keeps from one call to the next, such as what its workspace holds. It starts at
+  /// -1.
+  [[nodiscard]] std::int64_t& note(const Pass& pass) { return notes_[pass.index]; }
   [[nodiscard]] const ConstImageView& source() const { return *source_; }
   [[nodiscard]] const ImageView& destination() const { return *destination_; }
 
@@ -184,6 +190,7 @@ class Run {
   std::array<Plane<void>, 8> planes_;  // Those of the source, which are only read, then of the destination.
   Chain::Demand demand_;
   std::array<Span, Chain::most_passes> held_ = {};  // The groups in the rings of each pass.
+  std::array<std::int64_t, Chain::most_passes> notes_;
   std::byte* scratch_;
 };
 

@@ -213,10 +213,10 @@ class PalettePass final : public PixelPass {
   void produce(Run& run, Span columns, Span rows) const override {
     need_inputs(run, rows);
     const std::span<const PaletteEntry> palette = run.destination().palette;
-    functions[0]({palette.data(), palette.size(), run.row(inputs[0], rows.begin) + 4 * columns.begin,
-                  run.stride(inputs[0]), run.row(outputs[0], rows.begin) + columns.begin,
-                  run.stride(outputs[0]), static_cast<std::size_t>(columns.size()),
-                  static_cast<std::size_t>(rows.size())});
+    call_loop(functions[0], palette.data(), palette.size(),
+              run.row(inputs[0], rows.begin) + 4 * columns.begin, run.stride(inputs[0]),
+              run.row(outputs[0], rows.begin) + columns.begin, run.stride(outputs[0]),
+              static_cast<std::size_t>(columns.size()), static_cast<std::size_t>(rows.size()));
   }
 };
 

@@ -1,6 +1,10 @@
 // The passes that a Chain is made of. Each function adds some, and returns what they produce.
 #pragma once
 
+#include <array>
+#include <memory>
+#include <vector>
+
 #include "kernels/pixel/resize/chain.hpp"
 #include "kernels/pixel/resize/taps.hpp"
 #include "kernels/pixel/variant.hpp"
@@ -56,6 +60,23 @@ struct Resampling {
   double offset = 0;
   bool exact = false;  ///< Integers of 16 bits would be too coarse, even if both codings are shallow.
 };
+
+/// Whether 16-bit words are fine enough for the samples.
+[[nodiscard]] bool is_shallow(Coding coding);
+
+/// To what is held between two filters, and from that.
+[[nodiscard]] std::array<Resampling, 2> in_two_steps(const Resampling& whole);
+
+/// Adds a pass that reads one array and writes another.
+[[nodiscard]] BufferId add_filter(const Workshop& workshop, std::unique_ptr<Pass> pass, BufferId from,
+                                  const Resampling& step);
+
+// These take sizes and extents across and then down, in samples.
+
+[[nodiscard]] BufferId add_gaussian(const Workshop& workshop, BufferId from, const Resampling& resampling,
+                                    std::array<std::int64_t, 2> size, std::array<double, 2> sigma);
+[[nodiscard]] BufferId add_box(const Workshop& workshop, BufferId from, const Resampling& resampling,
+                               std::array<std::int64_t, 2> size, std::array<std::int64_t, 2> radius);
 
 /// Filters across and down, in the cheaper order.
 [[nodiscard]] BufferId add_resampling(const Workshop& workshop, BufferId from, const Resampling& resampling,

@@ -1,6 +1,7 @@
 #include "kernels/pixel/resize/planner.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <tuple>
 #include <utility>
@@ -34,7 +35,7 @@ std::optional<Coding> coding_of(const Format& format) {
                        });
     const int lanes = 8 * components[index].size / lane_bits;
     if (mixed || field.bits != bits || field.offset % lane_bits != shift || shift + bits > lane_bits ||
-        lanes > 4 || lanes * lane_bits != 8 * components[index].size) {
+        lanes > (format.is_yuv() ? 2 : 4) || lanes * lane_bits != 8 * components[index].size) {
       return std::nullopt;
     }
   }
@@ -102,6 +103,27 @@ Move move_of(const Format& from, const Format& to, int axis) {
   return in.step > out.step ? Move::repeat : Move::average;
 }
 
+/// The picture that `filter(channel, buffer, resampling)` makes of each component, given its first channel.
+template <class Function>
+Picture by_component(const Picture& picture, const ImageShape& goal, const Function& filter) {
+  const Format& from = picture.shape.format;
+  const Components components(from);
+  const Coding coding = coding_of(from).value();
+  Picture result{goal, {}};
+  for (const Channel each : channels_of(from)) {
+    const std::size_t index = components.index_of(each);
+    if (index < result.buffers.size()) continue;
+    const Levels in = levels_of(from, each);
+    const Levels out = levels_of(goal.format, each);
+    const double gain = out.span / in.span;
+    const int lanes = components[index].size / size_of(coding.lane);
+    result.buffers.push_back(
+        filter(each, picture.buffers[index],
+               Resampling{lanes, coding, coding_of(goal.format).value(), gain, out.zero - in.zero * gain}));
+  }
+  return result;
+}
+
 }  // namespace
 
 bool moves_chroma(const Format& from, const Format& to) {
@@ -109,18 +131,20 @@ bool moves_chroma(const Format& from, const Format& to) {
 }
 
 Depth Planner::depth_for(const Format& from, const Format& to, bool linear_light) {
-  // Dividing by alpha, and the steep parts of a curve, magnify errors.
-  const bool magnifies = linear_light || changes_colour(from.color_space, to.color_space) ||
+  // Dividing by alpha magnifies errors, and so does the steep start of a curve.
+  const bool magnifies = linear_light ||
                          (from.alpha_mode != Alpha::opaque && to.alpha_mode == Alpha::straight) ||
                          (from.alpha_mode == Alpha::straight && (depth_of(to) > 8 || from.is_yuv()));
   return magnifies || depth_of(from) > 10 || depth_of(to) > 10 ? Depth::real : Depth::fixed;
 }
 
-Picture Planner::source() const {
+Picture Planner::source() {
   Picture picture{workshop_.chain->source(), {}};
   for (const Component& component : Components(picture.shape.format))
     picture.buffers.push_back(workshop_.chain->add_source(component));
-  return is_in_blocks(picture.shape.format) ? add_unpacking(workshop_, picture) : picture;
+  if (is_in_blocks(picture.shape.format)) picture = add_unpacking(workshop_, picture);
+  first_buffer_ = picture.buffers[0];
+  return picture;
 }
 
 Format Planner::working_planes(const Format& format) const {
@@ -225,25 +249,30 @@ Picture Planner::resampled(const Picture& picture, const ImageShape& goal,
     return Taps(placing, move == Move::filter ? resizing_.filter : Filter::nearest, edge_);
   };
 
-  Picture result{goal, {}};
-  const Components components(from);
-  const Coding coding = *coding_of(from);
   std::array<std::optional<std::array<Taps, 2>>, 2> taps;
-  for (const Channel each : channels_of(from)) {
-    const std::size_t index = components.index_of(each);
-    if (index < result.buffers.size()) continue;
-    const bool chroma = is_chroma(from, each) && (from.is_subsampled() || to.is_subsampled());
+  return by_component(picture, goal, [&](Channel channel, BufferId buffer, const Resampling& resampling) {
+    const bool chroma = is_chroma(from, channel) && (from.is_subsampled() || to.is_subsampled());
     std::optional<std::array<Taps, 2>>& both = taps[chroma ? 1 : 0];
     if (!both) both = {taps_for(chroma, 0), taps_for(chroma, 1)};
-    const Levels in = levels_of(from, each);
-    const Levels out = levels_of(to, each);
-    const double gain = out.span / in.span;
-    const Resampling resampling{components[index].size / size_of(coding.lane), coding, *coding_of(to), gain,
-                                out.zero - in.zero * gain};
-    result.buffers.push_back(
-        add_resampling(workshop_, picture.buffers[index], resampling, (*both)[0], (*both)[1]));
-  }
-  return result;
+    return add_resampling(workshop_, buffer, resampling, (*both)[0], (*both)[1]);
+  });
+}
+
+Picture Planner::blurred(Picture picture, const Format& goal, const Blur& blur) {
+  picture = prepared(picture, goal);
+  const auto& [width, height, from] = picture.shape;
+  const bool keeps_channels = shares_channels(from, goal) && from.subsampling == goal.subsampling;
+  const Format format = with_grid_of(filtered_format(from, goal, keeps_channels, true), from);
+  return by_component(
+      picture, {width, height, format}, [&](Channel channel, BufferId buffer, const Resampling& step) {
+        const auto [x_shift, y_shift] = subsampling_of(picture.shape.format, channel);
+        const std::array size = {-(-picture.shape.width >> x_shift), -(-picture.shape.height >> y_shift)};
+        const std::array extent = {std::ldexp(blur.extent[0], -x_shift),
+                                   std::ldexp(blur.extent[1], -y_shift)};
+        if (!blur.is_box) return add_gaussian(workshop_, buffer, step, size, extent);
+        return add_box(workshop_, buffer, step, size,
+                       {static_cast<std::int64_t>(extent[0]), static_cast<std::int64_t>(extent[1])});
+      });
 }
 
 Picture Planner::scaled(Picture picture, const ImageShape& goal, const std::array<Stretch, 2>& stretches,
@@ -267,7 +296,7 @@ Picture Planner::converted(Picture picture, const Format& format, bool last) {
   };
   const auto is_done = [&] {
     return picture.shape.format == format && curve_ == Curve::keep && !overshoots_ &&
-           workshop_.chain->buffer(picture.buffers[0]).home != Buffer::Home::source;
+           picture.buffers[0] != first_buffer_;
   };
   if (is_done()) return picture;
 
@@ -294,8 +323,8 @@ Picture Planner::converted(Picture picture, const Format& format, bool last) {
   return is_done() ? picture : through_loop(picture, format, last);
 }
 
-void plan_resize(Chain& chain, const ImageShape& destination, const Resizing& resizing) {
-  const ImageShape& source = chain.source();
+void add_passes(Chain& chain, const ChainRequest& request) {
+  const auto& [destination, source, resizing, blur] = request;
   const Format& stored = destination.format;
   const bool packs = stored.layout == Layout::palette || is_in_blocks(stored) || interleaves_chroma(stored);
   const Format format = stored.layout == Layout::palette ? entry_format(stored)
@@ -307,9 +336,10 @@ void plan_resize(Chain& chain, const ImageShape& destination, const Resizing& re
   const Region region = resizing.region.value_or(size_of(source));
   const bool scales = region != size_of(source) || region != size_of(destination);
 
-  Planner planner({&chain, resizing.options, resizing.specializer, true}, resizing, Edge::reflect,
+  Planner planner({&chain, resizing.options, resizing.specializer, false}, resizing, Edge::reflect,
                   Planner::depth_for(source.format, format, scales && resizing.linear_light));
   Picture picture = planner.source();
+  if (blur) picture = planner.blurred(picture, format, *blur);
   if (scales) {
     picture = planner.scaled(picture, {destination.width, destination.height, format},
                              {{{region.x, region.width}, {region.y, region.height}}}, true);

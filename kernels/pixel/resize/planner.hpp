@@ -5,6 +5,7 @@
 #include <array>
 
 #include "kernels/pixel/resize/passes.hpp"
+#include "kernels/pixel/resize/request.hpp"
 
 namespace loopsmith::pixel::detail {
 
@@ -27,12 +28,15 @@ class Planner {
   [[nodiscard]] static Depth depth_for(const Format& from, const Format& to, bool linear_light);
 
   /// The chain's source, out of its blocks if it has any.
-  [[nodiscard]] Picture source() const;
+  [[nodiscard]] Picture source();
 
   /// The picture at the size of `goal`, and as near to its format as filtering can bring it. It comes all the
   /// way only if `may_finish`.
   [[nodiscard]] Picture scaled(Picture picture, const ImageShape& goal,
                                const std::array<Stretch, 2>& stretches, bool may_finish);
+
+  /// Likewise at its own size.
+  [[nodiscard]] Picture blurred(Picture picture, const Format& goal, const Blur& blur);
 
   /// The picture in another format, which must not be a palette or in blocks. `last` says that this is the
   /// format in which it is stored.
@@ -57,6 +61,8 @@ class Planner {
   Resizing resizing_;
   Edge edge_;
   Depth depth_;
+  /// Of source(), which cannot be the result: unpacking writes whole blocks, beyond the end of a row.
+  BufferId first_buffer_ = 0;
   Curve curve_ = Curve::keep;
   bool overshoots_ = false;
 };
@@ -65,7 +71,7 @@ class Planner {
 /// the other at the same size.
 [[nodiscard]] bool moves_chroma(const Format& from, const Format& to);
 
-/// The chain for a resize whose arguments have been checked, and whose shapes are not empty.
-void plan_resize(Chain& chain, const ImageShape& destination, const Resizing& resizing);
+/// Fills the chain for a request that has been checked, and whose shapes are not empty.
+void add_passes(Chain& chain, const ChainRequest& request);
 
 }  // namespace loopsmith::pixel::detail

@@ -3,13 +3,14 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <cstring>
+#include <new>
 
 #include <loopsmith/loopsmith.hpp>
 
 #include "kernels/pixel/element.hpp"
 #include "kernels/pixel/loop.hpp"
 #include "kernels/pixel/resize/passes.hpp"
+#include "kernels/pixel/resize/sum.hpp"
 
 namespace loopsmith::pixel::detail {
 namespace {
@@ -21,57 +22,17 @@ constexpr int working_bits = 14;
 constexpr std::size_t most_integer_taps = 64;
 constexpr std::size_t most_taps_across = 32;
 
-/// What the loop of a pass does. A long filter takes several calls, which keep their sums in a row between
-/// them.
-struct Sum {
-  Coding from;
-  Coding to;
-  std::uint8_t channels = 1;
-  std::uint8_t taps = 1;
-  bool real = false;
-  bool continues = false;  ///< It starts from the sums so far.
-  bool finishes = true;    ///< It writes samples, rather than sums.
-  std::uint8_t shift = 0;  ///< An integer sample is (sum + bias) >> shift,
-  std::int32_t bias = 0;
-  float gain = 1;  ///< and a real one is sum * gain + offset.
-  float offset = 0;
-
-  [[nodiscard]] Lane lane() const { return real ? Lane::f32 : Lane::i32; }
-  /// Integer weights come in pairs, as a multiply-add takes them.
-  [[nodiscard]] int weights_in_word() const { return real ? 1 : 2; }
-  [[nodiscard]] int weight_words() const { return (taps + weights_in_word() - 1) / weights_in_word(); }
-  [[nodiscard]] Type weight_type() const { return real ? Type(Lane::f32) : Type(Lane::i16, 2); }
-  [[nodiscard]] auto key() const { return std::bit_cast<std::array<std::uint64_t, 3>>(*this); }
-};
-
 /// The sum of tap(k) times the weights, which `word(i)` gives.
 template <class Tap, class Word>
 Expr weighted(const Sum& sum, const Tap& tap, const Word& word) {
   std::optional<Expr> total;
   for (int k = 0; k < sum.taps; ++k) {
-    Expr sample = tap(k);
-    if (sum.from.bits < 8 * size_of(sum.from.lane))
-      sample = sample >> sum.from.shift & ((1 << sum.from.bits) - 1);
-    if (sum.from.lane != Lane::f32) sample = cast<std::int32_t>(sample);
+    const Expr sample = sample_of(sum, tap(k));
     const Expr weight = word(k / sum.weights_in_word())[k % sum.weights_in_word()];
     const Expr product = cast(sum.lane(), sample) * cast(sum.lane(), weight);
     total = total ? *total + product : product;
   }
   return *total;
-}
-
-/// Declares the sums so far, if the loop continues, and then its output.
-void store(const Sum& sum, Expr total, Builder& builder) {
-  if (sum.continues) total += builder.in(total.type());
-  if (sum.finishes) {
-    if (sum.real && (sum.gain != 1 || sum.offset != 0)) total = total * sum.gain + sum.offset;
-    if (sum.to.lane != Lane::f32) {
-      total = sum.real ? round(total) : (total + sum.bias) >> sum.shift;
-      total = saturate(sum.to.lane, total);
-      if (sum.to.bits < 8 * size_of(sum.to.lane)) total = min(total, (1 << sum.to.bits) - 1) << sum.to.shift;
-    }
-  }
-  builder.out(total.type()) = total;
 }
 
 /// The arguments are the weights, a row for each tap, and those of `store`. Channels are just more columns.
@@ -110,6 +71,18 @@ void describe_gathering(const Sum& sum, Builder& builder) {
 
 constexpr Kernel filter_across{"filter_across",
                                [](const Sum& sum, Builder& builder) { describe_gathering(sum, builder); }};
+
+template <class T>
+struct CacheAligned {
+  using value_type = T;  // NOLINT(readability-identifier-naming)
+  static constexpr std::align_val_t alignment{64};
+
+  [[nodiscard]] T* allocate(std::size_t count) {
+    return static_cast<T*>(::operator new(count * sizeof(T), alignment));
+  }
+  void deallocate(T* items, std::size_t) { ::operator delete(items, alignment); }
+  friend bool operator==(CacheAligned, CacheAligned) = default;
+};
 
 /// The weights of a pass as its loops take them, and how its taps are shared out among calls.
 class FilterPass : public Pass {
@@ -194,7 +167,7 @@ class FilterPass : public Pass {
   std::int64_t count;
   std::size_t calls;
   Sum sum;
-  std::vector<std::uint32_t> weights;
+  std::vector<std::uint32_t, CacheAligned<std::uint32_t>> weights;
 };
 
 class DownPass final : public FilterPass {
@@ -244,7 +217,8 @@ class GatheringPass final : public FilterPass {
         element_(size_of(sum.from.lane) * sum.channels),
         row_bytes_(taps.inputs * element_),
         offsets_(first.size()) {
-    std::ranges::transform(first, offsets_.begin(), [this](std::uint32_t index) { return index * element_; });
+    std::ranges::transform(first, offsets_.begin(),
+                           [this](std::uint32_t column) { return column * element_; });
     const std::size_t words = sum.weight_words();
     weights.resize(first.size() * calls * words);
     for_each_word(taps, total, [&](std::size_t output, std::size_t call, int i, std::uint32_t word) {
@@ -283,13 +257,105 @@ class GatheringPass final : public FilterPass {
   std::vector<std::uint32_t> offsets_;
 };
 
+/// The columns of several rows at once, which share their weights and the controls of their shuffles.
+/// Channels are just more columns. The arguments are the rows, the weights, and those of `store` for each
+/// row.
+void describe_baked(const Sum& sum, std::span<const std::int32_t> first, int pitch, Builder& builder) {
+  std::vector<std::int32_t> starts(first.size() * sum.channels);
+  for (std::size_t i = 0; i < starts.size(); ++i)
+    starts[i] = first[i / sum.channels] * sum.channels + static_cast<std::int32_t>(i % sum.channels);
+  const In<Any> in = builder.in(sum.from.lane);
+  in.declare_positions(starts);
+  in.declare_margins({.right = (sum.taps - 1) * sum.channels, .bottom = group_rows - 1});
+  // The words for one column are `pitch` apart, and each array reaches as many of them as a margin allows.
+  const int in_array = limits::margin / pitch + 1;
+  std::vector<Expr> words;
+  for (int i = 0; i < sum.weight_words(); i += in_array) {
+    const In<Any> array = builder.in(sum.weight_type());
+    const int count = std::min(in_array, sum.weight_words() - i);
+    array.declare_margins({.right = (count - 1) * pitch});
+    for (int j = 0; j < count; ++j) words.push_back(array.at(j * pitch));
+  }
+  for (int row = 0; row < group_rows; ++row)
+    store(sum,
+          weighted(
+              sum, [&](int k) { return in.at(k * sum.channels, row); }, [&](int i) { return words[i]; }),
+          builder);
+}
+
+constexpr Kernel filter_across_baked{
+    "filter_across", [](const Sum& sum, std::span<const std::int32_t> first, int pitch, Builder& builder) {
+      describe_baked(sum, first, pitch, builder);
+    }};
+
+/// With its windows compiled in, a loop finds its taps by shuffles rather than gathers. It makes whole rows.
+class BakedPass final : public FilterPass {
+ public:
+  /// The controls of a longer row would not fit a kernel's tables.
+  [[nodiscard]] static bool takes(const Taps& taps, const Sum& sum) {
+    return taps.first.size() * sum.channels <= 1U << 17U;
+  }
+
+  BakedPass(const Workshop& workshop, std::int64_t rows, const Taps& taps, const Sum& whole,
+            std::int32_t total)
+      : FilterPass(std::ssize(taps.first), rows, taps, most_taps_across, whole),
+        // An odd number of cache lines.
+        pitch_(static_cast<int>((width * sum.channels + 15) / 16 | 1) * 16) {
+    granule.columns = width;
+    const std::size_t words = sum.weight_words();
+    weights.resize(pitch_ * calls * words);
+    for_each_word(taps, total, [&](std::size_t output, std::size_t call, int i, std::uint32_t word) {
+      std::fill_n(&weights[(call * words + i) * pitch_ + output * sum.channels], sum.channels, word);
+    });
+    compile_calls([&](const Sum& part) {
+      return workshop.compile(filter_across_baked, part, std::span<const std::int32_t>(first), pitch_);
+    });
+  }
+
+  [[nodiscard]] Span columns_read(std::size_t, Span columns) const override { return inputs_of(columns); }
+  [[nodiscard]] Span rows_read(std::size_t, Span rows) const override { return rows; }
+
+  void produce(Run& run, Span, Span rows) const override {
+    run.need(inputs[0], rows);
+    std::int64_t y = rows.begin;
+    for (; y + group_rows <= rows.end; y += group_rows) filter(run, y, 1);
+    for (; y < rows.end; ++y) filter(run, y, 0);
+  }
+
+ private:
+  /// With a step of 0, all rows of the group are the same one.
+  void filter(const Run& run, std::int64_t y, int step) const {
+    const int words = sum.weight_words();
+    const std::int64_t samples = width * sum.channels;
+    std::array<Slot, 2 * most_taps_across + 4 * group_rows + 4> slots;
+    for (std::size_t call = 0; call < calls; ++call) {
+      Slot* next = slots.data();
+      *next++ = run.row(inputs[0], y) + first_tap(call) * sum.channels * size_of(sum.from.lane);
+      *next++ = run.stride(inputs[0]) * step;
+      for (int i = 0; i < words; i += limits::margin / pitch_ + 1)
+        add_row(next, &weights[(call * words + i) * pitch_]);
+      std::byte* const output = run.row(outputs[0], y);
+      for (int row = 0; row < group_rows; ++row)
+        add_results(next, call, run.workspace(*this) + row * samples * sizeof(float),
+                    output + row * step * run.stride(outputs[0]));
+      extent_of(samples, 1, false).write_to(next);
+      function_of(call).pointer()(slots.data(), function_of(call).context());
+    }
+  }
+
+  int pitch_;
+};
+
 /// How much of a word the samples fill; fixed ones count as what they are between passes.
 int bits_of(Coding coding) { return coding.lane == Lane::i16 ? working_bits : coding.bits; }
 
 /// The Sum of a pass, and what its integer weights add up to.
 std::pair<Sum, std::int32_t> sum_for(const Resampling& step, const Taps& taps) {
   Sum sum{step.from, step.to, static_cast<std::uint8_t>(step.channels)};
-  sum.real = step.exact;
+  // Weights are scaled up as they get more and smaller, as far as the sum has room, which is further for
+  // bytes.
+  const std::size_t most_taps = most_integer_taps * (step.from.bits == 8 ? 4 : 1);
+  sum.real = step.exact || !is_shallow(step.from) || !is_shallow(step.to) || taps.count > most_taps;
   if (sum.real) {
     sum.gain = static_cast<float>(step.gain);
     sum.offset = static_cast<float>(step.offset);
@@ -306,37 +372,44 @@ std::pair<Sum, std::int32_t> sum_for(const Resampling& step, const Taps& taps) {
 
 }  // namespace
 
+bool is_shallow(Coding coding) { return coding.lane == Lane::i16 || (coding.bits >= 8 && coding.bits <= 10); }
+
+std::array<Resampling, 2> in_two_steps(const Resampling& whole) {
+  Resampling first = whole;
+  Resampling second = whole;
+  const bool exact = whole.exact || !is_shallow(whole.from) || !is_shallow(whole.to);
+  first.to = second.from = exact ? Coding{} : Coding{Lane::i16, 0, 16};
+  first.gain = exact ? 1 : 1 << (working_bits - bits_of(whole.from));
+  first.offset = 0;
+  second.gain /= first.gain;
+  return {first, second};
+}
+
+BufferId add_filter(const Workshop& workshop, std::unique_ptr<Pass> pass, BufferId from,
+                    const Resampling& step) {
+  pass->inputs = {from};
+  const Component shape{.size = static_cast<std::uint8_t>(step.channels * size_of(step.to.lane))};
+  return workshop.chain->add(std::move(pass), {&shape, 1}).outputs[0];
+}
+
 BufferId add_resampling(const Workshop& workshop, BufferId from, const Resampling& resampling,
                         const Taps& across, const Taps& down) {
-  Resampling whole = resampling;
-  const auto is_shallow = [](Coding coding) {
-    return coding.lane == Lane::i16 || (coding.bits <= 10 && coding.bits >= 8);
-  };
-  whole.exact |= !is_shallow(whole.from) || !is_shallow(whole.to) ||
-                 std::max(across.count, down.count) > most_integer_taps;
-
   const auto add = [&](bool is_across, BufferId input, std::int64_t other_size, const Resampling& step) {
     const Taps& taps = is_across ? across : down;
     const auto [sum, total] = sum_for(step, taps);
     std::unique_ptr<Pass> pass;
-    if (is_across) {
-      pass = std::make_unique<GatheringPass>(workshop, other_size, taps, sum, total);
-    } else {
+    if (!is_across) {
       pass = std::make_unique<DownPass>(workshop, other_size, taps, sum, total);
+    } else if (workshop.bakes_positions && BakedPass::takes(taps, sum)) {
+      pass = std::make_unique<BakedPass>(workshop, other_size, taps, sum, total);
+    } else {
+      pass = std::make_unique<GatheringPass>(workshop, other_size, taps, sum, total);
     }
-    pass->inputs = {input};
-    const Component shape{.size = static_cast<std::uint8_t>(step.channels * size_of(step.to.lane))};
-    return workshop.chain->add(std::move(pass), {&shape, 1}).outputs[0];
+    return add_filter(workshop, std::move(pass), input, step);
   };
-  if (across.is_identity()) return add(false, from, across.inputs, whole);
-  if (down.is_identity()) return add(true, from, down.inputs, whole);
-
-  Resampling first = whole;
-  Resampling second = whole;
-  first.to = second.from = whole.exact ? Coding{} : Coding{Lane::i16, 0, 16};
-  first.gain = whole.exact ? 1 : 1 << (working_bits - bits_of(whole.from));
-  first.offset = 0;
-  second.gain /= first.gain;
+  if (across.is_identity()) return add(false, from, across.inputs, resampling);
+  if (down.is_identity()) return add(true, from, down.inputs, resampling);
+  const auto [first, second] = in_two_steps(resampling);
 
   // A tap across costs a shuffle or a gather more than one down. The order changes the rounding, so it must
   // not depend on the processor.

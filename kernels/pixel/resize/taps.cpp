@@ -12,23 +12,16 @@ namespace {
 /// A weight below this is a zero of the filter that rounding has missed, and need not take a tap.
 constexpr double negligible = 1e-9;
 
-std::int64_t folded(std::int64_t index, std::int64_t size, Edge edge) {
-  if (index >= 0 && index < size) return index;
-  if (edge == Edge::pad) return std::clamp<std::int64_t>(index, 0, size - 1);
-  const std::int64_t wrapped = (index % (2 * size) + 2 * size) % (2 * size);
-  return std::min(wrapped, 2 * size - 1 - wrapped);
-}
-
 /// The normalized weights around one centre, without zeros at either end.
 struct Window {
   std::int64_t first = 0;
   std::vector<double> weights;
 
-  Window(Filter filter, double width, double centre) {
-    const double radius = radius_of(filter, width);
+  Window(const Profile& profile, double centre) {
+    const double radius = profile.radius;
     first = static_cast<std::int64_t>(std::floor(centre - 0.5 - radius)) + 1;
     for (std::int64_t i = first; static_cast<double>(i) + 0.5 < centre + radius; ++i) {
-      const double weight = real::weight_of(filter, static_cast<double>(i) + 0.5 - centre, width);
+      const double weight = profile.weight(static_cast<double>(i) + 0.5 - centre);
       if (weights.empty() && std::abs(weight) < negligible) {
         ++first;
       } else {
@@ -52,19 +45,36 @@ std::int64_t period_of(const Axis& axis) {
   return std::min(axis.outputs, whole / std::gcd(static_cast<std::int64_t>(extent), whole));
 }
 
-}  // namespace
-
-Taps::Taps(const Axis& axis, Filter filter, Edge edge) : inputs(axis.inputs), first(axis.outputs) {
-  const auto size = static_cast<double>(inputs);
+Profile profile_for(const Axis& axis, Filter filter) {
   const double scale = std::abs(axis.extent / axis.divisor);
   const bool in_step = scale == 1 && axis.centre(0) - std::floor(axis.centre(0)) == 0.5;
+  if (filter == Filter::nearest || in_step) return {};
   // A filter that is much wider than the image gives its mean either way.
-  const double width = width_of(filter, std::min(scale, 4 * size));
-  const double margin = radius_of(filter, width) + 1;
-  const auto centre = [&](std::int64_t i) { return std::clamp(axis.centre(i), -margin, size + margin); };
-  if (filter == Filter::nearest || in_step) {
-    for (std::size_t i = 0; i < first.size(); ++i)
-      first[i] = static_cast<std::int32_t>(folded(std::llround(std::floor(centre(i))), inputs, edge));
+  const double width = width_of(filter, std::min(scale, 4 * static_cast<double>(axis.inputs)));
+  return {radius_of(filter, width),
+          [=](double distance) { return real::weight_of(filter, distance, width); }};
+}
+
+}  // namespace
+
+std::int64_t folded(std::int64_t index, std::int64_t size, Edge edge) {
+  if (index >= 0 && index < size) return index;
+  if (edge == Edge::pad) return std::clamp<std::int64_t>(index, 0, size - 1);
+  const std::int64_t wrapped = (index % (2 * size) + 2 * size) % (2 * size);
+  return std::min(wrapped, 2 * size - 1 - wrapped);
+}
+
+Taps::Taps(const Axis& axis, Filter filter, Edge edge) : Taps(axis, profile_for(axis, filter), edge) {}
+
+Taps::Taps(const Axis& axis, const Profile& profile, Edge edge) : inputs(axis.inputs), first(axis.outputs) {
+  const double margin = profile.radius + 1;
+  const auto centre = [&](std::int64_t i) {
+    return std::clamp(axis.centre(i), -margin, static_cast<double>(inputs) + margin);
+  };
+  if (!profile.weight) {
+    for (std::int64_t i = 0; i < axis.outputs; ++i)
+      first[i] =
+          static_cast<std::int32_t>(folded(static_cast<std::int64_t>(std::floor(centre(i))), inputs, edge));
     weights.assign(first.size(), 1);
     return;
   }
@@ -75,7 +85,7 @@ Taps::Taps(const Axis& axis, Filter filter, Edge edge) : inputs(axis.inputs), fi
   std::vector<Window> windows;
   windows.reserve(period);
   for (std::int64_t i = 0; i < period; ++i) {
-    count = std::max(count, windows.emplace_back(filter, width, centre(i)).weights.size());
+    count = std::max(count, windows.emplace_back(profile, centre(i)).weights.size());
   }
   count = std::min<std::int64_t>(count, inputs);
   weights.resize(first.size() * count);
@@ -121,7 +131,7 @@ int Taps::fraction_bits(double gain, double largest) const {
   // No filter has a weight above 1.3, or weights whose magnitudes add up to more than 1.6. Short filters keep
   // to such bounds, so that a change of scale needs no other code.
   double heaviest = 1.3;
-  if (count > 8) heaviest = std::max(std::ranges::max(weights), 0.125F);
+  if (count > 8) heaviest = std::max(std::ranges::max(weights), 1.0F / 64);
   const double most = std::min(32766 / (heaviest * gain), 0x1p31 / (1.9 * largest * gain));
   return std::ilogb(most);
 }
@@ -130,7 +140,7 @@ std::vector<std::int16_t> Taps::rounded(std::int32_t total) const {
   std::vector<std::int16_t> integers(weights.size());
   for (std::size_t start = 0; start < weights.size(); start += count) {
     // Rounding the running sum carries each error on to the next weight. The bias keeps it positive.
-    constexpr std::int32_t bias = 1 << 20;
+    constexpr std::int32_t bias = 1 << 24;
     double sum = bias + 0.5;
     std::int32_t before = bias;
     for (std::size_t i = start; i < start + count; ++i) {

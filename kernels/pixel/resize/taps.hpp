@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include <loopsmith/pixel/source.hpp>
@@ -23,11 +24,21 @@ struct Axis {
   }
 };
 
+/// A filter's weight, before normalizing, at distances of less than the radius. Without one, it picks the
+/// nearest input.
+struct Profile {
+  double radius = 0;
+  std::function<double(double)> weight = {};
+};
+
+/// The index inside an array that stands for any index. `edge` is Edge::pad or reflect.
+[[nodiscard]] std::int64_t folded(std::int64_t index, std::int64_t size, Edge edge);
+
 /// Output i is the sum of inputs first[i] onwards times its weights, which add up to 1. Every window lies
 /// inside the inputs: weights beyond an edge are folded onto the inputs that stand for them.
 struct Taps {
-  /// `edge` is Edge::pad or reflect.
   Taps(const Axis& axis, Filter filter, Edge edge);
+  Taps(const Axis& axis, const Profile& profile, Edge edge);
 
   /// For a whole ratio: the mean of each output's inputs, of which the last may have fewer.
   [[nodiscard]] static Taps averaging(const Axis& axis);

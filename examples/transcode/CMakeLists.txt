@@ -1,0 +1,7 @@
+find_package(PkgConfig)
+if(PkgConfig_FOUND AND NOT CMAKE_CROSSCOMPILING)
+  pkg_check_modules(libav IMPORTED_TARGET libavformat libavcodec libavutil)
+endif()
+if(TARGET PkgConfig::libav)
+  loopsmith_add_example(transcode clip.cpp main.cpp LIBRARIES example_common PkgConfig::libav)
+endif()

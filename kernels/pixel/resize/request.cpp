@@ -1,0 +1,131 @@
+#include "kernels/pixel/resize/request.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <string>
+#include <tuple>
+#include <utility>
+
+#include <loopsmith/float_environment.hpp>
+
+#include "kernels/pixel/resize/planner.hpp"
+
+namespace loopsmith::pixel::detail {
+namespace {
+
+/// The offsets of a row's windows are 32-bit numbers of bytes.
+constexpr std::int64_t largest_scaled_size = 1 << 26;
+
+void check_request(const ChainRequest& request) {
+  const auto& [destination, source, resizing, blur] = request;
+  for (const auto& [shape, role] : {std::pair{&destination, "the destination"}, {&source, "the source"}}) {
+    check_size(shape->width, shape->height, role);
+    if (std::max(shape->width, shape->height) > largest_scaled_size)
+      refuse_size(shape->width, shape->height, role);
+    check_format(shape->format, role);
+  }
+  if (resizing.filter > Filter::two_by_two) refuse("the filter", "is outside its enumeration");
+  std::ignore = peak_to_map(resizing.tone_mapping, {}, {});
+  if (blur && !std::ranges::all_of(blur->extent, [](double extent) { return extent >= 0 && extent <= 1e6; }))
+    refuse(blur->is_box ? "the radius of a blur" : "the sigma of a blur", "must be from 0 to 1000000");
+  if (blur && (destination.width != source.width || destination.height != source.height))
+    refuse("the destination",
+           "is " + size_text(destination) + ", but the source to blur is " + size_text(source));
+  if (is_empty(destination)) return;
+  if (is_empty(source))
+    refuse("the source", "is " + size_text(source) + ", so it cannot fill " + size_text(destination));
+  if (!resizing.region) return;
+  const auto is_inside = [](double origin, double extent, std::int64_t size) {
+    // A little is allowed for the rounding of a sum that was meant to come to the size.
+    return origin >= 0 && extent > 0 && origin + extent <= static_cast<double>(size) * (1 + 1e-9);
+  };
+  const auto [x, y, width, height] = *resizing.region;
+  if (!is_inside(x, width, source.width) || !is_inside(y, height, source.height))
+    refuse("the region", "must have an area and lie inside the source of " + size_text(source));
+}
+
+auto key_of(const ChainRequest& request) {
+  const Resizing& r = request.resizing;
+  return std::tie(request.destination, request.source, request.blur, r.filter, r.region, r.linear_light,
+                  r.dither, r.tone_mapping, r.options.isa, r.options.precision, r.options.without);
+}
+
+/// It is never waited
+/// for: a thread that finds it busy plans afresh. So does a static destructor that runs after it has closed,
+/// and the child of a fork that caught it busy.
+class RecentPlans {
+ public:
+  struct Entry {
+    ChainRequest request;
+    std::shared_ptr<const Chain> chain;
+  };
+
+  [[nodiscard]] std::shared_ptr<const Chain> find(const ChainRequest& request) {
+    if (!try_lock()) return nullptr;
+    const auto found = std::ranges::find_if(
+        entries_, [&](const Entry* entry) { return entry && key_of(entry->request) == key_of(request); });
+    std::shared_ptr<const Chain> chain;
+    if (found != entries_.end()) {
+      chain = (*found)->chain;
+      std::rotate(entries_.begin(), found, found + 1);
+    }
+    busy_.clear(std::memory_order_release);
+    return chain;
+  }
+
+  void add(std::unique_ptr<const Entry> entry) {
+    if (!try_lock()) return;
+    entry.reset(std::exchange(entries_.back(), entry.release()));
+    std::rotate(entries_.begin(), entries_.end() - 1, entries_.end());
+    busy_.clear(std::memory_order_release);
+  }
+
+  void close() {
+    if (!try_lock()) return;
+    for (const Entry*& entry : entries_) std::unique_ptr<const Entry>(std::exchange(entry, nullptr)).reset();
+  }
+
+ private:
+  /// It is held for some tens of nanoseconds.
+  bool try_lock() {
+    for (int attempt = 0; attempt < 100; ++attempt) {
+      if (!busy_.test_and_set(std::memory_order_acquire)) return true;
+    }
+    return false;
+  }
+
+  std::atomic_flag busy_;
+  std::array<const Entry*, 8> entries_ = {};  // Owned, most recently used first.
+};
+
+constinit RecentPlans recent_plans;  // NOLINT(*-avoid-non-const-global-variables)
+
+/// Frees the plans when the program ends or the library is unloaded.
+const struct Closer {  // NOLINT(*-special-member-functions)
+  ~Closer() { recent_plans.close(); }
+} closer;
+
+}  // namespace
+
+std::shared_ptr<const Chain> plan(const ChainRequest& request) {
+  return in_default_float_environment([&] {
+    check_request(request);
+    auto chain = std::make_shared<Chain>(request.source);
+    is_empty(request.destination) ? chain->finish(request.destination, {}, true)
+                                  : add_passes(*chain, request);
+    return chain;
+  });
+}
+
+std::shared_ptr<const Chain> recent_plan(const ChainRequest& request) {
+  // A plan holds on to code, which a Specializer of the caller's must be free to drop.
+  if (request.resizing.specializer != nullptr) return plan(request);
+  std::shared_ptr<const Chain> chain =
+      in_default_float_environment([&] { return recent_plans.find(request); });
+  if (chain) return chain;
+  chain = plan(request);
+  recent_plans.add(std::make_unique<RecentPlans::Entry>(RecentPlans::Entry{request, chain}));
+  return chain;
+}
+
+}  // namespace loopsmith::pixel::detail
