@@ -23,6 +23,7 @@ class Forms : public Steps {
       case Form::inout: return update_with_margins();
       case Form::fields: return read_fields();
       case Form::neighbours: std::ignore = read_near(); return;
+      case Form::tables: return read_regularly();
       case Form::loops: return add_loop();
       case Form::guards: return add_guards();
       case Form::state: return add_state();
@@ -43,12 +44,13 @@ class Forms : public Steps {
       if (last_mask_ < 0 || random_.percent(50)) last_mask_ = some_mask(1);
       emit(type, "keep", {last_mask_, value});
     } else if (uses(Form::locate) && random_.percent(70)) {
-      Id key = conform(value, lanes::contains(lanes::numbers, type.lane) ? type.lane : f32);
+      const int channels = uses(Form::results) ? std::min<int>(type.channels, 6) : 1;
+      Id key = conform(value, {lanes::contains(lanes::numbers, type.lane) ? type.lane : f32, channels});
       // Few different keys make ties.
       if (is_integer(type_of(key).lane) && random_.percent(30)) key = apply(Op::bit_and, key, 0x43);
       const int size = size_of(type_of(key).lane) == 8 ? 8 : random_.one_of({4, 4, 8});
       const Lane position = integer_lane(size, random_.percent(50));
-      emit(position, random_.one_of({"argmin", "argmax"}), {key});
+      emit({position, channels}, random_.one_of({"argmin", "argmax"}), {key});
     } else if (uses(Form::fields) && random_.percent(50)) {
       const Lane lane = lanes::contains(field_lanes, type.lane) ? type.lane : some_lane(field_lanes);
       const Id out = emit(lane, "out", {conform(value, lane)});
@@ -213,6 +215,41 @@ class Forms : public Steps {
     const Lane lane = random_.percent(30) ? boolean : some_lane(field_lanes);
     const Id input = emit(lane, "in");
     with_layout(input, {.bits = some_bits(lane)});
+  }
+
+  /// base + stride * x, or something close to it. It may wrap, and leave the table at either end.
+  Id regular_index() {
+    const Lane lane = random_.one_of({i32, i32, i32, u32, i64, i16, u8});
+    Id index = convert(emit(size_of(lane) == 8 ? i64 : i32, "x"), lane);
+    if (random_.percent(25)) {
+      const Op op = random_.one_of({Op::rem, Op::bit_and, Op::shr, Op::div});
+      index = apply(op, index, op == Op::shr ? 1 : random_.one_of({3, 7, 15, 40}));
+    }
+    if (random_.percent(70))
+      index = apply(Op::mul, index, random_.one_of({-1, -1, -2, 2, 2, 3, 4, 6, 8, 16}));
+    const int kind = random_.below(10);
+    if (kind < 8) {
+      const Id base = kind < 3                                   ? number(lane, random_.between(-20, 320))
+                      : kind < 7 || arguments_ >= most_arguments ? convert(steady(-20, 127), lane)
+                                                                 : new_uniform(lane);
+      index = apply(random_.percent(80) ? Op::add : Op::sub, {base, index});
+    }
+    if (random_.percent(20)) index = apply(Op::max, index, random_.between(0, 9));
+    return random_.percent(20) ? apply(Op::min, index, random_.between(20, 127)) : index;
+  }
+
+  void read_regularly() {
+    const Id index = regular_index();
+    const bool baked = random_.percent(30) || arguments_ >= most_arguments;
+    const Type entry{some_lane(), baked ? 1 : random_.one_of({1, 1, 1, 2, 3, 4})};
+    const std::vector<std::int64_t> contents{random_.one_of({70, 300, 1000}), random_.below(1000)};
+    arguments_ += baked ? 0 : 1;
+    const Id table = baked ? -1 : emit(entry, "table", {}, {random_.percent(40) ? 0 : contents[0]});
+    const Type type = baked || random_.percent(60) ? entry : some_run(entry);
+    for (int reads = random_.one_of({1, 1, 2, 3, 4}), next = 0; next < reads; ++next) {
+      const Id at = next == 0 ? index : apply(Op::add, index, random_.percent(85) ? next : -next);
+      baked ? emit(type, "lookup", {at}, contents) : emit(type, "read", {table, at});
+    }
   }
 
   // Control

@@ -102,8 +102,8 @@ TEST(Fuzzer, UsesEveryOperationOnEveryLaneThatItTakes) {
 TEST(Fuzzer, UsesEveryFormAndKeepsToThoseAllowed) {
   // What is sure to show of each form in some of its kernels, and never without it.
   const std::array<std::string_view, form_names.size()> signs{
-      "x16 in", "items=",   "",        "positions=", "edge=",  "",         "bits=",
-      " near ", " repeat ", " guard ", " carried ",  " keep ", " argmax ", "x2 min_of"};
+      "x16 in",   "items=",  "",          "positions=", "edge=",    "",          "bits=",      " near ",
+      " repeat ", " guard ", " carried ", " keep ",     " argmax ", "x2 min_of", " table 1000"};
   for (std::size_t form = 0; form < signs.size(); ++form) {
     std::string text;
     int runs = 0;

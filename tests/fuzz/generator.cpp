@@ -59,7 +59,7 @@ class Generator : public Forms {
     if (unused_.empty()) pick(some_type());
     merge_unused(6);
     for (const Id value : std::vector(unused_.empty() ? std::vector{values_.back()} : unused_)) {
-      if (uses(Form::results) && random_.percent(70)) {
+      if (uses(Form::results) && random_.percent(uses(Form::locate) ? 30 : 70)) {
         reduce(type_of(value).channels > 1 ? value : pick({type_of(value).lane, random_.between(2, 4)}),
                true);
         if (type_of(value).channels == 1) reduce(value);

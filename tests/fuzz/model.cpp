@@ -394,14 +394,15 @@ Model::Action Model::reduction(int at) {
   const Lane to = s.type.lane;
   const Op op = op_of_reduction(s);
   if (s.is({"argmin", "argmax"})) {
-    return [=, this, &entry] {
-      const long double key = value_of(from, channel(value, 0));
-      const long double best = value_of(from, entry.held[0]);
-      if (std::isnan(key) || (entry.kept != 0 && (op == Op::min ? key >= best : key <= best))) return;
-      entry.kept = 1;
-      entry.held[0] = channel(value, 0);
-      entry.lanes[0] = y_ * width_ + x_;
-    };
+    return each_channel(at, [=, this, &entry](std::size_t c) -> std::uint64_t {
+      const long double key = value_of(from, channel(value, c));
+      const long double best = value_of(from, entry.held[c]);
+      const bool is_first = entry.lanes[c] == UINT64_MAX;
+      if (std::isnan(key) || (!is_first && (op == Op::min ? key >= best : key <= best)))
+        return entry.lanes[c];
+      entry.held[c] = channel(value, c);
+      return y_ * width_ + x_;
+    });
   }
   const bool is_made_whole = s.word == "sum" && is_float(to) && size_of(from) > 1;
   return each_channel(

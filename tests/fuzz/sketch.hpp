@@ -98,11 +98,12 @@ enum class Form : std::uint8_t {
   state,
   keep,
   locate,
-  results
+  results,
+  tables
 };
-inline constexpr std::array<std::string_view, 14> form_names{
-    "wide",       "rate",  "runs",   "positions", "edges", "inout",  "fields",
-    "neighbours", "loops", "guards", "state",     "keep",  "locate", "results"};
+inline constexpr std::array<std::string_view, 15> form_names{
+    "wide",  "rate",   "runs",  "positions", "edges",  "inout",   "fields", "neighbours",
+    "loops", "guards", "state", "keep",      "locate", "results", "tables"};
 using FormSet = std::bitset<form_names.size()>;
 
 [[nodiscard]] std::string text_of(const Sketch& sketch);
