@@ -112,7 +112,8 @@ TEST_P(Edges, StandInForItemsBeyondALine) {
   for (const EdgeMode edge : {EdgeMode::clamp, EdgeMode::mirror}) {
     for (const int reach : {1, 5, 70}) {
       const auto trial = [&](auto& s) {
-        const auto out = s.array(float{}, {3}), in = s.array(float{}, {3});
+        const auto out = s.array(float{}, {3});
+        const auto in = s.array(float{}, {3});
         s.call(out, in);
         s.each([&](int x, int y) {
           const auto at = [&](int dx, int c) { return in(inside(edge, x + dx, s.width), y, c); };
@@ -161,7 +162,8 @@ TEST_P(Edges, FoldEachItemOfARunAtAnyRate) {
     for (const std::pair<int, int>& rate : {std::pair{1, 1}, {2, 1}, {1, 2}}) {
       const auto trial = [&](auto& s) {
         const int items = divided_up(s.width * rate.first, rate.second);
-        const auto out = s.array(int16_t{}, {4}), in = s.array(int16_t{}, {.items = items});
+        const auto out = s.array(int16_t{}, {4});
+        const auto in = s.array(int16_t{}, {.items = items});
         s.call(out, in);
         s.each([&](int x, int y) {
           for (int c = 0; c < 4; ++c)
@@ -210,7 +212,8 @@ TEST_P(Neighbours, AreClampedToTheMargins) {
                                out = in.at(dx, dy);
                              }};
   compare_planes(options(), kernel, [](auto& s) {
-    const auto out = s.array(int16_t{}), in = s.array(int16_t{}, {.margins = {3, 5, 1, 2}});
+    const auto out = s.array(int16_t{});
+    const auto in = s.array(int16_t{}, {.margins = {3, 5, 1, 2}});
     const int32_t dx = s.random.one_of({INT32_MIN, -4, -3, -1, 0, 2, 5, 6, INT32_MAX});
     const int32_t dy = s.random.between(-3, 4);
     s.call(out, in, dx, dy);
@@ -224,7 +227,8 @@ TEST_P(Neighbours, RunsEndInsideTheMargins) {
                                out = in.run<4>(dx);
                              }};
   compare(options(), kernel, [](auto& s) {
-    const auto out = s.array(uint8_t{}, {4}), in = s.array(uint8_t{}, {.margins = {2, 6}});
+    const auto out = s.array(uint8_t{}, {4});
+    const auto in = s.array(uint8_t{}, {.margins = {2, 6}});
     const int32_t dx = s.random.between(-4, 8);
     s.call(out, in, dx);
     s.each([&](int x, int y) { std::copy_n(&in(x + std::clamp(dx, -2, 3), y), 4, &out(x, y)); });
@@ -239,7 +243,8 @@ TEST_P(Neighbours, GoWithEdges) {
                              }};
   for (const EdgeMode edge : {EdgeMode::clamp, EdgeMode::mirror}) {
     const auto trial = [&](auto& s) {
-      const auto out = s.array(float{}), in = s.array(float{});
+      const auto out = s.array(float{});
+      const auto in = s.array(float{});
       const int32_t by = s.random.between(-9, 9);
       s.call(out, in, by);
       s.each([&](int x, int y) {

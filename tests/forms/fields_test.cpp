@@ -66,7 +66,8 @@ TEST_P(Fields, BitmapsMaskANullableColumn) {
                                total = sum(select(chosen, price, 0.0));
                              }};
   compare(options(), kernel, [](auto& s) {
-    const Bitmap chosen = s.bitmap(1), valid = s.bitmap(1);
+    const Bitmap chosen = s.bitmap(1);
+    const Bitmap valid = s.bitmap(1);
     const auto price = s.array(double{});
     double* total = s.values(double{});
     s.call(chosen, valid, price, total);

@@ -20,7 +20,8 @@ TEST_P(Loops, AFilterTakesItsLengthFromTheCall) {
                      [&](Value<int32_t> k, Value<float> total) { return total + in.at(k) * taps[k] / 3.0F; });
       }};
   compare(options(), kernel, [](auto& s) {
-    const auto out = s.array(float{}), in = s.array(float{}, {.margins = {.right = 19}});
+    const auto out = s.array(float{});
+    const auto in = s.array(float{}, {.margins = {.right = 19}});
     const float* taps = s.values(float{}, 20);
     const int32_t length = s.random.between(-2, 20);
     s.call(out, in, taps, length);
@@ -61,7 +62,8 @@ TEST_P(Loops, AccumulatorsChangeAtOnce) {
                                out = combine(a, b, c);
                              }};
   compare(options(), kernel, [](auto& s) {
-    const auto out = s.array(uint32_t{}, {3}), in = s.array(uint32_t{});
+    const auto out = s.array(uint32_t{}, {3});
+    const auto in = s.array(uint32_t{});
     const int32_t passes = s.random.below(8);
     s.call(out, in, passes);
     s.each([&](int x, int y) {
@@ -114,7 +116,9 @@ TEST_P(Guards, MeanSelectWhetherNoLaneOrEveryLaneIsSet) {
                                b = guard(mask, guard(in > 1000, costly * costly, 5), in);
                              }};
   compare(options(), kernel, [](auto& s) {
-    const auto a = s.array(uint32_t{}), b = s.array(uint32_t{}), in = s.array(uint32_t{});
+    const auto a = s.array(uint32_t{});
+    const auto b = s.array(uint32_t{});
+    const auto in = s.array(uint32_t{});
     const auto needed = s.array(bool{});
     const uint32_t* table = s.values(uint32_t{}, 16);
     const int percent = s.random.one_of({0, 1, 1, 5, 50, 100});
@@ -140,7 +144,8 @@ TEST_P(Guards, WorkInsideAndAroundLoops) {
                                out = guard(is_small, stepped, in);
                              }};
   compare(options(), kernel, [](auto& s) {
-    const auto out = s.array(uint16_t{}), in = s.array(uint16_t{});
+    const auto out = s.array(uint16_t{});
+    const auto in = s.array(uint16_t{});
     s.call(out, in);
     s.each([&](int x, int y) {
       uint16_t v = in(x, y);

@@ -16,7 +16,9 @@ void check_lanewise(const Options& options) {
   static const Kernel kernel{"larger", [](Out<T, channels> out, In<T, channels> a, In<T> b,
                                           Uniform<T, channels> gains) { out = select(a > b, a, gains); }};
   compare(options, kernel, [](auto& s) {
-    const auto out = s.array(T{}, {channels}), a = s.array(T{}, {channels}), b = s.array(T{});
+    const auto out = s.array(T{}, {channels});
+    const auto a = s.array(T{}, {channels});
+    const auto b = s.array(T{});
     const T* gains = s.values(T{}, channels);
     s.call(out, a, b, gains);
     s.each([&](int x, int y) {
@@ -53,7 +55,9 @@ TEST_P(Wide, ChannelsAreCombinedAndRearranged) {
                                out = swizzle<8, 0, 7, 1, 6, 2, 5, 3, 4, 4, 7, 0>(combine(a, b, 9));
                              }};
   compare(options(), kernel, [](auto& s) {
-    const auto out = s.array(uint16_t{}, {12}), a = s.array(uint16_t{}, {7}), b = s.array(uint16_t{});
+    const auto out = s.array(uint16_t{}, {12});
+    const auto a = s.array(uint16_t{}, {7});
+    const auto b = s.array(uint16_t{});
     s.call(out, a, b);
     s.each([&](int x, int y) {
       for (int c = 0; const int source : {8, 0, 7, 1, 6, 2, 5, 3, 4, 4, 7, 0})
@@ -65,7 +69,8 @@ TEST_P(Wide, ChannelsAreCombinedAndRearranged) {
 TEST_P(Wide, ChannelsAreAddedInTheStatedOrder) {
   static const Kernel kernel{"total", [](Out<float> out, In<float, 8> in) { out = sum_channels(in / 7.0F); }};
   compare(options(), kernel, [](auto& s) {
-    const auto out = s.array(float{}), in = s.array(float{}, {8});
+    const auto out = s.array(float{});
+    const auto in = s.array(float{}, {8});
     s.call(out, in);
     s.each([&](int x, int y) {
       const auto v = [&](int c) { return in(x, y, c) / 7.0F; };
@@ -95,7 +100,8 @@ TEST_P(Runs, OverlapAtRateOne) {
                                out = sum_channels(in.run<8>(-3) * taps);
                              }};
   compare(options(), kernel, [](auto& s) {
-    const auto out = s.array(float{}), in = s.array(float{}, {.margins = {3, 4}});
+    const auto out = s.array(float{});
+    const auto in = s.array(float{}, {.margins = {3, 4}});
     const float* taps = s.values(float{}, 8);
     s.call(out, in, taps);
     s.each([&](int x, int y) {
@@ -111,7 +117,8 @@ TEST_P(Runs, NeedNoMarginWithinTheRate) {
                                out = ~in.run<3>();
                              }};
   compare(options(), kernel, [](auto& s) {
-    const auto out = s.array(uint8_t{}, {9}), in = s.array(uint8_t{}, {3, 3 * s.width});
+    const auto out = s.array(uint8_t{}, {9});
+    const auto in = s.array(uint8_t{}, {3, 3 * s.width});
     s.call(out, in);
     s.each([&](int x, int y) {
       for (int c = 0; c < 9; ++c) out(x, y, c) = ~in(3 * x, y, c);

@@ -3,7 +3,8 @@
 // it.
 //
 //   compare(options(), kernel, [](auto& s) {
-//     const auto out = s.array(float{}), in = s.array(float{});
+//     const auto out = s.array(float{});
+//     const auto in = s.array(float{});
 //     s.call(out, in);                                          // Its effects are noted and undone.
 //     s.each([&](int x, int y) { out(x, y) = 2 * in(x, y); });  // Memory must now be as the call left it.
 //   });

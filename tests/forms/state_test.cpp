@@ -19,7 +19,8 @@ TEST_P(States, DelayFromCallToCallAndRowToRow) {
         last = in;
       }};
   compare(options(), kernel, [](auto& s) {
-    const auto out = s.array(uint8_t{}, {3}), in = s.array(uint8_t{}, {3});
+    const auto out = s.array(uint8_t{}, {3});
+    const auto in = s.array(uint8_t{}, {3});
     uint8_t* last = s.values(uint8_t{}, 3);
     uint8_t* older = s.values(uint8_t{}, 3);
     s.call(out, in, last, older);
@@ -91,7 +92,8 @@ void check_biquads(const Options& options) {
                                z2 = 0.2F * in - 0.1F * out;
                              }};
   compare(options, kernel, [](auto& s) {
-    const auto out = s.array(float{}, {channels}), in = s.array(float{}, {channels});
+    const auto out = s.array(float{}, {channels});
+    const auto in = s.array(float{}, {channels});
     float* z1 = s.values(float{}, channels);
     float* z2 = s.values(float{}, channels);
     s.call(out, in, z1, z2);
@@ -116,7 +118,8 @@ TEST_P(States, FeedOneAnotherAndInnerLoops) {
   static const Kernel kernel{
       "chain", [](Out<uint32_t> out, In<uint8_t> in, State<uint32_t> hash, State<uint32_t> fixed) {
         using V = Value<uint32_t>;
-        Carried<uint32_t> total(0), late(7);
+        Carried<uint32_t> total(0);
+        Carried<uint32_t> late(7);
         total = total + cast<uint32_t>(in);
         hash = repeat(3, hash ^ late, [&](Value<int32_t>, V v) { return v * 33 + fixed; });
         late = total * 5;

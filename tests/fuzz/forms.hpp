@@ -136,6 +136,13 @@ class Forms : public Steps {
   void read_around(Id input) {
     const bool has_edge = sketch_.statements[input].layout.edge != 0;
     const int reach = random_.percent(90) ? 3 : 70;
+    if (const Type item = type_of(input); 2 * item.channels <= most_channels() && random_.percent(25)) {
+      // A run, or nearly one, spelled item by item.
+      const int dx = random_.between(-2, 2);
+      const Id first = emit(item, "at", {input}, {dx, 0});
+      const Id second = emit(item, "at", {input}, {dx + random_.one_of({1, 1, 1, 2}), 0});
+      emit({item.lane, 2 * item.channels}, "combine", {first, second});
+    }
     Id total = input;
     for (int taps = random_.between(has_edge ? 1 : 0, 4); taps > 0; --taps) {
       const int rows = is_plane() ? random_.one_of({0, 1, 1, 2, 7}) : 0;

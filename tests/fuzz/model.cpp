@@ -189,7 +189,7 @@ std::uint64_t Model::definite(int at, std::size_t c) const {
 }
 
 template <class LaneAt>
-Model::Action Model::each_channel(int at, LaneAt lane_at) {
+Model::Action Model::each_channel(int at, const LaneAt& lane_at) {
   return [&lanes = entries_[at].lanes, lane_at] {
     for (std::size_t c = 0; c < lanes.size(); ++c) lanes[c] = lane_at(c);
   };

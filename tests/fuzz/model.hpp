@@ -55,7 +55,7 @@ class Model {
   [[nodiscard]] std::size_t bit_of(int array, std::int64_t item) const;
 
   template <class LaneAt>
-  [[nodiscard]] Action each_channel(int at, LaneAt lane_at);
+  [[nodiscard]] Action each_channel(int at, const LaneAt& lane_at);
   [[nodiscard]] Action value_action(int at);
   [[nodiscard]] Action movement(int at);
   [[nodiscard]] Action table_read(int at);
