@@ -4,11 +4,14 @@ target_sources(loopsmith PRIVATE
   allocator.cpp
   analysis.cpp
   arrays.cpp
+  bit_string.cpp
   body.cpp
   clamped_entries.cpp
   control.cpp
   conversions.cpp
   cost.cpp
+  field_tail.cpp
+  fields.cpp
   folding.cpp
   function.cpp
   gather.cpp
@@ -16,7 +19,6 @@ target_sources(loopsmith PRIVATE
   keeping.cpp
   lanewise.cpp
   layout.cpp
-  limits.cpp
   locating.cpp
   lookups.cpp
   lowering.cpp
@@ -33,6 +35,7 @@ target_sources(loopsmith PRIVATE
   schedule.cpp
   selector.cpp
   sequence.cpp
+  single_fields.cpp
   singles.cpp
   slots.cpp
   streams.cpp

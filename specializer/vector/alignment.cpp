@@ -10,8 +10,9 @@ bool steps_may_begin_anywhere(const ir::Program& program) {
     return program.is_reduction(effect) && is_float(program[effect.value].type.lane);
   };
   return std::ranges::none_of(program.effects, rounds_in_order) &&
-         std::ranges::none_of(program.signature.arguments,
-                              [](const Argument& each) { return each.rate.shift() > 0; });
+         std::ranges::none_of(program.signature.arguments, [](const Argument& each) {
+           return each.rate.elements > 1 || each.is_packed();
+         });
 }
 
 }  // namespace
@@ -25,7 +26,7 @@ std::optional<std::uint32_t> stream_to_align(const ir::Program& program, const L
   std::optional<std::uint32_t> best;
   for (std::uint32_t i = 0; i < loop.streams.size(); ++i) {
     const bool fills_register =
-        loop.streams[i].advances &&
+        loop.streams[i].advances && program.signature.arguments[loop.streams[i].argument].rate.is_one() &&
         program.signature.arguments[loop.streams[i].argument].type.size() * loop.short_step ==
             loop.machine.width;
     if (fills_register && (!best || loop.streams[i].stores)) best = i;

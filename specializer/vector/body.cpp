@@ -15,7 +15,8 @@ std::uint32_t Body::stream_of(std::uint32_t argument, int dx, int dy) {
     throw Refusal{"it reads from more than " + std::to_string(most_streams) + " separate places"};
   const auto found = std::ranges::find_if(streams, [&](const Stream& stream) {
     return stream.has_pointer && stream.argument == argument && stream.dy == dy && stream.dx <= dx &&
-           dx <= stream.dx + stream.reach;
+           dx <= stream.dx + stream.reach +
+                     (stream.advances ? program.signature.arguments[argument].rate.spare_items() : 0);
   });
   const auto position = static_cast<std::uint32_t>(found - streams.begin());
   if (found == streams.end()) add_stream(*this, argument, 0, 0);

@@ -15,6 +15,12 @@ inline constexpr int longest_step = 256;
   return !std::has_single_bit(rate.elements) || rate.elements > 16;
 }
 
+/// The bytes that the first `elements` of a row have in an array, without margins.
+[[nodiscard]] constexpr int bytes_for(const Argument& array, int elements) {
+  return array.is_packed() ? (elements * array.bits + 7) / 8
+                           : static_cast<int>(array.rate.items_for(elements)) * array.type.size();
+}
+
 struct Geometry {
   int width = 0;  ///< Bytes in a register,
   int span = 0;   ///< and in each of its spans.

@@ -89,7 +89,9 @@ struct Inst {
   const Instruction* instruction = nullptr;
   std::uint32_t id = 0;
   bool broadcast = false;  ///< A load that fills the register with copies.
-  std::uint16_t tap = 0;   ///< The neighbour that a load is for, counted from where its stream points.
+  /// The neighbour that a load is for, counted from where its stream points. For a fetch from an address in
+  /// an array, how many items each element reads.
+  std::uint16_t tap = 0;
 
   // Not part of its identity.
   ir::Ref origin = 0;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "specializer/vector/control.hpp"
+#include "specializer/vector/fields.hpp"
 #include "specializer/vector/keeping.hpp"
 #include "specializer/vector/locating.hpp"
 #include "specializer/vector/operations.hpp"
@@ -27,11 +28,19 @@ Word table_limit(Body& body, const Node& node) {
 }
 
 View lower_load(Body& body, const Node& node) {
+  if (body.program.signature.arguments[node.argument].is_packed())
+    return body.is_single() ? load_single_field(body, node) : load_fields(body, node);
   const Argument& array = body.program.signature.arguments[node.argument];
   if (Windows::applies(array) && !body.is_single()) return body.windows->load(node);
   return body.is_single()         ? load_single(body, node)
          : node.op == Op::load_at ? load_at(body, node)
                                   : load(body, node);
+}
+
+void lower_store(Body& body, const ir::Effect& effect) {
+  if (body.program.signature.arguments[effect.argument].is_packed())
+    return body.is_single() ? store_single_field(body, effect) : store_fields(body, effect);
+  body.is_single() ? store_single(body, effect) : store(body, effect);
 }
 
 View lower_node(Body& body, const Node& node, TableReads& reads) {
@@ -82,7 +91,7 @@ View lower_node(Body& body, const Node& node, TableReads& reads) {
     case Op::saturate: return saturate(body, node);
     default: break;
   }
-  for (const auto form : {select_elements, column_pattern, move_bytes}) {
+  for (const auto form : {test_bitmap, select_elements, column_pattern, move_bytes}) {
     if (const std::optional<View> view = form(body, node)) return *view;
   }
   const std::optional<View> special = body.selector.special_form(body, node);
@@ -131,9 +140,7 @@ void lower_effects(Body& body, Shared& shared) {
   for (const ir::Effect& effect : body.program.effects) {
     body.selector.set_origin(effect.value);
     switch (effect.kind) {
-      case ir::Effect::Kind::store:
-        body.is_single() ? store_single(body, effect) : store(body, effect);
-        break;
+      case ir::Effect::Kind::store: lower_store(body, effect); break;
       case ir::Effect::Kind::reduce: reducer++->add_step(body); break;
       case ir::Effect::Kind::locate: locator++->add_step(body); break;
       case ir::Effect::Kind::carry: state++->advance(body); break;

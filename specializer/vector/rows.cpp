@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "specializer/vector/fields.hpp"
 #include "specializer/vector/operations.hpp"
 #include "specializer/vector/windows.hpp"
 
@@ -21,9 +22,10 @@ Word inside(EdgeMode edge, Word index, Word length, int reach) {
 
 Word row_address(Body& body, std::uint32_t argument, Word dy) {
   const std::size_t first = body.program.first_parameter(argument);
-  const Word start = parameter(body.selector, first);
-  if (body.program.signature.shape == Shape::line) return start;
   const Argument& array = body.program.signature.arguments[argument];
+  Word start = parameter(body.selector, first);
+  if (array.is_packed()) start = start + (bit_offset(body, argument) >> 3);
+  if (body.program.signature.shape == Shape::line) return start;
   Word row = (body.row() >> array.y_shift) + dy;
   if (const int reach = std::max(array.margins.top, array.margins.bottom);
       array.edge != EdgeMode::none && reach > 0)
@@ -37,11 +39,12 @@ Stream& add_stream(Body& body, std::uint32_t argument, int dx, int dy) {
     const Argument& array = body.program.signature.arguments[argument];
     const int leading = body.selector.loop().leading;
     stream.advances = true;
-    if (dy == 0 && (dx == 0 || array.role == Role::in_out)) stream.alias_size = array.type.size();
+    if (dy == 0 && !array.is_packed() && (dx == 0 || array.role == Role::in_out))
+      stream.alias_size = array.type.size();
     // Single elements leave the pointers behind, so those start afresh in each row.
-    if (array.y_shift > 0 || array.edge != EdgeMode::none || body.analysis.has_singles)
+    if (array.y_shift > 0 || array.edge != EdgeMode::none || array.is_packed() || body.analysis.has_singles)
       stream.start = (row_address(body, argument, number(body.selector, dy)) +
-                      (static_cast<int>(array.rate.item_of(leading)) + dx) * array.type.size())
+                      (bytes_for(array, leading) + dx * array.type.size()))
                          .reg;
   }
   return body.selector.loop().streams.emplace_back(stream);
@@ -52,6 +55,7 @@ void plan_row_ends(const ir::Program& program, Loop& loop) {
   for (const Argument& array : program.signature.arguments) {
     if (array.is_array() && !has_changing_phase(array.rate))
       multiple = std::max<int>(multiple, array.rate.elements);
+    if (array.is_packed()) multiple = std::max(multiple, 8);
     if (array.edge == EdgeMode::none) continue;
     const auto elements_for = [&](int items) {
       return (items * array.rate.elements + array.rate.items - 1) / array.rate.items;
@@ -68,20 +72,26 @@ void plan_streams(Body& body) {
   const ir::Program& program = body.program;
   Scratch<Stream>& streams = body.selector.loop().streams;
   constexpr int longest_reach = 256;
-  Scratch<std::tuple<std::uint32_t, int, int>> loads;
+  Scratch<std::tuple<std::uint32_t, int, int, int>> loads;
   for (const ir::Node& node : program.nodes) {
     if (node.op == Op::load && !Windows::applies(program.signature.arguments[node.argument]))
-      loads.emplace_back(node.argument, node.dy(), node.dx());
+      loads.emplace_back(node.argument, node.dy(), node.dx(), program.items_of(node));
   }
   std::ranges::sort(loads);
   streams.reserve(program.signature.arguments.size());
-  for (const auto& [argument, dy, dx] : loads) {
-    const int size = program.signature.arguments[argument].type.size();
+  for (const auto& [argument, dy, dx, items] : loads) {
+    const Argument& array = program.signature.arguments[argument];
+    // The items between those of two elements are read with them. A pointer to one would take the step's last
+    // load beyond the margin.
+    const int spare = array.rate.spare_items();
+    const int first = std::min(dx, array.margins.right);
+    const auto is_far = [&](const Stream& last) {
+      return (first - last.dx) * array.type.size() > longest_reach && dx > last.dx + last.reach + spare;
+    };
     if (streams.empty() || streams.back().argument != argument || streams.back().dy != dy ||
-        (dx - streams.back().dx) * size > longest_reach) {
-      add_stream(body, argument, dx, dy).loads = true;
-    }
-    streams.back().reach = dx - streams.back().dx;
+        is_far(streams.back()))
+      add_stream(body, argument, first, dy).loads = true;
+    streams.back().reach = std::max(streams.back().reach, dx + items - 1 - spare - streams.back().dx);
   }
 }
 

@@ -56,10 +56,10 @@ Word compute(Op op, Word a, int b) {
                                        .id = static_cast<std::uint32_t>(op)})};
 }
 
-Word fetch_word(Word address, std::uint32_t stream, int offset) {
+Word fetch_word(Word address, std::uint32_t stream, int offset, int size) {
   return {address.selector, address.selector->add({.kind = Kind::fetch,
                                                    .bank = Bank::general,
-                                                   .size = 4,
+                                                   .size = static_cast<std::uint8_t>(size),
                                                    .immediate = offset,
                                                    .sources = {no_reg, address.reg, no_reg, no_reg},
                                                    .id = stream})};

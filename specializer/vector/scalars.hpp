@@ -22,8 +22,8 @@ struct Word {
 [[nodiscard]] Word compute(Op op, Word a, Word b);
 [[nodiscard]] Word compute(Op op, Word a, int b);
 
-/// The u32 at an offset from an address in a stream.
-[[nodiscard]] Word fetch_word(Word address, std::uint32_t stream, int offset);
+/// The `size` bytes at an offset from an address in a stream.
+[[nodiscard]] Word fetch_word(Word address, std::uint32_t stream, int offset, int size = 4);
 
 /// The lowest lane of `x`, read without sign.
 [[nodiscard]] Word lowest_lane(Vec x);
@@ -47,8 +47,25 @@ Word operator&(Word a, B b) {
   return compute(Op::bit_and, a, b);
 }
 template <class B>
+Word operator|(Word a, B b) {
+  return compute(Op::bit_or, a, b);
+}
+template <class B>
+Word operator^(Word a, B b) {
+  return compute(Op::bit_xor, a, b);
+}
+template <class B>
+Word operator<<(Word a, B b) {
+  return compute(Op::shl, a, b);
+}
+template <class B>
 Word operator>>(Word a, B b) {
   return compute(Op::shr, a, b);
+}
+
+/// The bits of `then` where `mask` has ones, and those of `otherwise` elsewhere.
+[[nodiscard]] inline Word merge_bits(Word mask, Word then, Word otherwise) {
+  return ((then ^ otherwise) & mask) ^ otherwise;
 }
 
 }  // namespace loopsmith::vector

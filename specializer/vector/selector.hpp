@@ -115,6 +115,12 @@ class Selector {
   /// The lanes of `x` that a mask register chooses, moved down to the lowest. Only for targets with masks.
   virtual Vec compress(Reg, Vec x) { refuse("compress", x.lane); }
 
+  /// A mask whose lanes are the bits of a word from `first` up, if that is quicker than testing each.
+  virtual std::optional<Vec> mask_of_bits(Reg /*word*/, int /*first*/, Lane) { return std::nullopt; }
+  /// A word with a bit for each lane of the masks in turn, if the target can make one. Higher bits are
+  /// undefined.
+  virtual std::optional<Reg> bits_of_masks(std::span<const Vec> /*masks*/) { return std::nullopt; }
+
   /// A register whose bytes are as the first `size` picks of `map` say. If those are not all of it, each span
   /// is like the first.
   virtual Reg shuffle(const ByteMap& map, int size) = 0;

@@ -56,20 +56,25 @@ void store_single(Body& body, const ir::Effect& effect) {
   const Argument& array = body.program.signature.arguments[effect.argument];
   const auto [items, elements] = array.rate;
   const int size = array.type.size();
-  const Word scaled = leaf(body.selector, Inst::Kind::position) * items;
-  const Word first = compute(Op::div, scaled + (elements - 1), elements);
-  const Word row = row_address(body, effect.argument, number(body.selector, 0));
-  for (int i = 0; i * elements < items; ++i) {
-    Word address = (first + i) * size + row;
-    if ((i + 1) * elements > items) {
-      const Word discarded = leaf(body.selector, Inst::Kind::pointer, body.stream_of(Stream::discard));
-      const Word is_own =
-          compute(Op::min, compute(Op::div, scaled + (items + elements - 1), elements) - (first + i), 1);
-      address = (address - discarded) * is_own + discarded;
-    }
-    store_items(body, body.stores, body.single_stream(effect.argument), body.values[effect.value], {},
-                address);
-  }
+  const Word scaled = leaf(body.selector, Inst::Kind::position) * items + (elements - 1);
+  const Word first = compute(Op::div, scaled, elements);
+  const Word address = first * size + row_address(body, effect.argument, number(body.selector, 0));
+  const auto store = [&](Word at, int count) {
+    if (array.y_shift > 0)
+      at = or_discarded(body, at, compute(Op::lt, body.row() & ((1 << array.y_shift) - 1), 1));
+    store_items(body, body.stores, body.single_stream(effect.argument), body.values[effect.value],
+                {.count = count, .rate = {static_cast<std::uint16_t>(count), 1}}, at);
+  };
+  if (items >= elements) store(address, items / elements);
+  if (elements == 1) return;
+  const Word has_another =
+      compute(Op::lt, number(body.selector, elements - 1 - items % elements), scaled - first * elements);
+  store(or_discarded(body, address + items / elements * size, has_another), 1);
+}
+
+Word or_discarded(Body& body, Word address, Word is_wanted) {
+  const Word discarded = leaf(body.selector, Inst::Kind::pointer, body.stream_of(Stream::discard));
+  return ((address - discarded) & is_wanted) + discarded;
 }
 
 View load_at(Body& body, const Node& node) {
@@ -90,8 +95,12 @@ View load_at(Body& body, const Node& node) {
   const ElementOrder order =
       body.views.layouts().order_of([&](int e) { return array.rate.item_of(e) * size; });
   const int extent = static_cast<int>(array.rate.item_of(body.geometry.step - 1)) * size + node.type.size();
-  return body.views.in_memory(
-      node.type, order, {.stream = stream, .extent = extent, .level = Level::step, .address = address.reg});
+  return body.views.in_memory(node.type, order,
+                              {.stream = stream,
+                               .extent = extent,
+                               .level = Level::step,
+                               .tap = static_cast<std::uint16_t>(body.program.items_of(node)),
+                               .address = address.reg});
 }
 
 }  // namespace loopsmith::vector

@@ -18,20 +18,24 @@ Variable derive(Workspace& w, std::size_t parameter, bool is_last) {
 }
 
 Streams::Streams(Workspace& workspace, Variable width)
-    : w_(&workspace), gaps_(workspace.loop.streams.size()) {
+    : w_(&workspace), gaps_(workspace.loop.streams.size()), is_stored_(gaps_.size()) {
   Workspace& w = workspace;
   const Scratch<Stream>& streams = w.loop.streams;
   w.pointers.reserve(streams.size());
   for (std::size_t i = 0; i < streams.size(); ++i) {
     const Stream& stream = streams[i];
+    if (stream.advances && w.argument_of(stream).is_packed() && !w.loop.tail.empty()) {
+      w.phases.resize(streams.size());
+      w.phases[i] = derive(w, w.program.first_parameter(stream.argument + 1) - 1, false);
+      w.update(Op::bit_and, w.phases[i], 7);
+    }
     if (stream.start != no_reg || !stream.has_pointer) {
       w.pointers.push_back(w.create());
       continue;
     }
     if (stream.argument == Stream::baked || stream.argument == Stream::discard) {
-      const Address place = stream.argument == Stream::baked
-                                ? Address::in(Address::Base::tables, 0)
-                                : Address::in(Address::Base::frame, w.slots.take(8 * max_channels));
+      const Address place =
+          stream.argument == Stream::baked ? Address::in(Address::Base::tables, 0) : discarded();
       w.writer.take_address(w.allocator.write(w.pointers.emplace_back(w.create())), place);
       w.allocator.next_instruction();
       continue;
@@ -48,8 +52,31 @@ Streams::Streams(Workspace& workspace, Variable width)
   }
 }
 
-int Streams::bytes_in(int step, const Stream& stream) const {
-  return (step >> w_->argument_of(stream).rate.shift()) * w_->argument_of(stream).type.size();
+/// Room for the stores that are not wanted: those of one element, or of a whole step in a row that is
+/// skipped.
+Address Streams::discarded() {
+  if (discarded_) return *discarded_;
+  int size = 8 * max_channels;
+  for (const Argument& array : w_->program.signature.arguments) {
+    if (array.is_written() && array.y_shift > 0) size = std::max(size, bytes_for(array, w_->loop.step));
+  }
+  return discarded_.emplace(Address::in(Address::Base::frame, w_->slots.take(size)));
+}
+
+/// In the other rows of its group, an output points to the discarded bytes and stays there.
+void Streams::divert_unless_first_row(std::size_t stream) {
+  Workspace& w = *w_;
+  const Variable pointer = w.pointers[stream];
+  const Variable is_stored = is_stored_[stream].emplace(w.create());
+  w.fetch(w.allocator.write(is_stored), w.row);
+  w.update(Op::bit_and, is_stored, (1 << w.argument_of(w.loop.streams[stream]).y_shift) - 1);
+  w.update(Op::lt, is_stored, 1);
+  const Register elsewhere = w.temporary();
+  w.writer.take_address(elsewhere, discarded());
+  const Register chosen = w.allocator.modify(pointer);
+  w.writer.compute(Op::sub, chosen, chosen, elsewhere);
+  w.writer.compute(Op::bit_and, chosen, chosen, w.allocator.read(is_stored));
+  w.update(Op::add, pointer, elsewhere);
 }
 
 /// A table too short for its longest read is replaced by zeros.
@@ -94,6 +121,7 @@ void Streams::begin_row() {
       w_->allocator.hold(variable_of(start));
       w_->fetch(w_->allocator.write(w_->pointers[i]), variable_of(start));
       w_->allocator.next_instruction();
+      if (w_->skips_rows(w_->loop.streams[i])) divert_unless_first_row(i);
     }
   }
 }
@@ -117,8 +145,14 @@ void Streams::skip_to_end() {
 void Streams::advance(int step) {
   for (std::size_t i = 0; i < gaps_.size(); ++i) {
     const Stream& stream = w_->loop.streams[i];
-    if (stream.advances && w_->scale_of(stream) == 0)
-      w_->update(Op::add, w_->pointers[i], bytes_in(step, stream));
+    if (!stream.advances || w_->scale_of(stream) != 0) continue;
+    Scalar bytes = bytes_in(step, stream);
+    if (const std::optional<Variable> is_stored = is_stored_[i]) {
+      const Register moved = w_->temporary();
+      w_->writer.compute(Op::bit_and, moved, w_->allocator.read(*is_stored), bytes);
+      bytes = moved;
+    }
+    w_->update(Op::add, w_->pointers[i], bytes);
   }
 }
 

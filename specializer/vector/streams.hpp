@@ -29,12 +29,19 @@ class Streams {
   void advance_by_count();
 
  private:
-  [[nodiscard]] int bytes_in(int step, const Stream& stream) const;
+  [[nodiscard]] int bytes_in(int step, const Stream& stream) const {
+    return bytes_for(w_->argument_of(stream), step);
+  }
+  [[nodiscard]] Address discarded();
+  void divert_unless_first_row(std::size_t stream);
   void guard_table(const Stream& stream, Variable pointer);
   [[nodiscard]] Variable make_gap(const Stream& stream, Variable pointer, Variable width, bool is_last);
 
   Workspace* w_;
   Scratch<std::optional<Variable>> gaps_;
+  // By stream, for an output with subsampled rows: all ones in a row that stores to it, and otherwise zero.
+  Scratch<std::optional<Variable>> is_stored_;
+  std::optional<Address> discarded_;
 };
 
 }  // namespace loopsmith::vector

@@ -4,6 +4,8 @@
 #include <bit>
 #include <optional>
 
+#include "specializer/vector/field_tail.hpp"
+
 namespace loopsmith::vector {
 namespace {
 
@@ -11,14 +13,13 @@ const Argument& argument_of(const Workspace& w, std::uint32_t stream) {
   return w.argument_of(w.loop.streams[stream]);
 }
 
-/// Sets `bytes` to ceil(count / 2^shift) * pitch.
-void count_bytes(CodeWriter& writer, Register bytes, Register count, int pitch, int shift) {
-  if (shift > 0) {
-    writer.compute(Op::add, bytes, count, (1 << shift) - 1);
-    writer.compute(Op::shr, bytes, bytes, shift);
-    count = bytes;
-  }
-  writer.compute(Op::mul, bytes, count, pitch);
+/// Sets `bytes` to those of the items that `count` elements have. The rate's denominator is a power of two.
+void count_bytes(CodeWriter& writer, Register bytes, Register count, int pitch, Rate rate) {
+  if (rate.elements == 1) return writer.compute(Op::mul, bytes, count, pitch * rate.items);
+  if (rate.items > 1) writer.compute(Op::mul, bytes, count, rate.items);
+  writer.compute(Op::add, bytes, rate.items > 1 ? bytes : count, rate.elements - 1);
+  writer.compute(Op::shr, bytes, bytes, rate.shift());
+  if (pitch > 1) writer.compute(Op::mul, bytes, bytes, pitch);
 }
 
 /// Whether elements give the same results in whichever lanes they are, and there are few enough taps to copy
@@ -27,11 +28,15 @@ bool may_lie_side_by_side(const Workspace& w) {
   constexpr int most_neighbours = 24;
   int neighbours = 0;
   for (const Stream& stream : w.loop.streams) {
-    if (stream.advances && w.argument_of(stream).rate.shift() > 0) return false;
+    if (stream.advances && (!w.argument_of(stream).rate.is_one() || w.argument_of(stream).is_packed()))
+      return false;
     neighbours += stream.reach;
   }
   return neighbours <= most_neighbours && w.loop.results.empty() && !w.loop.reads_position &&
-         !w.loop.numbers_lanes;
+         !w.loop.numbers_lanes &&
+         (neighbours == 0 || std::ranges::none_of(w.program.nodes, [&](const ir::Node& node) {
+            return node.is_load() && w.program.items_of(node) > 1;
+          }));
 }
 
 /// Copies as memcpy would: the largest power of two of elements that fits, from each end.
@@ -74,13 +79,13 @@ class Copier {
 
  private:
   [[nodiscard]] bool is_copied(std::uint32_t stream) const {
-    return w_->copies[stream].slot >= 0 &&
+    return w_->copies[stream].slot >= 0 && !argument_of(*w_, stream).is_packed() &&
            (inwards_ ? w_->loop.streams[stream].loads : w_->loop.streams[stream].stores);
   }
 
   [[nodiscard]] bool is_indexed(std::uint32_t stream) const {
-    const auto size = static_cast<unsigned>(argument_of(*w_, stream).type.size());
-    return std::has_single_bit(size) && size <= 8 && argument_of(*w_, stream).rate.shift() == 0;
+    const auto size = static_cast<unsigned>(bytes_for(argument_of(*w_, stream), 1));
+    return std::has_single_bit(size) && size <= 8 && argument_of(*w_, stream).rate.elements == 1;
   }
 
   void copy_runs(int run) {
@@ -92,17 +97,17 @@ class Copier {
   void copy_runs(std::uint32_t stream, int run) {
     const Argument& argument = argument_of(*w_, stream);
     const int pitch = argument.type.size();
-    const int size = std::max(run >> argument.rate.shift(), 1) * pitch;
-    const int reach = w_->loop.streams[stream].reach;
+    const int size = bytes_for(argument, run);
+    const int reach = inwards_ ? w_->loop.streams[stream].reach : 0;
     const std::optional<Register> pointer = w_->allocator.find(w_->pointers[stream]);
     if (!pointer) writer_->load(*base_, w_->home(w_->pointers[stream]));
     const Address array = Address::at(pointer ? *pointer : *base_);
     const Address copy = Address::in(Address::Base::frame, w_->copies[stream].slot);
 
     const bool has_second = run > 1;
-    if (has_second && !is_indexed(stream)) count_bytes(*writer_, *end_, count_, pitch, argument.rate.shift());
+    if (has_second && !is_indexed(stream)) count_bytes(*writer_, *end_, count_, pitch, argument.rate);
     const auto second = [&](const Address& start) {
-      return (is_indexed(stream) ? start.plus(count_, pitch) : start.plus(*end_)) + -size;
+      return (is_indexed(stream) ? start.plus(count_, bytes_for(argument, 1)) : start.plus(*end_)) + -size;
     };
     if (!side_by_side_) {
       move(array, copy, size + reach * pitch);
@@ -162,17 +167,24 @@ class Copier {
 
 Tail::Tail(Workspace& workspace) : w_(&workspace) {
   Workspace& w = workspace;
+  for (std::uint32_t i = 0; i < w.loop.streams.size(); ++i) {
+    if (!w.loop.streams[i].advances || !argument_of(w, i).is_packed()) continue;
+    w.copies.resize(w.loop.streams.size());
+    w.copies[i].slot = w.slots.take(bytes_for(argument_of(w, i), w.loop.short_step) + 1);
+    copy_fields_in(w, i);
+  }
   if (w.loop.machine.has_masks()) return;
   const bool apart = may_lie_side_by_side(w);
   w.copies.resize(w.loop.streams.size());
   for (std::size_t i = 0; i < w.copies.size(); ++i) {
     const Stream& stream = w.loop.streams[i];
-    if (!stream.advances) continue;
+    if (!stream.advances || w.copies[i].slot >= 0) continue;
     const Argument& argument = w.argument_of(stream);
+    const int step = bytes_for(argument, w.loop.short_step);
     // A whole step can be read in place if the margin covers what lies beyond the row.
-    if (!apart && !stream.stores && stream.dx + stream.reach + w.loop.short_step <= argument.margins.right)
+    if (!apart && !stream.stores &&
+        step <= (argument.stored_margins().right - stream.dx - stream.reach) * argument.type.size())
       continue;
-    const int step = (w.loop.short_step >> argument.rate.shift()) * argument.type.size();
     const int distance = apart ? step : argument.type.size();
     w.copies[i] = {w.slots.take(step + stream.reach * distance), distance};
   }
@@ -185,9 +197,13 @@ void Tail::forget_masks(std::size_t first) {
 
 void Tail::finish() {
   forget_masks(0);
-  if (!w_->copies.empty() &&
-      std::ranges::any_of(w_->loop.streams, [](const Stream& each) { return each.advances && each.stores; }))
-    Copier(*w_, false).run();
+  bool has_items = false;
+  for (std::uint32_t i = 0; i < w_->copies.size(); ++i) {
+    if (w_->copies[i].slot < 0 || !w_->loop.streams[i].stores) continue;
+    has_items |= !argument_of(*w_, i).is_packed();
+    if (argument_of(*w_, i).is_packed()) copy_fields_out(*w_, i);
+  }
+  if (has_items) Copier(*w_, false).run();
   w_->copies.clear();
 }
 
@@ -195,22 +211,26 @@ Register Tail::mask_for(const Inst& inst) {
   Workspace& w = *w_;
   const Argument& argument = argument_of(w, inst.id);
   const int pitch = argument.type.size();
-  const int reach =
-      inst.sources[Inst::a] == no_reg && inst.kind != Inst::Kind::store ? w.loop.streams[inst.id].reach : 0;
-  const Extent extent{pitch, argument.rate.shift(), reach * pitch - inst.immediate};
+  const bool stores = inst.kind == Inst::Kind::store;
+  const int reach = stores                            ? 0
+                    : inst.sources[Inst::a] != no_reg ? inst.tap - 1 - argument.rate.spare_items()
+                                                      : w.loop.streams[inst.id].reach;
+  const int bias = reach * pitch - inst.immediate;
+  const int longest = bytes_for(argument, w.loop.short_step) + bias;
+  const Extent extent{pitch, argument.rate, bias};
   const auto known = std::ranges::find(masks_, extent, &std::pair<Extent, Variable>::first);
   if (known != masks_.end()) return w.allocator.read(known->second);
 
   const Register bytes = w.temporary();
   const Register scratch = w.temporary();
-  count_bytes(w.writer, bytes, w.allocator.read(w.count), pitch, extent.shift);
+  count_bytes(w.writer, bytes, w.allocator.read(w.count), pitch, extent.rate);
   const auto limit = [&](Op op, int bound) {
     w.writer.set(scratch, bound);
     w.writer.compute(op, bytes, bytes, scratch);
   };
-  if (pitch + extent.bias < 0) limit(Op::max, -extent.bias);
+  if (bytes_for(argument, 1) + extent.bias < 0) limit(Op::max, -extent.bias);
   if (extent.bias != 0) w.writer.compute(Op::add, bytes, bytes, extent.bias);
-  if (w.loop.short_step * pitch + extent.bias > UINT8_MAX) limit(Op::min, widest_register);
+  if (longest > UINT8_MAX) limit(Op::min, widest_register);
   const Register mask = w.allocator.write(masks_.emplace_back(extent, w.create(Bank::mask)).second);
   w.writer.masks()->set_lowest(mask, bytes, scratch);
   return mask;

@@ -1,5 +1,5 @@
 // The last few elements of a row, without touching a byte beyond them. Where there are masks, the body runs
-// under them. Elsewhere it runs on copies of the arrays' ends in the stack frame.
+// under them. Elsewhere, and for bit fields, it runs on copies of the arrays' ends in the stack frame.
 #pragma once
 
 #include <cstdint>
@@ -22,16 +22,17 @@ class Tail {
 
   /// Whether the access has to go through load() or store().
   [[nodiscard]] bool is_masked(const Inst& access) const {
-    return w_->loop.machine.has_masks() && w_->loop.streams[access.id].advances;
+    return w_->loop.machine.has_masks() && w_->loop.streams[access.id].advances &&
+           !w_->argument_of(w_->loop.streams[access.id]).is_packed();
   }
   void load(Register to, const Inst& inst);
   void store(const Inst& inst, Register from);
 
  private:
-  /// The valid bytes from some offset on are `pitch` for every 2^shift elements, plus `bias`.
+  /// The valid bytes from some offset on are `pitch` for every item, plus `bias`.
   struct Extent {
     int pitch;
-    int shift;
+    Rate rate;
     int bias;
     friend bool operator==(Extent, Extent) = default;
   };

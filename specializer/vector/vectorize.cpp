@@ -5,7 +5,6 @@
 #include <optional>
 #include <tuple>
 
-#include "specializer/vector/limits.hpp"
 #include "specializer/vector/lowering.hpp"
 #include "specializer/vector/windows.hpp"
 
@@ -107,6 +106,7 @@ class Search {
     const int elements =
         std::has_single_bit(rate.elements) && rate.elements <= longest_step / 4 ? rate.elements : 1;
     shortest_.step = std::max(shortest_.step, 4 * elements >> std::min(log2_of(period), 2));
+    if (argument.is_packed()) shortest_.step = std::max(shortest_.step, 8);
     sizes_.push_back(std::max(size / (rate.items == 1 ? rate.elements : 1), 1));
     if (size == type.size() && type.channels <= ir::max_operands) {
       narrow_lead_ = std::max(narrow_lead_, power_at_least(size));
@@ -246,7 +246,6 @@ class Search {
 }  // namespace
 
 Vectorized vectorize(const ir::Program& program, Selector& selector) {
-  check_limits(program);
   return Search(program, selector).run();
 }
 

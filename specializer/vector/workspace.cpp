@@ -137,8 +137,9 @@ Address Workspace::address_of(const Inst& access) {
 int Workspace::scale_of(const Stream& stream) const {
   if (!stream.advances || !loop.machine.indexes_arrays) return 0;
   const Argument& argument = argument_of(stream);
-  const int scale = argument.type.size() >> argument.rate.shift();
-  return std::has_single_bit(static_cast<unsigned>(argument.type.size())) && scale <= 8 ? scale : 0;
+  const int bytes = bytes_for(argument, loop.short_step);
+  const bool is_scale = std::has_single_bit(static_cast<unsigned>(bytes)) && bytes <= 8 * loop.short_step;
+  return is_scale && !skips_rows(stream) ? bytes / loop.short_step : 0;
 }
 
 void Workspace::load(Register to, const Address& from) {

@@ -6,6 +6,7 @@
 #include "specializer/vector/abi.hpp"
 #include "specializer/vector/allocator.hpp"
 #include "specializer/vector/code_writer.hpp"
+#include "specializer/vector/geometry.hpp"
 #include "specializer/vector/pool.hpp"
 #include "specializer/vector/slots.hpp"
 #include "specializer/vector/trace.hpp"
@@ -45,6 +46,12 @@ class Workspace final : public Homes {
 
   [[nodiscard]] const Argument& argument_of(const Stream& stream) const {
     return program.signature.arguments[stream.argument];
+  }
+
+  /// Whether the stream is an output that only some rows of the loop store to.
+  [[nodiscard]] bool skips_rows(const Stream& stream) const {
+    return stream.advances && stream.stores && argument_of(stream).y_shift > 0 &&
+           program.signature.shape == Shape::plane;
   }
 
   [[nodiscard]] Address home(Variable variable);
@@ -94,10 +101,11 @@ class Workspace final : public Homes {
   Pool pool;
 
   Scratch<Variable> pointers;  ///< By stream.
-  Scratch<Copy> copies;        ///< By stream. Empty outside a tail that uses copies.
-  bool is_indexed = false;     ///< Inside a loop along the row.
-  Variable count = {};         ///< In such a loop, minus the elements left to it; then those of the tail.
-  Variable reached = {};       ///< The position at which that loop ends, or the tail begins.
+  Scratch<Variable> phases;  ///< By stream, for bit fields: the bits of its first byte that come before them.
+  Scratch<Copy> copies;      ///< By stream. Empty outside a tail that uses copies.
+  bool is_indexed = false;   ///< Inside a loop along the row.
+  Variable count = {};       ///< In such a loop, minus the elements left to it; then those of the tail.
+  Variable reached = {};     ///< The position at which that loop ends, or the tail begins.
   Variable row = {};
   int spills = 0;
 

@@ -1,4 +1,5 @@
 target_sources(loopsmith PRIVATE
+  bitmaps.cpp
   capabilities.cpp
   compile.cpp
   costs.cpp

@@ -23,7 +23,7 @@ namespace loopsmith::x86 {
   if ((row_traits & traits::bitwise) != 0 || among({blend_by_immediate, blend_by_mask, from_mask}))
     return Work::logic;
   if (between(mask_and, mask_not)) return Work::mask_logic;
-  if ((row_traits & traits::mask_result) != 0) return Work::to_mask;
+  if ((row_traits & traits::mask_result) != 0 || opcode == sign_bits) return Work::to_mask;
   if (opcode == blend_by_vector) return Work::blend;
   if (between(unpack_low, shuffle_pair)) return Work::shuffle;
   if (between(permute, permute_pair_by_tied) && takes(Lane::u8, Lane::u16)) return Work::permute_bytes;

@@ -51,6 +51,7 @@ struct Row : Encoding {
 #define VEX_UNARY_IMM(name) EMIT(e.name(o.to, o.b, o.immediate))
 #define COMPARE(name, predicate) EMIT(e.name(k(o.to) | Opmask(o.to.getOpmaskIdx()), o.a, o.b, predicate))
 #define MASKS(name) EMIT(e.name(k(o.to), k(o.a), k(o.b)))
+#define SIGN_BITS(name) EMIT(const Xbyak::Reg32 to(o.to.getIdx()); e.vex() ? e.v##name(to, vector(o.b)) : e.name(to, vector(o.b)))
 #define AMD(suffix) EMIT(e.amd3dnow(suffix, o.to, o.b))
 #define FUSED(name, type)                                                                          \
   EMIT(const auto form = static_cast<Fused>(o.immediate);                                          \
@@ -333,6 +334,9 @@ constexpr Row table[] = {
   {Native::extend_eight_times, u64,  avx2,   no,     eighth_b | moves_lanes, VEX_UNARY(vpmovzxbq)},
   {Native::extend_eight_times, i64,  avx2,   no,     eighth_b | moves_lanes, VEX_UNARY(vpmovsxbq)},
 
+  {Native::sign_bits,         u8,    sse2,   no,     no_memory, SIGN_BITS(pmovmskb)},
+  {Native::sign_bits,         u32,   sse2,   no,     no_memory, SIGN_BITS(movmskps)},
+  {Native::sign_bits,         u64,   sse2,   no,     no_memory, SIGN_BITS(movmskpd)},
   {Native::to_mask,           u8,    avx512, no,     mask_result | no_memory, EMIT(e.vpmovb2m(k(o.to), vector(o.b)))},
   {Native::to_mask,           u16,   avx512, no,     mask_result | no_memory, EMIT(e.vpmovw2m(k(o.to), vector(o.b)))},
   {Native::to_mask,           u32,   avx512, no,     mask_result | no_memory, EMIT(e.vpmovd2m(k(o.to), vector(o.b)))},
@@ -348,6 +352,7 @@ constexpr Row table[] = {
   {Native::join_masks,        u16,   avx512, no,     on_masks, MASKS(kunpckdq)},
   {Native::join_masks,        u32,   avx512, no,     on_masks, MASKS(kunpckwd)},
   {Native::join_masks,        u64,   avx512, no,     on_masks, MASKS(kunpckbw)},
+  {Native::mask_shr,          u8,    avx512, no,     on_masks, EMIT(e.kshiftrq(k(o.to), k(o.b), o.immediate))},
   {Native::mask_not,          u8,    avx512, no,     on_masks, EMIT(e.knotq(k(o.to), k(o.b)))},
 };
 // clang-format on

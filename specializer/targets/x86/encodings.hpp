@@ -78,6 +78,7 @@ enum class Native : std::uint8_t {
   extend_four_times,
   extend_eight_times,
 
+  sign_bits,  // into a general register
   to_mask,
   from_mask,
   mask_and,
@@ -85,6 +86,7 @@ enum class Native : std::uint8_t {
   mask_xor,
   mask_and_not,
   join_masks,  // of `b`, then of `a`; each has a bit for every lane of a register
+  mask_shr,
   mask_not,
 };
 

@@ -15,7 +15,9 @@ bool is_all_single_floats(const ir::Program& program) {
   const auto fits = [&](const Node& node) {
     if (node.is_recurrent() || node.op == Op::guard || node.op == Op::load_at) return false;
     if (node.op == Op::gather) return node.type == Lane::f32 && program[node.operands[0]].op == Op::constant;
-    if (node.op == Op::load && program.signature.arguments[node.argument].rate.shift() > 0) return false;
+    if (node.op == Op::load && (program.signature.arguments[node.argument].rate.shift() > 0 ||
+                                program.signature.arguments[node.argument].is_packed()))
+      return false;
     return node.type == Lane::f32 || node.type == Lane::boolean ||
            (node.op == Op::constant && node.type.channels == 1);
   };

@@ -53,6 +53,9 @@ void Writer::compute(Op op, Register to, Register a, Scalar b) {
     with_b([&](auto other) { e_.cmp(first, other); });
     return e_.sbb(result, result);
   }
+  if ((op == Op::shl || op == Op::shr) && b.reg && e_.has(Feature::avx512))  // That tier has BMI2.
+    return op == Op::shl ? e_.shlx(result, first, as_general(*b.reg))
+                         : e_.shrx(result, first, as_general(*b.reg));
   if (result != first) e_.mov(result, first);
   switch (op) {
     case Op::add: with_b([&](auto other) { e_.add(result, other); }); break;

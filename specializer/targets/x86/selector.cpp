@@ -106,9 +106,10 @@ std::optional<Reg> X86Selector::opposite(Reg mask, Reg within) {
 
 std::optional<Reg> X86Selector::condition(Vec mask) {
   if (!has_masks()) return target().has(Feature::sse2) ? std::optional(mask.reg) : std::nullopt;
-  // A complement also sets the bits beyond the last lane.
+  // A complement also sets the bits beyond the last lane, and a part of a bitmap has others there.
   const auto is_complemented = [&](const auto& self, Reg bits, int depth) -> bool {
     const Inst& inst = loop()[bits];
+    if (inst.kind == Kind::transfer || inst.is(Native::mask_shr)) return true;
     if (inst.kind != Kind::native || !inst.instruction->is(traits::mask_sources)) return false;
     return inst.is(Native::mask_not) || depth == 0 || self(self, inst.sources[Inst::b], depth - 1) ||
            (!inst.is(Native::mask_and_not) && self(self, inst.sources[Inst::a], depth - 1));

@@ -28,6 +28,10 @@ class X86Selector final : public Selector {
   }
   Reg shuffle(const ByteMap& map, int size) override;
 
+  // bitmaps.cpp
+  std::optional<Vec> mask_of_bits(Reg word, int first, Lane lane) override;
+  std::optional<Reg> bits_of_masks(std::span<const Vec> masks) override;
+
   // forms.cpp
   std::optional<View> special_form(Body& body, const ir::Node& node) override;
   Vec convert(Lane to, Vec x) override;
