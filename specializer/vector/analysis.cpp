@@ -109,7 +109,9 @@ Analysis analyse(const ir::Program& program, const Machine& machine) {
   for (const Effect& effect : program.effects) {
     if (effect.kind == Effect::Kind::carry)
       analysis.recurrences.push_back(classify(program, effect, machine));
-    analysis.has_tail &= effect.kind != Effect::Kind::carry && effect.kind != Effect::Kind::keep;
+    // For these, a few single elements are as quick as a tail that works on copies.
+    analysis.has_tail &=
+        machine.has_masks() || (effect.kind != Effect::Kind::carry && effect.kind != Effect::Kind::keep);
   }
   if (!analysis.recurrences.empty()) {
     analysis.order = order_with_states(program, analysis.recurrences);

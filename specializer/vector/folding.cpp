@@ -3,12 +3,15 @@
 
 namespace loopsmith::vector {
 
+Vec elements_left(Body& body) {
+  const View count = body.from_word(leaf(body.selector, Inst::Kind::remaining), 1);
+  return body.vec(body.in_layout(count, body.views.layouts().canonical(1, 1, false)), 0, Lane::i8);
+}
+
 Vec valid_lanes(Body& body, const Layout& layout, int index) {
   if (body.is_single()) return body.lowest_bytes(layout.lane_size);
-  const Registers count = body.in_layout(body.from_word(leaf(body.selector, Inst::Kind::remaining), 1),
-                                         body.views.layouts().canonical(1, 1, false));
   const Reg numbers = body.numbered(layout, index, [](std::uint64_t e) { return e * 0x0101'0101'0101'0101; });
-  return Vec{&body.selector, numbers, Lane::i8} < body.vec(count, 0, Lane::i8);
+  return Vec{&body.selector, numbers, Lane::i8} < elements_left(body);
 }
 
 Vec upper_half(Vec x, int half) {

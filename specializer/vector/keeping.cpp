@@ -6,7 +6,14 @@
 
 namespace loopsmith::vector {
 
+namespace {
+
 using Kind = Inst::Kind;
+
+/// Unlike those of an array, a list's stores are not the same in the tail.
+Sequence& effects_of(Body& body, bool in_tail) { return in_tail ? body.tail_assignments : body.assignments; }
+
+}  // namespace
 
 Keeper::Keeper(Body& body, const ir::Effect& effect)
     : effect_(effect),
@@ -22,7 +29,16 @@ Keeper::Keeper(Body& body, const ir::Effect& effect)
       body.add_store(stream_, 0, selector.machine().word_size, count.reg, parameter(selector, position + 1)));
 }
 
-std::optional<Word> Keeper::by_compressing(Body& body) const {
+View Keeper::chosen(Body& body, int size, bool in_tail) const {
+  const View mask = mask_view(body, effect_.other, size);
+  if (!in_tail) return mask;
+  const Layout layout = body.views.layouts().canonical(size, 1, true);
+  const Registers all = body.in_layout(mask, layout);
+  return body.views.define(
+      layout, 1, [&](int i) { return (body.vec(all, i, Lane::i8) & valid_lanes(body, layout, i)).reg; });
+}
+
+std::optional<Word> Keeper::by_compressing(Body& body, bool in_tail) const {
   Selector& selector = body.selector;
   const int width = selector.width();
   const int pitch = std::max(power_at_least(size_), 4);
@@ -34,7 +50,7 @@ std::optional<Word> Keeper::by_compressing(Body& body) const {
       value.lane_size == unit && pitch == size_ ? value : View::of(unit, pitch / unit, [&](int c, int b) {
         return c * unit + b < size_ ? value.bytes[c * unit + b] : ByteSource{};
       });
-  const View own = mask_view(body, effect_.other, unit);
+  const View own = chosen(body, unit, in_tail);
   const View mask =
       pitch == unit ? own : View::of(unit, pitch / unit, [&](int, int b) { return own.at(0, b); });
   const Lane lane = integer_lane(unit, false);
@@ -42,9 +58,9 @@ std::optional<Word> Keeper::by_compressing(Body& body) const {
   const int used = std::min(total, width);
   Word end = end_;
   for (int offset = 0; offset < total; offset += width) {
-    Vec chosen{&selector, body.views.in_sequence(mask, offset, used), lane};
-    if (used < width) chosen = chosen & body.lowest_bytes(used);
-    const Reg bits = *selector.condition(chosen);
+    Vec kept_lanes{&selector, body.views.in_sequence(mask, offset, used), lane};
+    if (used < width) kept_lanes = kept_lanes & body.lowest_bytes(used);
+    const Reg bits = *selector.condition(kept_lanes);
     Reg kept = selector.compress(bits, {&selector, body.views.in_sequence(padded, offset, used), lane}).reg;
     if (pitch != size_) {
       ByteMap map{};
@@ -57,21 +73,22 @@ std::optional<Word> Keeper::by_compressing(Body& body) const {
     const Word bytes = compute(Op::div, lanes, pitch / unit) * size_;
     const Reg written = selector.add(
         {.kind = Kind::lowest_mask, .bank = Bank::mask, .sources = {no_reg, no_reg, bytes.reg, no_reg}});
-    body.stores.push_back(selector.add({.kind = Kind::store,
-                                        .size = static_cast<std::uint8_t>(width),
-                                        .sources = {no_reg, end.reg, kept, written},
-                                        .id = stream_,
-                                        .level = Level::step}));
+    effects_of(body, in_tail)
+        .push_back(selector.add({.kind = Kind::store,
+                                 .size = static_cast<std::uint8_t>(width),
+                                 .sources = {no_reg, end.reg, kept, written},
+                                 .id = stream_,
+                                 .level = Level::step}));
     end = end + bytes;
   }
   return end;
 }
 
 /// Every element is stored: at the end of the list if it is kept, and otherwise where nothing reads it.
-Word Keeper::one_by_one(Body& body) const {
+Word Keeper::one_by_one(Body& body, bool in_tail) const {
   Selector& selector = body.selector;
   const Word discarded = leaf(selector, Kind::pointer, body.stream_of(Stream::discard));
-  const View mask = body.values[effect_.other].as_mask_of(1);
+  const View mask = chosen(body, 1, in_tail);
   const int per_word = std::min(selector.machine().word_size, body.geometry.step);
   Word distance = end_ - discarded;
   Word masks;
@@ -80,7 +97,7 @@ Word Keeper::one_by_one(Body& body) const {
                               : lowest_lane({&selector, body.views.in_sequence(mask, e, per_word),
                                              integer_lane(std::max(per_word, 4), false)});
     const Word is_kept = masks & 1;
-    store_items(body, body.stores, stream_, body.values[effect_.value], {.first = e},
+    store_items(body, effects_of(body, in_tail), stream_, body.values[effect_.value], {.first = e},
                 distance * is_kept + discarded);
     distance = distance + is_kept * size_;
   }
@@ -88,9 +105,12 @@ Word Keeper::one_by_one(Body& body) const {
 }
 
 void Keeper::add_step(Body& body) const {
-  const std::optional<Word> compressed = by_compressing(body);
-  body.assignments.push_back(
-      body.add_assignment(end_.reg, (compressed ? *compressed : one_by_one(body)).reg));
+  for (const bool in_tail : {false, true}) {
+    if (in_tail && !body.has_tail()) break;
+    const std::optional<Word> compressed = by_compressing(body, in_tail);
+    const Word end = compressed ? *compressed : one_by_one(body, in_tail);
+    effects_of(body, in_tail).push_back(body.add_assignment(end_.reg, end.reg));
+  }
 }
 
 }  // namespace loopsmith::vector

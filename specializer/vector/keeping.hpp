@@ -13,9 +13,11 @@ class Keeper {
   void add_step(Body& body) const;
 
  private:
+  /// The mask in lanes of `size` bytes. In the tail it is clear where there is no element.
+  [[nodiscard]] View chosen(Body& body, int size, bool in_tail) const;
   /// Both give the end of the list after the step.
-  [[nodiscard]] std::optional<Word> by_compressing(Body& body) const;
-  [[nodiscard]] Word one_by_one(Body& body) const;
+  [[nodiscard]] std::optional<Word> by_compressing(Body& body, bool in_tail) const;
+  [[nodiscard]] Word one_by_one(Body& body, bool in_tail) const;
 
   ir::Effect effect_;
   int size_;

@@ -31,6 +31,8 @@ void store_single(Body& body, const ir::Effect& effect);
 [[nodiscard]] Word word_of(Body& body, ir::Ref ref);
 
 // folding.cpp
+/// The number of elements in the tail, in every byte.
+[[nodiscard]] Vec elements_left(Body& body);
 /// A mask of the lanes of register `index` that hold elements, in the tail or in the body of a single
 /// element.
 [[nodiscard]] Vec valid_lanes(Body& body, const Layout& layout, int index);

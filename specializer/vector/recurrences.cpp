@@ -171,8 +171,35 @@ View State::scanned(Body& body) {
   return body.views.define(layout, type.channels, [&](int i) { return exclusive[i]; });
 }
 
+/// All elements but the last of the tail are cleared, and that one is then spread over the register.
+void State::advance_in_tail(Body& body) const {
+  Selector& selector = body.selector;
+  selector.loop().numbers_lanes = true;
+  const Node& state = body.program[node()];
+  if (!state.is_argument_state() && !body.analysis.has_singles) return;  // It ends with the row.
+  const auto [registers, pitch, width] =
+      elements_of(body, body.values[recurrence_->effect.value], state.type);
+  const Vec count = elements_left(body);
+  for (int part = 0; part < std::ssize(carried_); ++part) {
+    Vec last = count.like(0);
+    for (int i = part; i < std::ssize(registers); i += std::max(pitch / width, 1)) {
+      Bytes ordinals{};
+      for (int b = 0; b < width; ++b) ordinals[b] = static_cast<std::uint8_t>((i * width + b) / pitch + 1);
+      const Vec is_last = apply(Op::eq, count, {&selector, selector.constant(ordinals), count.lane});
+      last = last | (is_last & Vec{&selector, registers[i], count.lane});
+    }
+    for (int half = width / 2; half >= pitch; half /= 2) {
+      ByteMap swapped{};
+      for (int b = 0; b < width; ++b) swapped[b] = Pick(last.reg, b ^ half);
+      last = last | Vec{&selector, selector.shuffle(swapped, width), last.lane};
+    }
+    body.tail_assignments.push_back(body.add_assignment(carried_[part], last.reg));
+  }
+}
+
 void State::advance(Body& body) {
   const ir::Effect& effect = recurrence_->effect;
+  if (effect.value != effect.other && body.has_tail()) advance_in_tail(body);
   if (effect.value == effect.other || (!body.is_single() && !recurrence_->terms.empty())) return;
   const Type type = body.program[node()].type;
   const Elements next = elements_of(body, body.values[effect.value], type);

@@ -22,6 +22,7 @@ class State {
   [[nodiscard]] View held(Body& body);
   void create(Body& body);
   [[nodiscard]] View scanned(Body& body);
+  void advance_in_tail(Body& body) const;
   void assign(Body& body, std::size_t index, Reg value) const;
 
   const Recurrence* recurrence_;
