@@ -11,10 +11,10 @@ using ls::Uniform;
 void unpack_v210(Trial& trial) {
   static constexpr ls::Kernel kernel{
       "v210", [](Out<u16, 6> luma, Out<u16, 3> blue, Out<u16, 3> red, In<u32, 4> words) {
-        const auto field = [&](int f) { return ls::cast<u16>(words[f / 3] >> (f % 3 * 10) & 1023); };
-        luma = ls::combine(field(1), field(3), field(5), field(7), field(9), field(11));
-        blue = ls::combine(field(0), field(4), field(8));
-        red = ls::combine(field(2), field(6), field(10));
+        luma = ls::cast<u16>(
+            ls::swizzle<0, 1, 1, 2, 3, 3>(words) >> ls::Value<u32, 6>({10, 0, 20, 10, 0, 20}) & 1023);
+        blue = ls::cast<u16>(ls::swizzle<0, 1, 2>(words) >> ls::Value<u32, 3>({0, 10, 20}) & 1023);
+        red = ls::cast<u16>(ls::swizzle<0, 2, 3>(words) >> ls::Value<u32, 3>({20, 0, 10}) & 1023);
       }};
   const size_t n = trial.count();
   trial.run_alike(ls::specialize(trial.exact(), kernel), &ColumnLoops::unpack_v210, 0,
