@@ -70,6 +70,7 @@ void cascade(Trial& trial) {
   auto* out = trial.output<float>(samples);
   const float* in = trial.input<float>(samples, -1, 1);
   std::vector<audio::Biquad> sections;
+  sections.reserve(biquads.size());
   for (const auto& [b0, b1, b2, a1, a2] : biquads) sections.push_back({b0, b1, b2, a1, a2});
   audio::BiquadCascade<float> filter(sections, biquad_channels, trial.fast());
   trial.run(

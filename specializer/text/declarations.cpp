@@ -148,9 +148,6 @@ void Parser::clauses(Kind kind, const Token& name, Declaration& declared) {
       throw Fault(word.at, "an array of bit fields takes nothing but 'bits'");
     }
     clause(word, declared);
-    if (!declared.rate.empty() && has("subsampled")) {
-      throw Fault(word.at, "'subsampled(2)' is short for 'rate(1, 2)', so an array takes only one of them");
-    }
   }
 }
 

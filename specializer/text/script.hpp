@@ -107,8 +107,8 @@ struct Loop {
 struct Repetition {
   SymbolId counter = 0;
   Expression count;
-  Block body = {};
-  std::vector<SymbolId> accumulators = {};  ///< The names from outside that the body assigns.
+  Block body;
+  std::vector<SymbolId> accumulators;  ///< The names from outside that the body assigns.
 };
 
 /// Declares a local name that passes its value on to the next element.

@@ -110,7 +110,7 @@ Statement Parser::repetition(Position at) {
   if (!tokens_.accept(",")) {
     throw Fault(counter.at, "'repeat' takes a new name and a count, as in repeat (k, 8)");
   }
-  Repetition repeated{.count = expression()};
+  Repetition repeated{.count = expression(), .body = {}, .accumulators = {}};
   tokens_.expect(")");
   repeated.counter = scope_.declare(counter, Kind::local, Lane::i32);
   repeating_.push_back(&repeated);

@@ -108,8 +108,10 @@ class Translator {
     const std::array factors = integers(declared.subsampling, 1, "a factor of subsampling");
     const std::array rate = integers(declared.rate, 1, "a rate");
     const auto declare_rate = [&](const auto& array) {
-      if (!declared.rate.empty()) array.declare_rate(rate[0], rate[1]);
       if (!declared.subsampling.empty()) array.declare_subsampling(factors[0], factors[1]);
+      if (declared.rate.empty()) return;
+      if (factors[0] != 1) throw Error("beside 'rate', only rows can be subsampled, as in subsampled(1, 2)");
+      array.declare_rate(rate[0], rate[1]);
     };
 
     if (!declared.bits.empty()) {

@@ -193,7 +193,7 @@ TEST(TextErrors, InTheShapesOfArrays) {
       {"in @f32x06 a;", "unknown type"},
       {"out f32 a @edges(clamp);", "only an array declared with 'in' takes 'edges'"},
       {"in f32 a edges(@wrap);", "'clamp' or 'mirror', not 'wrap'"},
-      {"in f32 a rate(2) @subsampled(2);", "only one of them"},
+      {"in f32 @a rate(2) subsampled(2);", "only rows can be subsampled"},
       {"in u8 a bits(3) @rate(2);", "nothing but 'bits'"},
       {"in u8 @a bits(9);", "bits"},
       {"in u8x2 @a bits(4);", "one channel"},

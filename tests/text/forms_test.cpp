@@ -48,6 +48,14 @@ TEST(TextForms, ArraysHaveRates) {
               ElementsAre(2, 2, 3, 3));
 }
 
+TEST(TextForms, ARateGoesWithSubsampledRows) {
+  const Integers in{1, 2, 3, 4};
+  Integers out(4);
+  specialize_2d(TextKernel::parse("out i32 o; in i32 a rate(2) subsampled(1, 2); o = a.at(1);").bind())
+      .call({SpanRows(out, 8), SpanRows(in, 16)}, 2, 2);
+  EXPECT_THAT(out, ElementsAre(2, 4, 2, 4));
+}
+
 TEST(TextForms, ArraysHaveEdgesAndPositions) {
   EXPECT_THAT(run("out i32 o; in i32 a margins(2, 0) edges(clamp); o = a.at(-2);", {1, 2, 3, 4}, 4),
               ElementsAre(1, 1, 1, 2));
