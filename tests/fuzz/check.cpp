@@ -6,6 +6,7 @@
 #include <loopsmith/loopsmith.hpp>
 
 #include "specializer/scalar/interpreter.hpp"
+#include "tests/fuzz/branches.hpp"
 #include "tests/fuzz/model.hpp"
 #include "tests/support/decoder.hpp"
 
@@ -131,10 +132,10 @@ Verdict Checker::check(const Variant& variant) const {
   };
   if (target.isa == Isa::scalar) return {interpret(), {}};
 
-  const test::Compiled compiled(program, test::abi_of(variant.system));
+  test::Compiled compiled(program, test::abi_of(variant.system));
   if (!compiled.code.refusal.empty()) return {runs ? interpret() : "", compiled.code.refusal};
   if (std::getenv("LOOPSMITH_FUZZ_LISTING") != nullptr) std::fputs(compiled.listing().c_str(), stderr);
-  std::string fault = compiled.audit();
+  std::string fault = audit(compiled, program);
   if (fault.empty() && runs) {
     const test::NativeCode code(compiled.code);
     fault = try_all(variant, [&](std::span<const Slot> parameters) {

@@ -8,6 +8,7 @@
 
 #include <gtest/gtest.h>
 
+#include "tests/fuzz/branches.hpp"
 #include "tests/fuzz/campaign.hpp"
 #include "tests/fuzz/shrink.hpp"
 
@@ -178,6 +179,18 @@ TEST(Fuzzer, ShrinksAroundAnInnerLoop) {
   std::uint64_t seed = 1;
   while (sketch_at(seed).statements.size() < 60 || !fails(sketch_at(seed))) ++seed;
   EXPECT_LE(shrink(sketch_at(seed), fails).statements.size(), 8U) << text_of(shrink(sketch_at(seed), fails));
+}
+
+TEST(Fuzzer, TellsBranchesOnCountsFromThoseOnLanes) {
+  const std::vector<std::vector<std::uint8_t>> tests{
+      {0x66, 0x0F, 0xD7, 0xC0, 0x89, 0xC2, 0x85, 0xD2},  // pmovmskb eax, xmm0; mov edx, eax; test edx, edx
+      {0xC4, 0xE2, 0x7D, 0x17, 0xC0},                    // vptest ymm0, ymm0
+      {0xC5, 0xF8, 0x98, 0xC9}};                         // kortestw k1, k1
+  for (std::vector<std::uint8_t> code : tests) {
+    code.insert(code.end(), {0x74, 0x00, 0xFF, 0xC9, 0x75, 0x00});  // jz; dec ecx; jnz
+    EXPECT_EQ(branches_in(code).on_lanes, 1);
+    EXPECT_EQ(branches_in(code).on_counts, 1);
+  }
 }
 
 TEST(Fuzzer, NoticesAWriteBesideAnArray) {
