@@ -27,7 +27,7 @@ constexpr std::int64_t pixels_for_threads = 200'000;
 /// A view that keeps its memory alive, and has been checked against the sizes of that memory.
 class Pixels {
  public:
-  /// Each plane has two axes: rows, and their bytes, which are contiguous.
+  /// Each plane is an array whose first axis is the rows, each of which is contiguous.
   Pixels(const std::vector<py::object>& planes, std::int64_t width, std::int64_t height,
          const px::Format& format, std::string palette)
       : palette_(std::move(palette)) {
@@ -67,8 +67,12 @@ class Pixels {
 
  private:
   static bool holds(const Buffer& plane, px::PlaneSize size) {
-    return plane.axes() == 2 && plane.element_size() == 1 && plane.shape()[0] >= size.rows &&
-           plane.shape()[1] >= size.row_bytes && (plane.strides()[1] == 1 || size.row_bytes == 1);
+    std::ptrdiff_t row_bytes = plane.element_size();
+    for (int axis = plane.axes() - 1; axis > 0; --axis) {
+      if (plane.shape()[axis] != 1 && plane.strides()[axis] != row_bytes) return false;
+      row_bytes *= plane.shape()[axis];
+    }
+    return plane.axes() > 1 && plane.shape()[0] >= size.rows && row_bytes >= size.row_bytes;
   }
 
   [[nodiscard]] std::span<const px::PaletteEntry> palette() const {
@@ -85,6 +89,11 @@ bool is_worth_threads(const px::ConstImageView& image) {
   return thread_count() > 1 && image.width * image.height >= pixels_for_threads;
 }
 
+/// Empty for the calling thread alone.
+px::Pipeline::ForEach threads_for(const px::ConstImageView& to, const px::ConstImageView& from) {
+  return is_worth_threads(to) || is_worth_threads(from) ? share_out : px::Pipeline::ForEach();
+}
+
 void resize(const Pixels& destination, const Pixels& source, std::string_view filter,
             const std::optional<std::array<double, 4>>& region, bool linear_light, bool dither) {
   px::Resizing resizing{.filter = px::parse_filter(filter), .linear_light = linear_light, .dither = dither};
@@ -92,11 +101,7 @@ void resize(const Pixels& destination, const Pixels& source, std::string_view fi
   const px::ImageView to = destination.destination();
   const px::ConstImageView from = source.source();
   const py::gil_scoped_release released;
-  if (is_worth_threads(to) || is_worth_threads(from)) {
-    px::Resizer(to, from, resizing).run_bands(to, from, share_out);
-  } else {
-    px::resize(to, from, resizing);
-  }
+  px::resize(to, from, resizing, threads_for(to, from));
 }
 
 void draw(const px::ImageView& to, const px::Source& source, const px::Style& style) {
@@ -115,6 +120,15 @@ void convert(const Pixels& destination, const Pixels& source, bool dither) {
   if (is_worth_threads(to)) return draw(to, from, {.blend = px::Blend::src, .dither = dither});
   const py::gil_scoped_release released;
   px::convert(to, from, {.dither = dither});
+}
+
+/// Calls one of the library's blurs, whose widths are of the type `Width`.
+template <class Width, auto blur>
+void blur_with(const Pixels& destination, const Pixels& source, Width across, Width down) {
+  const px::ImageView to = destination.destination();
+  const px::ConstImageView from = source.source();
+  const py::gil_scoped_release released;
+  blur(to, from, across, down, {.for_each = threads_for(to, from)});
 }
 
 using Rgba = std::array<float, 4>;
@@ -165,6 +179,8 @@ void bind_pixels(py::module_& module) {
                     std::string>());
   module.def("resize", resize);
   module.def("convert", convert);
+  module.def("blur", blur_with<double, px::gaussian_blur>);
+  module.def("box_blur", blur_with<int, px::box_blur>);
   module.def("composite", composite);
   module.def("arrow_elements", arrow_elements);
 }

@@ -6,7 +6,7 @@ from ._core import version as __version__
 from ._evaluate import NumExpr, evaluate, re_evaluate, validate
 from ._image import Image
 from ._kernel import Kernel, kernel
-from ._pixels import composite, convert, resize
+from ._pixels import blur, box_blur, composite, convert, resize
 from ._threads import MAX_THREADS, detect_number_of_cores, get_num_threads, set_num_threads
 from ._value import Reduction, Value, lookup, position
 
@@ -23,6 +23,8 @@ __all__ = [
     "Reduction",
     "Value",
     "__version__",
+    "blur",
+    "box_blur",
     "composite",
     "convert",
     "detect_number_of_cores",

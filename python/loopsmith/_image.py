@@ -25,8 +25,10 @@ def _named(name: str) -> _core.Format:
 
 
 @functools.cache
-def _interleaved(channels: int, dtype: str) -> _core.Format:
-    return _core.Format.interleaved(channels, 8 * int(dtype[1]), dtype[0] == "f")
+def _interleaved(channels: int, dtype: DType) -> _core.Format:
+    if dtype.str[1:] not in _SAMPLE_TYPES:
+        raise TypeError(f"an image holds uint8, uint16, float16 or float32, not {dtype}")
+    return _core.Format.interleaved(channels, 8 * dtype.itemsize, dtype.kind == "f")
 
 
 def format_of(format: str | _core.Format, tags: Mapping[str, str]) -> _core.Format:
@@ -42,9 +44,7 @@ def _guess(array: Array) -> _core.Format:
             f"an image has rows, columns and up to 4 channels, not the shape {array.shape}; "
             "describe anything else with loopsmith.Image"
         )
-    if array.dtype.str[1:] not in _SAMPLE_TYPES:
-        raise TypeError(f"an image holds uint8, uint16, float16 or float32, not {array.dtype}")
-    return _interleaved(1 if array.ndim == 2 else array.shape[2], array.dtype.str[1:])
+    return _interleaved(1 if array.ndim == 2 else array.shape[2], array.dtype)
 
 
 def checked_size(size: Sequence[int]) -> Size:
@@ -62,7 +62,7 @@ def _row_bytes(plane: Array) -> int:
 
 
 def _has_dense_rows(plane: Array) -> bool:
-    return plane.dtype.isnative and plane[:1].flags.c_contiguous
+    return plane.dtype.isnative and (plane.flags.c_contiguous or plane[:1].flags.c_contiguous)
 
 
 class Image:
@@ -109,6 +109,14 @@ class Image:
             self._take(arrays, given, may_split=not is_list)
 
     @classmethod
+    def _plain(cls, array: Array) -> Image:
+        """`Image(array)`, in a third of the time: most calls need this twice."""
+        image = cls.__new__(cls)
+        image._format, image._palette = _guess(array), b""
+        image.planes, image.size = [array], (array.shape[1], array.shape[0])
+        return image
+
+    @classmethod
     def empty(cls, size: Sequence[int], format: str | _core.Format, **tags: str) -> Image:
         """New memory, in which the planes follow one another."""
         described = format_of(format, tags)
@@ -139,6 +147,10 @@ class Image:
             return
         if len(arrays) != count:
             raise ValueError(f"this format has {count} plane(s), not {len(arrays)}")
+        if size is not None and first.ndim == 3 and first[:1, :1].nbytes not in (0, self._format.bytes):
+            raise ValueError(
+                f"a pixel of this format has {self._format.bytes} bytes, unlike one of {first.shape}"
+            )
         self.planes, self.size = arrays, size or (first.shape[1], first.shape[0])
         for plane, (rows, row_bytes) in zip(arrays, self._format.planes(*self.size), strict=True):
             # With a size given, the planes may have padding.
@@ -194,8 +206,7 @@ class Image:
 
     def _pixels(self) -> _core.Pixels:
         """Of an image that is dense."""
-        rows = [plane.reshape(len(plane), _row_bytes(plane) // plane.itemsize) for plane in self.planes]
-        return _core.Pixels([each.view(np.uint8) for each in rows], *self.size, self._format, self._palette)
+        return _core.Pixels(self.planes, *self.size, self._format, self._palette)
 
 
 def _plane(memory: Array, dtype: DType, shape: tuple[int, int], start: int, stride: int, width: int) -> Array:

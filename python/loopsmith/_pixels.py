@@ -20,16 +20,16 @@ Filter = Literal["nearest", "bilinear", "bicubic", "mitchell", "lanczos3", "area
 
 def _image_of(thing: Any, written: bool = False) -> tuple[Image, bool]:
     """Also says whether it is a copy."""
+    if isinstance(thing, np.ndarray):
+        return Image._plain(np.asarray(thing)), False
     if isinstance(thing, Image):
         return thing, False
     for peer in (_pillow, _pyav):
         if peer.owns(thing):
             found: tuple[Image, bool] = peer.image_of(thing, written)
             return found
-    # Only memory of its own lets a destination be written: np.asarray would copy a list.
-    return Image(
-        np.asarray(memoryview(thing) if written and not isinstance(thing, np.ndarray) else thing)
-    ), False
+    # A destination needs memory of its own: np.asarray would copy a list.
+    return Image._plain(np.asarray(memoryview(thing) if written else thing)), False
 
 
 def _write(destination: Any, operation: Callable[[_core.Pixels, Size], None]) -> Any:
@@ -65,6 +65,8 @@ def _produce(
         operation(destination, pixels)
 
     if out is not None:
+        if format is not None and not isinstance(out, np.ndarray):
+            raise TypeError("format describes an array: any other out has a format of its own")
         _write(out if format is None else Image(out, format), run)
         return out
     if wanted is None:
@@ -121,6 +123,25 @@ def resize(
 def convert(source: Any, format: str | None = None, *, dither: bool = False, out: Any = None) -> Any:
     """Changes an image's format. A format without alpha receives the source as it looks over black."""
     return _produce(source, None, format, out, lambda to, pixels: _core.convert(to, pixels, dither))
+
+
+def _pair(value: Any) -> tuple[Any, Any]:
+    x, y = (value, value) if np.ndim(value) == 0 else value
+    return x, y
+
+
+def blur(
+    source: Any, sigma: float | tuple[float, float], *, format: str | None = None, out: Any = None
+) -> Any:
+    """A Gaussian blur whose standard deviation is `sigma` pixels, or (across, down)."""
+    return _produce(source, None, format, out, lambda to, pixels: _core.blur(to, pixels, *_pair(sigma)))
+
+
+def box_blur(
+    source: Any, radius: int | tuple[int, int], *, format: str | None = None, out: Any = None
+) -> Any:
+    """The mean of the pixels up to `radius` away, or (across, down)."""
+    return _produce(source, None, format, out, lambda to, pixels: _core.box_blur(to, pixels, *_pair(radius)))
 
 
 def _color(numbers: Sequence[float]) -> tuple[float, ...]:

@@ -1,6 +1,7 @@
 target_sources(loopsmith PRIVATE
   boundary.cpp
   drawing.cpp
+  effects.cpp
   images.cpp
   kernels.cpp
   resizing.cpp)

@@ -1,4 +1,4 @@
-/* Formats, descriptors, colour tags and resizing. */
+/* Formats, descriptors, colour tags, resizing, blurs and turns. */
 #include "pixels.h"
 
 static void a_descriptor_defines_a_format(void) {
@@ -107,6 +107,31 @@ static void a_resizer_gives_the_same_pixels_however_it_runs(void) {
   ls_resizer_free(resizer);
 }
 
+static void blurs_spread_a_point(void) {
+  const uint8_t point[11] = {[5] = 255};
+  uint8_t pixels[11];
+  const ls_image to = row_of(pixels, 11, 1, LS_FORMAT_GREY8);
+  const ls_image from = row_of(point, 11, 1, LS_FORMAT_GREY8);
+  SUCCEEDS(ls_gaussian_blur(&to, &from, 1, 0, NULL));
+  CHECK(all_near(pixels, (const uint8_t[]){0, 0, 1, 14, 62, 102, 62, 14, 1, 0, 0}, 11, 1));
+
+  size_t bands = 0;
+  const ls_execution pooled = {.pool = &(ls_pool){run_backwards, &bands}};
+  SUCCEEDS(ls_box_blur(&to, &from, 2, 0, &pooled));
+  CHECK(all_near(pixels, (const uint8_t[]){0, 0, 0, 51, 51, 51, 51, 51, 0, 0, 0}, 11, 0) && bands > 0);
+  FAILS(ls_box_blur(&to, &from, -1, 0, NULL), LS_ERROR_ARGUMENT, "radius");
+}
+
+static void a_quarter_turn_is_clockwise(void) {
+  const uint8_t source[] = {1, 2, 3, 4, 5, 6};
+  uint8_t pixels[6];
+  const ls_image to = {.data = pixels, .width = 2, .height = 3, .stride = 2, .format = LS_FORMAT_GREY8};
+  const ls_image from = {.data = source, .width = 3, .height = 2, .stride = 3, .format = LS_FORMAT_GREY8};
+  SUCCEEDS(ls_orient(&to, &from, LS_ORIENTATION_ROTATE_90, NULL));
+  CHECK(all_near(pixels, (const uint8_t[]){4, 1, 5, 2, 6, 3}, 6, 0));
+  FAILS(ls_orient(&to, &from, 8, NULL), LS_ERROR_ARGUMENT, "no orientation with the number 8");
+}
+
 int main(void) {
   a_descriptor_defines_a_format();
   plane_sizes_round_chroma_up();
@@ -115,5 +140,7 @@ int main(void) {
   stated_chroma_is_interpolated();
   a_region_is_resized();
   a_resizer_gives_the_same_pixels_however_it_runs();
+  blurs_spread_a_point();
+  a_quarter_turn_is_clockwise();
   return 0;
 }

@@ -143,6 +143,27 @@ def test_compositing_follows_the_formula(rng: np.random.Generator) -> None:
     assert np.abs(canvas - expected).max() <= 2
 
 
+def filtered(image: Array, across: Array, down: Array) -> Array:
+    """Where the weights lie wholly inside the image."""
+    for axis, weights in enumerate((down, across)):
+        image = np.lib.stride_tricks.sliding_window_view(image, len(weights), axis) @ weights / weights.sum()
+    return image
+
+
+def test_a_box_blur_gives_the_mean(rng: np.random.Generator, threads: int) -> None:
+    image = noise(rng, 400, 600, 3)
+    assert np.abs(ls.box_blur(image, (3, 1))[1:-1, 3:-3] - filtered(image, np.ones(7), np.ones(3))).max() <= 1
+    assert_same(ls.box_blur(image, 2), ls.box_blur(image, (2, 2)))
+
+
+def test_a_gaussian_blur_in_place(rng: np.random.Generator, threads: int) -> None:
+    image = noise(rng, 400, 600)
+    across, down = (np.exp(-((np.arange(-12, 13) / sigma) ** 2) / 2) for sigma in (2.5, 1))
+    expected = filtered(image, across, down)
+    assert ls.blur(image, (2.5, 1), out=image) is image
+    assert np.abs(image[12:-12, 12:-12] - expected).max() <= 2
+
+
 def test_an_image_without_pixels() -> None:
     assert ls.convert(np.zeros((0, 5, 3), "u1"), "rgba8").shape[0] == 0
     assert ls.resize(np.zeros((4, 4), "u1"), (0, 3)).shape == (3, 0)
@@ -160,6 +181,9 @@ RGB = np.zeros((4, 4, 3), "u1")
         (lambda: ls.resize(RGB, (2, -1)), ValueError, r"a size is \(width, height\)"),
         (lambda: ls.resize(RGB, (2, 2), out=RGB.copy()), ValueError, r"size \(2, 2\), but out has \(4, 4\)"),
         (lambda: ls.resize(RGB, (2, 2), filter="best"), ls.Error, "lanczos3"),
+        (lambda: ls.blur(RGB, -1), ls.Error, "sigma"),
+        (lambda: ls.convert(RGB, "rgb8", out=RGB.tolist()), TypeError, "format describes an array"),
+        (lambda: ls.Image(RGB, "grey8", size=(4, 4)), ValueError, "has 1 bytes, unlike"),
         (lambda: ls.convert(RGB, "rgb9"), ls.Error, "rgba8"),
         (lambda: ls.convert(RGB, out=RGB[:2].copy()), ValueError, "but out has"),
         (lambda: ls.convert(RGB, out=np.broadcast_to(RGB, RGB.shape)), ValueError, "read-only"),

@@ -199,6 +199,36 @@ LOOPSMITH_API ls_status ls_resizer_run_rows(const ls_resizer* resizer, const ls_
 /* For frames that arrive in slices: how many rows can be written from the first `source_rows`. */
 LOOPSMITH_API ls_status ls_resizer_rows_ready(const ls_resizer* resizer, int32_t source_rows, int32_t* rows);
 
+/* ---- Blurs and turns ---- */
+
+/* All zeros, like a null pointer to it, is the default. */
+typedef struct ls_execution {
+  ls_options options;
+  const ls_pool* pool; /* Null for the calling thread alone. */
+} ls_execution;
+
+/* Both images have one size, and any two formats. They may overlap. */
+LOOPSMITH_API ls_status ls_gaussian_blur(const ls_image* destination, const ls_image* source, double sigma_x,
+                                         double sigma_y, const ls_execution* execution);
+LOOPSMITH_API ls_status ls_box_blur(const ls_image* destination, const ls_image* source, int32_t radius_x,
+                                    int32_t radius_y, const ls_execution* execution);
+
+/* Each is one less than its number in Exif. Turns are clockwise. */
+enum ls_orientation {
+  LS_ORIENTATION_SAME,
+  LS_ORIENTATION_MIRROR_X,
+  LS_ORIENTATION_ROTATE_180,
+  LS_ORIENTATION_MIRROR_Y,
+  LS_ORIENTATION_TRANSPOSE,
+  LS_ORIENTATION_ROTATE_90,
+  LS_ORIENTATION_TRANSVERSE,
+  LS_ORIENTATION_ROTATE_270
+};
+
+/* Mirrors or turns an image into one of any format, which has the size of the result. */
+LOOPSMITH_API ls_status ls_orient(const ls_image* destination, const ls_image* source, int32_t orientation,
+                                  const ls_execution* execution);
+
 #ifdef __cplusplus
 }
 #endif
