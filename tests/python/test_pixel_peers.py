@@ -19,7 +19,7 @@ def pillow() -> Any:
 
 @pytest.fixture
 def av() -> Any:
-    return pytest.importorskip("av")
+    return pytest.importorskip("av", minversion="17")
 
 
 def smooth(width: int, height: int) -> Array:
@@ -97,11 +97,12 @@ def test_a_mode_that_is_no_format(pillow: Any) -> None:
 )
 def test_frames_agree_with_ffmpeg(av: Any, name: str) -> None:
     rgb = smooth(70, 38)
-    frame = av.VideoFrame.from_ndarray(rgb, "rgb24").reformat(format=name)
+    # On several threads, FFmpeg's own result for some formats varies from run to run.
+    frame = av.VideoFrame.from_ndarray(rgb, "rgb24").reformat(format=name, threads=1)
     tolerance = 8 if frame.format.name[0] in "ynp" else 1  # Chroma is subsampled.
     assert distance(ls.convert(frame, "rgb8"), rgb) <= tolerance
     written = ls.convert(rgb, out=av.VideoFrame(70, 38, name))
-    assert distance(written.to_ndarray(format="rgb24"), rgb) <= tolerance
+    assert distance(written.to_ndarray(format="rgb24", threads=1), rgb) <= tolerance
 
 
 def test_a_frames_tags_count_and_carry_over(av: Any) -> None:
