@@ -20,16 +20,15 @@ constexpr double full_scale = 1 << q15;
 /// 3 is below -80 dB.
 double allowed_error() { return target().fast() ? 3 : 1; }
 
-/// The sum of `weights[k] * sample(k)` in T, without its zero weights. A loop reads the weights from a table
-/// of `Stored`, which must hold them.
-template <class T, class Stored, class Weight, class Sample>
+/// The sum of `weights[k] * sample(k)` in T, without its zero weights.
+template <class T, class Weight, class Sample>
 Value<T> sum_of_products(std::span<const Weight> weights, const Samples<Sample>& sample) {
   std::vector<int32_t> places;
-  std::vector<Stored> factors;
+  std::vector<T> factors;
   for (int k = 0; k < std::ssize(weights); ++k) {
     if (weights[k] == 0) continue;
     places.push_back(k);
-    factors.push_back(static_cast<Stored>(weights[k]));
+    factors.push_back(static_cast<T>(weights[k]));
   }
   if (places.empty()) return 0;
   const int count = static_cast<int>(places.size());
@@ -38,7 +37,7 @@ Value<T> sum_of_products(std::span<const Weight> weights, const Samples<Sample>&
                                     [&](const Value<int32_t>& i) -> Expr {
                                       const Value<int32_t> k =
                                           has_gaps ? lookup(places, i) : i + places.front();
-                                      return cast<T>(sample(k)) * cast<T>(lookup(factors, i));
+                                      return cast<T>(sample(k)) * lookup(factors, i);
                                     }));
 }
 
@@ -72,7 +71,7 @@ struct FixedPoint {
 
   /// The sum of products, rounded down to `bits` fractional bits, which must not be more than `shift`.
   [[nodiscard]] Value<int32_t> sum(const Samples<int16_t>& sample, int bits) const {
-    return sum_of_products<int32_t, int16_t>(std::span(weights), sample) >> (shift - bits);
+    return sum_of_products<int32_t>(std::span(weights), sample) >> (shift - bits);
   }
 
   int shift;
@@ -126,19 +125,22 @@ std::optional<Value<int16_t>> wide_sum(std::span<const double> reals, const Samp
 
 template <class Real>
 Value<int16_t> real_sum(std::span<const float> weights, const Samples<int16_t>& sample) {
-  return cast<int16_t>(round(sum_of_products<Real, Real>(weights, sample)));
+  return cast<int16_t>(round(sum_of_products<Real>(weights, sample)));
 }
 
 }  // namespace
 
 Value<float> weighted_sum(std::span<const float> weights, const Samples<float>& sample) {
-  return sum_of_products<float, float>(weights, sample);
+  return sum_of_products<float>(weights, sample);
 }
 
 Value<int16_t> weighted_sum(std::span<const float> weights, const Samples<int16_t>& sample) {
-  const std::vector<double> reals(weights.begin(), weights.end());
-  if (const auto sum = wide_sum(reals, sample, allowed_error())) return *sum;
   const Series series(static_cast<int>(std::ssize(weights) - std::ranges::count(weights, 0.0F)));
+  // Integers are quicker only where the compiler sees the weights, and can pair the products.
+  if (!series.is_loop()) {
+    const std::vector<double> reals(weights.begin(), weights.end());
+    if (const auto sum = wide_sum(reals, sample, allowed_error())) return *sum;
+  }
   return float_suffices(weights, series.roundings()) ? real_sum<float>(weights, sample)
                                                      : real_sum<double>(weights, sample);
 }

@@ -9,8 +9,8 @@
 
 namespace loopsmith::audio {
 
-/// Sample k, for a k that is known now, and for one that a loop counts. Only a sum of more than 64 samples
-/// needs the second.
+/// Sample k, for a k that is known now, and for one that a loop counts. Only a sum that is too long to
+/// write out needs the second.
 template <class T>
 struct Samples {
   std::function<Value<T>(int)> known;

@@ -22,7 +22,7 @@ double convolved(const std::vector<float>& taps, const std::vector<T>& in, std::
 }
 
 TEST_P(Filter, AFilterConvolvesWithItsHistory) {
-  for (const std::size_t count : {1, 2, 7, 16, 33, 64, 66, 67, 100, 203}) {
+  for (const std::size_t count : {1, 2, 7, 16, 33, 100}) {
     // Multiples of 1/256 are exact in fixed point.
     std::vector<float> taps = noise(count, count);
     for (float& tap : taps) tap = std::round(tap * 200) / 256;
@@ -91,16 +91,29 @@ TEST(AudioFilter, CodeDoesNotGrowWithTheTaps) {
   const auto operations = [](std::size_t count) {
     return std::ranges::count(fir<float>(random_taps(count, 1)).ir(), '\n');
   };
-  EXPECT_LE(operations(32'768), operations(64));
+  EXPECT_LE(operations(32'768), operations(100));
+}
+
+TEST_P(Filter, ALongFilterOfFloatsIsALoop) {
+  constexpr std::size_t results = 150;
+  for (const std::size_t count : {513, 514, 515, 516, 5000}) {
+    const std::vector<float> taps = random_taps(count, 1 / std::sqrt(count + 0.0F));
+    const std::vector<float> in = noise(1, results + count - 1);
+    std::vector<float> out(results);
+    const auto filter = fir<float>(taps, options());
+    EXPECT_TRUE(options().isa < Isa::sse2 || filter.fallback_reason().empty()) << filter.fallback_reason();
+    filter(out, in);
+    for (std::size_t i = 0; i < results; ++i) ASSERT_NEAR(out[i], convolved(taps, in, i), 1e-6) << count;
+  }
 }
 
 TEST_P(Filter, ALongFilterReadsNoSampleUnderAZeroTap) {
-  std::vector<float> taps(401);
+  std::vector<float> taps(1201);
   std::vector<float> in(taps.size(), NAN);
   for (std::size_t k = 2; k < taps.size(); k += 2) taps[k] = in[taps.size() - 1 - k] = 2;
   std::vector<float> out(1);
   fir<float>(taps, options())(out, in);
-  EXPECT_EQ(out[0], 200 * 4);
+  EXPECT_EQ(out[0], 600 * 4);
 }
 
 TEST_P(Filter, TapsCanComeWithEachCall) {
@@ -129,7 +142,7 @@ TEST_P(Filter, TapsCanComeWithEachCall) {
 TEST_P(Filter, DecimationKeepsEveryNthResult) {
   constexpr std::size_t results = 37;
   for (const auto& [factor, count] :
-       {std::pair{1, 5}, {2, 1}, {2, 16}, {3, 31}, {8, 64}, {5, 301}, {100, 7}}) {
+       {std::pair{1, 5}, {2, 1}, {2, 16}, {3, 31}, {8, 64}, {5, 301}, {7, 1100}, {100, 7}}) {
     const std::vector<float> taps = random_taps(count, 1 / std::sqrt(count + 0.0F));
     const std::vector<float> floats = noise(1, results * factor + count - 1);
     const auto integers = random_values<int16_t>(1, floats.size());
