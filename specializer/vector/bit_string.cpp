@@ -43,14 +43,14 @@ Word BitString::read_word(int offset) const {
   return first >> phase_ | second << counter_phase_;
 }
 
-Word BitString::bits_before() const {
-  return Word{selector_, fetch(Bank::general, 0, 1)} & ((number(*selector_, 1) << phase_) - 1);
-}
+Word BitString::first_byte() const { return {selector_, fetch(Bank::general, 0, 1)}; }
 
-/// `top` has the last byte of the string in its lowest.
-void BitString::write_last_byte(Word top) const {
+Word BitString::below_phase(Word bits) const { return bits & ((number(*selector_, 1) << phase_) - 1); }
+
+/// The string ends with the lowest `count` bytes of `end`.
+void BitString::write_last_byte(Word end, int count) const {
   const Word old{selector_, fetch(Bank::general, size_ - 1, 1, second_pointer_)};
-  const Word merged = merge_bits(number(*selector_, 0xFF) >> counter_phase_, top >> counter_phase_, old);
+  const Word merged = merge_bits(number(*selector_, 0xFF) >> counter_phase_, end >> (counter_phase_ + 8 * (count - 1)), old);
   body_->stores.push_back(body_->add_store(stream_, size_ - 1, 1, merged.reg, second_pointer_));
 }
 
@@ -67,24 +67,23 @@ void BitString::write_vectors(std::span<const Reg> registers) const {
     const Vec below = bytes_from(registers, offset - 1, std::min(width, size_ + 1 - offset));
     Vec bytes = Vec{selector_, registers[offset / width], Lane::u16} * factor(phase_) |
                 apply(Op::mul_high, below, factor(phase_ + 8));
-    if (offset == 0) bytes = bytes | Vec{selector_, to_vector(bits_before(), 4), Lane::u16};
+    if (offset == 0) bytes = bytes | Vec{selector_, to_vector(below_phase(first_byte()), 4), Lane::u16};
     shifted.push_back(bytes.reg);
   }
   for (int offset = 0, count = width; offset < size_; offset += count) {
     while (offset + count > size_) count /= 2;
     body_->stores.push_back(body_->add_store(stream_, offset, count, bytes_from(shifted, offset, count).reg));
   }
-  write_last_byte(lowest_lane(bytes_from(registers, size_ - 1, 1).as(Lane::u32)));
+  write_last_byte(lowest_lane(bytes_from(registers, size_ - 1, 1).as(Lane::u32)), 1);
 }
 
 void BitString::write_words(std::span<const Word> words) const {
-  const auto top_of = [&](Word word) { return word >> (8 * word_size() - 8); };
   for (int i = 0; i < std::ssize(words); ++i) {
-    const Word below = i == 0 ? bits_before() : top_of(words[i - 1]) >> (number(*selector_, 8) - phase_);
+    const Word below = i == 0 ? first_byte() : words[i - 1] >> (counter_phase_ + 8 * (word_size() - 1));
     body_->stores.push_back(
-        body_->add_store(stream_, i * word_size(), word_size(), (words[i] << phase_ | below).reg));
+        body_->add_store(stream_, i * word_size(), word_size(), (words[i] << phase_ | below_phase(below)).reg));
   }
-  write_last_byte(top_of(words.back()));
+  write_last_byte(words.back(), word_size());
 }
 
 }  // namespace loopsmith::vector

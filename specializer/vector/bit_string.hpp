@@ -31,8 +31,9 @@ class BitString {
   [[nodiscard]] Reg fetch(Bank bank, int offset, int count, Word address = {}) const;
   /// 2 to this power, modulo 2^16, in every 16-bit lane. Not every target can shift all lanes by one count.
   [[nodiscard]] Vec factor(Word exponent) const;
-  [[nodiscard]] Word bits_before() const;
-  void write_last_byte(Word top) const;
+  [[nodiscard]] Word first_byte() const;
+  [[nodiscard]] Word below_phase(Word bits) const;
+  void write_last_byte(Word end, int count) const;
 
   Body* body_;
   Selector* selector_;

@@ -18,8 +18,9 @@ SequenceEmitter::SequenceEmitter(Workspace& workspace, const Schedule& schedule)
 }
 
 int SequenceEmitter::scalars_to_pin() const {
-  return static_cast<int>(std::ranges::count(schedule_->body.pressure.pinned, Bank::general,
-                                             [&](Reg reg) { return w_->loop[reg].bank; }));
+  return static_cast<int>(std::ranges::count_if(schedule_->body.pressure.pinned, [&](Reg reg) {
+    return w_->loop[reg].bank == Bank::general && w_->loop[reg].kind == Kind::carried;
+  }));
 }
 
 void SequenceEmitter::pin() {
@@ -29,7 +30,8 @@ void SequenceEmitter::pin() {
     for (const Reg reg : schedule_->body.pressure.pinned) {
       if (values_[reg].pinned || is_resident(reg) != resident) continue;
       const Inst& inst = w_->loop[reg];
-      if (inst.bank == Bank::general && allocator.unpinned(Bank::general) <= scalar_temporaries) continue;
+      const int for_step = inst.kind == Kind::carried ? 0 : schedule_->body.pressure.held[Bank::general];
+      if (inst.bank == Bank::general && allocator.unpinned(Bank::general) <= scalar_temporaries + for_step) continue;
       w_->note_origin(Trace::no_node);
       if (!resident && inst.level != Level::call && !values_[reg].initialized) write(reg);
       allocator.pin(variable_of(reg));

@@ -48,6 +48,7 @@ void Writer::compute(Op op, Register to, Register a, Scalar b) {
   };
   if (op == Op::add && result != first)
     return e_.lea(result, b.reg ? ptr[first + as_general(*b.reg)] : ptr[first + b.number]);
+  if (op == Op::mul && !b.reg && b.number == 1) return copy(to, a);
   if (op == Op::mul && !b.reg && b.number != -1) return e_.imul(result, first, b.number);
   if (op == Op::lt) {
     with_b([&](auto other) { e_.cmp(first, other); });
@@ -70,12 +71,19 @@ void Writer::compute(Op op, Register to, Register a, Scalar b) {
     default: {  // min and max
       const Word other = as_general(b.reg ? *b.reg : w_->temporary());
       if (!b.reg) e_.mov(other, b.number);
-      e_.cmp(result, other);
-      if (e_.has(Feature::sse)) return op == Op::min ? e_.cmova(result, other) : e_.cmovb(result, other);
-      Xbyak::Label kept;  // The first MMX processors have no conditional move.
-      op == Op::min ? e_.jbe(kept) : e_.jae(kept);
-      e_.mov(result, other);
-      return e_.L(kept);
+      if (e_.has(Feature::sse)) {
+        e_.cmp(result, other);
+        return op == Op::min ? e_.cmova(result, other) : e_.cmovb(result, other);
+      }
+      // The first MMX processors have no conditional move: other + (difference, or zero).
+      if (result == other) return;
+      e_.sub(result, other);
+      if (op == Op::max) e_.cmc();
+      e_.push(other);
+      e_.sbb(other, other);
+      e_.and_(result, other);
+      e_.pop(other);
+      e_.add(result, other);
     }
   }
   flags_ = {e_.getSize(), to.number};
