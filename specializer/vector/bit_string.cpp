@@ -50,18 +50,34 @@ Word BitString::below_phase(Word bits) const { return bits & ((number(*selector_
 /// The string ends with the lowest `count` bytes of `end`.
 void BitString::write_last_byte(Word end, int count) const {
   const Word old{selector_, fetch(Bank::general, size_ - 1, 1, second_pointer_)};
-  const Word merged = merge_bits(number(*selector_, 0xFF) >> counter_phase_, end >> (counter_phase_ + 8 * (count - 1)), old);
+  const Word merged =
+      merge_bits(number(*selector_, 0xFF) >> counter_phase_, end >> (counter_phase_ + 8 * (count - 1)), old);
   body_->stores.push_back(body_->add_store(stream_, size_ - 1, 1, merged.reg, second_pointer_));
 }
 
-void BitString::write_vectors(std::span<const Reg> registers) const {
+void BitString::store(int offset, int count, Reg bytes) const {
+  body_->stores.push_back(body_->add_store(stream_, offset, count, bytes));
+}
+
+/// Some bytes of registers laid end to end, which zeros precede.
+Vec BitString::bytes_from(std::span<const Reg> registers, int offset, int count) const {
   const int width = selector_->width();
-  const auto bytes_from = [&](std::span<const Reg> from, int offset, int count) {
-    ByteMap map{};
-    for (int i = 0, at = offset; i < count; ++i, ++at)
-      map[i] = at < 0 ? Pick::zero() : Pick(from[at / width], at % width);
-    return Vec{selector_, selector_->shuffle(map, width), Lane::u16};
-  };
+  ByteMap map{};
+  for (int i = 0, at = offset; i < count; ++i, ++at)
+    map[i] = at < 0 ? Pick::zero() : Pick(registers[at / width], at % width);
+  return {selector_, selector_->shuffle(map, width), Lane::u16};
+}
+
+void BitString::store_all(std::span<const Reg> registers) const {
+  for (int offset = 0, count = selector_->width(); offset < size_; offset += count) {
+    while (offset + count > size_) count /= 2;
+    store(offset, count, bytes_from(registers, offset, count).reg);
+  }
+}
+
+void BitString::write_vectors(std::span<const Reg> registers) const {
+  if (is_stored_unshifted()) return store_all(registers);
+  const int width = selector_->width();
   Sequence shifted;
   for (int offset = 0; offset < size_; offset += width) {
     const Vec below = bytes_from(registers, offset - 1, std::min(width, size_ + 1 - offset));
@@ -70,20 +86,17 @@ void BitString::write_vectors(std::span<const Reg> registers) const {
     if (offset == 0) bytes = bytes | Vec{selector_, to_vector(below_phase(first_byte()), 4), Lane::u16};
     shifted.push_back(bytes.reg);
   }
-  for (int offset = 0, count = width; offset < size_; offset += count) {
-    while (offset + count > size_) count /= 2;
-    body_->stores.push_back(body_->add_store(stream_, offset, count, bytes_from(shifted, offset, count).reg));
-  }
+  store_all(shifted);
   write_last_byte(lowest_lane(bytes_from(registers, size_ - 1, 1).as(Lane::u32)), 1);
 }
 
 void BitString::write_words(std::span<const Word> words) const {
   for (int i = 0; i < std::ssize(words); ++i) {
     const Word below = i == 0 ? first_byte() : words[i - 1] >> (counter_phase_ + 8 * (word_size() - 1));
-    body_->stores.push_back(
-        body_->add_store(stream_, i * word_size(), word_size(), (words[i] << phase_ | below_phase(below)).reg));
+    store(i * word_size(), word_size(),
+          (is_stored_unshifted() ? words[i] : words[i] << phase_ | below_phase(below)).reg);
   }
-  write_last_byte(words.back(), word_size());
+  if (!is_stored_unshifted()) write_last_byte(words.back(), word_size());
 }
 
 }  // namespace loopsmith::vector

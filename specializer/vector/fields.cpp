@@ -161,13 +161,23 @@ View load_bitmap(Body& body, const BitString& string, int size, bool bit) {
 /// masks with lanes of this size.
 bool store_bitmap(Body& body, const View& mask, bool bit, const BitString& string) {
   const int width = body.geometry.width;
+  const int total = body.geometry.step * mask.lane_size;
+  const auto masks_at = [&](int offset) {
+    return Vec{&body.selector, body.views.in_sequence(mask, offset, std::min(width, total)),
+               integer_lane(mask.lane_size, false)};
+  };
+  if (body.selector.has_masks() && string.is_stored_unshifted()) {
+    const int per_byte = 8 * mask.lane_size;
+    for (int offset = 0; offset < total; offset += width)
+      string.store(offset / per_byte, std::min(width, total) / per_byte,
+                   *body.selector.condition(bit ? masks_at(offset) : ~masks_at(offset)));
+    return true;
+  }
   const int per_word = 8 * string.word_size() * mask.lane_size;
   Scratch<Word> words;
-  for (int first = 0; first < body.geometry.step * mask.lane_size; first += per_word) {
+  for (int first = 0; first < total; first += per_word) {
     Scratch<Vec> masks;
-    for (int offset = first; offset < first + per_word; offset += width)
-      masks.push_back({&body.selector, body.views.in_sequence(mask, offset, std::min(width, per_word)),
-                       integer_lane(mask.lane_size, false)});
+    for (int offset = first; offset < first + per_word; offset += width) masks.push_back(masks_at(offset));
     const std::optional<Reg> word = body.selector.bits_of_masks(masks);
     if (!word) return false;
     const Word bits{&body.selector, *word};

@@ -95,10 +95,18 @@ class FunctionEmitter {
 
   [[nodiscard]] Register count() { return w_.allocator.modify(w_.count); }
 
-  /// Sets the count to these bits of the row's width, and jumps to `none` if they are zero.
-  void count_bits(int bits, Label none) {
-    w_.fetch(count(), width_);
-    w_.update(Op::bit_and, w_.count, bits);
+  /// Sets the count to these bits of the row's width, and jumps to `none` if they are zero. The bits in
+  /// `moved` are flipped if the short body has to do the work of the main one.
+  void count_bits(int bits, Label none, int moved = 0) {
+    if (const std::optional<Variable> is_shifted = streams_.is_shifted(); is_shifted && moved != 0) {
+      w_.fetch(count(), *is_shifted);
+      w_.update(Op::bit_and, w_.count, moved);
+      w_.update(Op::bit_xor, w_.count, bits);
+      w_.update(Op::bit_and, w_.count, w_.allocator.read(width_));
+    } else {
+      w_.fetch(count(), width_);
+      w_.update(Op::bit_and, w_.count, bits);
+    }
     w_.jump_if(Condition::equal, w_.count, 0, none);
   }
 
@@ -153,7 +161,7 @@ class FunctionEmitter {
   void emit_main_loop() {
     const Label done = writer_.new_label();
     const Label top = writer_.new_label();
-    count_bits(-loop_.step, done);
+    count_bits(-loop_.step, done, -loop_.step);
     streams_.skip_to_end();
     begin_loop();
     writer_.align_loop();
@@ -178,14 +186,19 @@ class FunctionEmitter {
   void emit_short_loop() {
     const int most = loop_.step - loop_.short_step;
     const Label done = writer_.new_label();
-    count_bits(most, done);
+    count_bits(most, done, -loop_.step);
     streams_.skip_to_end();
     begin_loop();
     const Label top = writer_.new_label();
     writer_.bind(top);
-    count_steps(1);
+    const bool may_be_long = streams_.is_shifted().has_value();
+    if (!may_be_long) count_steps(1);
     emit_pass(schedule_.short_body, loop_.short_step);
-    if (most > loop_.short_step) w_.jump_if(Condition::not_equal, w_.count, 0, top);
+    if (may_be_long) {
+      repeat_from(top, done);
+    } else if (most > loop_.short_step) {
+      w_.jump_if(Condition::not_equal, w_.count, 0, top);
+    }
     writer_.bind(done);
   }
 

@@ -66,10 +66,13 @@ Word fetch_word(Word address, std::uint32_t stream, int offset, int size) {
 }
 
 Word lowest_lane(Vec x) {
-  const Word word{x.selector, x.selector->add({.kind = Kind::transfer,
-                                               .bank = Bank::general,
-                                               .size = static_cast<std::uint8_t>(std::max(x.size(), 4)),
-                                               .sources = {no_reg, no_reg, x.selector->in_bank(x.selector->bank_for(Lane::u8), x.reg), no_reg}})};
+  const Word word{
+      x.selector,
+      x.selector->add(
+          {.kind = Kind::transfer,
+           .bank = Bank::general,
+           .size = static_cast<std::uint8_t>(std::max(x.size(), 4)),
+           .sources = {no_reg, no_reg, x.selector->in_bank(x.selector->bank_for(Lane::u8), x.reg), no_reg}})};
   return x.size() < 4 ? word & static_cast<int>(ir::all_ones(ir::unsigned_of(x.lane))) : word;
 }
 

@@ -31,7 +31,8 @@ void SequenceEmitter::pin() {
       if (values_[reg].pinned || is_resident(reg) != resident) continue;
       const Inst& inst = w_->loop[reg];
       const int for_step = inst.kind == Kind::carried ? 0 : schedule_->body.pressure.held[Bank::general];
-      if (inst.bank == Bank::general && allocator.unpinned(Bank::general) <= scalar_temporaries + for_step) continue;
+      if (inst.bank == Bank::general && allocator.unpinned(Bank::general) <= scalar_temporaries + for_step)
+        continue;
       w_->note_origin(Trace::no_node);
       if (!resident && inst.level != Level::call && !values_[reg].initialized) write(reg);
       allocator.pin(variable_of(reg));

@@ -21,14 +21,10 @@ Streams::Streams(Workspace& workspace, Variable width)
     : w_(&workspace), gaps_(workspace.loop.streams.size()), is_stored_(gaps_.size()) {
   Workspace& w = workspace;
   const Scratch<Stream>& streams = w.loop.streams;
+  find_phases();
   w.pointers.reserve(streams.size());
   for (std::size_t i = 0; i < streams.size(); ++i) {
     const Stream& stream = streams[i];
-    if (stream.advances && w.argument_of(stream).is_packed() && !w.loop.tail.empty()) {
-      w.phases.resize(streams.size());
-      w.phases[i] = derive(w, w.program.first_parameter(stream.argument + 1) - 1, false);
-      w.update(Op::bit_and, w.phases[i], 7);
-    }
     if (stream.start != no_reg || !stream.has_pointer) {
       w.pointers.push_back(w.create());
       continue;
@@ -50,6 +46,23 @@ Streams::Streams(Workspace& workspace, Variable width)
     if (w.program.signature.shape == Shape::plane && stream.advances)
       gaps_[i] = make_gap(stream, pointer, width, is_last);
   }
+}
+
+void Streams::find_phases() {
+  Workspace& w = *w_;
+  for (std::size_t i = 0; i < gaps_.size(); ++i) {
+    const Stream& stream = w.loop.streams[i];
+    if (!stream.advances || !w.argument_of(stream).is_packed()) continue;
+    w.phases.resize(gaps_.size());
+    w.phases[i] = derive(w, w.program.first_parameter(stream.argument + 1) - 1, false);
+    w.update(Op::bit_and, w.phases[i], 7);
+    if (!stream.stores || w.loop.step == w.loop.short_step) continue;
+    if (!is_shifted_) w.writer.set(w.allocator.write(is_shifted_.emplace(w.create())), 0);
+    w.update(Op::bit_or, *is_shifted_, w.allocator.read(w.phases[i]));
+  }
+  if (!is_shifted_) return;
+  w.update(Op::lt, *is_shifted_, 1);
+  w.update(Op::bit_xor, *is_shifted_, -1);
 }
 
 /// Room for the stores that are not wanted: those of one element, or of a whole step in a row that is

@@ -18,6 +18,10 @@ class Streams {
   /// By stream, on a plane: from where a row's whole steps end to the start of the next row.
   [[nodiscard]] const Scratch<std::optional<Variable>>& gaps() const { return gaps_; }
 
+  /// All ones if some output of bit fields begins inside a byte, and otherwise zero. A main body that is
+  /// longer than the short one cannot store to such an array. None if the question does not arise.
+  [[nodiscard]] std::optional<Variable> is_shifted() const { return is_shifted_; }
+
   /// Sets the pointers that are computed for each row.
   void begin_row();
   void end_row();
@@ -32,6 +36,7 @@ class Streams {
   [[nodiscard]] int bytes_in(int step, const Stream& stream) const {
     return bytes_for(w_->argument_of(stream), step);
   }
+  void find_phases();
   [[nodiscard]] Address discarded();
   void divert_unless_first_row(std::size_t stream);
   void guard_table(const Stream& stream, Variable pointer);
@@ -42,6 +47,7 @@ class Streams {
   // By stream, for an output with subsampled rows: all ones in a row that stores to it, and otherwise zero.
   Scratch<std::optional<Variable>> is_stored_;
   std::optional<Address> discarded_;
+  std::optional<Variable> is_shifted_;
 };
 
 }  // namespace loopsmith::vector

@@ -150,7 +150,7 @@ void Workspace::load(Register to, const Address& from) {
 }
 
 void Workspace::store(const Address& to, Register from) {
-  if (from.bank == Bank::general || from.size >= 4) return writer.store(to, from);
+  if (from.bank == Bank::general || from.bank == Bank::mask || from.size >= 4) return writer.store(to, from);
   const Register word = allocator.temporary(Bank::general, from.size);
   writer.copy(sized(word, 4), from);
   writer.store(to, word);

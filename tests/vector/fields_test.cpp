@@ -78,7 +78,7 @@ void check_every_width(const Options& options, std::initializer_list<Lane> lanes
       if (options.isa >= Isa::sse2) {
         ASSERT_EQ(function.fallback_reason(), "") << bits << " bits of " << name_of(lane);
       }
-      for (const std::size_t count : {1, 2, 7, 8, 29, 64, lane == Lane::boolean ? 447 : 127}) {
+      for (const std::size_t count : {1, 2, 7, 8, 29, 64, bits == 1 ? 575 : 191}) {
         for (std::size_t phase = 0; phase < 8; ++phase) {
           check_call(function, lane, bits, count, phase, Edge::back);
           if (phase < 2) check_call(function, lane, bits, count, phase, Edge::front);

@@ -52,7 +52,13 @@ void Emitter::load(Register to, const Xbyak::Address& from) {
 }
 
 void Emitter::store(const Xbyak::Address& to, Register from) {
-  if (from.bank == Bank::mask) return kmovq(to, as_mask(from));
+  if (from.bank == Bank::mask) {
+    const Xbyak::Opmask bits = as_mask(from);
+    return from.size == 1   ? kmovb(to, bits)
+           : from.size == 2 ? kmovw(to, bits)
+           : from.size == 4 ? kmovd(to, bits)
+                            : kmovq(to, bits);
+  }
   if (from.bank == Bank::general && word_size == 4 && from.size == 1 && from.number >= 4) {
     // Only the first four registers have a low byte, so one that the address does not use stands in.
     Word stand_in(0);
