@@ -272,6 +272,8 @@ std::vector<std::int32_t> Sketch::starts_of(const Statement& input) const {
   std::vector<std::int32_t> starts(input.layout.positions);
   for (int x = 0; std::int32_t& start : starts)
     start = style == 0 ? random.below(500) : first + x++ * step / 64 + (style == 1 ? random.below(4) : 0);
+  for (std::int32_t& start : starts)
+    start %= input.type.size() > 32 ? 200 : INT32_MAX;  // Keeps the rows short.
   if (style == 2) std::ranges::reverse(starts);
   return starts;
 }

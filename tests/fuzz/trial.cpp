@@ -13,7 +13,7 @@ constexpr std::size_t padding = 128;
 
 const test::GuardedBuffer& buffer_for(std::size_t position) {
   static std::deque<test::GuardedBuffer> buffers;
-  while (buffers.size() <= position) buffers.emplace_back(std::size_t{1} << 22U);
+  while (buffers.size() <= position) buffers.emplace_back(std::size_t{1} << 25U);
   return buffers[position];
 }
 
@@ -96,7 +96,12 @@ std::byte* Trial::place(std::size_t position, Lane lane, std::size_t size, std::
   const std::size_t gap = random.percent(80) ? 0 : random.below(16) * size_of(lane);
   const std::size_t start = edge == test::Edge::front ? gap : padding;
   std::vector<std::byte> before(padding + size + gap, std::byte{0x5A});
-  test::fill_random(random, lane, std::span(before).subspan(start, size));
+  // Drawing every lane of a large array takes longer than the calls. The period is prime, so it suits no
+  // stride.
+  const std::size_t period = std::min<std::size_t>(size, std::size_t{2003} * size_of(lane));
+  test::fill_random(random, lane, std::span(before).subspan(start, period));
+  for (std::size_t at = period; at < size; at += period)
+    std::memcpy(&before[start + at], &before[start], std::min(period, size - at));
   const std::span memory = buffer_for(regions_.size()).at(edge, before.size());
   regions_.push_back({position, position, lane, memory,
                       static_cast<std::ptrdiff_t>((start + origin) / size_of(lane)), std::move(before)});
