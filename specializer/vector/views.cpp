@@ -326,8 +326,20 @@ void Views::load_spans(const Addresses& wanted, int first, ByteMap& map) {
   }
 }
 
+bool Views::has_many_holders(const Addresses& wanted) {
+  std::array<std::uint32_t, ir::max_operands> seen{};
+  auto* end = seen.begin();
+  for (const auto [holder, offset] : std::span(wanted).first(wanted.size)) {
+    if (holder <= ByteSource::literal_holder || std::find(seen.begin(), end, holder) != end) continue;
+    if (end == seen.end()) return true;
+    *end++ = holder;
+  }
+  return false;
+}
+
 /// Memory is loaded in windows that cover all that a register wants of it. A window of up to a span is
-/// broadcast by its load, and then no shuffle of it has to cross spans.
+/// broadcast by its load, and then no shuffle of it has to cross spans. Many planes that are interleaved are
+/// loaded whole instead, so that the registers of the result can share their shuffles.
 void Views::load_windows(const Addresses& wanted, int first, ByteMap& map) {
   const int width = selector_->width();
   const int span = layouts_.geometry().span;
@@ -335,7 +347,7 @@ void Views::load_windows(const Addresses& wanted, int first, ByteMap& map) {
   const Holder& holder = holders_[holder_index];
   int size = std::min(width, power_at_most(holder.memory->extent));
   int start = 0;
-  if (wanted.size == width) {
+  if (wanted.size == width && (holder.order == no_order || !has_many_holders(wanted))) {
     int low = INT_MAX;
     int high = 0;
     bool splits_dwords = false;

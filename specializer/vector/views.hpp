@@ -212,6 +212,7 @@ class Views {
   Reg assemble(const Addresses& wanted);
   /// Sets the picks of `map` that `wanted` takes from the memory that its byte `first` is in.
   void load_windows(const Addresses& wanted, int first, ByteMap& map);
+  [[nodiscard]] static bool has_many_holders(const Addresses& wanted);
   void load_spans(const Addresses& wanted, int first, ByteMap& map);
   void call_reader(const Addresses& wanted, int first, ByteMap& map);
   std::optional<Reg> load_whole(const Addresses& wanted, bool with_sign);

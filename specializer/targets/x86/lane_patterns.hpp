@@ -59,6 +59,18 @@ struct Pattern {
     return count;
   }
 
+  /// The size of the largest aligned units, up to 8 bytes, that it moves whole.
+  [[nodiscard]] int unit() const {
+    int differences = 8;
+    for (unsigned rest = bytes; rest != 0; rest &= rest - 1) {
+      const int i = lowest_of(rest);
+      const int before = i > 0 && has_bit(bytes, i - 1) ? i - 1 : i;
+      const bool continues = source[before] == source[i] && byte[before] - before == byte[i] - i;
+      differences |= (byte[i] ^ i) | (continues ? 0 : i);
+    }
+    return 1 << std::countr_zero(static_cast<unsigned>(differences));
+  }
+
   /// With zeros in place of the bytes in `cleared`.
   [[nodiscard]] Pattern without(unsigned cleared) const {
     return {source, byte, bytes & ~cleared, zeros | (bytes & cleared)};

@@ -335,11 +335,13 @@ class LaneShuffler {
       return selector_->native(Native::blend_by_mask, Lane::u8, {.a = (*in)[0], .b = (*in)[1], .mask = mask})
           .reg;
     }
-    for (const int unit : {4, 2}) {
+    // A wider unit takes more than is wanted, which a neighbouring channel may want too.
+    for (const int wide : {8, 4, 2}) {
+      const int unit = std::min(wide, has(Native::blend_by_immediate, 4) ? 4 : 2);
       Routing routing;
       unsigned immediate = 0;
       for (int i = 0; i < size_; i += unit) {
-        const unsigned whole = ((1U << unit) - 1) << i;
+        const unsigned whole = ((1U << wide) - 1) << (i & -wide);
         if ((second & whole) == 0) continue;
         routing.second |= whole;
         immediate |= 1U << (i / unit);
@@ -405,7 +407,86 @@ class LaneShuffler {
     return found ? found : by_merging_shuffle(map, rest);
   }
 
+  /// One round of a transposition, from the sources up. If all the wanted bytes are in one half of their
+  /// registers, or can be moved there, each two sources are unpacked into one. The maps of the other channels
+  /// find the same instructions, so n registers take n log n in all.
+  std::optional<Reg> by_zipping(const Wanted& map) {
+    int bit = size_ / 2;
+    const auto is_shared = [&] {
+      const Places bits = places_of([&](int i) { return map.byte[i] & bit; });
+      return (map.bytes & ~where_equal(bits, bits[map.first()])) == 0;
+    };
+    while (bit > 0 && !is_shared()) bit /= 2;
+    const bool is_sorted = bit == size_ / 2;
+    const bool takes_dwords = !is_sorted && bit == 4;
+    if (bit == 0 || (!is_sorted && !takes_dwords && !has_pshufb_)) return std::nullopt;
+    const bool high = (map.byte[map.first()] & bit) != 0;
+    // Where a byte is in its half, once the bytes without `bit` are put before those with it.
+    const auto in_half = [&](int byte) { return (byte >> 1 & -bit) | (byte & (bit - 1)); };
+    Places sorting{};
+    for (int i = 0; i < size_; ++i) sorting[in_half(i) + ((i & bit) != 0 ? size_ / 2 : 0)] = static_cast<std::uint8_t>(i);
+
+    // Neighbours in the result are paired, unless that would differ from one register to the next.
+    std::array<Reg, 16> regs{};
+    auto* end = regs.begin();
+    for (unsigned rest = map.bytes; rest != 0; rest &= ~map.with_source_of(lowest_of(rest)))
+      *end++ = source_at(map, lowest_of(rest));
+    if (map.sources % 2 != 0) std::sort(regs.begin(), end);
+    const int unit = takes_dwords ? 8 : std::min(map.unit(), bit);
+
+    LaneMap rest{};
+    for (int i = 0; i < size_; ++i) {
+      if (has_bit(map.zeros, i)) rest[i] = Pick::zero();
+      if (!has_bit(map.bytes, i)) continue;
+      const auto place = static_cast<int>(std::find(regs.begin(), end, source_at(map, i)) - regs.begin());
+      rest[i] = {regs[place], map.byte[i]};
+      if ((place | 1) == map.sources) continue;
+      const auto operand = [&](int n) {
+        const Vec x = vec(regs[n], 1);
+        return is_sorted || takes_dwords ? x : native(Native::shuffle_bytes, x, control(sorting));
+      };
+      const Vec a = operand(place & ~1).as(integer_lane(takes_dwords ? 4 : unit, false));
+      const Vec b = operand(place | 1);
+      const Vec both = takes_dwords ? native(Native::shuffle_pair, a, b, high ? 0xDD : 0x88)
+                                    : native(high ? Native::unpack_high : Native::unpack_low, a, b);
+      const int at = in_half(map.byte[i]);
+      rest[i] = {both.reg, 2 * (at & -unit) + (place & 1) * unit + (at & (unit - 1))};
+    }
+    LaneShuffler next(*selector_, rest);
+    next.is_transposing_ = true;
+    return next.run({});
+  }
+
+  /// Words or dwords that have different places in their sources, as one channel of an odd number has, are
+  /// blended where they are and then shuffled once.
+  std::optional<Reg> by_blending_first(const Wanted& map) {
+    Operands in_place;
+    if (map.misplaced == 0 || map.zeros != 0 || map.unit() < 2 || !has(Native::blend_by_immediate, 2) ||
+        !run_backwards(map, {.byte = map.byte}, in_place))
+      return std::nullopt;
+    Vec merged = vec(source_at(map, map.first()), 1);
+    LaneMap rest{};
+    for (int count = 1; count < map.sources; ++count) {
+      const int source = map.source[lowest_of(map.after_sources(count))];
+      const unsigned taken = in_place[0].bytes & where_equal(in_place[0].source, source);
+      for (int i = 0; i < size_; ++i) {
+        if (has_bit(in_place[0].bytes, i)) rest[i] = {has_bit(taken, i) ? sources_[source] : merged.reg, i};
+      }
+      merged.reg = *LaneShuffler(*selector_, rest).run({});
+    }
+    for (int i = 0; i < size_; ++i) rest[i] = has_bit(map.bytes, i) ? Pick(merged.reg, map.byte[i]) : Pick::any();
+    return LaneShuffler(*selector_, rest).run({});
+  }
+
   Reg split(const Wanted& map) {
+    if (map.sources > 2) {
+      std::optional<Reg> found = map.sources > 4 || (is_transposing_ && map.sources == 4) ? by_zipping(map) : std::nullopt;
+      // Any four dwords take three instructions.
+      if (!found && map.unit() >= 4) found = by_unpack(map, 2);
+      if (!found && map.unit() >= 4) found = by_selection<4>(map, 2, Native::shuffle_pair, 0);
+      if (!found) found = by_blending_first(map);
+      if (found) return *found;
+    }
     const unsigned second = second_part(map);
     if (map.sources > 1) {
       // An unpack of two unpacks shares them with the register that takes their other halves.
@@ -426,6 +507,7 @@ class LaneShuffler {
   Selector* selector_;
   int size_;
   bool has_pshufb_;
+  bool is_transposing_ = false;  // The sources are those of an earlier round of by_zipping().
   const Routings* routings_;
   SourceList sources_;
   Pattern goal_;
