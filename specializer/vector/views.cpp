@@ -44,7 +44,7 @@ View Views::held_in(const Layout& layout, int channels, Registers list) {
 }
 
 View Views::in_memory(Type type, ElementOrder order, const Memory& memory, int skipped) {
-  const std::uint32_t holder = add({.order = order, .memory = memory});
+  const std::uint32_t holder = add({.order = order, .channels = type.channels, .memory = memory});
   // Elements that overlap, as runs do, may reach into the next span.
   holders_[holder].periodic &= order == no_order || skipped + type.size() <= layouts_.geometry().share();
   const int size = size_of(type.lane);
@@ -359,7 +359,7 @@ void Views::load_windows(const Addresses& wanted, int first, ByteMap& map) {
     }
     // Packed triples never fill whole registers.
     if (width == 2 * span && splits_dwords && high - low >= width && holder.memory->extent % 3 == 0 &&
-        holder.memory->extent < layouts_.geometry().step * span / 2)
+        holder.channels <= ir::max_operands)
       return load_spans(wanted, first, map);
     if (width > span || holder.order == no_order)
       size = std::min(std::max(power_at_least(high - low + 1), smallest_load), size);

@@ -167,6 +167,7 @@ class Views {
   struct Holder {
     ElementOrder order = no_order;
     std::uint8_t repeats = 0;
+    std::uint8_t channels = 0;  ///< Of an element in memory.
     Registers registers = {};
     std::optional<Memory> memory = {};
     std::uint16_t reader = 0;  // Counted from 1.

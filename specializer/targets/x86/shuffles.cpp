@@ -48,7 +48,7 @@ class Shuffler {
     if (!found && periodic && sources.count() == 4) found = shuffle_within_lanes(*selector_, *periodic);
     if (!found && sources.count() > 3 && width_ > 2 * lane_size)
       found = by_exchanging(map, sources, within_lanes ? lane_size : width_);
-    if (!found && sources.count() > 3 && !within_lanes) found = by_pairing_lanes(map);
+    if (!found && sources.count() > 2 && !within_lanes) found = by_pairing_lanes(map, sources);
     if (!found && sources.count() > 2 &&
         (permutes_in(map, 4) || permutes_in(map, 2) || permutes_in(map, 1))) {
       found = by_halving(map, sources);
@@ -207,7 +207,7 @@ class Shuffler {
 
   /// If both lanes of the result are the same shuffle of different lanes of the sources, those are first
   /// put side by side, for all the channels that want them.
-  std::optional<Reg> by_pairing_lanes(const ByteMap& map) {
+  std::optional<Reg> by_pairing_lanes(const ByteMap& map, const SourceList& sources) {
     if (width_ != 2 * lane_size) return std::nullopt;
     for (int i = 0; i < lane_size; ++i) {
       const Pick low = map[i];
@@ -226,6 +226,8 @@ class Shuffler {
       }
       lane[i] = {solve(pair), map[i].byte() % lane_size};
     }
+    // Three pairs of three sources are no better than blending those first.
+    if (sources.count() == 3 && SourceList(lane).count() > 2) return std::nullopt;
     return solve(lane);
   }
 
