@@ -32,6 +32,7 @@ struct Geometry {
   /// Dwords widen to their even and odd elements, which is where a widening multiply looks for them.
   bool widens_even_odd = false;
   bool shuffles_neighbours = false;  ///< Every other neighbour in a row is shuffled together, not loaded.
+  bool is_dense = false;             ///< Values of few channels lie end to end too, as wide ones do.
 
   [[nodiscard]] Geometry of_one_element() const {
     return {.width = width, .span = span, .step = 1, .lead_size = lead_size};

@@ -70,23 +70,7 @@ class AffineSum {
   int visited_ = 0;
 };
 
-/// A word of 64 bits with the value of a node of up to 32.
-Word value_of(Body& body, ir::Ref ref) {
-  const Node& node = body.program[ref];
-  const Word bits = invariant_word(body, ref);
-  if (!node.may_be_negative()) return bits;
-  const int width = ir::width_of(node.type.lane);
-  return bits - compute(Op::shl, bits >> (width - 1), width);
-}
-
 }  // namespace
-
-Word invariant_word(Body& body, ir::Ref ref) {
-  const Lane lane = body.program[ref].type.lane;
-  const Registers held =
-      body.views.in_layout(body.values[ref], body.canonical(size_of(lane), body.program[ref]));
-  return lowest_lane(body.vec(held, 0, lane));
-}
 
 std::pair<ir::Ref, std::int64_t> split_constant(const ir::Program& program, ir::Ref index) {
   index = without_casts(program, index);
@@ -148,7 +132,7 @@ std::optional<AffineIndex> affine_index(Body& body, ir::Ref index, std::optional
     affine.high = compute(op, affine.high, bound);
   };
   for (const auto& [op, bound] : std::views::reverse(bounds)) {
-    const Word biased = value_of(body, bound) + affine.bias;
+    const Word biased = word_of(body, bound) + affine.bias;
     // A bound below the whole lane acts as its lowest value does, since no index ends up negative.
     clamp(op, program[bound].may_be_negative() ? biased & ((biased >> 63) - 1) : biased);
   }
@@ -159,8 +143,7 @@ std::optional<AffineIndex> affine_index(Body& body, ir::Ref index, std::optional
   if (affine.stride == 0 || affine.stride == INT_MIN) return std::nullopt;
   affine.phase = static_cast<int>(sum.offset % std::abs(affine.stride));
   Word start = affine.bias + static_cast<int>(sum.offset - affine.phase);
-  for (const auto& [term, factor] : sum.terms)
-    start = start + invariant_word(body, term) * static_cast<int>(factor);
+  for (const auto& [term, factor] : sum.terms) start = start + word_of(body, term) * static_cast<int>(factor);
   // A sum of 32 bits wraps too seldom to be worth an instruction in each step: it is then out of bounds.
   affine.first = leaf(selector, Inst::Kind::position) * affine.stride + (start & all_ones);
   if (width < 32) affine.first = affine.first & static_cast<int>(ir::all_ones(lane));

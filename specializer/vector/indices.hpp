@@ -9,9 +9,6 @@
 
 namespace loopsmith::vector {
 
-/// The lane of an integer node of one channel that does not vary along the row, read without sign.
-[[nodiscard]] Word invariant_word(Body& body, ir::Ref ref);
-
 /// An index as a node plus a constant, where that sum cannot wrap.
 [[nodiscard]] std::pair<ir::Ref, std::int64_t> split_constant(const ir::Program& program, ir::Ref index);
 

@@ -7,7 +7,8 @@ namespace loopsmith::vector {
 Layouts::Layouts(const Geometry& geometry)
     : geometry_(geometry),
       span_bits_((geometry.width - geometry.span) / geometry.share()),
-      is_short_(geometry.step == 1 || geometry.step * geometry.share() < geometry.width) {
+      is_all_dense_(geometry.is_dense || geometry.step == 1 ||
+                    geometry.step * geometry.share() < geometry.width) {
   periodic_.reserve(16);
   periodic_.push_back(1);
   offsets_.reserve(8 * static_cast<std::size_t>(geometry.step));
@@ -23,7 +24,7 @@ ElementOrder Layouts::intern(std::span<const std::uint16_t> list) {
   offsets_.resize(offsets_.size() + list.size());
   std::ranges::copy(list, offsets_.end() - std::ssize(list));
   const int element_size = geometry_.share();
-  bool periodic = !is_short_;
+  bool periodic = !is_all_dense_;
   for (int e = 0; e < geometry_.step; ++e) {
     const int first = list[e & ~span_bits_];
     periodic &= (first & (geometry_.width - 1)) < geometry_.span &&

@@ -92,7 +92,7 @@ class Layouts {
   }
 
   [[nodiscard]] bool is_dense(int channels, bool varying) const {
-    return channels > most_split_channels || (varying && is_short_);
+    return channels > most_split_channels || (varying && is_all_dense_);
   }
 
   [[nodiscard]] Layout canonical(int lane_size, int channels, bool varying);
@@ -113,7 +113,7 @@ class Layouts {
   Scratch<std::uint16_t> offsets_;
   Scratch<std::uint8_t> periodic_;
   int span_bits_;
-  bool is_short_;  // The step is one element, or less than a register of the lead array.
+  bool is_all_dense_;  // By choice, or because the step has less than a register of the lead array.
   std::array<ElementOrder, 5> canonical_orders_ = {};  // By log2 of the bytes from one element to the next.
 };
 

@@ -144,7 +144,7 @@ std::optional<View> read_one_entry(Body& body, const Node& node) {
     const int start = std::min(at, static_cast<int>(total) - extent);
     return body.views.in_memory(node.type, no_order, {table.stream, start, extent}, at - start);
   }
-  const Word entry = invariant_word(body, node.operands[0]) * table.pitch + table.address(body.selector);
+  const Word entry = word_of(body, node.operands[0]) * table.pitch + table.address(body.selector);
   return body.views.in_memory(
       node.type, no_order,
       {.stream = table.stream, .offset = table.skipped(), .extent = size, .address = entry.reg});

@@ -86,12 +86,7 @@ class Search {
     // With several narrow inputs, as in a stencil, it may be cheaper to permute the wide output.
     if (inputs_ > 1 && widest_input_ < shortest_.lead_size && width_ > shortest_.span)
       consider(led_by(widest_input_, best_.geometry));
-    // Channels that are taken out of records may as well get the order of the arrays that they go to.
-    for (const int lead_size : {narrow_lead_, widest_channel_ != narrow_lead_ ? widest_channel_ : 0}) {
-      if (has_records_ && width_ > shortest_.span && lead_size > 0 && lead_size < shortest_.span &&
-          width_ / lead_size * widest_ <= most_registers * width_)
-        consider(led_by(lead_size, best_.geometry));
-    }
+    if (has_records_) try_records();
   }
 
   /// Each element reads or writes `type`, in an array of `argument`.
@@ -108,9 +103,9 @@ class Search {
     shortest_.step = std::max(shortest_.step, 4 * elements >> std::min(log2_of(period), 2));
     if (argument.is_packed()) shortest_.step = std::max(shortest_.step, 8);
     sizes_.push_back(std::max(size / (rate.items == 1 ? rate.elements : 1), 1));
-    if (size == type.size() && type.channels <= ir::max_operands) {
-      narrow_lead_ = std::max(narrow_lead_, power_at_least(size));
-    } else {
+    narrowest_element_ = std::min(narrowest_element_, size);
+    narrowest_lane_ = std::min(narrowest_lane_, size_of(type.lane));
+    if (size > type.size() || type.channels > ir::max_operands) {
       has_records_ = true;
       widest_ = std::max(widest_, power_at_least(size));
     }
@@ -122,7 +117,6 @@ class Search {
     widest_ = std::max(widest_, size);
     has_long_products_ |= node.op == Op::mul && is_integer(node.type.lane) && size_of(node.type.lane) == 8;
     has_records_ |= node.type.channels > ir::max_operands;
-    if (node.type.channels == 1) widest_channel_ = std::max(widest_channel_, size);
     if (node.is_load()) {
       ++inputs_;
       add_array(node.type, program_->signature.arguments[node.argument]);
@@ -181,12 +175,12 @@ class Search {
   }
 
   /// Gives the estimate, unless the geometry is impossible or spills where the best so far does not.
-  std::optional<Estimate> consider(const Geometry& geometry) try {
+  std::optional<Estimate> consider(const Geometry& geometry, bool may_spill = false) try {
     Candidate other = attempt(geometry);
     const Estimate estimate = other.body.estimate;
     const Estimate& known = best_.body.estimate;
-    if (estimate.spills > 0 && known.spills == 0) return std::nullopt;
-    if ((estimate.spills == 0 && known.spills > 0) ||
+    if (estimate.spills > 0 && known.spills == 0 && !may_spill) return std::nullopt;
+    if ((estimate.spills == 0 && known.spills > 0 && !may_spill) ||
         least_gain * row_cycles(geometry.step, estimate.cycles) <
             row_cycles(best_.geometry.step, known.cycles))
       best_ = std::move(other);
@@ -194,6 +188,25 @@ class Search {
   } catch (const Refusal&) {
     std::ignore = selector_->take_loop();
     return std::nullopt;
+  }
+
+  /// Records are taken apart, or put together, with the fewest shuffles when each span of a register has
+  /// consecutive elements of one channel; or else, if few channels stand alone, when every value is dense.
+  /// Such a step may be worth its spills.
+  void try_records() {
+    Geometry dense = best_.geometry;
+    dense.is_dense = true;
+    for (dense.step = shortest_.step;
+         dense.step * narrowest_lane_ <= width_ && dense.step * widest_ <= most_registers * width_;
+         dense.step *= 2) {
+      if (dense.step * narrowest_element_ >= width_ / 2) consider(dense, true);
+    }
+    for (int lead_size = narrowest_lane_; lead_size < shortest_.span; lead_size *= 2) {
+      Geometry geometry = shortest_;
+      geometry.accumulators = best_.geometry.accumulators;
+      geometry = led_by(lead_size, geometry);
+      if (geometry.step * widest_ <= 2 * most_registers * width_) consider(geometry, true);
+    }
   }
 
   /// Doubles the step for as long as its lower bound, with all latency hidden, would beat the best loop so
@@ -232,9 +245,9 @@ class Search {
   Scratch<int> sizes_;  // Bytes for an element, of each access and each operation.
   int widest_ = 1;
   int widest_input_ = 1;
-  int widest_channel_ = 0;    // Of the values that have one.
-  int narrow_lead_ = 0;       // The widest element of the arrays that are not records.
-  bool has_records_ = false;  // Wide values, or several items for each element.
+  int narrowest_lane_ = 8;                   // Of the arrays,
+  int narrowest_element_ = widest_register;  // likewise.
+  bool has_records_ = false;                 // Wide values, or several items for each element.
   int inputs_ = 0;
   int crossings_ = 0;  // Swizzles between one channel and several.
   int reductions_ = 0;

@@ -357,9 +357,10 @@ void Views::load_windows(const Addresses& wanted, int first, ByteMap& map) {
       low = std::min(low, wanted[i].offset);
       high = std::max(high, wanted[i].offset);
     }
-    // Packed triples never fill whole registers.
-    if (width == 2 * span && splits_dwords && high - low >= width && holder.memory->extent % 3 == 0 &&
-        holder.channels <= ir::max_operands)
+    // Packed triples never fill whole registers. Nor does a part of each record, unless it is a single
+    // channel, whose transposition the others share.
+    if (width == 2 * span && splits_dwords && high - low >= width &&
+        (holder.channels > ir::max_operands ? high - low < 3 * width : holder.memory->extent % 3 == 0))
       return load_spans(wanted, first, map);
     if (width > span || holder.order == no_order)
       size = std::min(std::max(power_at_least(high - low + 1), smallest_load), size);

@@ -424,7 +424,8 @@ class LaneShuffler {
     // Where a byte is in its half, once the bytes without `bit` are put before those with it.
     const auto in_half = [&](int byte) { return (byte >> 1 & -bit) | (byte & (bit - 1)); };
     Places sorting{};
-    for (int i = 0; i < size_; ++i) sorting[in_half(i) + ((i & bit) != 0 ? size_ / 2 : 0)] = static_cast<std::uint8_t>(i);
+    for (int i = 0; i < size_; ++i)
+      sorting[in_half(i) + ((i & bit) != 0 ? size_ / 2 : 0)] = static_cast<std::uint8_t>(i);
 
     // Neighbours in the result are paired, unless that would differ from one register to the next.
     std::array<Reg, 16> regs{};
@@ -474,13 +475,15 @@ class LaneShuffler {
       }
       merged.reg = *LaneShuffler(*selector_, rest).run({});
     }
-    for (int i = 0; i < size_; ++i) rest[i] = has_bit(map.bytes, i) ? Pick(merged.reg, map.byte[i]) : Pick::any();
+    for (int i = 0; i < size_; ++i)
+      rest[i] = has_bit(map.bytes, i) ? Pick(merged.reg, map.byte[i]) : Pick::any();
     return LaneShuffler(*selector_, rest).run({});
   }
 
   Reg split(const Wanted& map) {
     if (map.sources > 2) {
-      std::optional<Reg> found = map.sources > 4 || (is_transposing_ && map.sources == 4) ? by_zipping(map) : std::nullopt;
+      std::optional<Reg> found =
+          map.sources > 4 || (is_transposing_ && map.sources == 4) ? by_zipping(map) : std::nullopt;
       // Any four dwords take three instructions.
       if (!found && map.unit() >= 4) found = by_unpack(map, 2);
       if (!found && map.unit() >= 4) found = by_selection<4>(map, 2, Native::shuffle_pair, 0);
