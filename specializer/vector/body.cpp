@@ -56,6 +56,9 @@ Word Body::add_carried(Word first) {
 
 Reg Body::add_store(std::uint32_t stream, int offset, int size, Reg value, Word address) {
   selector.loop().streams[stream].stores = true;
+  // So few bytes go through a general register, which only the bank of integers is sure to reach.
+  if (size < 4 && selector[value].bank == Bank::vector)
+    value = selector.in_bank(selector.bank_for(Lane::u8), value);
   return selector.add({.kind = Kind::store,
                        .size = static_cast<std::uint8_t>(size),
                        .immediate = offset,
@@ -65,13 +68,14 @@ Reg Body::add_store(std::uint32_t stream, int offset, int size, Reg value, Word 
 }
 
 Reg Body::add_assignment(Reg carried, Reg value, Level level) {
+  value = selector.in_bank(selector[carried].bank, value);
   // All assignments of a step take effect at once, so one carried value reaches another through a copy.
   if (const Inst& source = selector[value]; source.kind == Kind::carried && value != carried)
     value = selector.add(
         {.kind = Kind::transfer, .bank = source.bank, .sources = {no_reg, no_reg, value, no_reg}});
   return selector.add({.kind = Kind::assign,
                        .immediate = static_cast<int>(level),
-                       .sources = {no_reg, no_reg, selector.in_bank(selector[carried].bank, value), no_reg},
+                       .sources = {no_reg, no_reg, value, no_reg},
                        .id = carried,
                        .level = level});
 }

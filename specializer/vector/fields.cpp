@@ -187,6 +187,32 @@ bool store_bitmap(Body& body, const View& mask, bool bit, const BitString& strin
   return true;
 }
 
+/// A mask in lanes of one byte. Saturating packs narrow it, and leave the elements in an order of their own.
+View narrowed(Body& body, const View& mask) {
+  const int width = body.geometry.width;
+  const int span = body.geometry.span;
+  const int ratio = mask.lane_size;
+  const int total = body.geometry.step * ratio;
+  const auto packed = [&](const auto& self, int first, int count) -> Vec {
+    if (count == 1)
+      return {&body.selector,
+              body.views.in_sequence(mask, first * width % std::max(total, width), std::min(width, total)),
+              Lane::i16};
+    const Vec low = self(self, first, count / 2);
+    return body.selector.pack(Lane::i8, low, self(self, first + count / 2, count / 2)).as(Lane::i16);
+  };
+  const auto place_of = [&](int e) {
+    const int from = e * ratio / width;
+    const int within = e * ratio % width;
+    return from / ratio * width + (within & -span) + (from % ratio * span + within % span) / ratio;
+  };
+  const Layout layout{.order = body.views.layouts().order_of(place_of),
+                      .lane_size = 1,
+                      .per_group = static_cast<std::uint16_t>(std::max(body.geometry.step / width, 1)),
+                      .full = body.geometry.step >= width};
+  return body.views.define(layout, 1, [&](int i) { return packed(packed, i * ratio, ratio).reg; });
+}
+
 /// A mask that tells the lowest bit of a value, and what that bit is where the mask is set.
 std::pair<View, bool> lowest_bit(Body& body, ir::Ref ref) {
   const Node& node = body.program[ref];
@@ -239,7 +265,12 @@ void store_fields(Body& body, const ir::Effect& effect) {
   const BitString string(body, effect.argument);
   if (array.bits == 1) {
     const auto [mask, bit] = lowest_bit(body, effect.value);
-    if (store_bitmap(body, mask, bit, string) || store_bitmap(body, mask.as_mask_of(1), bit, string)) return;
+    // Without mask registers it is cheaper to pack several vectors than to take the bits of each.
+    const bool stays_wide =
+        body.selector.has_masks() || body.geometry.step * mask.lane_size <= body.geometry.width;
+    if ((stays_wide && store_bitmap(body, mask, bit, string)) ||
+        store_bitmap(body, narrowed(body, mask), bit, string))
+      return;
   }
   pack(body, array, body.values[effect.value], string);
 }

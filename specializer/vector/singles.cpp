@@ -6,10 +6,20 @@
 namespace loopsmith::vector {
 namespace {
 
+/// (x * items + bias) / elements. In a short word the product could overflow, so whole periods are taken
+/// apart.
+Word scaled(Word x, Rate rate, int bias = 0) {
+  if (x.selector->machine().word_size == 8 || rate.items == 1 || rate.elements == 1)
+    return compute(Op::div, x * rate.items + bias, rate.elements);
+  const Word periods = compute(Op::div, x, rate.elements);
+  return periods * rate.items +
+         compute(Op::div, (x - periods * rate.elements) * rate.items + bias, rate.elements);
+}
+
 /// The item that the element addresses, before any offset.
 Word own_item(Body& body, const Argument& array) {
   const Word position = leaf(body.selector, Inst::Kind::position);
-  if (!array.has_positions()) return compute(Op::div, position * array.rate.items, array.rate.elements);
+  if (!array.has_positions()) return scaled(position, array.rate);
   const Word entry = compute(Op::min, position, static_cast<int>(array.positions.count - 1)) * 4;
   return fetch_word(
       entry + leaf(body.selector, Inst::Kind::data, 0, static_cast<int>(array.positions.offset)),
@@ -39,8 +49,7 @@ View load_single(Body& body, const Node& node) {
   };
   if (array.edge == EdgeMode::none) return read(node.type, item, node.dx() * size);
 
-  const Word length =
-      compute(Op::div, body.width() * array.rate.items + (array.rate.elements - 1), array.rate.elements);
+  const Word length = scaled(body.width(), array.rate, array.rate.elements - 1);
   const int reach = std::max(array.margins.left, array.margins.right) + array.rate.items;
   const auto read_item = [&](int i) {
     return read(array.type, inside(array.edge, item + (node.dx() + i), length, reach), 0);
@@ -56,8 +65,8 @@ void store_single(Body& body, const ir::Effect& effect) {
   const Argument& array = body.program.signature.arguments[effect.argument];
   const auto [items, elements] = array.rate;
   const int size = array.type.size();
-  const Word scaled = leaf(body.selector, Inst::Kind::position) * items + (elements - 1);
-  const Word first = compute(Op::div, scaled, elements);
+  const Word position = leaf(body.selector, Inst::Kind::position);
+  const Word first = scaled(position, array.rate, elements - 1);
   const Word address = first * size + row_address(body, effect.argument, number(body.selector, 0));
   const auto store = [&](Word at, int count) {
     if (array.y_shift > 0)
@@ -67,8 +76,8 @@ void store_single(Body& body, const ir::Effect& effect) {
   };
   if (items >= elements) store(address, items / elements);
   if (elements == 1) return;
-  const Word has_another =
-      compute(Op::lt, number(body.selector, elements - 1 - items % elements), scaled - first * elements);
+  const Word ahead = first * elements - position * items;  // Of the element, in 1 / elements of an item.
+  const Word has_another = compute(Op::lt, ahead, items % elements);
   store(or_discarded(body, address + items / elements * size, has_another), 1);
 }
 

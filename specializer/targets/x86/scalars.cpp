@@ -26,16 +26,26 @@ void Writer::shift(Op op, const Word& to, const Word& count) {
   if (count != cx) e_.xchg(cx, count);
 }
 
-/// The dividend has to be in the accumulator, with the data register clear.
+/// The dividend has to be in the accumulator, and the data register is overwritten. No count or size sets the
+/// top bit of a 64-bit word, so there the high half of a product with the reciprocal, rounded up, is exact.
 void Writer::divide(const Word& to, int divisor) {
   const Word ax(Xbyak::Operand::EAX);
   const Word dx(Xbyak::Operand::EDX);
   if (to != ax) e_.xchg(ax, to);
   e_.push(dx);
+#ifdef XBYAK64
+  const int shift = std::bit_width(static_cast<unsigned>(divisor - 1)) - 1;
+  const std::uint64_t top = std::uint64_t{1} << (32 + shift);
+  e_.mov(dx, (top / divisor << 32U) + (top % divisor << 32U) / divisor + 1);
+  e_.mul(dx);
+  e_.shr(dx, shift);
+  e_.mov(ax, dx);
+#else
   e_.push(static_cast<std::uint32_t>(divisor));
-  e_.xor_(dx.cvt32(), dx.cvt32());
+  e_.xor_(dx, dx);
   e_.div(word_ptr[stack_pointer]);
   e_.pop(dx);
+#endif
   e_.pop(dx);
   if (to != ax) e_.xchg(ax, to);
 }
