@@ -43,7 +43,7 @@ static void a_fourth_plane_follows_or_lies_apart(void) {
 }
 
 static void stated_curves_are_converted(void) {
-  uint8_t pixel;
+  uint8_t pixel = 0;
   ls_image to = row_of(&pixel, 1, 1, LS_FORMAT_GREY8);
   ls_image from = row_of((const uint8_t[]){128}, 1, 1, LS_FORMAT_GREY8);
   from.color_space.transfer = LS_TRANSFER_SRGB;
