@@ -131,9 +131,7 @@ void on_every_size(Shape shape, const std::function<void(const Scene&)>& trial) 
 }
 
 void check_path(const Options& options, const FunctionBase& function) {
-  if (from_environment("LOOPSMITH_REQUIRE_CODE", 0) == 0) return;
-  const bool may_fall_back = options.isa == Isa::scalar || options.isa == Isa::mmx ||
-                             options.isa == Isa::amd3dnow || options.isa == Isa::sse;
+  const bool may_fall_back = options.isa < Isa::sse2 || options.isa > Isa::avx512;
   EXPECT_TRUE(may_fall_back || function.isa() == options.isa) << function.fallback_reason();
 }
 

@@ -108,7 +108,7 @@ class Scene {
 /// Runs `trial` on scenes of every size, up to the first that differs.
 void on_every_size(Shape shape, const std::function<void(const Scene&)>& trial);
 
-/// Under LOOPSMITH_REQUIRE_CODE=1, fails if a tier from SSE2 up left the kernel to the scalar path.
+/// Fails if a tier from SSE2 to AVX-512 left the kernel to the scalar path.
 void check_path(const Options& options, const FunctionBase& function);
 
 template <Shape loop_shape, class Function>
