@@ -60,13 +60,9 @@ Branches branches_in(std::span<const std::uint8_t> code) {
 
 std::string audit(test::Compiled& compiled, const ir::Program& program) {
   const auto has = [&](Op op) { return std::ranges::count(program.nodes, op, &ir::Node::op) != 0; };
-  // A read that the position picks is clamped by comparing it: at the ends of a table or of the positions,
-  // and at edges, where a tier without conditional moves has to branch.
-  const auto is_clamped = [&](const Argument& a) {
-    return a.has_positions() || (a.edge != EdgeMode::none && !program.target.has(Feature::sse));
-  };
+  // A read that the position picks may take another path at the ends of its table, or of the positions.
   const bool counts = has(Op::counter) || (has(Op::column) && (has(Op::gather) || has(Op::lookup))) ||
-                      std::ranges::any_of(program.signature.arguments, is_clamped);
+                      std::ranges::any_of(program.signature.arguments, &Argument::has_positions);
   compiled.has_regions = counts || has(Op::guard);
   std::string fault = compiled.audit();
 #ifdef __x86_64__
