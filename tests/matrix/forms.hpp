@@ -11,7 +11,8 @@ namespace loopsmith::test {
 struct LoopForm {
   std::string_view name;
   LaneSet lanes;
-  /// As in a sketch, without their names. `;` ends each, `T` is the lane and `B` is five eighths of its bits.
+  /// As in a sketch, without their names. `;` ends each, `T` is the lane, `P` the narrowest position for it,
+  /// and `B` five eighths of its bits.
   std::string_view statements;
 
   /// As a plane.

@@ -41,7 +41,7 @@ constexpr auto all_forms = std::to_array<LoopForm>({
     {"State, recurrence", usual,
      "Tx4 in; Tx4 state; Tx4 min v1 v0; Tx4 add v2 v0; Tx4 update v1 v3; Tx4 out v3"},
     {"Kept", usual, "T in; bool in; T keep v1 v0"},
-    {"argmin, argmax", usual, "T in; i64 argmin v0; u64 argmax v0"},
+    {"argmin, argmax", usual, "T in; P argmin v0; P argmax v0"},
     {"Result, 3 channels", usual, "Tx3 in; Tx3 sum v0; Tx3 max_of v0"},
 });
 
@@ -76,6 +76,7 @@ fuzz::Sketch LoopForm::sketch(Lane lane) const {
   std::string text = "plane 1\nv0 = ";
   for (int next = 1; const char letter : statements) {
     text += letter == 'T'   ? name_of(lane)
+            : letter == 'P' ? name_of(size_of(lane) == 8 ? Lane::i64 : Lane::i32)
             : letter == 'B' ? std::to_string(lane == Lane::boolean ? 1 : 5 * size_of(lane))
             : letter == ';' ? "\nv" + std::to_string(next++) + " = "
                             : std::string(1, letter);
