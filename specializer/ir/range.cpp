@@ -86,15 +86,19 @@ double ones_covering(double high) { return high < 1 ? 0 : power_of_two(std::ilog
 Range bitwise(Op op, Lane lane, Range a, Range b) {
   const Range all = range_of(lane);
   if (op == Op::and_not) a = all;
+  // Above the highest bit in which either differs from its sign, the result has only copies of its own.
+  const double ones_below = ones_covering(std::max({a.high, b.high, -1 - a.low, -1 - b.low}));
+  const Range signed_result =
+      ones_below < 0x1p32 && ones_below < all.high ? Range{-1 - ones_below, ones_below} : all;
   if (op == Op::bit_and || op == Op::and_not) {
-    if (a.low < 0 && b.low < 0) return all;
+    if (a.low < 0 && b.low < 0) return signed_result;
     return {0, std::min(a.low < 0 ? infinity : a.high, b.low < 0 ? infinity : b.high)};
   }
   const double ones = is_signed(lane) ? -1 : all.high;
   if (op == Op::bit_xor && b.low == ones && b.high == ones && size_of(lane) < 8) {
     return {ones - a.high, ones - a.low};
   }
-  if (a.low < 0 || b.low < 0) return all;
+  if (a.low < 0 || b.low < 0) return signed_result;
   return {op == Op::bit_or ? std::max(a.low, b.low) : 0, ones_covering(std::max(a.high, b.high))};
 }
 

@@ -59,12 +59,12 @@ Reg Body::add_store(std::uint32_t stream, int offset, int size, Reg value, Word 
   // So few bytes go through a general register, which only the bank of integers is sure to reach.
   if (size < 4 && selector[value].bank == Bank::vector)
     value = selector.in_bank(selector.bank_for(Lane::u8), value);
-  return selector.add({.kind = Kind::store,
-                       .size = static_cast<std::uint8_t>(size),
-                       .immediate = offset,
-                       .sources = {no_reg, address.reg, value, no_reg},
-                       .id = stream,
-                       .level = Level::step});
+  return add_access(selector, {.kind = Kind::store,
+                               .size = static_cast<std::uint8_t>(size),
+                               .immediate = offset,
+                               .sources = {no_reg, address.reg, value, no_reg},
+                               .id = stream,
+                               .level = Level::step});
 }
 
 Reg Body::add_assignment(Reg carried, Reg value, Level level) {

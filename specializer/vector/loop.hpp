@@ -88,7 +88,8 @@ struct Inst {
   std::array<Reg, 4> sources = {no_reg, no_reg, no_reg, no_reg};
   const Instruction* instruction = nullptr;
   std::uint32_t id = 0;
-  bool broadcast = false;  ///< A load that fills the register with copies.
+  std::int32_t displacement = 0;  ///< Part of the address `a` of a fetch or store.
+  bool broadcast = false;         ///< A load that fills the register with copies.
   /// The neighbour that a load is for, counted from where its stream points. For a fetch from an address in
   /// an array, how many items each element reads.
   std::uint16_t tap = 0;
@@ -168,8 +169,9 @@ struct Region {
 
   // Set when the body around it is scheduled.
   Sequence effects = {};
-  Sequence captured = {};  ///< The values of the step that it reads from outside, in order.
-  Sequence sources = {};   ///< Those, and what it starts from.
+  PerBank<int> enclosing = {};  ///< The registers of the values that the regions around it carry.
+  Sequence captured = {};       ///< The values of the step that it reads from outside, in order.
+  Sequence sources = {};        ///< Those, and what it starts from.
   Sequence sequence = {};
   Sequence invariants = {};     ///< What deserves a register while it runs, besides the carried values.
   PerBank<int> registers = {};  ///< That its own values take.

@@ -59,6 +59,13 @@ class Scopes {
     const int scope = static_cast<int>(index) + 1;
     parents_[scope] = parent;
     region.effects.clear();
+    region.enclosing = {};
+    if (parent != 0) {
+      const Region& outer = loop_->regions[parent - 1];
+      region.enclosing = outer.enclosing;
+      for (const Region::Carried& each : outer.carried)
+        region.enclosing[(*loop_)[each.value].bank] += each.is_needed ? 1 : 0;
+    }
     for (Region::Carried& each : region.carried) {
       each.is_needed = !region.is_guard || scopes_[each.result] != unused;
       if (!each.is_needed) continue;

@@ -2,10 +2,55 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstdlib>
 
 namespace loopsmith::vector {
 
 using Kind = Inst::Kind;
+
+namespace {
+
+struct Displaced {
+  Word base;
+  std::int64_t constant;
+};
+
+Displaced split_constant(Word word, int depth) {
+  constexpr std::int64_t largest = 1 << 24;
+  const Inst inst = (*word.selector)[word.reg];
+  const auto checked = [&](std::int64_t constant, auto base) {
+    return constant != 0 && std::abs(constant) < largest ? Displaced{base(), constant} : Displaced{word, 0};
+  };
+  if (inst.kind == Kind::number) return checked(inst.immediate, [&] { return number(*word.selector, 0); });
+  const auto op = static_cast<Op>(inst.id);
+  const bool has_immediate = inst.sources[Inst::b] == no_reg;
+  const bool scales = has_immediate && (op == Op::mul || (op == Op::shl && inst.immediate < 24));
+  if (inst.kind != Kind::scalar || depth == 0 || !(scales || op == Op::add || op == Op::sub))
+    return {word, 0};
+
+  const Displaced a = split_constant({word.selector, inst.sources[Inst::a]}, depth - 1);
+  if (scales) {
+    const std::int64_t factor = op == Op::mul ? inst.immediate : 1 << inst.immediate;
+    return checked(a.constant * factor, [&] { return compute(op, a.base, inst.immediate); });
+  }
+  const Displaced b = split_constant(
+      has_immediate ? number(*word.selector, inst.immediate) : Word{word.selector, inst.sources[Inst::b]},
+      depth - 1);
+  return checked(op == Op::add ? a.constant + b.constant : a.constant - b.constant,
+                 [&] { return compute(op, a.base, b.base); });
+}
+
+}  // namespace
+
+Reg add_access(Selector& selector, Inst access) {
+  constexpr int deepest = 8;
+  if (Reg& address = access.sources[Inst::a]; address != no_reg) {
+    const auto [base, constant] = split_constant({&selector, address}, deepest);
+    address = base.reg;
+    access.displacement = static_cast<std::int32_t>(constant);
+  }
+  return selector.add(access);
+}
 
 Word parameter(Selector& selector, std::size_t position) {
   selector.loop().parameters_read |= std::uint64_t{1} << std::min<std::size_t>(position, 63);
@@ -57,12 +102,12 @@ Word compute(Op op, Word a, int b) {
 }
 
 Word fetch_word(Word address, std::uint32_t stream, int offset, int size) {
-  return {address.selector, address.selector->add({.kind = Kind::fetch,
-                                                   .bank = Bank::general,
-                                                   .size = static_cast<std::uint8_t>(size),
-                                                   .immediate = offset,
-                                                   .sources = {no_reg, address.reg, no_reg, no_reg},
-                                                   .id = stream})};
+  return {address.selector, add_access(*address.selector, {.kind = Kind::fetch,
+                                                           .bank = Bank::general,
+                                                           .size = static_cast<std::uint8_t>(size),
+                                                           .immediate = offset,
+                                                           .sources = {no_reg, address.reg, no_reg, no_reg},
+                                                           .id = stream})};
 }
 
 Word lowest_lane(Vec x) {

@@ -92,7 +92,11 @@ OrderedBody order_body(Loop& loop, const Sequence& effects) {
   for (Region* region : fill_regions(loop, effects)) {
     // To a region, what it captures is as good as invariant.
     for (const Reg reg : region->captured) loop.insts[reg].level = Level::row;
+    const PerBank<int> registers = loop.machine.registers;
+    for (const Bank bank : {Bank::narrow, Bank::vector})
+      loop.machine.registers[bank] -= std::min(region->enclosing[bank], registers[bank] / 2);
     OrderedBody inner = cheapest_order(loop, region->effects);
+    loop.machine.registers = registers;
     for (const Reg reg : region->captured) loop.insts[reg].level = Level::step;
     std::erase_if(inner.pressure.pinned, [&](Reg reg) {
       return std::ranges::count(region->carried, reg, &Region::Carried::value) != 0;

@@ -55,7 +55,8 @@ Reg* Selector::find(const Inst& inst) {
                      : are_equal(other.sources, inst.sources) && other.instruction == inst.instruction &&
                            other.id == inst.id && other.immediate == inst.immediate &&
                            other.size == inst.size && other.broadcast == inst.broadcast &&
-                           other.tap == inst.tap && (inst.kind == Kind::native || other.lane == inst.lane));
+                           other.tap == inst.tap && other.displacement == inst.displacement &&
+                           (inst.kind == Kind::native || other.lane == inst.lane));
   };
   const auto hash_of_bytes = [&](const Bytes& bytes) {
     const auto folded = [&](std::size_t at) {
@@ -67,7 +68,7 @@ Reg* Selector::find(const Inst& inst) {
                                ? hash_of_bytes(loop_.constants[inst.id])
                                : ir::mix({ir::payload_of(inst.sources[0], inst.sources[1]),
                                           ir::payload_of(inst.sources[2], inst.sources[3]),
-                                          ir::payload_of(inst.immediate, inst.id),
+                                          ir::payload_of(inst.immediate ^ inst.displacement, inst.id),
                                           inst.instruction != nullptr ? 16 + inst.instruction->opcode.index()
                                                                       : static_cast<std::size_t>(inst.kind)});
   const std::size_t mask = table_.size() - 1;

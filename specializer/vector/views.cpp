@@ -5,6 +5,8 @@
 #include <climits>
 #include <ranges>
 
+#include "specializer/vector/scalars.hpp"
+
 namespace loopsmith::vector {
 namespace {
 
@@ -247,15 +249,15 @@ std::optional<Layout> Views::sparse_layout(const View& view) const {
 }
 
 Reg Views::load(const Memory& memory, int offset, int size, bool broadcast) {
-  return selector_->add({.kind = memory.address == no_reg ? Inst::Kind::load : Inst::Kind::fetch,
-                         .bank = selector_->bank_for(Lane::u8),
-                         .size = static_cast<std::uint8_t>(size),
-                         .immediate = memory.offset + offset,
-                         .sources = {no_reg, memory.address, no_reg, no_reg},
-                         .id = memory.stream,
-                         .broadcast = broadcast,
-                         .tap = memory.tap,
-                         .level = memory.level});
+  return add_access(*selector_, {.kind = memory.address == no_reg ? Inst::Kind::load : Inst::Kind::fetch,
+                                 .bank = selector_->bank_for(Lane::u8),
+                                 .size = static_cast<std::uint8_t>(size),
+                                 .immediate = memory.offset + offset,
+                                 .sources = {no_reg, memory.address, no_reg, no_reg},
+                                 .id = memory.stream,
+                                 .broadcast = broadcast,
+                                 .tap = memory.tap,
+                                 .level = memory.level});
 }
 
 /// Consecutive bytes of memory, as they are or each lane extended, are a single instruction.

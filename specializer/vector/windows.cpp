@@ -176,13 +176,13 @@ void Windows::read(std::uint32_t argument, const Part& part, Word row, int offse
   Selector& selector = body.selector;
   const int width = selector.width();
   const auto fetch = [&](std::size_t window, int at, int size) {
-    return selector.add({.kind = Kind::fetch,
-                         .bank = selector.bank_for(Lane::u8),
-                         .size = static_cast<std::uint8_t>(size),
-                         .immediate = offset + at,
-                         .sources = {no_reg, (row + part.starts[window]).reg, no_reg, no_reg},
-                         .id = body.single_stream(argument),
-                         .broadcast = part.starts.size() > 1});
+    return add_access(selector, {.kind = Kind::fetch,
+                                 .bank = selector.bank_for(Lane::u8),
+                                 .size = static_cast<std::uint8_t>(size),
+                                 .immediate = offset + at,
+                                 .sources = {no_reg, (row + part.starts[window]).reg, no_reg, no_reg},
+                                 .id = body.single_stream(argument),
+                                 .broadcast = part.starts.size() > 1});
   };
   if (!part.form) {
     const auto [least, most] = std::ranges::minmax(part.wants, {}, &Want::offset);

@@ -123,7 +123,7 @@ void Workspace::settle() {
 
 Address Workspace::address_of(const Inst& access) {
   if (const Reg address = access.sources[Inst::a]; address != no_reg)
-    return Address::at(allocator.read(variable_of(address))) + access.immediate;
+    return Address::at(allocator.read(variable_of(address))) + access.displacement + access.immediate;
   const Stream& stream = loop.streams[access.id];
   if (const Copy copy = copies.empty() ? Copy{} : copies[access.id]; copy.slot >= 0) {
     const int extra = copy.tap_distance - argument_of(stream).type.size();
