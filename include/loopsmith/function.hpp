@@ -166,8 +166,9 @@ class KernelFunction<S, List<Arguments...>, List<Flat...>, List<Unchecked...>>
                                            Sizes... sizes) const {
     const Operands operands{Passing<Arguments, S>::operand(arguments)...};
     const std::array<std::size_t, sizeof...(Sizes)> extent{sizes...};
+    constexpr bool may_be_plain = (is_plain_argument(Arguments::declaration) && ...);
     Slots slots;
-    if (*this && this->callable().has_plain_arguments) [[likely]] {
+    if (may_be_plain && *this && this->callable().has_plain_arguments) [[likely]] {
       CallValidator<true, sizeof...(Arguments), Operands> validator(
           declarations, this->callable().signature->arguments.data(), operands, extent);
       if (validator.bind(slots.data())) [[likely]]

@@ -7,32 +7,16 @@
 
 #include <loopsmith/loopsmith.hpp>
 
+#include "tests/language/refusals.hpp"
 #include "tests/support/tiers.hpp"
 
 namespace loopsmith {
 namespace {
 
 using enum Lane;
+using test::error_of;
+using test::expect_refused;
 using testing::HasSubstr;
-
-std::string error_of(const std::function<void()>& action) {
-  try {
-    action();
-  } catch (const Error& error) {
-    return error.what();
-  }
-  return "no error";
-}
-
-void expect_refused(const std::string& cause, void (*describe)(Builder&)) {
-  const std::string message = error_of([&] {
-    Builder builder("faulty");
-    describe(builder);
-    std::ignore = specialize(builder.finish());
-  });
-  EXPECT_THAT(message, HasSubstr("'faulty'"));
-  EXPECT_THAT(message, HasSubstr(cause));
-}
 
 TEST(Errors, TypesThatDoNotMatch) {
   expect_refused("add: expected i32 but got f32", [](Builder& b) { b.out(i32) = b.in(i32) + b.in(f32); });

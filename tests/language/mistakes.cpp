@@ -1,5 +1,6 @@
 // None of this may compile, and each mistake must be explained.
 #include <loopsmith/arguments.hpp>
+#include <loopsmith/recurrences.hpp>
 
 namespace ls = loopsmith;
 
@@ -44,3 +45,14 @@ const ls::Value<float, 65> too_wide;
 
 // error: a value holds bool, an integer
 const ls::Value<long double> extended;
+
+// error: a bit field has at least one bit, and no more than its type
+auto nine_bits(ls::PackedIn<unsigned char, 9> a) { return a; }
+
+// error: a bit field is bool or an integer
+auto real_bits(ls::PackedOut<float, 8> a) { return a; }
+
+// error: must return a tuple with a value for each accumulator
+auto forgetful() {
+  return ls::repeat(2, std::tuple(0, 0), [](auto, auto a, auto) { return std::tuple(a); });
+}
