@@ -31,6 +31,8 @@ class Capabilities {
 
   /// Whether float arithmetic rounds, overflows and underflows as IEEE 754 says.
   [[nodiscard]] virtual bool has_ieee_floats() const { return true; }
+  /// Whether the estimates of `reciprocal` and `rsqrt` take and give denormals.
+  [[nodiscard]] virtual bool estimates_denormals() const { return false; }
   /// Whether conversions to integers saturate and turn NaN into 0, as `cast` does. If not, `to_int` and
   /// `round_int` must give the lowest i32 for NaN and for whatever does not fit.
   [[nodiscard]] virtual bool saturates_conversions() const { return false; }

@@ -207,8 +207,9 @@ Ref Graph::fold(const Node& node) {
   const Node table{.op = Op::constants, .type = node.type, .payload = node.payload};
   switch (node.op) {
     case Op::lookup:
-      return by_channel(
-          [&](int c) { return program_.constant_bits(table, static_cast<int>(lane_at(0, c))); });
+      return by_channel([&](int c) {
+        return program_.constant_bits(table, static_cast<int>(low == 1 ? lane_at(0, 0) + c : lane_at(0, c)));
+      });
     case Op::swizzle: return by_channel([&](int c) { return lane_at(0, node.source_channel(c)); });
     case Op::combine: return by_channel([&](int c) { return lane_at(c, 0); });
     case Op::concat: return by_channel([&](int c) { return c < low ? lane_at(0, c) : lane_at(1, c - low); });
@@ -340,8 +341,36 @@ void Graph::check_complete() const {
   }
 }
 
+/// A local state matters only if an argument's effect depends on it, perhaps through other states.
+void Graph::drop_unread_states() {
+  std::unordered_map<Ref, Ref> next_of;
+  for (const Effect& effect : program_.effects) {
+    if (effect.argument == Effect::no_argument) next_of.emplace(effect.other, effect.value);
+  }
+  if (next_of.empty()) return;
+  std::vector<Ref> pending;
+  for (const Effect& effect : program_.effects) {
+    if (effect.argument == Effect::no_argument) continue;
+    pending.push_back(effect.value);
+    if (effect.has_other()) pending.push_back(effect.other);
+  }
+  std::vector<bool> is_read(program_.nodes.size());
+  while (!pending.empty()) {
+    const Ref ref = pending.back();
+    pending.pop_back();
+    if (is_read[ref]) continue;
+    is_read[ref] = true;
+    for (const Ref input : program_[ref].inputs()) pending.push_back(input);
+    if (const auto next = next_of.find(ref); next != next_of.end()) pending.push_back(next->second);
+  }
+  std::erase_if(program_.effects, [&](const Effect& effect) {
+    return effect.argument == Effect::no_argument && !is_read[effect.other];
+  });
+}
+
 Program Graph::finish() {
   check_complete();
+  drop_unread_states();
   ++rule_depth_;
   if (pipeline_.restructure) pipeline_.restructure(*this);
 

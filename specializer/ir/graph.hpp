@@ -140,6 +140,7 @@ class Graph {
   std::size_t intern(std::span<const std::byte> bytes);
   [[nodiscard]] Range table_range(const Node& lookup);
   void check_complete() const;
+  void drop_unread_states();
 
   // If two shared objects each link the library, the loader may merge their inline operators, so that one
   // copy's operator adds to the other's graph. Default visibility has it merge this pointer likewise.

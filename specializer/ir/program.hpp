@@ -32,7 +32,7 @@ inline constexpr int swizzle_period = 8;
 ///   gather       argument; payload: bytes to skip within the entry. The operand is an index in range for
 ///   each
 ///                channel, or one index at which all of more than four channels lie side by side.
-///   lookup       payload: offset in Program::data and entry count. The operand is an index in range.
+///   lookup       payload: offset in Program::data and entry count. The operand is as for gather.
 ///   swizzle      payload: one byte per channel, naming a channel of the operand
 ///   state        (initial) what the previous element left; see Effect. payload: a serial number, with bit 32
 ///                set if it is the state of `argument`, which then gives the initial value.

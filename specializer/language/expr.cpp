@@ -145,6 +145,7 @@ Expr lookup(Lane lane, std::span<const std::byte> entries, Expr index) {
 
 Expr lookup_run(Lane lane, std::span<const std::byte> entries, Expr index, int count) {
   Graph& graph = Graph::activate(index);
+  if (lane == Lane::boolean) return lookup_run(Lane::u8, entries, index, count) != 0;
   language::check_channels(graph, count);
   const std::size_t size = entries.size() / size_of(lane);
   if (std::cmp_less(size, count))
@@ -152,10 +153,14 @@ Expr lookup_run(Lane lane, std::span<const std::byte> entries, Expr index, int c
   if (index.type().channels > 1) graph.fail("a run of entries has one index, not " + name_of(index.type()));
   const Expr first = language::clamp_index(
       graph, index, [&](Lane of) { return std::min<std::uint64_t>(size - count, ir::all_ones(of)); });
-  std::vector<Operand> steps;
-  steps.reserve(count);
-  for (int c = 0; c < count; ++c) steps.emplace_back(static_cast<std::uint32_t>(c));
-  return lookup(lane, entries, cast(Lane::u32, first) + combine(steps));
+  if (count > ir::max_operands) {
+    const auto offset = static_cast<std::int64_t>(graph.bake(entries));
+    return unary(Op::lookup, {lane, count}, first, ir::payload_of(offset, static_cast<std::int64_t>(size)));
+  }
+  std::vector<Operand> parts;
+  parts.reserve(count);
+  for (int c = 0; c < count; ++c) parts.emplace_back(lookup(lane, entries, cast(Lane::u32, first) + c));
+  return combine(parts);
 }
 
 void annotate(Expr value, std::string_view text) {

@@ -112,11 +112,12 @@ Expr whole_power(Expr x, int count) {
   return count % 2 == 0 ? result : flip_sign(result, sign_of(x));
 }
 
-/// Estimates read a denormal as zero and flush such a result, except in AVX-512. Arithmetic that is not IEEE
-/// has no denormals.
+/// Most targets' estimates read a denormal as zero and flush such a result. Arithmetic that is not IEEE has
+/// no denormals.
 bool estimates_flush(Expr x) {
-  return is_quick(x) && is_native(Op::rsqrt, x) && !target().has(Feature::avx512) &&
-         ir::Graph::current().capabilities().has_ieee_floats();
+  const ir::Capabilities& capabilities = ir::Graph::current().capabilities();
+  return is_quick(x) && is_native(Op::rsqrt, x) && !capabilities.estimates_denormals() &&
+         capabilities.has_ieee_floats();
 }
 
 /// The lanewise operation itself, which `operate` would record as the composite one.

@@ -8,6 +8,7 @@ target_sources(loopsmith PRIVATE
   identities.cpp
   lifting.cpp
   narrowing.cpp
+  neighbours.cpp
   optimizer.cpp
   reductions.cpp
   sums.cpp

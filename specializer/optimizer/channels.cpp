@@ -24,6 +24,15 @@ bool all_below(int count, Predicate holds) {
 Term source_of(const Term& part) { return part.is(Op::swizzle) ? part.a() : part; }
 int channel_of(const Term& t, int c) { return t.is(Op::swizzle) ? t.node.source_channel(c) : c; }
 
+/// A swizzle that takes all its channels from one operand of `concat` needs only that.
+Rewrite from_one_side(const Term& t, const Term& concat) {
+  const int low = concat.a().channel_count();
+  const bool is_high = channel_of(t, 0) >= low;
+  if (!all_below(t.channel_count(), [&](int c) { return (channel_of(t, c) >= low) == is_high; })) return {};
+  return swizzled(concat.operand(is_high ? 1 : 0), t.channel_count(),
+                  [&](int c) { return channel_of(t, c) - (is_high ? low : 0); });
+}
+
 /// The first part for which `is_like(part, part)` holds, and how many parts are like it.
 template <class Like>
 std::pair<std::optional<Term>, int> parts_alike(const Term& t, Like is_like) {
@@ -102,8 +111,9 @@ constexpr std::array rules{
        all_below(t.channel_count(), [&](int c) { return channel_of(t, c) == c; }), a),
   RULE(swizzle_of_extension, swizzle, integers, a.is_extension(),
        t.with(t.node.type.with(a.a().lane()), a.a())),
-  RULE(swizzle_of_combine, swizzle, all, a.is(Op::combine),
+  RULE(swizzle_of_combine, swizzle, all, a.is(Op::combine) && t.channel_count() <= ir::max_operands,
        combined(t.channel_count(), [&](int c) { return a.operand(channel_of(t, c)); })),
+  RULE(swizzle_of_concat, swizzle, all, a.is(Op::concat), from_one_side(t, a)),
   RULE(merge_swizzles, swizzle, all, a.is(Op::swizzle),
        swizzled(a.a(), t.channel_count(), [&](int c) { return channel_of(a, channel_of(t, c)); })),
   RULE(combine_as_swizzle, combine, all,
@@ -113,7 +123,7 @@ constexpr std::array rules{
   RULE(select_after_combining, combine, all, true, select_after_combining(t)),
   RULE(merge_bit_casts, bit_cast, all, a.is(Op::bit_cast), bit_cast(t.node.type, a.a())),
   RULE(bit_cast_as_cast, bit_cast, integers, is_integer(t.lane()) && t.size() == a.size(), a),
-  RULE(sink_splat, OpSet(OpInfo::Kind::lanewise) | cast | saturate | gather | lookup, all,
+  RULE(sink_splat, OpSet(OpInfo::Kind::lanewise) | guard | cast | saturate | gather | lookup, all,
        t.channel_count() > 1 && a.channel_count() > 1 && !t.is_extension() &&
        all_below(t.node.arity(), [&](int i) { return is_splat(t.operand(i)); }), on_first_channel(t)),
 };

@@ -48,6 +48,7 @@ int grain_of(const Term& t, std::span<const int> grains) {
       case Op::sub:
       case Op::min:
       case Op::max: return std::min(of(0), of(1));
+      case Op::guard:
       case Op::select: return std::min(of(1), of(2));
       case Op::mul: return of(0) + of(1);
       case Op::fma: return std::min(of(0) + of(1), of(2));

@@ -119,6 +119,8 @@ constexpr std::array rules{
   RULE(known_above, eq | ne | lt | le, numbers, t.is(Op::lt) ? is_at_most(b, a) : is_below(b, a),
        t.like(t.is(Op::ne) ? 1 : 0)),
 
+  RULE(nothing_to_guard, guard, all, !b.varies() || a.is(Op::constant) || b.same_as(t.c()), select(a, b, t.c())),
+  RULE(guard_masks, guard, only(Lane::boolean), true, guard(a, cast(Lane::u8, b), cast(Lane::u8, t.c())) != 0),
   RULE(known_condition, select, all, a.is(Op::constant), a.has_bits(1) ? b : t.c()),
   RULE(equal_arms, select, all, b.same_as(t.c()), b),
   RULE(repeated_else, select, all, t.c().is(Op::select) && t.c().a().same_as(a), select(a, b, t.c().c())),

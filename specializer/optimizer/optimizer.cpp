@@ -9,8 +9,9 @@
 namespace loopsmith::optimizer {
 namespace {
 
-constexpr std::array rule_tables{&channel_rules,    &integer_rules,   &float_rules,    &lifting_rules,
-                                 &conversion_rules, &narrowing_rules, &division_rules, &table_rules};
+constexpr std::array rule_tables{&channel_rules,  &integer_rules,    &float_rules,
+                                 &lifting_rules,  &conversion_rules, &narrowing_rules,
+                                 &division_rules, &table_rules,      &neighbour_rules};
 
 /// For each operation, its rules in order and then null. No destructor: kernels compile during exit too.
 auto rules_by_operation() {
@@ -66,9 +67,6 @@ Expr simplify(const ir::Node& node, const ir::Range& range) {
 /// Replacements are appended; the graph drops what they leave unused.
 void restructure(ir::Graph& graph) {
   const std::vector<std::uint32_t> uses = graph.count_uses();
-  for (ir::Ref ref = 0; ref < uses.size(); ++ref) {
-    if (graph[ref].op >= Op::concat || graph[ref].type.channels > ir::max_operands) return;
-  }
   std::array<Rewriter, graph_rules.size()> rewriters;
   for (std::size_t i = 0; i < rewriters.size(); ++i) rewriters[i] = graph_rules[i].second(graph, uses);
 

@@ -45,7 +45,7 @@ struct Rule {
 
 /// The tables, in the order in which they are tried. The first rule that gives a result wins.
 extern const std::span<const Rule> channel_rules, integer_rules, float_rules, lifting_rules, conversion_rules,
-    narrowing_rules, division_rules, table_rules;
+    narrowing_rules, division_rules, table_rules, neighbour_rules;
 
 /// A node of the finished graph, as it is rebuilt in order.
 struct Site {

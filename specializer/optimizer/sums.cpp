@@ -54,7 +54,9 @@ LinearForm flatten(const Term& root, Uses uses, std::vector<bool>& absorbed) {
     const auto descend = [&](int i, std::uint64_t by) {
       pending.push_back({t.node.operands[i], by, next.shared || uses[t.node.operands[i]] > 1, next.channel});
     };
-    const bool linear = t.varies() && (t.size() == root.size() || !t.range.wrapped);
+    // What an inner loop does not change stays outside it.
+    const bool linear =
+        t.varies() && t.node.scope == root.node.scope && (t.size() == root.size() || !t.range.wrapped);
     const bool unit = coefficient == 1 || -coefficient == 1;
     const bool takes_factors = unit && !shared && !channel;
     if (const std::optional<std::int64_t> number = t.integer()) {

@@ -66,6 +66,7 @@ Ref compared_by_top_byte(const Node& node, const ir::Graph& graph) {
 
 bool is_lanewise(const Node& node, const ir::Graph& graph) {
   return info(node.op).kind == OpInfo::Kind::lanewise || node.op == Op::cast || node.op == Op::saturate ||
+         node.op == Op::guard ||
          (node.op == Op::bit_cast && graph[node.operands[0]].type.channels == node.type.channels);
 }
 
@@ -223,12 +224,16 @@ Rewrite split_table(const Term& t) {
   return bit_cast(t.node.type, make(Op::join, low, look_up_half(half)));
 }
 
+bool is_run(const Term& read) { return read.channel_count() > read.a().channel_count(); }
+
 // clang-format off
 constexpr std::array rules{
   RULE(narrow_index, gather | lookup, integers, a.varies() && a.unwrapped().size() < a.size(),
        t.with(t.node.type, cast(ir::unsigned_of(a.unwrapped().lane()), a.unwrapped()))),
-  RULE(offset_table, lookup, integers, a.unwrapped().is_exact(Op::add), offset_table(t, a.unwrapped())),
-  RULE(split_table, lookup, integers, t.varies() && t.node.entries() <= byte_values, split_table(t)),
+  RULE(offset_table, lookup, integers, !is_run(t) && a.unwrapped().is_exact(Op::add),
+       offset_table(t, a.unwrapped())),
+  RULE(split_table, lookup, integers, t.varies() && !is_run(t) && t.node.entries() <= byte_values,
+       split_table(t)),
 };
 // clang-format on
 

@@ -1,6 +1,6 @@
 // What each rule makes of a small kernel: {rule, type of the inputs a, b, c and the uniform k, type of the
-// result, expression as kernel text, optimized IR, options}. In the IR, a cast is written as its type, and
-// "..." stands for the rest of a long expansion.
+// result, expression as kernel text, optimized IR, options, more declarations}. In the IR, a cast is written
+// as its type, r3+1 is a run of three from the next item on, and "..." stands for the rest of a long expansion.
 // clang-format off
 {"identity_swizzle", "u8x2", "u8x2", "swizzle(a, 0, 1)", "a"},
 {"swizzle_of_extension", "u8x2", "i32", "i32(a)[1]", "i32(swizzle1(a))"},
@@ -170,6 +170,14 @@
 {"narrow_index", "u8", "f32", "large[i32(a)]", "lookup(a)"},
 {"offset_table", "u8", "f32", "large[i32(a) + 3]", "lookup(a)"},
 {"split_table", "u8", "u16", "small[a & 3]", "join(lookup(bit_and(a, 3)), lookup(bit_and(a, 3)))"},
+{"swizzle_of_concat", "u8x4", "u8x2", "slice(combine(a, b), 5, 2)", "swizzle12(b)"},
+{"nothing_to_guard", "u8", "u8", "guard(a < b, k, c)", "select(lt(a, b), k, c)"},
+{"guard_masks", "bool", "bool", "guard(a, b, c)", "select(eq(guard(..."},
+{"fixed_neighbour", "i32", "i32", "r.at(k - k + 2)", "r+2", avx2, "in i32 r margins(1, 2);"},
+{"neighbours_as_run", "u8", "u8x3", "combine(r.at(1), r.at(2), r.at(3))", "r3+1", avx2, "in u8 r rate(4);"},
+{"neighbours_as_run", "u8", "u8x6", "combine(r, r.at(1))", "r2", avx2, "in u8x3 r rate(2);"},
+{"join_as_run", "i16", "i32", "i32(r) * 3 + i32(r.at(1)) * 500", "dot_words(bit_cast(r2), 32768003)", avx2,
+ "in i16 r rate(2);"},
 {"tabulate_function", "u8", "u8", "u8(sqrt(f32(a)) * 15.9)", "lookup(a)"},
 {"tabulate_bit_moves", "u8", "u8",
  "(a & 1) << 7 | (a & 2) << 5 | (a & 4) << 3 | (a & 8) << 1 | a >> 1 & 8 | a >> 3 & 4",

@@ -32,6 +32,7 @@ struct Case {
   const char* expression;
   std::string_view optimized;
   Options options = avx2;
+  const char* more = "";  // Declarations, of which one array may be named r.
 };
 
 const std::vector<Case> cases{
@@ -41,7 +42,8 @@ const std::vector<Case> cases{
 DynamicKernel kernel_of(const Case& c) {
   std::ostringstream text;
   text << "in " << c.input << " a, b, c; uniform " << c.input << " k; out " << c.output << " o;"
-       << "const u16 small[] = {1000, 2000, 3000, 4000}; const f32 large[]; o = " << c.expression << ";";
+       << "const u16 small[] = {1000, 2000, 3000, 4000}; const f32 large[]; " << c.more
+       << " o = " << c.expression << ";";
   std::vector<float> large(1000);
   std::iota(large.begin(), large.end(), 0.5F);
   return TextKernel::parse(text.str()).bind({{"large", large}});
@@ -58,7 +60,9 @@ void print(std::ostringstream& out, const ir::Program& program, ir::Ref ref) {
   const ir::Node& node = program[ref];
   if (out.tellp() > 200) return;
   if (node.op == Op::load || node.op == Op::uniform) {
-    out << "abck"[node.argument];
+    out << "abckor"[node.argument];
+    if (node.op == Op::load && program.items_of(node) > 1) out << program.items_of(node);
+    if (node.op == Op::load && node.dx() != 0) out << '+' << node.dx();
   } else if (node.op == Op::constant && node.type.lane == Lane::u64) {
     out << (node.payload > UINT32_MAX ? std::hex : std::dec) << std::showbase << node.payload << std::dec;
   } else if (node.op == Op::constant) {
@@ -122,8 +126,9 @@ TEST(Rules, ExactOnesKeepEveryResult) {
 TEST(Rules, EachFiresUnderTheFuzzer) {
   const std::vector<std::string_view> names = optimizer::rule_names();
   const optimizer::FiringCounter counter;
-  for (std::uint64_t seed = 1; seed <= 20'000 && counter.counts.size() < names.size(); ++seed) {
-    const fuzz::Sketch sketch = fuzz::generate(seed);
+  for (std::uint64_t seed = 1; seed <= 30'000 && counter.counts.size() < names.size(); ++seed) {
+    const fuzz::Sketch sketch =
+        seed % 3 == 0 ? fuzz::generate_forms(seed, fuzz::FormSet().set()) : fuzz::generate(seed);
     for (const Options& options : {avx2, seed % 2 == 0 ? sse2 : fast, seed % 2 == 0 ? fast_sse2 : avx512})
       std::ignore = fuzz::describe(sketch, ideal_target(options), Convention::packed, ir::Mode::optimize);
   }

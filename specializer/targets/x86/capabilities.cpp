@@ -51,6 +51,8 @@ class Capabilities final : public ir::Capabilities {
     return {1, is_float(lane) || multiplies ? 4 : 1, true};
   }
 
+  [[nodiscard]] bool estimates_denormals() const override { return target_.has(Feature::avx512); }
+
   [[nodiscard]] Price conversion_price(Lane from, Lane to) const override {
     const bool truncates = to == Lane::i32 && is_float(from);
     const Encoding* row = truncates ? encoding(Op::to_int, from) : encoding(conversion_from(from), to);
