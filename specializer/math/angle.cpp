@@ -132,7 +132,7 @@ ReducedAngle reduce_angle(Expr x) {
       single ? reduce_large<std::uint32_t, float>(x) : reduce_large<std::uint64_t, double>(x);
   // The moderate reduction makes the NaN that an infinity must give.
   const Expr is_large = x > longest_moderate && x < infinity;
-  return {select(is_large, large.quadrant, moderate.quadrant), select(is_large, large.rest, moderate.rest)};
+  return {guard(is_large, large.quadrant, moderate.quadrant), guard(is_large, large.rest, moderate.rest)};
 }
 
 }  // namespace loopsmith::math

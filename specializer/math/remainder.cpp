@@ -98,7 +98,12 @@ Expr truncated_remainder(Expr x, Expr y) {
   const Expr gap = cast<std::uint64_t>(a.exponent - m.exponent);
   const auto two_to = [](Expr exponent) { return from_bits((exponent + 1023) << 52); };
   Expr power = modulus.residue(two_to(gap >> squarings));
-  while (squarings-- > 0) power = modulus.product(power, power, two_to(gap >> squarings & 1));
+  if (squarings > 0) {
+    while (squarings-- > 0) power = modulus.product(power, power, two_to(gap >> squarings & 1));
+    // Most quotients are small enough to need no squaring.
+    const Expr is_far = a.exponent >= m.exponent + modulus.widest_operand();
+    power = guard(is_far, power, modulus.residue(two_to(gap)));
+  }
   const Expr residue = modulus.product(modulus.residue(a.significand), power, like(power, 1));
 
   const Expr whole = cast(lane, abs(select(residue < 0, residue + m.significand, residue)));
