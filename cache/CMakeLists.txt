@@ -11,8 +11,10 @@ target_sources(loopsmith PRIVATE
   unload.cpp)
 if(WIN32)
   target_sources(loopsmith PRIVATE os_windows.cpp)
+elseif(CMAKE_SYSTEM_NAME STREQUAL Linux AND NOT LOOPSMITH_PORTABLE_OS)
+  target_sources(loopsmith PRIVATE os_linux.cpp os_posix.cpp)
 else()
-  target_sources(loopsmith PRIVATE os_linux.cpp)
+  target_sources(loopsmith PRIVATE os_portable.cpp os_posix.cpp)
 endif()
 
 loopsmith_add_subfolders()

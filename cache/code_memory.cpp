@@ -84,6 +84,7 @@ class CodeBlock {
     shrinkage_ -= std::min(shrinkage_, run->count * granule);
     const os::Pages placed = part(views_.executable, *run);
     fault_in(placed);
+    publish(placed);
     return placed.data();
   }
 
@@ -172,7 +173,12 @@ class CodeBlock {
       if (copied) std::ranges::copy(part(views_.executable, run), part(fresh->writable, run).begin());
     });
     // The page tables move with the mapping, so no caller takes a page fault afterwards.
-    if (copied) for_each_live_run([&](Run run) { fault_in(part(fresh->executable, run)); });
+    if (copied) {
+      for_each_live_run([&](Run run) {
+        fault_in(part(fresh->executable, run));
+        publish(part(fresh->executable, run));
+      });
+    }
     if (!copied || !os::move_over(fresh->executable, views_.executable)) {
       os::unmap(fresh->writable);
       os::unmap(fresh->executable);
@@ -268,7 +274,10 @@ std::uint8_t* place_privately(std::span<const std::uint8_t> code, std::string& r
     std::ranges::copy(code, pages.begin() + header_size);
     error = os::make_executable(pages);
   }
-  if (!error) return pages.data() + header_size;
+  if (!error) {
+    publish(pages.subspan(header_size, code.size()));
+    return pages.data() + header_size;
+  }
   os::unmap(pages);
   refusal = error.message();
   return nullptr;

@@ -3,7 +3,9 @@
 
 #include <cstddef>
 
-#if __has_include(<sys/rseq.h>) && __has_builtin(__builtin_thread_pointer)
+#include <loopsmith/export.h>
+
+#if __has_include(<sys/rseq.h>) && LOOPSMITH_HAS_BUILTIN(__builtin_thread_pointer)
 #define LOOPSMITH_RSEQ
 #include <sys/rseq.h>
 #endif

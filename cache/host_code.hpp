@@ -1,4 +1,4 @@
-// The two things that code memory must know about the processor it runs on.
+// What code memory must know about the processor it runs on.
 #pragma once
 
 #include <cstddef>
@@ -6,6 +6,10 @@
 #include "cache/os.hpp"
 
 namespace loopsmith::cache {
+
+/// Makes code that has been written visible to the instruction fetch of every thread. `code` is its
+/// executable view.
+void publish(os::Pages code) noexcept;
 
 /// Overwrites code, so that a call through a dangling pointer traps.
 void fill_with_traps(os::Pages code) noexcept;

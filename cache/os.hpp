@@ -63,4 +63,8 @@ void discard(Pages writable) noexcept;
 /// Turns private pages from writable to executable.
 [[nodiscard]] std::error_code make_executable(Pages pages);
 
+/// Drops `code` from every processor's instruction cache. Returns whether it could also make every thread
+/// drop the instructions that it has already fetched.
+bool flush_instructions(Pages code) noexcept;
+
 }  // namespace loopsmith::cache::os

@@ -23,6 +23,12 @@ void StaticMutex::notify_all() noexcept {
   WakeAllConditionVariable(reinterpret_cast<CONDITION_VARIABLE*>(&sleepers_));
 }
 
+bool flush_instructions(Pages code) noexcept {
+  const bool flushed = FlushInstructionCache(GetCurrentProcess(), code.data(), code.size()) != 0;
+  FlushProcessWriteBuffers();
+  return flushed;
+}
+
 }  // namespace loopsmith::cache
 
 namespace loopsmith::cache::os {

@@ -4,9 +4,7 @@
 function(loopsmith_set_defaults target)
   target_compile_features(${target} PRIVATE cxx_std_20)
   set_target_properties(${target} PROPERTIES CXX_STANDARD 20 CXX_EXTENSIONS OFF CXX_SCAN_FOR_MODULES OFF)
-  if(LOOPSMITH_X86)
-    target_include_directories(${target} SYSTEM BEFORE PRIVATE "${LOOPSMITH_XBYAK_REDIRECTS}")
-  endif()
+  target_include_directories(${target} SYSTEM BEFORE PRIVATE "${LOOPSMITH_XBYAK_REDIRECTS}")
   if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
     # A fused multiply-add would make C++ results differ from those of generated code.
     target_compile_options(${target} PRIVATE -ffp-contract=off -Wall -Wextra -Wpedantic -Wshadow

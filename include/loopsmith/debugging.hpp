@@ -15,6 +15,7 @@ struct LoopStatistics {
   int spills = 0;    ///< Values written to the stack for lack of registers.
   int elements = 0;  ///< Zero unless it is a kernel.
   std::size_t bytes = 0;
+  double estimated_cycles = 0;  ///< By the compiler's model of the processor. Zero unless it is a kernel.
 };
 
 struct Debugging {

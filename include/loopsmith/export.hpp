@@ -10,12 +10,13 @@
 
 #include <loopsmith/export.h>
 #include <loopsmith/builder.hpp>
+#include <loopsmith/debugging.hpp>
 #include <loopsmith/function.hpp>
 
 namespace loopsmith {
 
 struct LOOPSMITH_API ExportedKernel {
-  std::vector<std::uint8_t> object;  ///< Relocatable x86-64 ELF, which needs no library.
+  std::vector<std::uint8_t> object;  ///< Relocatable ELF for x86-64 or AArch64, which needs no library.
   std::string header;                ///< Declares the function for C and C++.
 
   /// Replaces both files, or throws Error and leaves neither half written.
@@ -32,5 +33,18 @@ struct LOOPSMITH_API ExportedKernel {
 [[nodiscard]] LOOPSMITH_API ExportedKernel export_kernel(const DynamicKernel& kernel, const Options& options,
                                                          Shape shape, std::string_view symbol,
                                                          std::span<const std::string> argument_names = {});
+
+/// What the members of a Function with the same names give.
+struct Explanation {
+  Isa isa = Isa::scalar;
+  std::string fallback_reason = {};
+  std::string ir = {};
+  std::string listing = {};  ///< Empty on the scalar path.
+  LoopStatistics loop = {};
+};
+
+/// Compiles for the tier that `options` name, with all its features, whether or not this CPU has it.
+[[nodiscard]] LOOPSMITH_API Explanation explain_kernel(const DynamicKernel& kernel, const Options& options,
+                                                       Shape shape = Shape::line);
 
 }  // namespace loopsmith

@@ -9,8 +9,8 @@
 
 namespace loopsmith {
 
-/// Code generation tiers, oldest first.
-enum class Isa : std::uint8_t { scalar, mmx, amd3dnow, sse, sse2, ssse3, sse41, avx2, avx512 };
+/// Code generation tiers: those of x86, oldest first, and then that of AArch64.
+enum class Isa : std::uint8_t { scalar, mmx, amd3dnow, sse, sse2, ssse3, sse41, avx2, avx512, neon };
 
 /// `avx512` stands for the F, BW, DQ and VL subsets together; `mmxext` for the integer half of SSE.
 enum class Feature : std::uint8_t {
@@ -28,6 +28,8 @@ enum class Feature : std::uint8_t {
   vbmi,
   vnni,
   popcnt512,  ///< VPOPCNTDQ and BITALG
+  neon,
+  dotprod,  ///< SDOT and UDOT
 };
 
 /// A set of CPU features.
@@ -65,7 +67,9 @@ enum class Precision : std::uint8_t {
 
 /// The caller's wishes for one request.
 struct Options {
-  Isa isa = Isa::avx512;  ///< A cap: the best tier at or below it that the CPU has is used.
+  /// A cap: the best tier at or below it that the CPU has is used. Across processors, `neon` allows the x86
+  /// tiers up to `sse41`, and those from `sse2` up allow `neon`. So the default allows everything.
+  Isa isa = Isa::avx512;
   Precision precision = Precision::exact;
   Features without = {};  ///< Features to leave unused. A tier that needs one of them is passed over.
 };

@@ -51,10 +51,10 @@ void refuse_number(std::string_view name, std::int64_t number) {
 }
 
 Options options_of(const ls_options* options) {
-  static_assert(twins(LS_ISA_SCALAR - 1, Isa::scalar) && twins(LS_ISA_AVX512 - 1, Isa::avx512));
+  static_assert(twins(LS_ISA_SCALAR - 1, Isa::scalar) && twins(LS_ISA_NEON - 1, Isa::neon));
   Options converted;
   if (options == nullptr) return converted;
-  if (options->isa < LS_ISA_BEST || options->isa > LS_ISA_AVX512) refuse_number("tier", options->isa);
+  if (options->isa < LS_ISA_BEST || options->isa > LS_ISA_NEON) refuse_number("tier", options->isa);
   if (options->isa != LS_ISA_BEST) converted.isa = static_cast<Isa>(options->isa - 1);
   converted.precision = options->fast ? Precision::fast : Precision::exact;
   return converted;

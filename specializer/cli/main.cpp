@@ -16,6 +16,13 @@
 namespace loopsmith::cli {
 namespace {
 
+/// The tier that every processor of this program's family has.
+#ifdef __aarch64__
+constexpr Isa baseline = Isa::neon;
+#else
+constexpr Isa baseline = Isa::sse2;
+#endif
+
 constexpr int failure = 1;
 constexpr int misuse = 2;
 
@@ -29,9 +36,9 @@ void export_to_files(const Request& request, const Outputs& outputs) {
   namespace fs = std::filesystem;
   const auto [text, kernel, shape] = request.load();
   const std::string symbol = outputs.symbol.empty() ? std::string(text.name()) : outputs.symbol;
-  // What is built must not depend on the machine that builds it, so the default is what every x86-64 has.
+  // What is built must not depend on the machine that builds it.
   const ExportedKernel exported =
-      export_kernel(kernel, request.options(Isa::sse2), shape, symbol, text.argument_names());
+      export_kernel(kernel, request.options(baseline), shape, symbol, text.argument_names());
 
   const fs::path object = outputs.object.empty() ? symbol + ".o" : outputs.object;
   const fs::path header =
@@ -99,7 +106,7 @@ int run(int argc, char** argv) {
 
   CLI::App& exporting =
       add_kernel_command(app, request, "export", "Write an x86-64 ELF object and its C header",
-                         "The tier, whatever this CPU has (sse2)");
+                         "The tier, whatever this CPU has (sse2; on AArch64, neon)");
   exporting.add_option("--symbol", outputs.symbol, "The function's name (the kernel's)")->type_name("NAME");
   exporting.add_option("-o,--output", outputs.object, "The object (SYMBOL.o)")->type_name("PATH");
   exporting.add_option("--header", outputs.header, "The header (the object's path, with .h)")

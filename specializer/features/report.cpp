@@ -49,7 +49,9 @@ std::string report(Features detected, Isa cap, const Options& options) {
     name.resize(10, ' ');
     lines += name + verdict(tier, target.isa, detected, cap, options) + "\n";
   };
-  std::ranges::for_each(tiers_best_first, add);
+  for (const Tier& tier : tiers_best_first) {
+    if (is_arm(tier.isa) == detected.has(Feature::neon)) add(tier);
+  }
   add({Isa::scalar, {}, {}});
   return lines;
 }

@@ -9,7 +9,7 @@
 namespace loopsmith::inspect {
 namespace {
 
-// The numbers are those of the System V ABI and its AMD64 supplement.
+// The numbers are those of the System V ABI and its supplements for each processor.
 enum SectionType : std::uint32_t { null = 0, progbits = 1, symtab = 2, strtab = 3, rela = 4, note = 7 };
 enum SectionFlag : std::uint32_t { allocated = 0x2, executable = 0x4, info_is_link = 0x40 };
 enum SectionIndex : std::uint32_t { text_index = 1, eh_frame_index, symbols_index, strings_index };
@@ -39,33 +39,41 @@ Bytes symbols_of(const ElfFunction& function) {
   return symbols.u64(function.entry).u64(function.text_end - function.entry);
 }
 
-Bytes relocation_to_entry(std::size_t field, std::size_t entry) {
+Bytes relocation_to_entry(std::size_t field, const ElfFunction& function) {
   constexpr int r_x86_64_pc32 = 2;
+  constexpr int r_aarch64_prel32 = 261;
+  const int type = function.architecture == Architecture::arm64 ? r_aarch64_prel32 : r_x86_64_pc32;
   constexpr int text_symbol = 1;
-  return Bytes().u64(field).u32(r_x86_64_pc32).u32(text_symbol).u64(entry);
+  return Bytes().u64(field).u32(type).u32(text_symbol).u64(function.entry);
 }
 
 /// One object without this note would switch control-flow protection off for the whole program.
-Bytes protection_note() {
+Bytes protection_note(Architecture architecture) {
   constexpr int property_note = 5;
-  constexpr std::uint32_t x86_features = 0xC000'0002;
-  constexpr int branch_tracking_and_shadow_stack = 3;
+  const std::uint32_t features = architecture == Architecture::arm64 ? 0xC000'0000 : 0xC000'0002;
+  constexpr int protects_calls_and_returns = 3;  // IBT and shadow stacks, or BTI and PAC.
   Bytes bytes;
   bytes.u32(4).u32(16).u32(property_note).string("GNU");
-  return bytes.u32(x86_features).u32(4).u32(branch_tracking_and_shadow_stack).align(8);
+  return bytes.u32(features).u32(4).u32(protects_calls_and_returns).align(8);
 }
 
-Bytes file_header(std::size_t section_table, std::size_t sections) {
+Bytes file_header(Architecture machine, std::size_t section_table, std::size_t sections) {
   constexpr std::array<std::uint8_t, 16> identity{0x7F, 'E', 'L', 'F', 2, 1, 1};  // 64-bit, little-endian
   constexpr int relocatable = 1;
-  constexpr int x86_64 = 62;
   Bytes header;
-  header.append(identity).u16(relocatable).u16(x86_64).u32(1).u64(0).u64(0).u64(section_table).u32(0);
+  header.append(identity)
+      .u16(relocatable)
+      .u16(static_cast<int>(machine))
+      .u32(1)
+      .u64(0)
+      .u64(0)
+      .u64(section_table)
+      .u32(0);
   return header.u16(header_size).u16(0).u16(0).u16(header_size).u16(sections).u16(strings_index);
 }
 
 /// Adds the sections' names to the string table.
-Bytes file_of(std::vector<Section> sections) {
+Bytes file_of(Architecture architecture, std::vector<Section> sections) {
   std::vector<std::size_t> names;
   for (const Section& section : sections) {
     Bytes& strings = sections[strings_index].content;
@@ -83,7 +91,7 @@ Bytes file_of(std::vector<Section> sections) {
     table.u64(section.content.size()).u32(section.link).u32(section.info).u64(section.alignment);
     table.u64(section.type == symtab || section.type == rela ? entry_size : 0);
   }
-  const Bytes header = file_header(file.align(8).size(), sections.size());
+  const Bytes header = file_header(architecture, file.align(8).size(), sections.size());
   std::ranges::copy(header, file.begin());
   return file.append(table);
 }
@@ -93,8 +101,9 @@ Bytes file_of(std::vector<Section> sections) {
 Bytes elf_object(const ElfFunction& function) {
   const bool for_linker = !function.address;
   const std::uint64_t address = function.address.value_or(0);
-  const EhFrame frame = eh_frame(function.bytes.first(function.text_end).subspan(function.entry),
-                                 for_linker ? std::nullopt : std::optional(address + function.entry));
+  const EhFrame frame =
+      eh_frame(function.architecture, function.bytes.first(function.text_end).subspan(function.entry),
+               for_linker ? std::nullopt : std::optional(address + function.entry));
   constexpr int first_global = 2;
   std::vector<Section> sections{
       {"", null, {}, 0},
@@ -104,12 +113,12 @@ Bytes elf_object(const ElfFunction& function) {
       {".strtab", strtab, Bytes().u8(0).string(function.symbol)},
   };
   if (for_linker) {
-    sections.push_back({".rela.eh_frame", rela, relocation_to_entry(frame.address_field, function.entry), 8,
+    sections.push_back({".rela.eh_frame", rela, relocation_to_entry(frame.address_field, function), 8,
                         info_is_link, 0, symbols_index, eh_frame_index});
-    sections.push_back({".note.gnu.property", note, protection_note(), 8, allocated});
+    sections.push_back({".note.gnu.property", note, protection_note(function.architecture), 8, allocated});
     sections.push_back({".note.GNU-stack", progbits});
   }
-  return file_of(std::move(sections));
+  return file_of(function.architecture, std::move(sections));
 }
 
 }  // namespace loopsmith::inspect

@@ -1,4 +1,4 @@
-// x86-64 ELF objects that hold one function.
+// 64-bit ELF objects that hold one function.
 #pragma once
 
 #include <cstddef>
@@ -7,17 +7,13 @@
 #include <span>
 #include <string_view>
 
+#include "specializer/inspect/architecture.hpp"
 #include "specializer/inspect/bytes.hpp"
 
 namespace loopsmith::inspect {
 
-#if defined(__x86_64__) || defined(_M_X64)
-inline constexpr bool is_x86_64 = true;
-#else
-inline constexpr bool is_x86_64 = false;
-#endif
-
 struct ElfFunction {
+  Architecture architecture;
   std::string_view symbol;
   std::span<const std::uint8_t> bytes;  ///< Laid out as in targets::Code.
   std::size_t entry;

@@ -1,15 +1,18 @@
 #include "specializer/inspect/function.hpp"
 
+#include <cmath>
 #include <map>
 #include <utility>
 #include <vector>
 
 #include <loopsmith/float_environment.hpp>
 
+#include <loopsmith/export.hpp>
 #include "specializer/inspect/ir_dump.hpp"
 #include "specializer/inspect/listing.hpp"
 #include "specializer/service/entry.hpp"
 #include "specializer/service/misuse.hpp"
+#include "specializer/targets/describe.hpp"
 
 namespace loopsmith {
 namespace inspect {
@@ -41,6 +44,15 @@ struct Explained {
   LoopStatistics loop;
 };
 
+Explained explained(const ir::Program& program, targets::Code code, const targets::Trace& trace) {
+  LoopStatistics loop =
+      statistics_of({trace.loop_begin, trace.loop_end}, code, {}, architecture_of(program.target.isa));
+  loop.spills = trace.loop_spills;
+  loop.elements = trace.elements_per_step;
+  loop.estimated_cycles = trace.estimated_cycles;
+  return {std::move(code), notes_of(program, trace), loop};
+}
+
 /// Compiles the function again, with a trace, so that cache entries need not keep one.
 Explained explain(const FunctionBase& function) {
   const service::Source& source = Entry::of(function).source();
@@ -48,15 +60,24 @@ Explained explain(const FunctionBase& function) {
   targets::Trace trace;
   targets::Code code = accepted(
       source.name(), source.program() ? targets::compile(*source.program(), &trace) : source.compile());
-  if (const ir::Program* program = source.program()) {
-    LoopStatistics loop = statistics_of({trace.loop_begin, trace.loop_end}, code, {});
-    loop.spills = trace.loop_spills;
-    loop.elements = trace.elements_per_step;
-    return {std::move(code), notes_of(*program, trace), loop};
-  }
+  if (const ir::Program* program = source.program()) return explained(*program, std::move(code), trace);
   const std::vector<Note>& notes = static_cast<const AnnotatedSource&>(source).notes();
   const LoopStatistics loop = statistics_of(longest_innermost_loop(code, notes), code, notes);
   return {std::move(code), notes, loop};
+}
+
+std::string listing_of(const Explained& explained, std::string_view name, const Target& target) {
+  const auto& [code, notes, loop] = explained;
+  std::string heading = target_text(target);
+  if (loop.instructions > 0) {
+    heading += "; loop of " + std::to_string(loop.instructions) + " instructions, " +
+               std::to_string(loop.bytes) + " bytes, " + std::to_string(loop.spills) +
+               (loop.spills == 1 ? " spill" : " spills");
+  }
+  if (loop.elements > 0) heading += " for " + std::to_string(loop.elements) + " elements";
+  if (const auto tenths = std::llround(10 * loop.estimated_cycles); tenths > 0)
+    heading += ", about " + std::to_string(tenths / 10) + '.' + std::to_string(tenths % 10) + " cycles";
+  return listing(code, name, heading, notes, architecture_of(target.isa));
 }
 
 }  // namespace
@@ -71,6 +92,12 @@ targets::Code accepted(std::string_view name, targets::Code code) {
   return code;
 }
 
+ir::Program describe_for(DynamicKernel kernel, const Options& options, Shape shape) {
+  const auto body = [](void* context) { static_cast<DynamicKernel*>(context)->describe(); };
+  return targets::describe(kernel.name(), cpu::ideal_target(options), shape, Convention::direct, body,
+                           &kernel);
+}
+
 std::string target_text(const Target& target) {
   return std::string(name_of(target.isa)).append(target.fast() ? ", fast precision" : ", exact precision");
 }
@@ -79,15 +106,7 @@ std::string target_text(const Target& target) {
 
 std::string FunctionBase::listing() const {
   const DefaultFloatEnvironment environment;
-  const auto [code, notes, loop] = inspect::explain(*this);
-  std::string heading = inspect::target_text(service::Entry::of(*this).target());
-  if (loop.instructions > 0) {
-    heading += "; loop of " + std::to_string(loop.instructions) + " instructions, " +
-               std::to_string(loop.bytes) + " bytes, " + std::to_string(loop.spills) +
-               (loop.spills == 1 ? " spill" : " spills");
-  }
-  if (loop.elements > 0) heading += " for " + std::to_string(loop.elements) + " elements";
-  return inspect::listing(code, name(), heading, notes);
+  return inspect::listing_of(inspect::explain(*this), name(), service::Entry::of(*this).target());
 }
 
 std::string FunctionBase::ir() const {
@@ -100,6 +119,22 @@ std::string FunctionBase::ir() const {
 LoopStatistics FunctionBase::loop_statistics() const {
   const DefaultFloatEnvironment environment;
   return inspect::explain(*this).loop;
+}
+
+Explanation explain_kernel(const DynamicKernel& kernel, const Options& options, Shape shape) {
+  const DefaultFloatEnvironment environment;
+  const ir::Program program = inspect::describe_for(kernel, options, shape);
+  Explanation result{.ir = inspect::dump(program)};
+  if (program.target.isa == Isa::scalar) return result;
+  targets::Trace trace;
+  targets::Code code = targets::compile(program, &trace);
+  result.fallback_reason = code.refusal;
+  if (!code.refusal.empty()) return result;
+  const inspect::Explained explained = inspect::explained(program, std::move(code), trace);
+  result.isa = program.target.isa;
+  result.listing = inspect::listing_of(explained, program.name, program.target);
+  result.loop = explained.loop;
+  return result;
 }
 
 }  // namespace loopsmith

@@ -39,7 +39,7 @@ struct JitDescriptor {
 LOOPSMITH_FOR_GDB JitDescriptor __jit_debug_descriptor{1, JitDescriptor::none, nullptr, nullptr};
 
 /// gdb keeps a breakpoint here.
-LOOPSMITH_FOR_GDB [[gnu::noinline]] void __jit_debug_register_code() { asm volatile("" ::: "memory"); }
+LOOPSMITH_FOR_GDB [[gnu::noinline]] void __jit_debug_register_code() { LOOPSMITH_COMPILER_BARRIER(); }
 
 }  // extern "C"
 

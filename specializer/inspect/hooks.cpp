@@ -49,7 +49,9 @@ class Hooks final : public service::CodeObserver {
     try {
       const std::string symbol = symbol_of(entry.source().name());
       const std::size_t start = entry.entry_offset();
-      if (gdb) announce_to_gdb({symbol, entry.code(), start, entry.text_end(), address_of(entry)});
+      if (gdb)
+        announce_to_gdb({architecture_of(entry.target().isa), symbol, entry.code(), start, entry.text_end(),
+                         address_of(entry)});
       if (perf) write_to_jitdump(symbol, entry.code().first(entry.text_end()).subspan(start));
     } catch (const std::exception& error) {
       // The code itself is fine. Whoever asked for a profile is told, once, why it stops here.
@@ -95,8 +97,8 @@ service::CodeObserver& debugging_hooks() noexcept { return hooks; }
 }  // namespace inspect
 
 void set_debugging(Debugging debugging) {
-  if ((debugging.gdb || debugging.perf) && (!inspect::is_x86_64 || inspect::needs_function_tables)) {
-    throw Error("the gdb and perf hooks need x86-64 Linux");
+  if ((debugging.gdb || debugging.perf) && (!inspect::host_architecture || inspect::needs_function_tables)) {
+    throw Error("the gdb and perf hooks need Linux on x86-64 or AArch64");
   }
   if (debugging.perf) inspect::open_jitdump();
   inspect::hooks.gdb = debugging.gdb;

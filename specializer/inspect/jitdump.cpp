@@ -18,6 +18,7 @@
 
 #include "cache/process_lock.hpp"
 #include "cache/unload.hpp"
+#include "specializer/inspect/architecture.hpp"
 #include "specializer/inspect/bytes.hpp"
 
 // The format is that of tools/perf/Documentation/jitdump-specification.txt in the Linux sources.
@@ -75,12 +76,11 @@ void open_unless_open() {
 
   constexpr std::uint32_t magic = 0x4A69'5444;
   constexpr int version = 1;
-  constexpr int x86_64 = 62;
   write_all(Bytes()
                 .u32(magic)
                 .u32(version)
                 .u32(header_size)
-                .u32(x86_64)
+                .u32(static_cast<int>(host_architecture.value_or(Architecture::x86)))
                 .u32(0)
                 .u32(process)
                 .u64(timestamp())

@@ -14,6 +14,7 @@
 
 #include "specializer/inspect/instruction.hpp"
 #include "specializer/inspect/text.hpp"
+#include "specializer/targets/arm64/instructions.hpp"
 
 namespace loopsmith::inspect {
 namespace {
@@ -33,7 +34,29 @@ struct Item {
   std::optional<std::size_t> target = {};  ///< If it is inside the code.
 };
 
-std::vector<Item> items_of(const targets::Code& code, std::span<const Note> notes) {
+arm64::Word word_at(const targets::Code& code, std::size_t offset) {
+  arm64::Word word = 0;
+  std::memcpy(&word, &code.bytes[offset], sizeof word);
+  return word;
+}
+
+std::vector<Item> arm64_items_of(const targets::Code& code) {
+  std::vector<Item> items;
+  for (std::size_t at = code.entry; at < code.bytes.size(); at = items.back().end) {
+    Item& item = items.emplace_back(Item{at, at + 1});
+    if (at >= code.text_end) continue;
+    const arm64::Word word = word_at(code, at);
+    item.end = at + sizeof word;
+    item.is_data = false;
+    item.is_branch = item.is_jump = arm64::is_branch(word);
+    if (const std::optional<int> reach = arm64::reach_of(word)) item.target = at + *reach;
+  }
+  return items;
+}
+
+std::vector<Item> items_of(const targets::Code& code, std::span<const Note> notes,
+                           Architecture architecture) {
+  if (architecture == Architecture::arm64) return arm64_items_of(code);
   std::map<std::size_t, bool> data_from{{0, false}};
   for (const Note& note : notes) {
     if (note.kind == Note::Kind::data || note.kind == Note::Kind::code) {
@@ -92,22 +115,29 @@ std::string literal_of(std::string_view text) {
 
 class Lister {
  public:
-  Lister(const targets::Code& code, std::string symbol, std::span<const Note> notes)
-      : code_(&code), symbol_(std::move(symbol)), items_(items_of(code, notes)) {
+  Lister(const targets::Code& code, std::string symbol, std::span<const Note> notes,
+         Architecture architecture)
+      : code_(&code),
+        is_arm_(architecture == Architecture::arm64),
+        comment_(is_arm_ ? "// " : "# "),
+        symbol_(std::move(symbol)),
+        items_(items_of(code, notes, architecture)) {
     for (const Note& note : notes) notes_.emplace(note.offset, &note);
     name_labels();
   }
 
   std::string write(std::string_view heading) && {
-    out_.append("# ").append(symbol_).append(": ").append(one_line(heading)).append("\n");
-    line(".intel_syntax noprefix");
+    out_.append(comment_).append(symbol_).append(": ").append(one_line(heading)).append("\n");
+    line(is_arm_ ? ".arch armv8.5-a" : ".intel_syntax noprefix");
     line(".text");
     line(".globl " + symbol_);
     line(".type " + symbol_ + ", @function");
+    // Instructions of one length keep every distance, given the same start.
+    if (is_arm_) align_as_at(code_->entry, false);
     for (std::size_t i = 0; i < items_.size();) {
       const Item& item = items_[i];
       // Constants keep their place within 64 bytes, however long the instructions turn out to be.
-      if (item.is_data && (item.begin == code_->text_end || (i > 0 && !items_[i - 1].is_data))) {
+      if (!is_arm_ && item.is_data && (item.begin == code_->text_end || (i > 0 && !items_[i - 1].is_data))) {
         align_as_at(item.begin, i > 0 && item.begin < code_->text_end);
       }
       const std::string remark = write_notes(item.begin);
@@ -155,7 +185,7 @@ class Lister {
     out_.append("    ").append(text);
     if (!remark.empty()) {
       out_.resize(std::max(out_.size() + 1, start + comment_column), ' ');
-      out_.append("# ").append(one_line(remark));
+      out_.append(comment_).append(one_line(remark));
     }
     out_ += '\n';
   }
@@ -166,7 +196,7 @@ class Lister {
     std::string remark;
     for (auto [entry, last] = notes_.equal_range(offset); entry != last; ++entry) {
       const Note& note = *entry->second;
-      if (note.kind == Note::Kind::line) line("# " + one_line(note.text));
+      if (note.kind == Note::Kind::line) line(comment_ + one_line(note.text));
       if (note.kind == Note::Kind::beside || note.kind == Note::Kind::spill) remark = note.text;
     }
     return remark;
@@ -198,7 +228,9 @@ class Lister {
       const auto past = static_cast<std::ptrdiff_t>(*item.target - start);
       if (past != 0) label.append(" + ").append(std::to_string(past));
     }
-    line(Instruction::decode(std::span(code_->bytes).subspan(item.begin))->text(label), remark);
+    line(is_arm_ ? arm64::text_of(word_at(*code_, item.begin), label)
+                 : Instruction::decode(std::span(code_->bytes).subspan(item.begin))->text(label),
+         remark);
     return index + 1;
   }
 
@@ -253,6 +285,8 @@ class Lister {
   }
 
   const targets::Code* code_;
+  bool is_arm_;
+  std::string comment_;
   std::string symbol_;
   std::vector<Item> items_;
   std::multimap<std::size_t, const Note*> notes_;
@@ -263,15 +297,15 @@ class Lister {
 }  // namespace
 
 std::string listing(const targets::Code& code, std::string_view name, std::string_view heading,
-                    std::span<const Note> notes) {
+                    std::span<const Note> notes, Architecture architecture) {
   const DefaultFloatEnvironment environment;
-  return Lister(code, symbol_of(name), notes).write(heading);
+  return Lister(code, symbol_of(name), notes, architecture).write(heading);
 }
 
 Loop longest_innermost_loop(const targets::Code& code, std::span<const Note> notes) {
   Loop longest;
   Loop previous;
-  for (const Item& item : items_of(code, notes)) {
+  for (const Item& item : items_of(code, notes, Architecture::x86)) {
     if (!item.is_jump || !item.target || *item.target > item.begin) continue;
     const Loop loop{*item.target, item.end};
     const bool innermost = previous.end == 0 || loop.begin >= previous.end;
@@ -281,10 +315,11 @@ Loop longest_innermost_loop(const targets::Code& code, std::span<const Note> not
   return longest;
 }
 
-LoopStatistics statistics_of(Loop loop, const targets::Code& code, std::span<const Note> notes) {
+LoopStatistics statistics_of(Loop loop, const targets::Code& code, std::span<const Note> notes,
+                             Architecture architecture) {
   const auto inside = [&](std::size_t offset) { return offset >= loop.begin && offset < loop.end; };
   LoopStatistics statistics{.bytes = loop.end - loop.begin};
-  for (const Item& item : items_of(code, notes)) {
+  for (const Item& item : items_of(code, notes, architecture)) {
     if (item.is_data || !inside(item.begin)) continue;
     ++statistics.instructions;
     if (item.is_branch) ++statistics.branches;

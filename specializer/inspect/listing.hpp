@@ -1,4 +1,4 @@
-// Machine code as text that GNU as and ls::assemble both read back.
+// Machine code as text that GNU as reads back, as ls::assemble does that of x86.
 #pragma once
 
 #include <cstddef>
@@ -8,6 +8,7 @@
 
 #include <loopsmith/debugging.hpp>
 
+#include "specializer/inspect/architecture.hpp"
 #include "specializer/inspect/notes.hpp"
 #include "specializer/targets/compile.hpp"
 
@@ -15,7 +16,7 @@ namespace loopsmith::inspect {
 
 /// `heading` becomes the comment on the first line.
 [[nodiscard]] std::string listing(const targets::Code& code, std::string_view name, std::string_view heading,
-                                  std::span<const Note> notes);
+                                  std::span<const Note> notes, Architecture architecture = Architecture::x86);
 
 struct Loop {
   std::size_t begin = 0;
@@ -25,6 +26,7 @@ struct Loop {
 /// The longest loop with no other inside it. Empty if there is none.
 [[nodiscard]] Loop longest_innermost_loop(const targets::Code& code, std::span<const Note> notes);
 
-[[nodiscard]] LoopStatistics statistics_of(Loop loop, const targets::Code& code, std::span<const Note> notes);
+[[nodiscard]] LoopStatistics statistics_of(Loop loop, const targets::Code& code, std::span<const Note> notes,
+                                           Architecture architecture = Architecture::x86);
 
 }  // namespace loopsmith::inspect

@@ -2,14 +2,20 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
+#include <utility>
+#include <vector>
 
 #include "specializer/inspect/instruction.hpp"
+#include "specializer/targets/arm64/instructions.hpp"
 
 namespace loopsmith::inspect {
 namespace {
 
 enum Operation : std::uint8_t {
   advance_loc4 = 0x04,
+  offset_extended = 0x05,
+  restore_extended = 0x06,
   def_cfa = 0x0C,
   offset = 0x80,
   restore = 0xC0,
@@ -138,6 +144,47 @@ void write_rows(Bytes& out, std::span<const std::uint8_t> text) {
   }
 }
 
+constexpr int dwarf_x29 = 29;
+constexpr int dwarf_x30 = 30;
+constexpr int dwarf_sp = 31;
+constexpr int dwarf_v0 = 64;
+
+/// AArch64 code has one shape of frame: a record, which x29 then points to, with the saved registers below
+/// it. The return address stays in x30.
+void write_arm64_rows(Bytes& out, std::span<const std::uint8_t> text) {
+  using arm64::S;
+  constexpr int record = 2 * word;
+  std::size_t row = 0;
+  const auto row_after = [&](std::size_t at) -> Bytes& {
+    const std::size_t previous = std::exchange(row, at + sizeof(arm64::Word));
+    return out.u8(advance_loc4).u32(row - previous);
+  };
+  std::vector<int> saved;
+  for (std::size_t at = 0; at < text.size(); at += sizeof(arm64::Word)) {
+    arm64::Word bits = 0;
+    std::memcpy(&bits, &text[at], sizeof bits);
+    if (arm64::is(bits, S::push_frame)) {
+      row_after(at)
+          .u8(def_cfa)
+          .uleb128(dwarf_sp)
+          .uleb128(record)
+          .u8(offset + dwarf_x29)
+          .uleb128(record / word);
+    } else if (bits == (S::add_number | arm64::registers(dwarf_x29, dwarf_sp))) {
+      row_after(at).u8(def_cfa).uleb128(dwarf_x29).uleb128(record);
+    } else if (arm64::is(bits, S::stur) && bits / 32 % 32 == dwarf_x29) {
+      const bool is_vector = (bits >> 26U & 1U) != 0;
+      saved.push_back(static_cast<int>(bits % 32) + (is_vector ? dwarf_v0 : 0));
+      row_after(at).u8(offset_extended).uleb128(saved.back()).uleb128(record / word + saved.size());
+    } else if (bits == (S::add_number | arm64::registers(dwarf_sp, dwarf_x29))) {
+      row_after(at);
+      for (const int reg : saved) out.u8(restore_extended).uleb128(reg);
+    } else if (arm64::is(bits, S::pop_frame)) {
+      row_after(at).u8(def_cfa).uleb128(dwarf_sp).uleb128(0).u8(restore + dwarf_x29);
+    }
+  }
+}
+
 /// Appends a record after its length, padded to a whole number of words with DW_CFA_nop.
 void write_record(Bytes& out, Bytes record) {
   record.resize((record.size() + 4 + word - 1) / word * word - 4);
@@ -146,18 +193,22 @@ void write_record(Bytes& out, Bytes record) {
 
 }  // namespace
 
-EhFrame eh_frame(std::span<const std::uint8_t> text, std::optional<std::uint64_t> address) {
+EhFrame eh_frame(Architecture architecture, std::span<const std::uint8_t> text,
+                 std::optional<std::uint64_t> address) {
   constexpr int version = 1;
   constexpr int code_unit = 1;
   constexpr int data_unit = 0x78;  // -8
   constexpr int absolute_pointer = 0x00;
   constexpr int relative_int32 = 0x1B;
   const int pointer_size = address ? word : 4;
+  const bool is_arm = architecture == Architecture::arm64;
 
   Bytes common;
-  common.u32(0).u8(version).string("zR").uleb128(code_unit).u8(data_unit).u8(dwarf_return_address);
+  common.u32(0).u8(version).string("zR").uleb128(code_unit).u8(data_unit).u8(is_arm ? dwarf_x30
+                                                                                    : dwarf_return_address);
   common.uleb128(1).u8(address ? absolute_pointer : relative_int32);
-  common.u8(def_cfa).uleb128(dwarf_rsp).uleb128(word).u8(offset + dwarf_return_address).uleb128(1);
+  common.u8(def_cfa).uleb128(is_arm ? dwarf_sp : dwarf_rsp).uleb128(is_arm ? 0 : word);
+  if (!is_arm) common.u8(offset + dwarf_return_address).uleb128(1);
 
   EhFrame frame;
   write_record(frame.bytes, common);
@@ -167,7 +218,7 @@ EhFrame eh_frame(std::span<const std::uint8_t> text, std::optional<std::uint64_t
   Bytes function;
   function.u32(back_to_common).number(address.value_or(0), pointer_size).number(text.size(), pointer_size);
   function.uleb128(0);
-  write_rows(function, text);
+  is_arm ? write_arm64_rows(function, text) : write_rows(function, text);
   write_record(frame.bytes, function);
   return frame;
 }

@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 
+#include "specializer/inspect/architecture.hpp"
 #include "specializer/inspect/bytes.hpp"
 
 namespace loopsmith::inspect {
@@ -18,8 +19,9 @@ struct EhFrame {
 /// An .eh_frame section for the function that starts with `text`. Without an `address`, the field is left
 /// for a 32-bit relative relocation.
 ///
-/// It follows pushes, pops and constant changes of rsp until rbp becomes the frame pointer, and assumes
-/// that the code after a return runs in the frame that the epilogue took down.
-[[nodiscard]] EhFrame eh_frame(std::span<const std::uint8_t> text, std::optional<std::uint64_t> address);
+/// On x86 it follows pushes, pops and constant changes of rsp until rbp becomes the frame pointer, and
+/// assumes that the code after a return runs in the frame that the epilogue took down.
+[[nodiscard]] EhFrame eh_frame(Architecture architecture, std::span<const std::uint8_t> text,
+                               std::optional<std::uint64_t> address);
 
 }  // namespace loopsmith::inspect

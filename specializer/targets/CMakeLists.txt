@@ -1,5 +1,4 @@
+# Every back end is built on every processor, so that any tier can be explained and exported there.
 target_sources(loopsmith PRIVATE compile.cpp describe.cpp host.cpp names.cpp x86/abi.cpp x86/cpu.cpp)
-if(LOOPSMITH_X86)
-  set_property(SOURCE compile.cpp describe.cpp TARGET_DIRECTORY loopsmith APPEND PROPERTY COMPILE_DEFINITIONS LOOPSMITH_X86)
-  add_subdirectory(x86)
-endif()
+add_subdirectory(arm64)
+add_subdirectory(x86)

@@ -1,18 +1,20 @@
 #include "specializer/targets/compile.hpp"
 
+#include "specializer/targets/arm64/compile.hpp"
+#include "specializer/targets/tiers.hpp"
 #include "specializer/targets/x86/compile.hpp"
 
 namespace loopsmith::targets {
 
-Code compile([[maybe_unused]] const ir::Program& program, [[maybe_unused]] Trace* trace) {
-#ifdef LOOPSMITH_X86
-  return x86::compile(program, trace, x86::host_abi());
-#else
-  // No tier is detected here, so no request gets this far, but whoever asks directly is told why.
-  Code code;
-  code.refusal = "machine code is generated only on x86 processors";
-  return code;
-#endif
+Code compile(const ir::Program& program, Trace* trace) {
+  return cpu::is_arm(program.target.isa) ? arm64::compile(program, trace, arm64::host_abi())
+                                         : x86::compile(program, trace, x86::host_abi());
+}
+
+Code compile_for_elf(const ir::Program& program) {
+  return cpu::is_arm(program.target.isa)
+             ? arm64::compile(program, nullptr, arm64::aapcs64, arm64::Core::neoverse_n1)
+             : x86::compile(program, nullptr, x86::system_v);
 }
 
 }  // namespace loopsmith::targets

@@ -7,22 +7,17 @@
 #include <vector>
 
 #include "specializer/ir/program.hpp"
-#include "specializer/vector/trace.hpp"
+#include "specializer/vector/code.hpp"
 
 namespace loopsmith::targets {
 
-/// A position-independent function, to be placed at a 64-byte boundary.
-struct Code {
-  std::vector<std::uint8_t> bytes;
-  std::size_t entry = 0;
-  std::size_t text_end = 0;     ///< Constants follow.
-  std::size_t stack_bytes = 0;  ///< The most that a call uses, return address included.
-  std::string refusal;          ///< Why there is no code, if there is none.
-};
-
+using vector::Code;
 using vector::Trace;
 
 /// The code follows the calling convention of this process.
 [[nodiscard]] Code compile(const ir::Program& program, Trace* trace = nullptr);
+
+/// Likewise under the convention of ELF systems with the program's processor.
+[[nodiscard]] Code compile_for_elf(const ir::Program& program);
 
 }  // namespace loopsmith::targets

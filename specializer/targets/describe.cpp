@@ -8,6 +8,8 @@
 
 #include "specializer/math/math.hpp"
 #include "specializer/optimizer/optimizer.hpp"
+#include "specializer/targets/arm64/costs.hpp"
+#include "specializer/targets/tiers.hpp"
 #include "specializer/targets/x86/capabilities.hpp"
 
 namespace loopsmith::targets {
@@ -38,10 +40,9 @@ class ScalarCapabilities final : public ir::Capabilities {
   }
 };
 
-std::unique_ptr<const ir::Capabilities> capabilities_of([[maybe_unused]] const Target& target) {
-#ifdef LOOPSMITH_X86
+std::unique_ptr<const ir::Capabilities> capabilities_of(const Target& target) {
+  if (cpu::is_arm(target.isa)) return arm64::capabilities();
   if (target.isa != Isa::scalar) return x86::capabilities_of(target);
-#endif
   return std::make_unique<ScalarCapabilities>();
 }
 

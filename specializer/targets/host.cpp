@@ -5,6 +5,9 @@
 
 #include <loopsmith/error.hpp>
 
+#include "specializer/targets/arm64/cpu.hpp"
+#include "specializer/targets/x86/cpu.hpp"
+
 namespace loopsmith {
 namespace cpu {
 namespace {
@@ -20,6 +23,8 @@ Isa environment_cap() {
 }
 
 }  // namespace
+
+Features detect_features() { return features_of(host_extensions()) | arm64::host_features(); }
 
 constinit std::atomic<Host> known_host;
 

@@ -5,9 +5,12 @@
 
 #include <loopsmith/options.hpp>
 
-#include "specializer/targets/family.hpp"
+#include "specializer/targets/tiers.hpp"
 
 namespace loopsmith::cpu {
+
+/// What this processor has, and its operating system has enabled.
+[[nodiscard]] Features detect_features();
 
 struct alignas(8) Host {
   Features features;        ///< Those that the processor has and `cap` allows.

@@ -10,6 +10,7 @@ target_sources(loopsmith PRIVATE
   control.cpp
   conversions.cpp
   cost.cpp
+  expansions.cpp
   field_tail.cpp
   fields.cpp
   folding.cpp
@@ -39,6 +40,7 @@ target_sources(loopsmith PRIVATE
   singles.cpp
   slots.cpp
   streams.cpp
+  structures.cpp
   tail.cpp
   vectorize.cpp
   views.cpp

@@ -12,8 +12,8 @@ ParameterPlace ParameterWalk::next(bool is_float, int size) {
   if (!is_float && position < std::ssize(abi_->integer_arguments)) {
     return {.reg = abi_->integer_arguments[position]};
   }
-  const int offset = stack_;
-  stack_ += std::max(size, abi_->pointer_size);
+  const int offset = abi_->packs_stack ? (stack_ + size - 1) / size * size : stack_;
+  stack_ = offset + (abi_->packs_stack ? size : std::max(size, abi_->pointer_size));
   return {.stack_offset = offset};
 }
 

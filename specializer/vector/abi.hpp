@@ -15,6 +15,7 @@ struct Abi {
   bool arguments_share_positions;                   ///< The nth argument takes the nth register of its bank.
   int shadow_space;                                 ///< Bytes that a caller reserves below stack arguments.
   PerBank<RegisterSet> callee_saved;
+  bool packs_stack = false;  ///< A parameter on the stack takes only its own size, not a whole word.
 };
 
 /// Where a parameter arrives.

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "specializer/vector/operations.hpp"
+#include "specializer/vector/structures.hpp"
 
 namespace loopsmith::vector {
 
@@ -14,6 +15,7 @@ View load(Body& body, const Node& node) {
   const std::uint32_t index = body.stream_of(node.argument, node.dx(), node.dy());
   const Stream stream = body.selector.loop().streams[index];
   const int position = node.dx() - stream.dx;
+  if (std::optional<View> planes = load_structures(body, node, index, position * pitch)) return *planes;
   const auto items = static_cast<int>(rate.items_for(geometry.step));
   if ((items + run) * pitch > largest_value)
     throw Refusal{"one step reads more than " + std::to_string(largest_value) + " bytes of an array"};
@@ -104,6 +106,7 @@ void store_items(Body& body, Sequence& effects, std::uint32_t stream, const View
 }
 
 void store(Body& body, const ir::Effect& effect) {
+  if (store_structures(body, effect)) return;
   const Rate rate = body.program.signature.arguments[effect.argument].rate;
   store_items(body, body.stores, body.stream_of(effect.argument), body.values[effect.value],
               {.count = static_cast<int>(rate.items_for(body.geometry.step)), .rate = rate});

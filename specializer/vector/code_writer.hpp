@@ -84,7 +84,8 @@ class CodeWriter {
   virtual void clear(Register vector) = 0;
   /// One of Loop::constants.
   virtual void load_constant(Register to, std::uint32_t constant) = 0;
-  /// An instruction of the kind `native`, with the registers that it asks `sequence` for.
+  /// An instruction of the kind `native` or a structure access, with the registers that it asks `sequence`
+  /// for.
   virtual void write_native(SequenceEmitter& sequence, Reg reg) = 0;
   [[nodiscard]] virtual MaskWriter* masks() { return nullptr; }
 

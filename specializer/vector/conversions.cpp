@@ -160,6 +160,15 @@ View saturate(Body& body, const Node& node) {
     return body.views.define(layout, channels, [&](int i) { return operand(i).reg; }).resized(size_of(to));
   if (is_dense(body, node)) return saturate_dense(body, node, layout, wide);
 
+  // Where the result keeps its channels apart too, each packs its own registers.
+  if (const Layout apart = body.canonical(size_of(to), node); body.selector.machine().has_structures &&
+                                                              node.varying && apart.groups >= channels &&
+                                                              apart.repeats == 0) {
+    const int ratio = size_of(from) / size_of(to);
+    return body.views.define(apart, channels,
+                             [&](int i) { return packed(to, i * ratio, ratio, operand).reg; });
+  }
+
   // Channels pair up as 0 with 2 and 1 with 3, which two rounds of unpacking put back in order.
   const int groups = layout.groups;
   const auto place_of = [&](int group) { return groups == 4 ? group / 2 + group % 2 * 2 : group; };

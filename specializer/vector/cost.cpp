@@ -59,12 +59,18 @@ void estimate_throughput(const Loop& loop, const Sequence& body, const Pressure&
     if (inst.kind == Kind::native) {
       ports.add(processor.cost(inst.instruction->work), passes);
       issued += 1;
+    } else if (loop.is_structure(inst)) {
+      // A load is counted by channel, and a store as a whole.
+      const int registers = inst.kind == Kind::load ? 1 : loop.channels_of(inst);
+      ports.add(processor.cost(inst.kind == Kind::load ? Work::shuffle : Work::permute_bytes), registers);
+      (inst.kind == Kind::load ? loads : stores) += registers;
+      issued += 1.5 * registers;
     } else if (inst.kind == Kind::load || inst.kind == Kind::fetch) {
       const bool is_off_centre =
           inst.kind == Kind::fetch || (inst.immediate + loop.streams[inst.id].dx) % inst.size != 0;
       loads += 1 + (is_off_centre ? may_cross : 0);
       crossing += is_off_centre ? 0 : may_cross;
-      issued += inst.kind == Kind::load ? 0.5 : 1;
+      issued += inst.kind == Kind::load && loop.machine.has_memory_operands ? 0.5 : 1;
     } else if (inst.kind == Kind::store) {
       estimate.misaligned += (1 + may_cross) * passes / processor.stores;
       stores += 1;

@@ -212,6 +212,15 @@ struct Loop {
 
   [[nodiscard]] bool has_singles() const { return !single.empty(); }
 
+  /// For the accesses that structures.hpp describes.
+  [[nodiscard]] bool is_structure(const Inst& inst) const {
+    return machine.has_structures && inst.size > machine.width;
+  }
+  [[nodiscard]] int channels_of(const Inst& inst) const { return inst.size / machine.width; }
+  [[nodiscard]] int channel_of(const Inst& inst) const {
+    return inst.immediate / size_of(inst.lane) % channels_of(inst);
+  }
+
   /// Whether a value is computed anew in each step.
   [[nodiscard]] bool is_in_step(Reg reg) const {
     return reg != no_reg && insts[reg].level == Level::step && insts[reg].kind != Inst::Kind::carried;

@@ -98,6 +98,9 @@ struct Machine {
   bool has_memory_operands = false;
   bool indexes_arrays = false;  ///< An access can add a scaled index to its pointer at no cost.
   int narrowest_insert = 1;     ///< The fewest bytes that a load can put into a lane of a register.
+  bool has_structures = false;  ///< See structures.hpp.
+  bool widens_halves =
+      false;  ///< Widening reads the lower or upper half of a register, not every other lane.
   const Processor* processor = nullptr;
 
   /// A register is made of spans of this many bytes. Shuffles within a span are cheaper than those across.

@@ -301,7 +301,12 @@ Sequence with_accesses(const Loop& loop, const Sequence& order, const Sequence& 
   whole.reserve(2 * order.size() + 2 * effects.size());
   const auto add_loads = [&](Reg reg) {
     for (const Reg source : loop.sources_of(reg)) {
-      if (is_load(loop, source) && std::exchange(done[source], 0) != 0) whole.push_back(source);
+      if (!is_load(loop, source)) continue;
+      const bool is_structure = loop.is_structure(loop[source]);
+      const Reg first = source - (is_structure ? loop.channel_of(loop[source]) : 0);
+      for (Reg each = first; each < first + (is_structure ? loop.channels_of(loop[source]) : 1); ++each) {
+        if (std::exchange(done[each], 0) != 0) whole.push_back(each);
+      }
     }
   };
   auto next = due.begin();

@@ -92,6 +92,7 @@ void SequenceEmitter::emit(const Sequence& sequence, Tail* tail) {
 
 void SequenceEmitter::emit_one(Reg reg) {
   const Inst& inst = w_->loop[reg];
+  if (w_->loop.is_structure(inst)) return w_->writer.write_native(*this, reg);
   switch (inst.kind) {
     case Kind::native: return w_->writer.write_native(*this, reg);
     case Kind::load:

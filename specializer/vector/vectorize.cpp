@@ -87,6 +87,14 @@ class Search {
     if (inputs_ > 1 && widest_input_ < shortest_.lead_size && width_ > shortest_.span)
       consider(led_by(widest_input_, best_.geometry));
     if (has_records_) try_records();
+    // Each channel in registers of its own, as structure loads give them; and all channels side by side
+    // however wide they get, as widening by halves leaves them.
+    for (const int lead_size : {selector_->machine().has_structures ? narrowest_channel_ : 0,
+                                selector_->machine().widens_halves ? shortest_.span : 0}) {
+      if (narrowest_channel_ == 0 || lead_size == 0 || lead_size == shortest_.share()) continue;
+      const Geometry geometry = led_by(lead_size, shortest_);
+      if (const std::optional<Estimate> estimate = consider(geometry)) unroll(geometry, *estimate);
+    }
   }
 
   /// Each element reads or writes `type`, in an array of `argument`.
@@ -102,6 +110,8 @@ class Search {
         std::has_single_bit(rate.elements) && rate.elements <= longest_step / 4 ? rate.elements : 1;
     shortest_.step = std::max(shortest_.step, 4 * elements >> std::min(log2_of(period), 2));
     if (argument.is_packed()) shortest_.step = std::max(shortest_.step, 8);
+    if (type.channels > 1 && (narrowest_channel_ == 0 || size_of(type.lane) < narrowest_channel_))
+      narrowest_channel_ = size_of(type.lane);
     sizes_.push_back(std::max(size / (rate.items == 1 ? rate.elements : 1), 1));
     narrowest_element_ = std::min(narrowest_element_, size);
     narrowest_lane_ = std::min(narrowest_lane_, size_of(type.lane));
@@ -146,7 +156,8 @@ class Search {
   [[nodiscard]] Geometry led_by(int lead_size, Geometry geometry) const {
     geometry.lead_size = lead_size;
     geometry.step = std::max(geometry.step, width_ / geometry.share());
-    geometry.widens_even_odd = has_long_products_ && lead_size == 4 && geometry.span >= 16;
+    geometry.widens_even_odd =
+        has_long_products_ && lead_size == 4 && geometry.span >= 16 && !selector_->machine().widens_halves;
     return geometry;
   }
 
@@ -245,6 +256,7 @@ class Search {
   Scratch<int> sizes_;  // Bytes for an element, of each access and each operation.
   int widest_ = 1;
   int widest_input_ = 1;
+  int narrowest_channel_ = 0;                // Of the arrays that have several.
   int narrowest_lane_ = 8;                   // Of the arrays,
   int narrowest_element_ = widest_register;  // likewise.
   bool has_records_ = false;                 // Wide values, or several items for each element.

@@ -5,11 +5,11 @@
 
 #include "specializer/vector/abi.hpp"
 #include "specializer/vector/allocator.hpp"
+#include "specializer/vector/code.hpp"
 #include "specializer/vector/code_writer.hpp"
 #include "specializer/vector/geometry.hpp"
 #include "specializer/vector/pool.hpp"
 #include "specializer/vector/slots.hpp"
-#include "specializer/vector/trace.hpp"
 
 namespace loopsmith::vector {
 

@@ -7,7 +7,7 @@
 #include <loopsmith/assembler.hpp>
 
 #include "specializer/assembler/requirements.hpp"
-#include "specializer/targets/x86/tiers.hpp"
+#include "specializer/targets/tiers.hpp"
 
 namespace loopsmith {
 namespace {

@@ -3,10 +3,10 @@
 #include <fstream>
 #include <sstream>
 
-#include "specializer/targets/x86/support.hpp"
 #include "tests/matrix/column.hpp"
 #include "tests/matrix/forms.hpp"
 #include "tests/support/decoder.hpp"
+#include "tests/support/support.hpp"
 #include "tests/support/tiers.hpp"
 
 namespace loopsmith::test {
@@ -29,8 +29,8 @@ The `amd3dnow` column is for `Precision::fast`, without which that tier has no f
 This page is generated: `LOOPSMITH_UPDATE_DOCS=1 build/dev/bin/matrix_tests --gtest_filter='Document.*'`.
 )";
 
-constexpr std::array tiers{Isa::mmx,   Isa::amd3dnow, Isa::sse,  Isa::sse2,
-                           Isa::ssse3, Isa::sse41,    Isa::avx2, Isa::avx512};
+constexpr std::array tiers{Isa::mmx,   Isa::amd3dnow, Isa::sse,    Isa::sse2, Isa::ssse3,
+                           Isa::sse41, Isa::avx2,     Isa::avx512, Isa::neon};
 
 Precision precision_shown(Isa isa) { return isa == Isa::amd3dnow ? Precision::fast : Precision::exact; }
 
@@ -72,12 +72,11 @@ DynamicKernel kernel_of(Op op, Lane lane) {
   return builder.finish();
 }
 
-x86::Support support_of_kernel(const DynamicKernel& kernel, const Target& target) {
-  return Compiled(kernel, target, Shape::plane).code.refusal.empty() ? x86::Support::expanded
-                                                                     : x86::Support::scalar;
+Support support_of_kernel(const DynamicKernel& kernel, const Target& target) {
+  return Compiled(kernel, target, Shape::plane).code.refusal.empty() ? Support::expanded : Support::scalar;
 }
 
-x86::Support support_of_cast(Lane to, Lane from, const Target& target) {
+Support support_of_cast(Lane to, Lane from, const Target& target) {
   Builder builder("cast");
   const Expr in = builder.in(from);
   builder.out(to) = cast(to, in);
@@ -95,7 +94,7 @@ std::string document() {
   std::string text = introduction + ("\n## Operations\n\n" + heading("Operation | Types"));
   for (const Op op : public_operations()) {
     text += rows_of(std::string(info(op).name), info(op).accepts,
-                    [&](Lane lane, const Target& target) { return x86::support(op, lane, target); });
+                    [&](Lane lane, const Target& target) { return support(op, lane, target); });
   }
   text +=
       "\n## Loop forms\n\nEach row is a small kernel with that form. Here ○ stands for any machine "
@@ -130,8 +129,7 @@ TEST_P(Matrix, SaysWhichKernelsGetMachineCode) {
   const Options shown = options(precision_shown(options().isa));
   for (const Op op : public_operations()) {
     for (const Lane lane : lanes_in(info(op).accepts)) {
-      const bool compiles =
-          shown.isa != Isa::scalar && x86::support(op, lane, resolve(shown)) != x86::Support::scalar;
+      const bool compiles = shown.isa != Isa::scalar && support(op, lane, resolve(shown)) != Support::scalar;
       EXPECT_EQ(specialize(shown, kernel_of(op, lane)).isa(), compiles ? shown.isa : Isa::scalar)
           << info(op).name << ' ' << name_of(lane);
     }

@@ -2,10 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <optional>
+#include <set>
 
 #include <Zydis/Zydis.h>
 
+#include "specializer/targets/arm64/compile.hpp"
+#include "specializer/targets/arm64/instructions.hpp"
 #include "specializer/targets/describe.hpp"
 
 namespace loopsmith::test {
@@ -76,7 +80,13 @@ bool stores_one_float(const ZydisDecodedInstruction& instruction) {
          (instruction.mnemonic == ZYDIS_MNEMONIC_MOVSS || instruction.mnemonic == ZYDIS_MNEMONIC_MOVLPS);
 }
 
-std::string text_at(const targets::Code& code, std::size_t offset) {
+arm64::Word word_at(const targets::Code& code, std::size_t offset) {
+  arm64::Word word = 0;
+  std::memcpy(&word, &code.bytes[offset], sizeof word);
+  return word;
+}
+
+std::string x86_text_at(const targets::Code& code, std::size_t offset) {
   ZydisDisassembledInstruction instruction;
   const ZyanStatus status = ZydisDisassembleIntel(ZYDIS_MACHINE_MODE_LONG_64, offset, &code.bytes[offset],
                                                   code.bytes.size() - offset, &instruction);
@@ -123,39 +133,63 @@ Compiled::Compiled(const ir::Program& program, const x86::Abi& abi)
           [](const ir::Node& node) { return node.op == Op::counter || node.op == Op::guard; })),
       reduces(std::ranges::any_of(program.effects,
                                   [&](const ir::Effect& effect) { return program.is_reduction(effect); })),
-      code(x86::compile(program, &trace, abi)) {}
+      code(target.isa == Isa::neon
+               ? arm64::compile(program, &trace, &abi == &x86::win64 ? arm64::apple : arm64::aapcs64)
+               : x86::compile(program, &trace, abi)) {}
+
+std::string Compiled::text_at(std::size_t offset) const {
+  return target.isa == Isa::neon ? arm64::text_of(word_at(code, offset)) : x86_text_at(code, offset);
+}
+
+std::vector<Instruction> Compiled::instructions(std::size_t begin, std::size_t end) const {
+  if (target.isa != Isa::neon) return decode(code.bytes, begin, end);
+  thread_local std::set<std::string> mnemonics;
+  std::vector<Instruction> found;
+  for (std::size_t offset = begin; offset < end; offset += sizeof(arm64::Word)) {
+    const std::string text = text_at(offset);
+    const std::string_view mnemonic = *mnemonics.insert(text.substr(0, text.find(' '))).first;
+    const bool is_known = !text.empty() && text.find("x18") == std::string::npos;
+    found.push_back({offset,
+                     mnemonic,
+                     arm64::is_branch(word_at(code, offset)),
+                     is_known,
+                     {mnemonic.ends_with("dot") ? Feature::dotprod : Feature::neon}});
+  }
+  return found;
+}
 
 Compiled::Compiled(const DynamicKernel& kernel, const Target& for_target, Shape shape)
     : Compiled(describe(kernel, for_target, shape)) {}
 
 std::vector<std::string_view> Compiled::mnemonics() const {
-  return mnemonics_of(decode(code.bytes, code.entry, code.text_end));
+  return mnemonics_of(instructions(code.entry, code.text_end));
 }
 
 std::vector<std::string_view> Compiled::loop_mnemonics() const {
-  return mnemonics_of(decode(code.bytes, trace.loop_begin, trace.loop_end));
+  return mnemonics_of(instructions(trace.loop_begin, trace.loop_end));
 }
 
 std::string Compiled::listing() const {
   std::string text = code.refusal;
-  for (const Instruction& instruction : decode(code.bytes, code.entry, code.text_end)) {
+  for (const Instruction& instruction : instructions(code.entry, code.text_end)) {
     const bool in_loop = instruction.offset >= trace.loop_begin && instruction.offset < trace.loop_end;
-    text += std::to_string(instruction.offset) + (in_loop ? "\t| " : "\t") +
-            text_at(code, instruction.offset) + '\n';
+    text +=
+        std::to_string(instruction.offset) + (in_loop ? "\t| " : "\t") + text_at(instruction.offset) + '\n';
   }
   return text;
 }
 
 std::string Compiled::audit() const {
-  const std::vector<Instruction> all = decode(code.bytes, code.entry, code.text_end);
-  if (all.empty() || all.front().mnemonic != "endbr64") return "the entry point is not endbr64";
+  const std::vector<Instruction> all = instructions(code.entry, code.text_end);
+  if (all.empty() || all.front().mnemonic != (target.isa == Isa::neon ? "bti" : "endbr64"))
+    return "the entry point is no landing pad";
   int loop_branches = 0;
   bool ends_in_branch = false;
   for (const Instruction& instruction : all) {
     // The 64-bit conventions pass floats in xmm registers, whatever the tier.
     const bool saves_parameter = instruction.stores_one_float && instruction.offset < trace.loop_begin;
     if (!instruction.known || !(target.features.has_all(instruction.needs) || saves_parameter)) {
-      return "outside the tier: " + text_at(code, instruction.offset);
+      return "outside the tier: " + text_at(instruction.offset);
     }
     if (instruction.offset >= trace.loop_begin && instruction.offset < trace.loop_end) {
       loop_branches += instruction.branches ? 1 : 0;
@@ -164,7 +198,7 @@ std::string Compiled::audit() const {
   }
   if (has_regions) return {};
   // A loop with partial sums counts its elements, and then its steps until the next flush.
-  const bool flushes = reduces && loop_mnemonics().back() == "jnle";
+  const bool flushes = reduces && loop_mnemonics().back() == (target.isa == Isa::neon ? "b.gt" : "jnle");
   if (loop_branches != (flushes ? 2 : 1) || !ends_in_branch) {
     return "the back edge is not the only branch: the main loop has " + std::to_string(loop_branches);
   }

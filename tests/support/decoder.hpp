@@ -1,4 +1,4 @@
-// Reads generated code back with Zydis.
+// Reads generated code back: that of x86 with Zydis, and that of AArch64 with the back end's own table.
 #pragma once
 
 #include <cstddef>
@@ -11,6 +11,7 @@
 #include <loopsmith/builder.hpp>
 #include <loopsmith/options.hpp>
 
+#include "specializer/targets/compile.hpp"
 #include "specializer/targets/x86/compile.hpp"
 
 namespace loopsmith::test {
@@ -28,7 +29,8 @@ struct Instruction {
 [[nodiscard]] std::vector<Instruction> decode(std::span<const std::uint8_t> code, std::size_t begin,
                                               std::size_t end);
 
-/// A program compiled for its target, which this CPU need not have.
+/// A program compiled for its target, which this CPU need not have. For `neon`, x86::win64 stands for Apple's
+/// convention.
 struct Compiled {
   explicit Compiled(const ir::Program& program, const x86::Abi& abi = x86::host_abi());
   Compiled(const DynamicKernel& kernel, const Target& for_target, Shape shape = Shape::line);
@@ -37,9 +39,12 @@ struct Compiled {
   [[nodiscard]] std::vector<std::string_view> loop_mnemonics() const;
   [[nodiscard]] std::string listing() const;
 
-  /// Empty if the code starts with endbr64, stays inside its target's features, and has no branch in its
+  /// Empty if the code starts with a landing pad, stays inside its target's features, and has no branch in its
   /// main loop but on a count or for a region. Otherwise what is wrong.
   [[nodiscard]] std::string audit() const;
+
+  [[nodiscard]] std::vector<Instruction> instructions(std::size_t begin, std::size_t end) const;
+  [[nodiscard]] std::string text_at(std::size_t offset) const;
 
   Target target;
   bool has_regions;  ///< Inner loops or guards, which branch.

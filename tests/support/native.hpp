@@ -8,17 +8,19 @@
 
 #include <loopsmith/signature.hpp>
 
+#include "specializer/targets/compile.hpp"
 #include "specializer/targets/x86/compile.hpp"
 
 namespace loopsmith::test {
 
+/// On AArch64 these stand for the standard convention and for Apple's.
 enum class System : bool { system_v, win64 };
 
 [[nodiscard]] inline const x86::Abi& abi_of(System system) {
   return system == System::win64 ? x86::win64 : x86::system_v;
 }
 
-/// Code in executable pages of its own. Usable on x86-64 only.
+/// Code in executable pages of its own. Usable on x86-64 and AArch64.
 class NativeCode {
  public:
   NativeCode(std::span<const std::uint8_t> bytes, std::size_t entry);

@@ -1,22 +1,27 @@
 #include "tests/support/tiers.hpp"
 
-#include "specializer/targets/x86/tiers.hpp"
+#include "specializer/targets/tiers.hpp"
 
 namespace loopsmith::test {
 namespace {
 
 using enum Feature;
-constexpr Features optional{fma, f16c, vbmi, vnni, popcnt512};
-constexpr Features everything =
-    optional | Features{mmx, mmxext, amd3dnow, sse, sse2, ssse3, sse41, avx2, avx512};
+constexpr Features optional{fma, f16c, vbmi, vnni, popcnt512, dotprod};
+
+#ifdef __aarch64__
+constexpr bool is_arm_host = true;
+#else
+constexpr bool is_arm_host = false;
+#endif
 
 }  // namespace
 
 const std::vector<Tier>& all_tiers() {
   static const std::vector<Tier> tiers = [] {
     std::vector<Tier> all;
-    for (int i = 0; i <= static_cast<int>(Isa::avx512); ++i) {
+    for (int i = 0; i <= static_cast<int>(Isa::neon); ++i) {
       const auto isa = static_cast<Isa>(i);
+      if (isa != Isa::scalar && cpu::is_arm(isa) != is_arm_host) continue;
       const std::string name(name_of(isa));
       if (isa >= Isa::avx2) all.push_back({name + "_bare", {.isa = isa, .without = optional}});
       all.push_back({name, {.isa = isa}});
@@ -32,8 +37,6 @@ std::vector<Tier> available_tiers() {
   return tiers;
 }
 
-Target ideal_target(const Options& options) {
-  return cpu::best_target(everything - options.without, options.isa, options.precision);
-}
+Target ideal_target(const Options& options) { return cpu::ideal_target(options); }
 
 }  // namespace loopsmith::test

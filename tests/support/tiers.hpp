@@ -11,7 +11,7 @@
 
 namespace loopsmith::test {
 
-/// An instruction set tier, or one of the newest two without their optional features.
+/// An instruction set tier, or one without its optional features.
 struct Tier {
   std::string name;
   Options options;
@@ -23,7 +23,7 @@ struct Tier {
   friend std::ostream& operator<<(std::ostream& out, const Tier& tier) { return out << tier.name; }
 };
 
-/// The scalar path first.
+/// The scalar path, and then those of this family of processors.
 [[nodiscard]] const std::vector<Tier>& all_tiers();
 [[nodiscard]] std::vector<Tier> available_tiers();
 

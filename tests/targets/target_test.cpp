@@ -19,6 +19,7 @@ using enum Feature;
 constexpr Features core2{mmx, mmxext, sse, sse2, ssse3, sse41};
 constexpr Features haswell = core2 | Features{avx2, fma, f16c};
 constexpr Features ice_lake = haswell | Features{avx512, vbmi, vnni, popcnt512};
+constexpr Features graviton{neon, dotprod};
 constexpr Features athlon_xp{mmx, mmxext, amd3dnow, sse};
 
 Target target_of(Features features) { return Host{features}.resolve({}); }
@@ -71,8 +72,23 @@ TEST(Resolve, ATargetHoldsOnlyWhatItsTierMayUse) {
 
 TEST(Resolve, EveryTierIsACapOnThoseAbove) {
   for (const Tier& tier : tiers_best_first) {
-    EXPECT_EQ(Host{ice_lake | athlon_xp}.resolve({.isa = tier.isa}).isa, tier.isa);
+    EXPECT_EQ(Host{is_arm(tier.isa) ? graviton : ice_lake | athlon_xp}.resolve({.isa = tier.isa}).isa,
+              tier.isa);
   }
+}
+
+TEST(Resolve, ACapFromAnotherProcessorLimitsTheWidthOfRegisters) {
+  EXPECT_EQ(Host{ice_lake}.resolve({.isa = Isa::neon}), exact(Isa::sse41, core2));
+  EXPECT_EQ(target_of(graviton), exact(Isa::neon, graviton));
+  EXPECT_EQ(Host{graviton}.resolve({.isa = Isa::sse2}), exact(Isa::neon, graviton));
+  EXPECT_EQ(Host{graviton}.resolve({.isa = Isa::sse}).isa, Isa::scalar);
+  EXPECT_EQ(Host{graviton}.resolve({.without = {dotprod}}), exact(Isa::neon, {neon}));
+}
+
+TEST(Resolve, AnIdealTargetStaysWithItsProcessor) {
+  EXPECT_EQ(ideal_target({.isa = Isa::neon}), exact(Isa::neon, graviton));
+  EXPECT_EQ(ideal_target({.isa = Isa::neon, .without = {neon}}).isa, Isa::scalar);
+  EXPECT_EQ(ideal_target({.isa = Isa::sse2, .without = {sse2}}).isa, Isa::sse);
 }
 
 TEST(Resolve, ListsTheTiersUpToTheChosenOne) {
@@ -88,7 +104,7 @@ TEST(Resolve, MaskingARequiredFeaturePassesOverTheTier) {
 }
 
 TEST(Names, RoundTripInAnyCase) {
-  for (int i = 0; i <= static_cast<int>(Isa::avx512); ++i) {
+  for (int i = 0; i <= static_cast<int>(Isa::neon); ++i) {
     EXPECT_EQ(parse_isa(name_of(static_cast<Isa>(i))), static_cast<Isa>(i));
   }
   EXPECT_EQ(parse_isa("Amd3DNow"), Isa::amd3dnow);
@@ -123,7 +139,7 @@ TEST(Environment, AnUnknownNameIsAnErrorEveryTime) {
         EXPECT_STREQ(
             error.what(),
             "LOOPSMITH_ISA: unknown instruction set 'avx3'; the names are scalar, mmx, amd3dnow, sse, "
-            "sse2, ssse3, sse41, avx2, avx512");
+            "sse2, ssse3, sse41, avx2, avx512, neon");
       }
     }
   });

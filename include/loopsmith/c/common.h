@@ -46,7 +46,8 @@ enum ls_isa {
   LS_ISA_SSSE3,
   LS_ISA_SSE41,
   LS_ISA_AVX2,
-  LS_ISA_AVX512
+  LS_ISA_AVX512,
+  LS_ISA_NEON
 };
 
 /* All zeros, like a null pointer to it, is the default. */

@@ -3,6 +3,13 @@
 // any settings, therefore shares no symbol, macro or include guard with it.
 #pragma once
 
+#include <cstdint>
+
+// On other processors xbyak only encodes, and would take them all for 32-bit ones.
+#if UINTPTR_MAX > UINT32_MAX
+#define LOOPSMITH_XBYAK64
+#endif
+
 #include <loopsmith/xbyak/xbyak.h>
 
 // The usual names work too. If a file also includes another xbyak, they mean that one.

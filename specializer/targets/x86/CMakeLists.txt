@@ -14,6 +14,5 @@ target_sources(loopsmith PRIVATE
   scalars.cpp
   selector.cpp
   shuffles.cpp
-  support.cpp
   tables.cpp
   writer.cpp)

@@ -1,13 +1,11 @@
 #pragma once
 
 #include "specializer/ir/program.hpp"
-#include "specializer/targets/compile.hpp"
 #include "specializer/targets/x86/abi.hpp"
 #include "specializer/targets/x86/cpu.hpp"
+#include "specializer/vector/code.hpp"
 
 namespace loopsmith::x86 {
-
-using targets::Code;
 
 /// Compiles an optimized program for its tier, under any calling convention, tuned for one family of cores.
 [[nodiscard]] Code compile(const ir::Program& program, Trace* trace, const Abi& abi,

@@ -41,6 +41,4 @@ enum class Core : std::uint8_t { skylake, golden_cove, zen3, zen5 };
 /// The features that the code generator may use on a processor with these extensions.
 [[nodiscard]] Features features_of(Extensions extensions);
 
-[[nodiscard]] inline Features detect_features() { return features_of(host_extensions()); }
-
 }  // namespace loopsmith::cpu

@@ -2,6 +2,7 @@
 #include <bit>
 
 #include "specializer/targets/x86/selector.hpp"
+#include "specializer/vector/expansions.hpp"
 
 namespace loopsmith::x86 {
 namespace {
@@ -10,17 +11,15 @@ using ir::all_ones;
 using ir::top_bit;
 
 Lane doubled(Lane lane) { return integer_lane(2 * size_of(lane), is_signed(lane)); }
-Vec and_not(Vec a, Vec b) { return apply(Op::and_not, a, b); }
 Vec equal(Vec a, Vec b) { return apply(Op::eq, a, b); }
 Vec swapped_dwords(Vec x) {
   return native(Native::shuffle_dwords, x.as(Lane::u32), 0b10'11'00'01).as(x.lane);
 }
 
-/// All ones in the lanes whose top bit is set.
-Vec sign_of(Vec x) {
+/// A shift by all but the sign, which bytes and quadwords may lack.
+Vec spread_sign(Vec x) {
   const Vec value = x.as_signed();
   if (x.size() == 1) return (value < value.like(0)).as(x.lane);
-  if (x.selector->has(Native::shr_by_immediate, value.lane)) return (value >> (x.width() - 1)).as(x.lane);
   const Vec upper = x.as(Lane::i32) >> 31;
   if (x.selector->width() == 8) return native(Native::unpack_high, upper.as(Lane::u32), upper).as(x.lane);
   return native(Native::shuffle_dwords, upper.as(Lane::u32), 0b11'11'01'01).as(x.lane);
@@ -100,18 +99,9 @@ Vec high_product(Vec a, Vec b) {
     }
     return merge_halves(lane, even.as_unsigned() >> 32, odd);
   }
-  if (lane == Lane::u64) {
-    const Vec first = mul_even(a >> 32, b) + (mul_even(a, b) >> 32);
-    const Vec second = mul_even(a, b >> 32) + (first & UINT32_MAX);
-    return mul_even(a >> 32, b >> 32) + (first >> 32) + (second >> 32);
-  }
+  if (lane == Lane::u64) return high_product_in_halves(a, b, mul_even);
   if (lane == Lane::u32) selector.refuse("mul_high", lane);
-  // Reading an operand with the other signedness changes the high half by the other operand.
-  const std::optional<std::uint64_t> bits = selector.splat_bits(b);
-  const Vec change = bits && *bits < top_bit(lane) ? sign_of(a) & b : (sign_of(a) & b) + (sign_of(b) & a);
-  const Lane other = integer_lane(a.size(), !is_signed(lane));
-  return apply(is_signed(lane) ? Op::sub : Op::add, apply(Op::mul_high, a.as(other), b.as(other)).as(lane),
-               change);
+  return high_product_by_other_sign(a, b);
 }
 
 Vec shift_by_immediate(Op op, Vec a, int count) {
@@ -120,7 +110,7 @@ Vec shift_by_immediate(Op op, Vec a, int count) {
   if (op == Op::shl && count == 1 && a.selector->has(Op::add, a.lane)) return a + a;
   if (a.selector->has(opcode, a.lane)) return native(opcode, a, count);
   if (op == Op::shr && is_signed(a.lane)) {
-    if (count == a.width() - 1) return sign_of(a);
+    if (count == a.width() - 1) return spread_sign(a);
     const Vec sign = a.like(top_bit(a.lane) >> count);
     return ((a.as_unsigned() >> count).as(a.lane) ^ sign) - sign;
   }
@@ -145,16 +135,6 @@ Vec shift(Op op, Vec a, Vec count) {
     a = select(equal(count & bit, count.like(0)), a, shift_by_immediate(op, a, bit));
   const Vec in_range = equal(count & -static_cast<std::uint64_t>(a.width()), count.like(0));
   return select(in_range, a, op == Op::shr && is_signed(lane) ? sign_of(a) : a.like(0));
-}
-
-Vec rotated_left(Vec a, Vec count) {
-  const Vec x = a.as_unsigned();
-  if (const std::optional<std::uint64_t> bits = a.selector->splat_bits(count)) {
-    const int left = static_cast<int>(*bits % a.width());
-    return left == 0 ? a : (x << left | x >> (a.width() - left)).as(a.lane);
-  }
-  const Vec left = count.as_unsigned() & (a.width() - 1);
-  return (apply(Op::shl, x, left) | apply(Op::shr, x, left.like(a.width()) - left)).as(a.lane);
 }
 
 Vec bit_count(Vec a) {
@@ -204,23 +184,6 @@ Vec less(Vec a, Vec b) {
   if (!is_signed(a.lane)) return (with_top_bit_flipped(a) < with_top_bit_flipped(b.as(a.lane))).as(a.lane);
   const Vec difference = a - b;
   return sign_of(difference ^ ((a ^ b) & (difference ^ a)));
-}
-
-Vec extreme(Op op, Vec a, Vec b) {
-  if (is_float(a.lane)) a.selector->refuse(info(op).name, a.lane);
-  if (!is_signed(a.lane) && a.size() <= 2) {
-    const Vec excess = apply(Op::sub_sat, a, b);
-    return op == Op::min ? a - excess : b + excess;
-  }
-  if (op == Op::max && a.selector->splat_bits(b) == 0) return is_signed(a.lane) ? and_not(sign_of(a), a) : a;
-  return op == Op::min ? select(a < b, a, b) : select(a < b, b, a);
-}
-
-Vec saturating(Op op, Vec a, Vec b) {
-  if (!is_signed(a.lane)) return op == Op::add_sat ? apply(Op::min, a, ~b) + b : apply(Op::max, a, b) - b;
-  const Vec wrapped = op == Op::add_sat ? a + b : a - b;
-  const Vec overflow = (a ^ wrapped) & (op == Op::add_sat ? b ^ wrapped : a ^ b);
-  return select(sign_of(overflow), sign_of(a) ^ ir::highest_bits(a.lane), wrapped);
 }
 
 Vec negated(Vec a) { return a ^ top_bit(a.lane); }
@@ -381,30 +344,15 @@ Vec expand(Op op, Vec a, Vec b) {
   switch (op) {
     case Op::mul: return product(a, b);
     case Op::mul_high: return high_product(a, b);
-    case Op::mul_round: {
-      const Vec halves = (a * b).as_unsigned() >> (a.width() - 2);
-      return (apply(Op::mul_high, a, b) << 1) + ((halves + halves.like(1)) >> 1).as(a.lane);
-    }
-    case Op::abs: return is_signed(a.lane) ? (a ^ sign_of(a)) - sign_of(a) : a;
-    case Op::min:
-    case Op::max: return extreme(op, a, b);
     case Op::shl:
     case Op::shr: return shift(op, a, b);
-    case Op::rotl: return rotated_left(a, b);
-    case Op::rotr: return apply(Op::rotl, a, b.like(0) - b);
     case Op::popcount: return bit_count(a);
     case Op::eq: {
       const Vec halves = equal(a.as(Lane::u32), b.as(Lane::u32));
       return (halves & swapped_dwords(halves)).as(a.lane);
     }
     case Op::lt: return less(a, b);
-    case Op::add_sat:
-    case Op::sub_sat: return saturating(op, a, b);
-    case Op::average: return (a | b) - ((a ^ b) >> 1);
-    case Op::abs_diff:
-      if (!is_signed(a.lane) && a.size() <= 2) return apply(Op::sub_sat, a, b) | apply(Op::sub_sat, b, a);
-      return apply(Op::max, a, b) - apply(Op::min, a, b);
-    default: a.selector->refuse(info(op).name, a.lane);
+    default: return vector::expand(op, a, b);
   }
 }
 

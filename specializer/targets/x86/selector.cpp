@@ -215,7 +215,7 @@ Vec X86Selector::apply(Op op, Vec a, Vec b, Vec c) {
     return from_mask(*this, vector::native(opcode, a, b).reg, a.lane);
   }
   if (const std::optional<Vec> special = specialize(op, a, b, c)) return *special;
-  if (!has(op, a.lane)) return expand(op, a, b);
+  if (!has(op, a.lane)) return x86::expand(op, a, b);
   return info(op).arity == 1 ? vector::native(op, a) : vector::native(op, a, b);
 }
 

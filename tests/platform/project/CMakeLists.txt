@@ -11,6 +11,11 @@ if(TARGET cache_tests OR TARGET latency_bench OR TARGET loopsmith_demo)
   message(FATAL_ERROR "loopsmith added its tests, benchmarks or examples to its parent project")
 endif()
 
+# Without optimization, most of the build would go on reading the standard library again and again.
+set(common algorithm array bit cmath functional map memory optional span string string_view tuple unordered_map vector)
+list(TRANSFORM common REPLACE .+ "$<$<COMPILE_LANGUAGE:CXX>:<\\0$<ANGLE-R>>")
+target_precompile_headers(loopsmith PRIVATE ${common})
+
 find_package(Threads REQUIRED)
 add_executable(platform_check ../check.cpp)
 target_link_libraries(platform_check PRIVATE loopsmith::loopsmith Threads::Threads)

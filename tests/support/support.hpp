@@ -5,7 +5,7 @@
 #include <loopsmith/op.hpp>
 #include <loopsmith/options.hpp>
 
-namespace loopsmith::x86 {
+namespace loopsmith::test {
 
 enum class Support : std::uint8_t {
   native,    ///< One instruction.
@@ -16,4 +16,4 @@ enum class Support : std::uint8_t {
 /// How a lanewise or composite operation on varying operands of `lane` is compiled, found by compiling it.
 [[nodiscard]] Support support(Op op, Lane lane, const Target& target);
 
-}  // namespace loopsmith::x86
+}  // namespace loopsmith::test

@@ -1,11 +1,23 @@
+// What a back end produces.
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <string>
 #include <vector>
 
 #include "specializer/ir/program.hpp"
 
 namespace loopsmith::vector {
+
+/// A position-independent function, to be placed at a 64-byte boundary.
+struct Code {
+  std::vector<std::uint8_t> bytes;
+  std::size_t entry = 0;
+  std::size_t text_end = 0;     ///< Constants follow.
+  std::size_t stack_bytes = 0;  ///< The most that a call uses, return address included.
+  std::string refusal;          ///< Why there is no code, if there is none.
+};
 
 /// How the code came about, for listings and tests. Offsets are into the code.
 struct Trace {

@@ -1,17 +1,19 @@
-#include "specializer/targets/x86/support.hpp"
+#include "tests/support/support.hpp"
 
-#include <tuple>
 #include <vector>
 
 #include <loopsmith/builder.hpp>
 
+#include "specializer/targets/arm64/selector.hpp"
+#include "specializer/targets/compile.hpp"
 #include "specializer/targets/describe.hpp"
 #include "specializer/targets/x86/machine.hpp"
 #include "specializer/targets/x86/selector.hpp"
-#include "specializer/vector/vectorize.hpp"
 
-namespace loopsmith::x86 {
+namespace loopsmith::test {
 namespace {
+
+using x86::Native;
 
 ir::Program one_operation(Op op, Lane lane, const Target& target) {
   ir::Graph graph("support", target, Shape::line, Convention::direct, targets::pipeline(target));
@@ -25,9 +27,12 @@ ir::Program one_operation(Op op, Lane lane, const Target& target) {
   return graph.finish();
 }
 
-bool has_instruction(Op op, Lane lane, const Selector& selector) {
-  const bool is_logic = op == Op::bit_and || op == Op::bit_or || op == Op::bit_xor || op == Op::and_not;
-  if (lane == Lane::boolean) return is_logic;
+bool is_logic(Op op) {
+  return op == Op::bit_and || op == Op::bit_or || op == Op::bit_xor || op == Op::and_not;
+}
+
+bool has_instruction(Op op, Lane lane, const vector::Selector& selector) {
+  if (lane == Lane::boolean) return is_logic(op);
   switch (op) {
     case Op::lt:
       return selector.has(Native::compare_lt, lane) || selector.has(op, lane) ||
@@ -43,19 +48,26 @@ bool has_instruction(Op op, Lane lane, const Selector& selector) {
   }
 }
 
+/// The count of a shift has to be limited first, and one rounded product corrected.
+bool has_neon_instruction(Op op, Lane lane) {
+  if (op == Op::shl || op == Op::shr || op == Op::mul_round || (lane == Lane::boolean && !is_logic(op)))
+    return false;
+  return arm64::instruction_for(op, lane == Lane::boolean ? Lane::u8 : lane).has_value();
+}
+
 }  // namespace
 
 Support support(Op op, Lane lane, const Target& target) {
   if (target.isa == Isa::scalar) return Support::scalar;
   const ir::Program program = one_operation(op, lane, target);
-  X86Selector selector(target, machine_for(program, cpu::host_core()));
-  try {
-    std::ignore = vectorize(program, selector);
-  } catch (const Refusal&) {
-    return Support::scalar;
-  }
+  if (!targets::compile(program).refusal.empty()) return Support::scalar;
+  vector::Arena arena;
   const bool does_nothing = program[program.effects[0].value].op == Op::load;
-  return does_nothing || has_instruction(op, lane, selector) ? Support::native : Support::expanded;
+  const bool is_one =
+      target.isa == Isa::neon
+          ? has_neon_instruction(op, lane)
+          : has_instruction(op, lane, x86::X86Selector(target, x86::machine_for(program, cpu::host_core())));
+  return does_nothing || is_one ? Support::native : Support::expanded;
 }
 
-}  // namespace loopsmith::x86
+}  // namespace loopsmith::test

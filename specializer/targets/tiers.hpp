@@ -28,13 +28,18 @@ inline constexpr std::array tiers_best_first = [] {
       Tier{Isa::sse41, sse41_set, {}},
       Tier{Isa::ssse3, ssse3_set, {}},
       Tier{Isa::sse2, sse2_set, {}},
+      Tier{Isa::neon, {neon}, {dotprod}},
       Tier{Isa::sse, sse_set, {}},
       Tier{Isa::amd3dnow, {mmx, amd3dnow}, {mmxext}},
       Tier{Isa::mmx, {mmx}, {}},
   };
 }();
 
-/// By Isa: the features of that tier and of all below it. An Isa that is not in the table has none.
+[[nodiscard]] constexpr bool is_arm(Isa isa) { return isa == Isa::neon; }
+
+/// By Isa: the features of that tier and of all below it. `neon` ranks with all the x86 tiers that have its
+/// 16-byte registers: it allows the best of them, and the least of them allows it. An Isa that is not in the
+/// table has none.
 inline constexpr std::array features_by_cap = [] {
   std::array<Features, UINT8_MAX + 1> by_cap{};
   Features so_far;
@@ -43,6 +48,7 @@ inline constexpr std::array features_by_cap = [] {
     so_far = so_far | tier.required | tier.optional;
     by_cap[static_cast<std::size_t>(tier.isa)] = so_far;
   }
+  by_cap[static_cast<std::size_t>(Isa::neon)] = by_cap[static_cast<std::size_t>(Isa::sse41)];
   return by_cap;
 }();
 
@@ -60,6 +66,13 @@ inline constexpr std::array features_by_cap = [] {
       return {tier.isa, precision, tier.required | (tier.optional & allowed)};
   }
   return {Isa::scalar, precision, {}};
+}
+
+/// What `options` get on a processor that has every feature of the tier that they name.
+[[nodiscard]] constexpr Target ideal_target(const Options& options) {
+  const Features arm{Feature::neon, Feature::dotprod};
+  const Features all = is_arm(options.isa) ? arm : features_up_to(options.isa) - arm;
+  return best_target(all - options.without, options.isa, options.precision);
 }
 
 }  // namespace loopsmith::cpu
