@@ -114,6 +114,8 @@ Analysis analyse(const ir::Program& program, const Machine& machine) {
         machine.has_masks() || (effect.kind != Effect::Kind::carry && effect.kind != Effect::Kind::keep);
   }
   if (!analysis.recurrences.empty()) {
+    // The tail hands on a state from other values than the body does, so they could not share a guard's code.
+    analysis.has_tail &= std::ranges::count(program.nodes, Op::guard, &Node::op) == 0;
     analysis.order = order_with_states(program, analysis.recurrences);
     analysis.is_sequential = analysis.order.empty();
   }

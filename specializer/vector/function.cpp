@@ -158,12 +158,25 @@ class FunctionEmitter {
     return end;
   }
 
+  /// In an odd row, takes the place of the main loop.
+  void emit_loop_of_odd_rows(const Sequence& body, Label done) {
+    const Label even = writer_.new_label();
+    const Label top = writer_.new_label();
+    w_.jump_if(Condition::disjoint, w_.row, 1, even);
+    writer_.bind(top);
+    emit_pass(body, loop_.step);
+    repeat_from(top, done);
+    writer_.jump(done);
+    writer_.bind(even);
+  }
+
   void emit_main_loop() {
     const Label done = writer_.new_label();
     const Label top = writer_.new_label();
     count_bits(-loop_.step, done, -loop_.step);
     streams_.skip_to_end();
     begin_loop();
+    if (schedule_.odd_rows) emit_loop_of_odd_rows(*schedule_.odd_rows, done);
     writer_.align_loop();
     writer_.bind(top);
     const std::size_t begin = writer_.size();

@@ -123,6 +123,7 @@ struct Stream {
   int alias_size = 0;  ///< The size of an element, if an input and an output may be this same array.
   bool loads = false;
   bool stores = false;
+  bool skips_rows = false;  ///< An output that only the first of every few rows stores to, and so no odd one.
 };
 
 /// One scalar load for each of some lanes.

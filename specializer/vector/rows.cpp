@@ -39,6 +39,8 @@ Stream& add_stream(Body& body, std::uint32_t argument, int dx, int dy) {
     const Argument& array = body.program.signature.arguments[argument];
     const int leading = body.selector.loop().leading;
     stream.advances = true;
+    stream.skips_rows =
+        array.is_written() && array.y_shift > 0 && body.program.signature.shape == Shape::plane;
     if (dy == 0 && !array.is_packed() && (dx == 0 || array.role == Role::in_out))
       stream.alias_size = array.type.size();
     // Single elements leave the pointers behind, so those start afresh in each row.

@@ -114,6 +114,15 @@ Schedule schedule(Loop& loop, OrderedBody body) {
     return effects.empty() ? effects : with_accesses(loop, in_source_order(loop, effects), effects);
   };
   Schedule result{.body = std::move(body), .flush = plain(loop.flush), .results = plain(loop.results)};
+  // What lies inside a guard depends on the effects, and a region has one sequence for all its uses.
+  if (std::ranges::any_of(loop.streams, &Stream::skips_rows) &&
+      std::ranges::none_of(loop.regions, &Region::is_guard)) {
+    Sequence effects = loop.body;
+    std::erase_if(effects, [&](Reg reg) {
+      return loop[reg].kind == Kind::store && loop.streams[loop[reg].id].skips_rows;
+    });
+    result.odd_rows = effects.empty() ? effects : order_body(loop, effects).sequence;
+  }
   if (!loop.short_body.empty()) result.short_body = order_body(loop, loop.short_body).sequence;
   result.tail = loop.tail == loop.body         ? result.body.sequence
                 : loop.tail == loop.short_body ? result.short_body

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "specializer/vector/cost.hpp"
 
@@ -17,6 +18,8 @@ struct Schedule {
   Sequence call = {};
   Sequence row = {};
   OrderedBody body = {};
+  /// The body without the work that only subsampled rows of outputs need, if there are such.
+  std::optional<Sequence> odd_rows = {};
   Sequence short_body = {};
   Sequence tail = {};
   Sequence single = {};

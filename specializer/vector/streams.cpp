@@ -134,7 +134,7 @@ void Streams::begin_row() {
       w_->allocator.hold(variable_of(start));
       w_->fetch(w_->allocator.write(w_->pointers[i]), variable_of(start));
       w_->allocator.next_instruction();
-      if (w_->skips_rows(w_->loop.streams[i])) divert_unless_first_row(i);
+      if (w_->loop.streams[i].skips_rows) divert_unless_first_row(i);
     }
   }
 }

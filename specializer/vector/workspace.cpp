@@ -139,7 +139,7 @@ int Workspace::scale_of(const Stream& stream) const {
   const Argument& argument = argument_of(stream);
   const int bytes = bytes_for(argument, loop.short_step);
   const bool is_scale = std::has_single_bit(static_cast<unsigned>(bytes)) && bytes <= 8 * loop.short_step;
-  return is_scale && !skips_rows(stream) ? bytes / loop.short_step : 0;
+  return is_scale && !stream.skips_rows ? bytes / loop.short_step : 0;
 }
 
 void Workspace::load(Register to, const Address& from) {

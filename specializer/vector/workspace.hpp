@@ -48,12 +48,6 @@ class Workspace final : public Homes {
     return program.signature.arguments[stream.argument];
   }
 
-  /// Whether the stream is an output that only some rows of the loop store to.
-  [[nodiscard]] bool skips_rows(const Stream& stream) const {
-    return stream.advances && stream.stores && argument_of(stream).y_shift > 0 &&
-           program.signature.shape == Shape::plane;
-  }
-
   [[nodiscard]] Address home(Variable variable);
   /// Brings a value's home up to date. The value stays in its register, if it has one.
   Address send_home(Variable variable);
