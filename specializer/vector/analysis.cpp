@@ -121,8 +121,9 @@ Analysis analyse(const ir::Program& program, const Machine& machine) {
   }
   analysis.is_sequential |= std::ranges::any_of(
       program.nodes, [&](const Node& node) { return node.is_load() && defeats_windows(program, node); });
-  analysis.is_sequential |= std::ranges::any_of(program.signature.arguments, [](const Argument& array) {
-    return array.role == Role::out && has_changing_phase(array.rate);
+  analysis.is_sequential |= std::ranges::any_of(program.signature.arguments, [&](const Argument& array) {
+    // Each element has stores of its own, so a step of many would only be longer code.
+    return array.role == Role::out && has_changing_phase(array.rate) && bytes_for(array, 1) > machine.width;
   });
   analysis.has_tail &= std::ranges::none_of(
       program.signature.arguments, [](const Argument& array) { return has_changing_phase(array.rate); });

@@ -38,9 +38,10 @@ View lower_load(Body& body, const Node& node) {
 }
 
 void lower_store(Body& body, const ir::Effect& effect) {
-  if (body.program.signature.arguments[effect.argument].is_packed())
+  const Argument& array = body.program.signature.arguments[effect.argument];
+  if (array.is_packed())
     return body.is_single() ? store_single_field(body, effect) : store_fields(body, effect);
-  body.is_single() ? store_single(body, effect) : store(body, effect);
+  body.is_single() || has_changing_phase(array.rate) ? store_by_element(body, effect) : store(body, effect);
 }
 
 View lower_node(Body& body, const Node& node, TableReads& reads) {

@@ -23,7 +23,8 @@ Stream& add_stream(Body& body, std::uint32_t argument, int dx, int dy);
 [[nodiscard]] View load_single(Body& body, const Node& node);
 /// `address` if `is_wanted` is all ones. If that is zero, a place that nothing reads.
 [[nodiscard]] Word or_discarded(Body& body, Word address, Word is_wanted);
-void store_single(Body& body, const ir::Effect& effect);
+/// For a single element, and for a rate at which each step has its items in other places.
+void store_by_element(Body& body, const ir::Effect& effect);
 [[nodiscard]] View load_at(Body& body, const Node& node);
 
 // words.cpp

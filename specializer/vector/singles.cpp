@@ -59,26 +59,31 @@ View load_single(Body& body, const Node& node) {
   return run;
 }
 
-/// The element gives the items from ceil(x * rate) on, as far as the next one's. Where their number varies,
-/// one that is not its own is stored where nothing reads it.
-void store_single(Body& body, const ir::Effect& effect) {
+/// Element x gives the items from ceil(x * rate) on, as far as the next one's. Where their number varies, one
+/// that is not its own is stored where nothing reads it.
+void store_by_element(Body& body, const ir::Effect& effect) {
   const Argument& array = body.program.signature.arguments[effect.argument];
   const auto [items, elements] = array.rate;
   const int size = array.type.size();
   const Word position = leaf(body.selector, Inst::Kind::position);
   const Word first = scaled(position, array.rate, elements - 1);
-  const Word address = first * size + row_address(body, effect.argument, number(body.selector, 0));
-  const auto store = [&](Word at, int count) {
-    if (array.y_shift > 0)
-      at = or_discarded(body, at, compute(Op::lt, body.row() & ((1 << array.y_shift) - 1), 1));
-    store_items(body, body.stores, body.single_stream(effect.argument), body.values[effect.value],
-                {.count = count, .rate = {static_cast<std::uint16_t>(count), 1}}, at);
-  };
-  if (items >= elements) store(address, items / elements);
-  if (elements == 1) return;
-  const Word ahead = first * elements - position * items;  // Of the element, in 1 / elements of an item.
-  const Word has_another = compute(Op::lt, ahead, items % elements);
-  store(or_discarded(body, address + items / elements * size, has_another), 1);
+  Word address = first * size + row_address(body, effect.argument, number(body.selector, 0));
+  Word ahead = first * elements - position * items;  // Of the element, in 1 / elements of an item.
+  for (int e = 0; e < body.geometry.step; ++e) {
+    const auto store = [&](Word at, int count) {
+      if (array.y_shift > 0)
+        at = or_discarded(body, at, compute(Op::lt, body.row() & ((1 << array.y_shift) - 1), 1));
+      store_items(body, body.stores, body.single_stream(effect.argument), body.values[effect.value],
+                  {.first = e * count, .count = count, .rate = {static_cast<std::uint16_t>(count), 1}}, at);
+    };
+    if (items >= elements) store(address, items / elements);
+    address = address + items / elements * size;
+    if (elements == 1) continue;
+    const Word has_another = compute(Op::lt, ahead, items % elements);
+    store(or_discarded(body, address, has_another), 1);
+    address = address + (has_another & size);
+    ahead = (ahead - items % elements) + (has_another & static_cast<int>(elements));
+  }
 }
 
 Word or_discarded(Body& body, Word address, Word is_wanted) {
