@@ -15,10 +15,12 @@ class GatherEmitter {
         plan_(w.loop.gathers[inst.id]),
         lane_size_(inst.size),
         indices_(indices),
-        table_(Address::at(w.allocator.read(w.pointers[plan_.stream])) +
-               static_cast<int>(plan_.offset + (w.loop.streams[plan_.stream].argument == Stream::baked
-                                                    ? w.loop.tables.size()
-                                                    : 0))),
+        table_(
+            Address::at(w.allocator.read(inst.sources[Inst::a] != no_reg ? variable_of(inst.sources[Inst::a])
+                                                                         : w.pointers[plan_.stream])) +
+            static_cast<int>(plan_.offset + (w.loop.streams[plan_.stream].argument == Stream::baked
+                                                 ? w.loop.tables.size()
+                                                 : 0))),
         index_(w.temporary()) {
     if (w.word_size == 8 && plan_.index_size == 4 && std::popcount(plan_.lanes) > 1) pair_ = w.temporary();
   }

@@ -27,6 +27,30 @@ ir::Ref without_casts(const ir::Program& program, ir::Ref ref) {
   return ref;
 }
 
+/// An analysis gives up after this many, which keeps the time linear.
+constexpr int most_nodes = 32;
+
+/// The length of the aligned runs of columns over which a node stays the same, as `(x >> 4) % 10` does.
+int constant_run(const ir::Program& program, ir::Ref ref, int& budget) {
+  constexpr int longest = 30;
+  const Node& node = program[ref];
+  if (!node.varying) return 1 << longest;
+  if (--budget < 0 || (node.op != Op::cast && info(node.op).kind != OpInfo::Kind::lanewise)) return 1;
+  if (node.op == Op::shr && program[node.operands[1]].op == Op::constant) {
+    const Node* shifted = &program[node.operands[0]];
+    if (shifted->op == Op::cast &&
+        size_of(shifted->type.lane) == size_of(program[shifted->operands[0]].type.lane) &&
+        is_integer(shifted->type.lane))
+      shifted = &program[shifted->operands[0]];
+    if (shifted->op == Op::column)
+      return 1 << std::min<std::uint64_t>(program[node.operands[1]].payload,
+                                          std::min(longest, ir::width_of(node.type.lane) - 1));
+  }
+  int run = 1 << longest;
+  for (const ir::Ref input : node.inputs()) run = std::min(run, constant_run(program, input, budget));
+  return run;
+}
+
 /// A multiple of the column plus multiples of invariant nodes, modulo the range of a lane.
 class AffineSum {
  public:
@@ -34,7 +58,6 @@ class AffineSum {
 
   /// Adds `factor` times a node. False if that has another form.
   bool add(ir::Ref ref, std::uint32_t factor) {
-    constexpr int most_nodes = 32;
     const Node& node = (*program_)[ref];
     if (++visited_ > most_nodes || !is_integer(node.type.lane) || node.type.channels > 1) return false;
     if (node.op == Op::constant) {
@@ -83,6 +106,22 @@ std::pair<ir::Ref, std::int64_t> split_constant(const ir::Program& program, ir::
           ir::sign_extended(sum.type.lane, program[sum.operands[1]].payload)};
 }
 
+ir::Ref unclamped(const ir::Program& program, const Node& read) {
+  const std::uint32_t entries = program.signature.arguments[read.argument].entries;
+  const auto is_bound = [&](Op op, const Node& bound) {
+    if (bound.op == Op::table_limit)
+      return op == Op::min && bound.argument == read.argument && bound.payload == 1;
+    return bound.op == Op::constant &&
+           (op == Op::max ? bound.payload == 0 : entries != 0 && bound.payload == entries - 1);
+  };
+  ir::Ref index = without_casts(program, read.operands[0]);
+  for (const Op op : {Op::min, Op::max}) {
+    if (program[index].op == op && is_bound(op, program[program[index].operands[1]]))
+      index = without_casts(program, program[index].operands[0]);
+  }
+  return index;
+}
+
 int consecutive_indices(const Body& body, const Node& index) {
   const auto fits = [&](int i, int spare_bits) {
     const Node& x = body.operand(index, i);
@@ -90,8 +129,12 @@ int consecutive_indices(const Body& body, const Node& index) {
            x.significant_bits + spare_bits <= ir::width_of(index.type.lane);
   };
   if (index.op == Op::cast && fits(0, 0)) return consecutive_indices(body, body.operand(index, 0));
-  if (index.op == Op::add && !body.operand(index, 1).varying && fits(0, 1) && fits(1, 1))
-    return consecutive_indices(body, body.operand(index, 0));
+  if (index.op == Op::add && fits(0, 1) && fits(1, 1)) {
+    int budget = most_nodes;
+    const int counting = constant_run(body.program, index.operands[1], budget) > 1 ? 0 : 1;
+    return std::min(constant_run(body.program, index.operands[1 - counting], budget = most_nodes),
+                    consecutive_indices(body, body.operand(index, counting)));
+  }
   if (index.op == Op::column && index.type.lane == Lane::u8) return 256;
   if (index.op != Op::bit_and || body.operand(index, 0).op != Op::column ||
       body.operand(index, 1).op != Op::constant)

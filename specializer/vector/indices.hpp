@@ -12,6 +12,9 @@ namespace loopsmith::vector {
 /// An index as a node plus a constant, where that sum cannot wrap.
 [[nodiscard]] std::pair<ir::Ref, std::int64_t> split_constant(const ir::Program& program, ir::Ref index);
 
+/// What an index of `read` is before it is clamped to 0 and to the table's last entry.
+[[nodiscard]] ir::Ref unclamped(const ir::Program& program, const Node& read);
+
 /// The length of the aligned runs of columns over which `index` counts up by one, as `base + (x & 63)` does.
 [[nodiscard]] int consecutive_indices(const Body& body, const Node& index);
 

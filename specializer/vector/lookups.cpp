@@ -43,8 +43,9 @@ struct Table {
 struct Piece {
   int size = 0;
   int offset = 0;
-  int every = 1;    ///< One load is for this many elements,
-  int counted = 1;  ///< and the first of this many has the index of them all.
+  int every = 1;       ///< One load is for this many elements,
+  int counted = 1;     ///< and the first of this many has the index of them all.
+  Reg table = no_reg;  ///< A word that stands in for the address of a caller's table.
 };
 
 /// `index` is that of each of the `layout`'s lanes.
@@ -81,7 +82,7 @@ View gather(Body& body, const Node& node, View& index, const Layout& layout, con
     return body.selector.add({.kind = Inst::Kind::gather,
                               .bank = body.selector.bank_for(Lane::u8),
                               .size = static_cast<std::uint8_t>(size),
-                              .sources = {no_reg, no_reg, body.views.reg(indices, source), no_reg},
+                              .sources = {no_reg, piece.table, body.views.reg(indices, source), no_reg},
                               .id = static_cast<std::uint32_t>(gathers.size() - 1)});
   });
 }
@@ -192,8 +193,24 @@ std::optional<View> read_run(Body& body, const Node& node) {
                         .lane_size = static_cast<std::uint8_t>(size),
                         .per_group = static_cast<std::uint16_t>(body.geometry.step / run),
                         .full = run * size == body.geometry.width};
-  return gather(body, node, body.view(node, 0), in_order,
-                {.size = run * size, .every = run, .counted = counted});
+  // Reads that are a constant apart share one index.
+  auto [index, constant] = split_constant(body.program, node.operands[0]);
+  if (constant <= 0 || constant > INT_MAX / 16 || body.program[index].may_be_negative())
+    std::tie(index, constant) = std::pair(node.operands[0], 0);
+  const int offset = static_cast<int>(constant) * size;
+  View& indices = body.values[index];
+  if (counted < body.geometry.step)
+    return gather(body, node, indices, in_order,
+                  {.size = run * size, .offset = offset, .every = run, .counted = counted});
+
+  const Table table(body, node);
+  const Registers held = body.views.in_layout(indices, body.canonical(indices.lane_size, node));
+  const Word first = lowest_lane(body.vec(held, 0, integer_lane(indices.lane_size, false)));
+  return body.views.in_memory(node.type, in_order.order,
+                              {.stream = table.stream,
+                               .offset = offset + table.skipped(),
+                               .extent = counted * size,
+                               .address = (first * size + table.address(body.selector)).reg});
 }
 
 /// An index that is a multiple of the column plus an invariant reads the table as if it were an array.
@@ -244,6 +261,86 @@ std::optional<View> gather_with_neighbours(Body& body, const Node& node, TableRe
   return value_in(*bytes, skipped, node);
 }
 
+/// Loads the two entries from the first's index, or the last two of the table. The first read is then the
+/// upper of those only at that end. The second is always the upper, unless its own index is 0.
+std::optional<View> gather_clamped_pair(Body& body, const Node& node, TableReads& reads) {
+  const auto found = reads.pairs.find(body.ref_of(node));
+  if (found == reads.pairs.end()) return std::nullopt;
+  Selector& selector = body.selector;
+  auto& [first, loaded] = reads.pairs.at(found->second.first);
+  const Table table(body, node);
+  const Lane index_lane = ir::unsigned_of(body.operand(node, 0).type.lane);
+  const Layout indices = body.canonical(size_of(index_lane), node);
+  const auto on_indices = [&](Op op, Lane lane, View& a, View b) {
+    const Registers x = body.views.in_layout(a, indices);
+    const Registers y = body.views.in_layout(b, indices);
+    return body.views.define(
+        indices, 1, [&](int i) { return apply(op, body.vec(x, i, lane), body.vec(y, i, lane)).reg; });
+  };
+  const View zeros = View::of(size_of(index_lane), 1, [](int, int) { return ByteSource::literal(0); });
+  const int size = table.pitch;
+  if (!loaded) {
+    const Word zero = number(selector, 0);
+    const Word entries = table.entries != 0
+                             ? number(selector, static_cast<int>(table.entries))
+                             : parameter(selector, body.program.first_parameter(node.argument) + 1);
+    const Word last = compute(Op::min, compute(Op::max, entries, 1) - 1,
+                              compute(Op::shl, number(selector, 1), ir::width_of(index_lane)) - 1);
+    const ir::Ref wanted = unclamped(body.program, body.program[first]);
+    View start = body.values[wanted];
+    if (body.program[wanted].may_be_negative())
+      start = on_indices(Op::max, ir::signed_of(index_lane), start, zeros);
+    start = on_indices(Op::min, index_lane, start,
+                       body.from_word(compute(Op::max, last, 1) - 1, size_of(index_lane)));
+    // A table of one entry is replaced by a copy that has it twice.
+    const Word address =
+        clamped_entries(table.address(selector), size,
+                        {.stride = 1, .first = zero, .low = zero, .high = last, .bias = zero}, 2, size);
+    loaded = {gather(body, node, start, {.size = 2 * size, .table = address.reg}), start};
+  }
+  auto& [both, start] = *loaded;
+  const bool is_first = first == body.ref_of(node);
+  const View is_lower = on_indices(Op::eq, index_lane, body.view(node, 0), is_first ? start : zeros);
+  const Layout layout = body.canonical(size, node);
+  const Registers masks = body.in_layout(is_lower.as_mask_of(size), layout);
+  const Registers lower = body.in_layout(
+      is_first ? value_in(both, 0, node)
+               : body.views.in_memory(node.type, no_order, {.stream = table.stream, .extent = size}),
+      layout);
+  const Registers upper = body.in_layout(value_in(both, size, node), layout);
+  const Lane lane = integer_lane(size, false);
+  return body.views.define(layout, 1, [&](int i) {
+    return select(body.vec(masks, i, lane), body.vec(lower, i, lane), body.vec(upper, i, lane)).reg;
+  });
+}
+
+void find_clamped_pairs(const Body& body, TableReads& reads) {
+  const ir::Program& program = body.program;
+  std::map<std::tuple<int, ir::Ref, Lane>, ir::Ref>
+      singles;  // By table, unclamped index and the index's lane.
+  for (const auto& [ref, member] : reads.members) {
+    const Node& node = program[ref];
+    const int size = node.type.size();
+    if (node.op != Op::gather || body.channels_read[ref] == 0 ||
+        reads.groups[member.group].end - reads.groups[member.group].begin > size ||
+        size != program.signature.arguments[node.argument].type.size() || 2 * size > body.geometry.span ||
+        sizeof(void*) < 8 || size_of(body.operand(node, 0).type.lane) > 4)
+      continue;
+    singles.try_emplace({node.argument, unclamped(program, node), body.operand(node, 0).type.lane}, ref);
+  }
+  for (const auto& [key, second] : singles) {
+    const auto [table, index, lane] = key;
+    const Node& sum = program[index];
+    if (sum.op != Op::add || body.operand(sum, 1).op != Op::constant || body.operand(sum, 1).payload != 1 ||
+        size_of(sum.type.lane) != size_of(lane))
+      continue;
+    const auto first = singles.find({table, sum.operands[0], lane});
+    if (first == singles.end() || reads.pairs.contains(first->second) || reads.pairs.contains(second))
+      continue;
+    reads.pairs[first->second] = reads.pairs[second] = {first->second};
+  }
+}
+
 }  // namespace
 
 TableReads::TableReads(const Body& body) {
@@ -275,6 +372,7 @@ TableReads::TableReads(const Body& body) {
     groups.back().end = std::max(groups.back().end, end);
     members[node] = {groups.size() - 1, begin};
   }
+  find_clamped_pairs(body, *this);
 }
 
 View look_up(Body& body, const Node& node, TableReads& reads) {
@@ -283,6 +381,7 @@ View look_up(Body& body, const Node& node, TableReads& reads) {
   if (const std::optional<View> permuted = look_up_in_registers(body, node)) return *permuted;
   if (const std::optional<View> entries = read_as_array(body, node, reads)) return *entries;
   if (const std::optional<View> part = gather_with_neighbours(body, node, reads)) return *part;
+  if (const std::optional<View> half = gather_clamped_pair(body, node, reads)) return *half;
   if (body.operand(node, 0).type.channels < node.type.channels)
     return value_in(gather_bytes(body, node, 0, node.type.size()), 0, node);
   return gather(body, node, body.view(node, 0), {size_of(node.type.lane)});

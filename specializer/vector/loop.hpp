@@ -56,7 +56,7 @@ struct Inst {
            ///< be.
     fetch,     ///< As load, but made once, and from the address in `a` if there is one.
     store,     ///< As fetch, of the low bytes of `b`, or of those in `mask`.
-    gather,    ///< id: in Loop::gathers; b: the indices
+    gather,    ///< id: in Loop::gathers; b: the indices; a: the table's address, if not the stream's
     transfer,  ///< The low bytes of `b` in another register, of any bank.
     carried,   ///< A value that one step hands to the next. id: any number of its own; immediate: 1 for a
                ///< counter

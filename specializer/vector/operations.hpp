@@ -87,10 +87,18 @@ struct TableReads {
     std::int64_t begin;
   };
 
+  /// Reads at k and k + 1 that are each clamped, so that at the ends of the table they are no neighbours.
+  struct ClampedPair {
+    ir::Ref first;
+    std::optional<std::array<View, 2>> loaded =
+        {};  ///< Kept with the first: the two entries, and their index.
+  };
+
   explicit TableReads(const Body& body);
 
   Scratch<Group> groups;
   std::map<ir::Ref, Member> members;
+  std::map<ir::Ref, ClampedPair> pairs;
   int stack_bytes = 0;  ///< For copies of the ends of tables.
 };
 [[nodiscard]] View look_up(Body& body, const Node& node, TableReads& reads);

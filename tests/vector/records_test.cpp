@@ -149,6 +149,33 @@ TEST_P(Records, ChannelsAreSummedAndShuffled) {
   });
 }
 
+TEST_P(Records, InputsHaveRatesAndRuns) {
+  for (const Rate rate :
+       {Rate{1, 1}, Rate{2, 1}, Rate{3, 1}, Rate{8, 1}, Rate{3, 2}, Rate{1, 2}, Rate{1, 8}}) {
+    SCOPED_TRACE(std::to_string(rate.items) + ":" + std::to_string(rate.elements));
+    check_types({Lane::u8, Lane::f32}, {1, 2, 3}, [&](Builder& b, Type type) {
+      const In<Any> in = b.in(type);
+      in.declare_rate(rate.items, rate.elements);
+      in.declare_margins({.left = 2, .right = 9});
+      const int last = 9 + rate.spare_items();
+      b.out(type) = in.at(-2) + in.at(1) + in.at(4) + in.at(last);
+      b.out({type.lane, 8 * type.channels}) = in.run(8, last - 7);
+      b.out({type.lane, 2 * type.channels}) = in.run(2, -1);
+    });
+  }
+}
+
+TEST_P(Records, OutputsHaveRates) {
+  for (const Rate rate : {Rate{2, 1}, Rate{3, 1}, Rate{3, 2}, Rate{1, 2}, Rate{1, 4}, Rate{3, 8}}) {
+    SCOPED_TRACE(std::to_string(rate.items) + ":" + std::to_string(rate.elements));
+    check_types({Lane::u8, Lane::f32}, {1, 2, 6}, [&](Builder& b, Type type) {
+      Out<Any> out = b.out(type);
+      out.declare_rate(rate.items, rate.elements);
+      out = b.in(type) + b.in(type.lane);
+    });
+  }
+}
+
 /// Indices that start before a table, inside it, near its end and where they wrap, in tables of several
 /// lengths.
 const std::vector<Trial>& table_trials() {
@@ -223,6 +250,123 @@ TEST_P(Records, NeighbouringEntries) {
         },
         table_trials());
   }
+}
+
+TEST_P(Records, RowsOfATableRepeatWithAnyPeriod) {
+  check([&](Builder& b) {
+    const Table<Any> table = b.table(Lane::f32, 96);
+    const Expr x = index<u32>();
+    const Expr column = (x >> 4) % 3 * 16 + (x & 15);
+    b.out(Lane::f32) = table[column];
+    b.out(Lane::f32) = table[column + 48];
+  });
+}
+
+TEST_P(Records, WideComparisonsChooseNarrowValues) {
+  for (const Lane lane : {Lane::i16, Lane::i32, Lane::f32, Lane::u64}) {
+    check([&](Builder& b) {
+      const Expr x = b.in(lane);
+      const Expr y = b.in(lane);
+      const Expr bytes = b.in(Lane::u8);
+      b.out(Lane::boolean) = x == 1 || x == y || x < 0 || y > 100;
+      b.out(Lane::u8) = select(x < y, bytes, 7);
+      b.out(Lane::u8) = select(x <= y, bytes + 1, bytes);
+    });
+  }
+}
+
+// Instruction counts.
+
+constexpr Options avx512{.isa = Isa::avx512};
+
+TEST(RecordLoops, LanewiseOperationsNeedNoShuffle) {
+  for (const Options options : {Options{.isa = Isa::sse2}, Options{.isa = Isa::avx2}, avx512}) {
+    EXPECT_EQ(
+        Loop([](Out<float, 8> out, In<float, 8> a, In<float, 8> b) { out = a * b; }, options).kinds().size(),
+        1);
+    EXPECT_EQ(
+        Loop([](Out<i16, 6> out, In<i16, 6> a, Uniform<i16, 6> b) { out = a + b; }, options).kinds().size(),
+        1);
+  }
+}
+
+TEST(RecordLoops, ChannelsAreSummedByTransposing) {
+  const Loop loop([](Out<float> out, In<float, 16> in) { out = sum_channels(in); }, avx512);
+  EXPECT_EQ(loop.per(16, "vaddps"), 15);
+  EXPECT_LE(loop.per(16), 15 + 31);
+}
+
+/// Shuffles for each register of records.
+double shuffles_of(const std::function<void(Builder&, Type)>& description, Type type, Isa isa, int width) {
+  Builder builder("planes");
+  description(builder, type);
+  const Compiled compiled(builder.finish(), ideal_target({.isa = isa}));
+  const auto is_shuffle = [](std::string_view name) {
+    return std::ranges::any_of(
+               std::array{"shuf", "perm", "unpck", "blend", "insert", "pack", "align", "por", "ps"},
+               [&](std::string_view part) { return name.find(part) != name.npos; }) &&
+           name.find("mov") == name.npos;
+  };
+  return static_cast<double>(std::ranges::count_if(compiled.loop_mnemonics(), is_shuffle)) * width /
+         (compiled.trace.elements_per_step * type.size());
+}
+
+TEST(RecordLoops, TranspositionsShareTheirShuffles) {
+  for (const auto description : {deinterleave, interleave}) {
+    for (const Lane lane : {Lane::i16, Lane::f32}) {
+      EXPECT_LE(shuffles_of(description, {lane, 6}, Isa::avx512, 64), 3);
+      EXPECT_LE(shuffles_of(description, {lane, 8}, Isa::avx512, 64), 3);
+      EXPECT_LE(shuffles_of(description, {lane, 16}, Isa::avx512, 64), 4);
+      EXPECT_LE(shuffles_of(description, {lane, 6}, Isa::avx2, 32), 6);
+      EXPECT_LE(shuffles_of(description, {lane, 8}, Isa::avx2, 32), 4);
+      EXPECT_LE(shuffles_of(description, {lane, 8}, Isa::sse2, 16), 3);
+    }
+  }
+}
+
+TEST(RecordLoops, PhasesOfADecimationShareTheirShuffles) {
+  const Loop loop(
+      [](Out<float> out, In<float> in) {
+        in.declare_rate(8);
+        out = in.at(0) + in.at(1) + in.at(2) + in.at(3) + in.at(4) + in.at(5) + in.at(6) + in.at(7);
+      },
+      avx512);
+  EXPECT_LE(loop.per(16), 24 + 7);
+}
+
+TEST(RecordLoops, AffineIndicesLoadWholeRegisters) {
+  const Loop loop([](Out<float> out, Table<float> table, Uniform<i32> base) {
+    out = table[2 * index() + base] - table[2 * index() + base + 1];
+  });
+  EXPECT_THAT(loop.kinds(), Not(Contains("vpinsrd")));
+  EXPECT_LE(loop.per(loop.step(), "jnb"), 1) << "the two phases share their test";
+}
+
+TEST(RecordLoops, AWideReadIsALoadForEachRegister) {
+  const Loop loop([](Out<float, 16> out, In<u8> row,
+                     Table<float, 4096> table) { out = table.read<float, 16>(cast<i32>(row) * 16); },
+                  avx512);
+  EXPECT_THAT(loop.kinds(), Not(Contains("vpinsrd")));
+  EXPECT_LE(loop.per(1), 4);
+}
+
+TEST(RecordLoops, NeighbouringEntriesAreOneLoad) {
+  const Loop fixed([](Out<float> out, In<u8> k, Table<float, 1000> t) { out = t[cast<i32>(k) + 1] - t[k]; });
+  const Loop counted([](Out<float> out, In<i32> k, Table<float> t) { out = t[k] - t[k + 1]; });
+  for (const Loop* loop : {&fixed, &counted}) EXPECT_EQ(loop->per(8, "vmovsd") + loop->per(8, "vmovhps"), 8);
+}
+
+TEST(RecordLoops, MasksAreNarrowedWithoutShuffles) {
+  const auto compare = [](Out<bool> out, In<float> a, In<float> b) { out = a < b; };
+  EXPECT_LE(Loop(compare, avx512).per(64), 4 + 3 + 1);
+  EXPECT_LE(Loop(compare).per(32), 4 + 3 + 2);
+}
+
+TEST(RecordLoops, AlternativesAreAChainOfMaskedComparisons) {
+  const Loop loop(
+      [](Out<i32> out, In<i32> x) { out = select(x == 3 || x == 17 || x == 29 || x == 500, x, 0); }, avx512);
+  EXPECT_THAT(loop.kinds(), Not(Contains("korq")));
+  EXPECT_LE(loop.per(16), 5);
 }
 
 }  // namespace

@@ -9,40 +9,6 @@
 namespace loopsmith::x86 {
 namespace {
 
-/// The instructions whose routing is fixed, in registers or lanes of one size.
-struct Routings {
-  std::array<std::array<Routing, 2>, 4> unpacks;  // By log2 of the unit, then low and high.
-  std::array<std::array<Routing, 2>, 2> packs;    // Likewise, then from the bottom or the top of a lane.
-
-  explicit constexpr Routings(int size) {
-    const int half = size / 2;
-    for (int rank = 0, unit = 1; unit <= half; ++rank, unit *= 2) {
-      for (const int upper : {0, 1}) {
-        unpacks[rank][upper] = routing_of(
-            [&](int i) { return std::pair(i & unit, upper * half + (i >> 1 & -unit) + (i & (unit - 1))); });
-        if (unit > 2) continue;
-        packs[rank][upper] = routing_of([&](int i) {
-          return std::pair(i & half, 2 * (i & (half - 1) & -unit) + (i & (unit - 1)) + upper * unit);
-        });
-      }
-    }
-  }
-};
-
-constexpr Routings mmx_routings(8);
-constexpr Routings lane_routings(16);
-
-/// `bits` for each `unit` bytes of a lane.
-constexpr unsigned in_each_unit(unsigned bits, int unit) { return bits * (0xFFFFU / ((1U << unit) - 1)); }
-
-/// A pattern, with what every candidate asks about it.
-struct Wanted : Pattern {
-  explicit Wanted(const Pattern& pattern) : Pattern(pattern), sources(count_sources()), misplaced(moved()) {}
-
-  int sources;
-  unsigned misplaced;
-};
-
 class LaneShuffler {
  public:
   LaneShuffler(Selector& selector, const LaneMap& map)
