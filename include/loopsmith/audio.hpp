@@ -106,10 +106,11 @@ class LOOPSMITH_API Resampler {
   [[nodiscard]] std::size_t delay() const { return length_ / 2; }
 
  private:
-  std::uint32_t phases_;    // Time counts in ticks, so many to an input sample,
-  std::uint32_t step_;      // and so many to a result.
-  std::uint32_t length_;    // Of one phase of the filter.
-  std::uint32_t next_ = 0;  // From the next input sample to the next result.
+  std::uint32_t phases_;     // Time counts in ticks, so many to an input sample,
+  std::uint32_t step_;       // and so many to a result.
+  std::uint32_t length_;     // Of one phase of the filter.
+  std::uint32_t next_ = 0;   // From the next input sample to the next result.
+  std::size_t padding_ = 0;  // Before the weights.
   std::vector<float> weights_;
   std::vector<float> window_;  // History, then room for a block.
   Function<Out<T>, Table<float>, Table<float>, Uniform<std::uint32_t>> filter_;
@@ -124,9 +125,12 @@ struct Biquad {
   double a2 = 0;
 };
 
+template <class T>
+concept Real = std::same_as<T, float> || std::same_as<T, double>;
+
 /// Second-order sections, one after another, on each channel of interleaved frames. It holds their state, so
 /// each stream needs a cascade of its own.
-template <std::floating_point T>
+template <Real T>
 class LOOPSMITH_API BiquadCascade {
  public:
   /// For 1 to 31 sections and 1 to 64 channels.

@@ -49,13 +49,13 @@ std::vector<double> coefficients_of(std::span<const Biquad> sections) {
 
 }  // namespace
 
-template <std::floating_point T>
+template <Real T>
 BiquadCascade<T>::BiquadCascade(std::span<const Biquad> sections, int channels, const Options& options)
     : function_(specialize(options, cascade, lane_of<T>, channels, coefficients_of(sections))),
       channels_(channels),
       state_(2 * sections.size() * channels_) {}
 
-template <std::floating_point T>
+template <Real T>
 void BiquadCascade<T>::process(std::span<T> out, std::span<const T> in) {
   if (out.size() != in.size() || in.size() % channels_ != 0) {
     throw Error("kernel 'biquads': the output has " + std::to_string(out.size()) + " samples and the input " +
@@ -70,7 +70,7 @@ void BiquadCascade<T>::process(std::span<T> out, std::span<const T> in) {
   function_(std::span(parameters).first(count));
 }
 
-template <std::floating_point T>
+template <Real T>
 void BiquadCascade<T>::reset() {
   std::ranges::fill(state_, T{0});
 }

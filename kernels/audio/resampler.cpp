@@ -67,7 +67,7 @@ std::vector<float> low_pass(uint32_t phases, uint32_t step, uint32_t length) {
   const double reach = length / 2.0;
 
   std::vector<float> weights;
-  weights.reserve(std::size_t{phases} * length);
+  weights.reserve(std::size_t{phases} * length + run_length);
   std::vector<double> row(length);
   for (uint32_t phase = 0; phase < phases; ++phase) {
     for (uint32_t k = 0; k < length; ++k) {
@@ -108,7 +108,12 @@ Resampler<T>::Resampler(int to_rate, int from_rate, int taps, const Options& opt
       length_(length_of_phase(phases_, step_, taps)),
       weights_(low_pass(phases_, step_, length_)),
       window_(length_ - 1 + block),
-      filter_(specialize(options, polyphase<T>, phases_, step_, length_)) {}
+      filter_(specialize(options, polyphase<T>, phases_, step_, length_)) {
+  // A run of weights that straddles two cache lines takes twice as long to read.
+  weights_.resize(weights_.size() + run_length);
+  padding_ = -reinterpret_cast<std::uintptr_t>(weights_.data()) / sizeof(float) % run_length;
+  std::shift_right(weights_.begin(), weights_.end(), static_cast<std::ptrdiff_t>(padding_));
+}
 
 template <Sample T>
 std::size_t Resampler<T>::output_count(std::size_t input_count) const {
@@ -130,7 +135,8 @@ std::size_t Resampler<T>::process(std::span<T> out, std::span<const T> in) {
     const std::size_t taken = std::min(in.size(), block);
     const std::size_t count = output_count(taken);
     std::copy_n(in.data(), taken, window_.data() + history);
-    filter_(out.data(), window_.data(), window_.size(), weights_.data(), weights_.size(), next_, count);
+    filter_(out.data(), window_.data(), window_.size(), &weights_[padding_], weights_.size() - run_length,
+            next_, count);
     std::copy(window_.data() + taken, window_.data() + taken + history, window_.data());
     next_ = static_cast<uint32_t>(next_ + count * step_ - taken * phases_);
     in = in.subspan(taken);
