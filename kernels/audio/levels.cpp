@@ -2,13 +2,52 @@
 #include <loopsmith/audio.hpp>
 
 #include <array>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "kernels/audio/checks.hpp"
+#include "kernels/audio/series.hpp"
 #include "kernels/audio/weighted_sum.hpp"
 
 namespace loopsmith::audio::detail {
+namespace {
+
+/// Each output is a sum of its own, and they are interleaved at the end.
+template <class T>
+Expr by_channels(std::span<const float> matrix, Expr frame) {
+  const std::size_t inputs = frame.type().channels;
+  const Samples<T> channels{[&](int c) { return Value<T>(frame[c]); }};
+  std::vector<Operand> outputs;
+  for (; !matrix.empty(); matrix = matrix.subspan(inputs))
+    outputs.emplace_back(weighted_sum(matrix.first(inputs), channels));
+  return combine(std::span<const Operand>(outputs));
+}
+
+/// The same sums of floats with fewer shuffles: term k of all the outputs is one product of whole frames.
+/// That needs equally many terms in each.
+std::optional<Expr> by_frames(std::span<const float> matrix, Expr frame) {
+  const int inputs = frame.type().channels;
+  const std::size_t outputs = matrix.size() / inputs;
+  std::vector<std::vector<int>> sources(inputs);
+  std::vector<std::vector<Operand>> gains(inputs);
+  int terms = 0;
+  for (std::size_t row = 0; row < outputs; ++row) {
+    int k = 0;
+    for (int c = 0; c < inputs; ++c) {
+      const float gain = matrix[row * inputs + c];
+      if (gain == 0) continue;
+      sources[k].push_back(c);
+      gains[k++].emplace_back(constant(Lane::f32, gain));
+    }
+    if (k == 0 || (row > 0 && k != terms)) return std::nullopt;
+    terms = k;
+  }
+  return Series(terms).sum(
+      [&](int k) { return swizzle(frame, sources[k]) * combine(std::span<const Operand>(gains[k])); }, {});
+}
+
+}  // namespace
 
 template <class T>
 Function<Out<T>, In<T>> Levels<T>::gain(float factor, const Options& options) {
@@ -62,12 +101,8 @@ DynamicFunction Levels<T>::remix(int outputs, int inputs, std::span<const float>
         check_weights<T>("remix", matrix);
         Out<Any> out = builder.out({lane_of<T>, rows});
         const Expr frame = builder.in({lane_of<T>, columns});
-        const Samples<T> channels{[&](int c) { return Value<T>(frame[c]); }};
-        std::vector<Operand> mixed;
-        for (; !matrix.empty(); matrix = matrix.subspan(columns)) {
-          mixed.emplace_back(weighted_sum(matrix.first(columns), channels));
-        }
-        out = combine(std::span<const Operand>(mixed));
+        const std::optional<Expr> whole = std::same_as<T, float> ? by_frames(matrix, frame) : std::nullopt;
+        out = whole ? *whole : by_channels<T>(matrix, frame);
       }};
   return specialize(options, kernel, outputs, inputs, gains);
 }

@@ -11,8 +11,7 @@ using Counter = Value<std::int32_t>;
 
 /// So many terms are added one after another, so that their multiplications and additions can be fused.
 constexpr int chain = 8;
-constexpr int terms_per_pass = 4;
-constexpr int shortest_block = 16;
+constexpr int shortest_block = 64;
 
 /// Chains, joined as a tree.
 Expr written_out(int first, int count, const std::function<Expr(int)>& term) {
@@ -31,28 +30,24 @@ Expr written_out(int first, int count, const std::function<Expr(int)>& term) {
 // Errors are least when a block has as many terms as there are blocks.
 Series::Series(int count, int most_written_out)
     : count_(count),
-      passes_(count > most_written_out ? (count - 1) / terms_per_pass : 0),
-      block_(std::max(shortest_block, static_cast<int>(std::sqrt(count)) / terms_per_pass)) {}
+      block_(count > most_written_out ? std::max(shortest_block, static_cast<int>(std::sqrt(count))) : 0) {}
 
 Expr Series::sum(const std::function<Expr(int)>& known,
                  const std::function<Expr(const Counter&)>& counted) const {
-  const int looped = passes_ * terms_per_pass;
-  const Expr rest = written_out(looped, count_ - looped, known);
-  if (passes_ == 0) return rest;
-  return repeat((passes_ + block_ - 1) / block_, rest, [&](const Counter& block, Expr total) {
+  if (!is_loop()) return written_out(0, count_, known);
+  // One term stands outside, to give the type.
+  const int looped = count_ - 1;
+  const Expr last = known(looped);
+  return repeat((looped + block_ - 1) / block_, last, [&](const Counter& block, Expr total) {
     const Counter first = block * block_;
-    return total + repeat(min(passes_ - first, block_), constant(rest.type(), 0),
-                          [&](const Counter& pass, Expr part) {
-                            for (int k = 0; k < terms_per_pass; ++k)
-                              part += counted((first + pass) * terms_per_pass + k);
-                            return part;
-                          });
+    return total + repeat(min(looped - first, block_), constant(last.type(), 0),
+                          [&](const Counter& k, Expr part) { return part + counted(first + k); });
   });
 }
 
 int Series::roundings() const {
-  if (passes_ == 0) return chain + static_cast<int>(std::bit_width(static_cast<unsigned>(count_ / chain)));
-  return block_ * terms_per_pass + passes_ / block_ + 1;
+  if (is_loop()) return block_ + count_ / block_ + 1;
+  return chain + static_cast<int>(std::bit_width(static_cast<unsigned>(count_ / chain)));
 }
 
 }  // namespace loopsmith::audio

@@ -23,14 +23,13 @@ class Series {
                          const std::function<Expr(const Value<std::int32_t>&)>& counted) const;
   [[nodiscard]] Expr sum(const auto& term) const { return sum(term, term); }
 
-  [[nodiscard]] bool is_loop() const { return passes_ > 0; }
+  [[nodiscard]] bool is_loop() const { return block_ > 0; }
   /// No term is rounded more often than this, counting once for the product that it is.
   [[nodiscard]] int roundings() const;
 
  private:
   int count_;
-  int passes_;  // Of the loop; 0 if there is none.
-  int block_;   // The passes whose terms are added one after another.
+  int block_;  // The terms that the inner of two loops adds; 0 if they are written out.
 };
 
 /// The samples that a filter takes in one read, when each result has a window of its own: a register's worth

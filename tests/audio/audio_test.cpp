@@ -76,7 +76,9 @@ TEST_P(Audio, AMatrixMixesAnyChannelsIntoAny) {
   constexpr std::size_t frames = 67;
   for (const auto& [outputs, inputs] : {std::pair{2, 6}, {2, 8}, {1, 2}, {6, 2}, {5, 7}, {3, 64}, {64, 1}}) {
     std::vector<float> gains = noise(inputs, std::size_t{1} * outputs * inputs);
+    // Rows have equally many zeros in some cases, and not in others.
     gains[1] = 0;
+    if (inputs == 8) gains[8] = 0;
     const std::vector<float> floats = noise(1, frames * inputs);
     const auto integers = random_values<int16_t>(1, floats.size());
     std::vector<float> float_out(frames * outputs);

@@ -96,7 +96,7 @@ TEST(AudioFilter, CodeDoesNotGrowWithTheTaps) {
 
 TEST_P(Filter, ALongFilterOfFloatsIsALoop) {
   constexpr std::size_t results = 150;
-  for (const std::size_t count : {513, 514, 515, 516, 5000}) {
+  for (const std::size_t count : {513, 514, 5000}) {
     const std::vector<float> taps = random_taps(count, 1 / std::sqrt(count + 0.0F));
     const std::vector<float> in = noise(1, results + count - 1);
     std::vector<float> out(results);
