@@ -47,10 +47,10 @@ const ls::Value<float, 65> too_wide;
 const ls::Value<long double> extended;
 
 // error: a bit field has at least one bit, and no more than its type
-auto nine_bits(ls::PackedIn<unsigned char, 9> a) { return a; }
+const ls::Argument nine_bits = ls::PackedIn<unsigned char, 9>::declaration;
 
 // error: a bit field is bool or an integer
-auto real_bits(ls::PackedOut<float, 8> a) { return a; }
+const ls::Argument real_bits = ls::PackedOut<float, 8>::declaration;
 
 // error: must return a tuple with a value for each accumulator
 auto forgetful() {
