@@ -1,5 +1,8 @@
 // Converting, resizing, tone mapping, blurring and turning frames, beside swscale, zimg, libyuv and OpenCV.
 // Every call of loopsmith is the one-shot form. `--size` scales all frames as it does one of 1920 x 1080.
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
@@ -63,6 +66,15 @@ constexpr auto jobs = std::to_array<Job>({
     {"bgra 4000x3000 to 256x192, area", {bgra, 4000, 3000}, {bgra, 256, 192}, Filter::area},
     {"nv12 to planar f32 640x360, bilinear", {nv12}, {AV_PIX_FMT_GBRPF32, 640, 360}},
 });
+
+/// swscale aborts on a few pairs of rare formats, so the sweep tries each in a child process first.
+Work by_swscale_if_able(const Frame& to, const Frame& from, Filter filter, bool unstable) {
+  const pid_t child = fork();
+  if (child == 0) _exit(by_swscale(to, from, filter, unstable) ? 0 : 1);
+  int status = 1;
+  if (child > 0) waitpid(child, &status, 0);
+  return status == 0 ? by_swscale(to, from, filter, unstable) : Work();
+}
 
 class Suite {
  public:
@@ -232,9 +244,9 @@ void Suite::print_sweep() const {
         std::array{Filter::bilinear, Filter::bicubic, Filter::lanczos3, Filter::area}[random() % 4];
     const Frame from = frame(source);
     const Frame to = frame(destination);
-    Case subject =
-        case_of("", to, resizing(to, from, {filter}),
-                {{"", by_swscale(to, from, filter, false)}, {"", by_swscale(to, from, filter, true)}});
+    Case subject = case_of("", to, resizing(to, from, {filter}),
+                           {{"", by_swscale_if_able(to, from, filter, false)},
+                            {"", by_swscale_if_able(to, from, filter, true)}});
     if (subject.contenders.size() == 1 || source.format == destination.format) continue;
     // swscale dithers formats of a few bits. The tests hold every format to the formula.
     subject.outputs.clear();

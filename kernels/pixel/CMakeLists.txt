@@ -19,6 +19,8 @@ target_sources(loopsmith PRIVATE
   resize/blur.cpp
   resize/chain.cpp
   resize/conversion.cpp
+  resize/frame_job.cpp
+  resize/opacity.cpp
   resize/planner.cpp
   resize/request.cpp
   resize/resample.cpp

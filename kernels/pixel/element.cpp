@@ -67,15 +67,19 @@ std::vector<Expr> WordWriter::finish(bool ones) const {
   return words;
 }
 
+Expr code_in(const Format& format, Expr element, Channel channel) {
+  const Field field = fields_of(format)[channel];
+  element = in_order(format, element);
+  if (is_three_byte_word(format)) element = bit_cast<std::uint32_t>(combine(element, 0));
+  return bits_at(split_words(element, element.type().lane), field.offset, field.bits);
+}
+
 Codes codes_of(const Format& format, const Samples& samples) {
   const Components components(format);
   Codes codes;
   for (const Channel each : all_channels) {
-    const Field field = fields_of(format)[each];
-    if (field.bits == 0) continue;
-    Expr element = in_order(format, samples[components.index_of(each)]);
-    if (is_three_byte_word(format)) element = bit_cast<std::uint32_t>(combine(element, 0));
-    codes[each] = bits_at(split_words(element, element.type().lane), field.offset, field.bits);
+    if (fields_of(format)[each].bits != 0)
+      codes[each] = code_in(format, samples[components.index_of(each)], each);
   }
   return codes;
 }

@@ -48,6 +48,8 @@ class WordWriter {
   std::vector<std::uint64_t> padding_;
 };
 
+/// From the element of the component that has the channel.
+[[nodiscard]] Expr code_in(const Format& format, Expr element, Channel channel);
 [[nodiscard]] Codes codes_of(const Format& format, const Samples& samples);
 
 /// The element of one component. Only its own channels need be set.

@@ -78,15 +78,14 @@ std::string_view fault_in_packed(const Format& format) {
     return "must be one to four floats or fixed words, with nothing else in the pixel";
   if (lane_bits(format) == 0 && format.bytes > 4 && format.bytes != 8)
     return "must be one to four equal channels, or a word of 1, 2, 3, 4 or 8 bytes";
+  if (format.byte_order == ByteOrder::little) return {};
   const int word = word_size(format, pixel);
-  if (format.byte_order == ByteOrder::big && (word == 0 || format.bytes > 4 * word))
-    return "is big-endian, but not one to four whole words";
-  return {};
+  return word == 0 || format.bytes > 4 * word ? "is big-endian, but not one to four whole words" : "";
 }
 
 std::string_view fault_in_planes(const Format& format) {
   const std::array<Field, 4> fields = fields_of(format);
-  const std::vector<Channel> channels = channels_of(format);
+  const Channels channels = channels_of(format);
   const bool single = is_in_blocks(format) || interleaves_chroma(format);
   if (format.bits_per_word > 32) return "has more than 32 bits_per_word";
   if (single && (format.subsampling.y_shift != 0 ||
@@ -95,7 +94,7 @@ std::string_view fault_in_planes(const Format& format) {
   }
   if (std::ranges::none_of(channels, [&](Channel each) { return fields[each].plane == 0; }))
     return "has nothing in its first plane";
-  if (single && block_of(format).columns > 8) return "repeats only after more than 8 pixels";
+  if (single && block_of(format).columns > widest_block) return "repeats only after more than 8 pixels";
   if (single) {
     if (const std::string_view fault = fault_in_element(format, block_of(format)); !fault.empty())
       return fault;

@@ -10,9 +10,6 @@
 namespace loopsmith::pixel::detail {
 namespace {
 
-/// The most pixels in a block.
-constexpr int widest_block = 24;
-
 std::uint8_t byte(int value) { return static_cast<std::uint8_t>(value); }
 
 /// Wrong shifts and planes are refused when a loop is compiled. Until then they must do no harm.
@@ -28,7 +25,7 @@ Component array_of(const Format& format, Channel channel) {
 
 /// Whether the channel is in the elements of `component`, which may be a whole block.
 bool is_in(const Format& format, const Component& component, Channel channel) {
-  return component == array_of(format, channel) ||
+  return format.layout == Layout::packed || component == array_of(format, channel) ||
          (component == block_of(format) && fields_of(format)[channel].plane == 0);
 }
 
@@ -38,8 +35,8 @@ void refuse(std::string_view subject, std::string_view fault) {
   throw Error("pixel: " + std::string(subject) + " " + std::string(fault));
 }
 
-std::vector<Channel> channels_of(const Format& format) {
-  std::vector<Channel> channels;
+Channels channels_of(const Format& format) {
+  Channels channels;
   for (const Channel each : all_channels) {
     const bool repeats = format.is_grey() && (each == red || each == blue);
     if (fields_of(format)[each].bits != 0 && !repeats) channels.push_back(each);
@@ -82,12 +79,12 @@ Component block_of(const Format& format) {
   const int step = step_of(format, fields_of(format)[pace]);
   const int unit = format.bits_per_word != 0 ? format.bits_per_word : 8;
   int samples = 1;
-  while (samples * step % unit != 0 && samples * columns_of(format, pace) < widest_block) ++samples;
+  while (samples * step % unit != 0 && samples * columns_of(format, pace) <= widest_block) ++samples;
   const int bytes = samples * step / unit * (format.bits_per_word != 0 ? 4 : 1);
   return {.size = byte(std::min(bytes, 255)), .columns = byte(samples * columns_of(format, pace))};
 }
 
-std::vector<int> sample_offsets(const Format& format, const Component& component, Channel channel) {
+Few<int, widest_block> sample_offsets(const Format& format, const Component& component, Channel channel) {
   const Field field = fields_of(format)[channel];
   if (field.bits == 0 || !is_in(format, component, channel)) return {};
   const int step = step_of(format, field);
@@ -95,7 +92,7 @@ std::vector<int> sample_offsets(const Format& format, const Component& component
     const auto by = [&](Field chroma) { return (at - chroma.offset) % step_of(format, chroma) == 0; };
     return channel == green && interleaves_chroma(format) && (by(format.red) || by(format.blue));
   };
-  std::vector<int> offsets;
+  Few<int, widest_block> offsets;
   int at = field.offset;
   for (int i = 0; i < component.columns / columns_of(format, channel); ++i, at += step) {
     for (int passed = 0; passed < 2 && i > 0 && is_taken(at); ++passed) at += step;

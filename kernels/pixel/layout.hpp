@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
-#include <vector>
 
 #include <loopsmith/pixel/format.hpp>
 #include <loopsmith/types.hpp>
@@ -17,6 +16,28 @@ enum Channel : std::uint8_t { red, green, blue, alpha };
 
 /// Luma first.
 inline constexpr std::array all_channels = {green, blue, red, alpha};
+
+/// A short list that needs no allocation, since checking a format is part of every compile.
+template <class T, std::size_t capacity>
+class Few {
+ public:
+  void push_back(T item) { items_.at(count_++) = item; }
+
+  [[nodiscard]] std::size_t size() const { return count_; }
+  [[nodiscard]] const T* begin() const { return items_.data(); }
+  [[nodiscard]] const T* end() const { return items_.data() + count_; }
+  [[nodiscard]] T operator[](std::size_t index) const { return items_[index]; }
+  friend bool operator==(const Few&, const Few&) = default;
+
+ private:
+  std::array<T, capacity> items_ = {};
+  std::size_t count_ = 0;
+};
+
+using Channels = Few<Channel, 4>;
+
+/// The most pixels in a block.
+inline constexpr int widest_block = 8;
 
 /// Throws Error with "pixel: <subject> <fault>".
 [[noreturn]] void refuse(std::string_view subject, std::string_view fault);
@@ -43,7 +64,7 @@ void check_format(const Format& format, std::string_view role);
 }
 
 /// The channels that are stored, luma first. Those of grey count once, as green.
-[[nodiscard]] std::vector<Channel> channels_of(const Format& format);
+[[nodiscard]] Channels channels_of(const Format& format);
 
 /// The bits of the deepest channel.
 [[nodiscard]] int depth_of(const Format& format);
@@ -121,8 +142,8 @@ template <class Visit>
 }
 
 /// The bit at which each sample of a channel starts within one element of `component`, first pixel first.
-[[nodiscard]] std::vector<int> sample_offsets(const Format& format, const Component& component,
-                                              Channel channel);
+[[nodiscard]] Few<int, widest_block> sample_offsets(const Format& format, const Component& component,
+                                                    Channel channel);
 
 /// The bytes in the narrowest words that hold each sample of a component whole; 0 if there are none.
 [[nodiscard]] int word_size(const Format& format, const Component& component);

@@ -194,6 +194,11 @@ Exact reference_resize(const px::ConstImageView& source, const px::ImageShape& d
   const bool has_alpha = from.alpha_mode != Alpha::opaque;
 
   Exact image = exact_of(source);
+  if (region && from.alpha_mode == Alpha::premultiplied && to.alpha_mode == Alpha::opaque &&
+      from.green.bits != 0 && !resizing.linear_light && !recolours) {
+    image.channels[alpha].clear();
+    image.shape.format.alpha_mode = Alpha::opaque;
+  }
   const bool early_yuv = region && to.is_subsampled() && !linear && !recolours &&
                          !(has_alpha && to.alpha_mode == Alpha::straight);
   if (linear || (filters && from.alpha_mode == Alpha::straight) || (early_yuv && !from.is_yuv())) {

@@ -207,6 +207,21 @@ TEST(Resize, StraightAlphaLeavesNoFringe) {
   }
 }
 
+TEST(Resize, OpaqueBandsTakeAShortcutThatNoSplitChanges) {
+  for (const px::Format& format : {formats::bgra8, formats::i444_alpha}) {
+    const Frame source = Frame::random(300, 500, format, 1);
+    for (int i = 0; i < 300 * 500; ++i) {
+      if (i / 300 != 499 || i % 300 < 290) set_level(source.view(), alpha, i % 300, i / 300, 255);
+    }
+    const Frame whole = source.resized(410, 700, format);
+    EXPECT_TRUE(is_near(whole.view(), reference_resize(source.view(), whole.view(), {}), 1));
+    const Frame split(410, 700, format);
+    const px::Resizer resizer(split.view(), source.view());
+    for (int top = 0; top < 700; top += 7) resizer.run_rows(split.view(), source.view(), top, top + 7);
+    EXPECT_TRUE(split.bytes() == whole.bytes());
+  }
+}
+
 TEST(Resize, DitherKeepsTheMeanOfEachTile) {
   for (const px::Format& format : {formats::i420, formats::yuy2}) {
     const Frame result =

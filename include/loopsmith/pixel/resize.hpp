@@ -12,7 +12,7 @@
 namespace loopsmith::pixel {
 
 namespace detail {
-class Chain;
+class FrameJob;
 }
 
 /// A rectangle whose edges may lie inside pixels. Pixel (x, y) spans x to x + 1 and y to y + 1.
@@ -69,7 +69,7 @@ class LOOPSMITH_API Resizer {
   [[nodiscard]] std::size_t scratch_bytes() const;
 
  private:
-  std::shared_ptr<const detail::Chain> chain_;
+  std::shared_ptr<const detail::FrameJob> job_;
 };
 
 }  // namespace loopsmith::pixel

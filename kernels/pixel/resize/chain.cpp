@@ -185,23 +185,6 @@ void Chain::run(const ImageView& destination, const ConstImageView& source, Span
   }
 }
 
-void Chain::run_bands(const ImageView& destination, const ConstImageView& source,
-                      const Pipeline::ForEach& for_each) const {
-  const std::int64_t height = destination.height;
-  if (!for_each) return run(destination, source, {0, height});
-  // Each band filters again the source rows that it shares with its neighbours, so it is several times as
-  // tall as those, and has work enough to be worth handing over. It starts on a group in every plane.
-  const std::int64_t shared = source_rows_for({height / 2, height / 2 + 1}).size() * height / source.height;
-  const std::int64_t work = std::max(source.width * source.height / height, destination.width);
-  const std::int64_t rows =
-      rounded_up(std::max({(1 << 18) / work, 8 * shared, std::int64_t{1}}), 4 * group_rows);
-  const auto band = [&](std::size_t i) {
-    const std::int64_t top = static_cast<std::int64_t>(i) * rows;
-    run(destination, source, {top, std::min(top + rows, height)});
-  };
-  for_each(static_cast<std::size_t>((height + rows - 1) / rows), std::cref(band));
-}
-
 Run::Run(const Chain& chain, const ImageView* destination, const ConstImageView& source, const Box& box)
     : chain_(&chain),
       destination_(destination),

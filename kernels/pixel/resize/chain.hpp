@@ -106,9 +106,6 @@ class Chain {
   /// The rows of the source that these rows of the result need.
   [[nodiscard]] Span source_rows_for(Span rows) const;
 
-  /// Writes the destination in bands, or without `for_each` all at once.
-  void run_bands(const ImageView& destination, const ConstImageView& source,
-                 const Pipeline::ForEach& for_each) const;
   /// Writes rows of the destination.
   void run(const ImageView& destination, const ConstImageView& source, Span rows) const;
 

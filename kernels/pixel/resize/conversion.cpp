@@ -1,6 +1,5 @@
 // The passes that take each pixel from one format to another.
 #include <algorithm>
-#include <bit>
 
 #include <loopsmith/loopsmith.hpp>
 
@@ -77,13 +76,6 @@ class ConversionPass final : public PixelPass {
   Loop loop_;
 };
 
-/// A Format as a baked parameter.
-struct Baked {
-  Format format;
-
-  [[nodiscard]] auto key() const { return std::bit_cast<std::array<std::uint64_t, 4>>(format); }
-};
-
 /// What a loop that has one block for an element needs to know.
 struct Blocks {
   explicit Blocks(const Format& blocks)
@@ -105,7 +97,7 @@ struct Blocks {
   Lane word;
 };
 
-constexpr Kernel unpack{"unpack", [](const Baked& baked, Builder& builder) {
+constexpr Kernel unpack{"unpack", [](const BakedFormat& baked, Builder& builder) {
                           const Blocks blocks(baked.format);
                           const Expr stored = builder.in(type_of_words(blocks.word, blocks.words()));
                           const std::vector<Expr> words = blocks.translated(split_words(stored, blocks.word));
@@ -120,7 +112,7 @@ constexpr Kernel unpack{"unpack", [](const Baked& baked, Builder& builder) {
                         }};
 
 /// The samples of the block's pixels from `columns` on stay as they are, since they may be another image's.
-void describe_packing(const Baked& baked, int columns, Builder& builder) {
+void describe_packing(const BakedFormat& baked, int columns, Builder& builder) {
   const Blocks blocks(baked.format);
   std::array<std::vector<Expr>, 4> samples;
   for (const Channel each : channels_of(blocks.format))
@@ -140,7 +132,7 @@ void describe_packing(const Baked& baked, int columns, Builder& builder) {
   stored = join_words(blocks.translated(writer.finish(false)));
 }
 
-constexpr Kernel pack{"pack", [](const Baked& baked, int columns, Builder& builder) {
+constexpr Kernel pack{"pack", [](const BakedFormat& baked, int columns, Builder& builder) {
                         describe_packing(baked, columns, builder);
                       }};
 
@@ -183,7 +175,7 @@ class BlockPass final : public PixelPass {
 /// The first entry with the least squared distance. Colour counts premultiplied, so that what cannot be seen
 /// makes no difference.
 constexpr Kernel nearest_entry{
-    "nearest_entry", [](const Baked& baked, Builder& builder) {
+    "nearest_entry", [](const BakedFormat& baked, Builder& builder) {
       const Format& entry = baked.format;
       const auto palette = builder.add<Table<std::uint32_t>>();
       const auto visible = [&](Expr bytes) {
@@ -207,7 +199,7 @@ class PalettePass final : public PixelPass {
  public:
   PalettePass(const Workshop& workshop, const Picture& input, const Format& format)
       : PixelPass(input, format) {
-    functions = {workshop.compile(nearest_entry, Baked{input.shape.format})};
+    functions = {workshop.compile(nearest_entry, BakedFormat{input.shape.format})};
   }
 
   void produce(Run& run, Span columns, Span rows) const override {
@@ -234,7 +226,7 @@ Picture add_conversion(const Workshop& workshop, const Picture& from, const Form
 Picture add_unpacking(const Workshop& workshop, const Picture& from) {
   const Format& blocks = from.shape.format;
   const Format planar = planar_like(blocks);
-  const std::vector loops = {workshop.compile(unpack, Baked{blocks})};
+  const std::vector loops = {workshop.compile(unpack, BakedFormat{blocks})};
   return add(workshop, std::make_unique<BlockPass>(from, planar, blocks, loops), planar);
 }
 
@@ -242,9 +234,9 @@ Picture add_packing(const Workshop& workshop, const Picture& from, const Format&
   if (to.layout == Layout::palette)
     return add(workshop, std::make_unique<PalettePass>(workshop, from, to), to);
   const int columns = block_of(to).columns;
-  std::vector loops = {workshop.compile(pack, Baked{to}, columns)};
+  std::vector loops = {workshop.compile(pack, BakedFormat{to}, columns)};
   const auto rest = static_cast<int>(from.shape.width % columns);
-  if (rest != 0) loops.push_back(workshop.compile(pack, Baked{to}, rest));
+  if (rest != 0) loops.push_back(workshop.compile(pack, BakedFormat{to}, rest));
   auto pass = std::make_unique<BlockPass>(from, to, to, loops);
   pass->to = Components(block_of(to));
   return add(workshop, std::move(pass), to);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <memory>
 #include <vector>
 
@@ -15,6 +16,13 @@ namespace loopsmith::pixel::detail {
 struct Picture {
   ImageShape shape;
   std::vector<BufferId> buffers;  ///< One for each Component.
+};
+
+/// A Format as a baked parameter.
+struct BakedFormat {
+  Format format;
+
+  [[nodiscard]] auto key() const { return std::bit_cast<std::array<std::uint64_t, 4>>(format); }
 };
 
 /// Where passes go, and how their loops are compiled.

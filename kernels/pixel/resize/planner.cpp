@@ -23,7 +23,7 @@ std::optional<Coding> coding_of(const Format& format) {
       (format.byte_order == ByteOrder::big && bits > 8))
     return std::nullopt;
   const Components components(format);
-  const std::vector<Channel> channels = channels_of(format);
+  const Channels channels = channels_of(format);
   const int shift = fields_of(format)[channels[0]].offset % lane_bits;
   for (const Channel each : channels) {
     const Field field = fields_of(format)[each];
@@ -103,6 +103,18 @@ Move move_of(const Format& from, const Format& to, int axis) {
   return in.step > out.step ? Move::repeat : Move::average;
 }
 
+/// Premultiplied colour is how a picture looks over black, so that takes no more than to forget its alpha.
+Picture over_black(Picture picture) {
+  Format& format = picture.shape.format;
+  const bool keeps_first_plane = format.green.plane == 0 || format.alpha.plane != 0;
+  if (format.alpha_mode != Alpha::premultiplied || format.green.bits == 0 || !keeps_first_plane)
+    return picture;
+  format.alpha = {};
+  format.alpha_mode = Alpha::opaque;
+  picture.buffers.resize(Components(format).size());
+  return picture;
+}
+
 /// The picture that `filter(channel, buffer, resampling)` makes of each component, given its first channel.
 template <class Function>
 Picture by_component(const Picture& picture, const ImageShape& goal, const Function& filter) {
@@ -176,6 +188,10 @@ Picture Planner::in_lanes(const Picture& picture, const Format& goal) const {
 // Straight alpha and transfer curves have to go before filtering. So does the matrix on the way to subsampled
 // YUV, since chroma can then be filtered once, straight to its own size.
 Picture Planner::prepared(Picture picture, const Format& goal) {
+  if (goal.alpha_mode == Alpha::opaque && !resizing_.linear_light &&
+      !changes_colour(picture.shape.format.color_space, goal.color_space)) {
+    picture = over_black(picture);
+  }
   const Format& stored = picture.shape.format;
   const Format from = stored.layout == Layout::palette ? entry_format(stored) : stored;
   const bool mixes_pixels = resizing_.filter != Filter::nearest;
@@ -187,7 +203,6 @@ Picture Planner::prepared(Picture picture, const Format& goal) {
                       !(has_alpha && goal.alpha_mode == Alpha::straight);
   if (!linear && !straight && !to_yuv) return in_lanes(picture, goal);
 
-  // Premultiplied colour is how the picture looks over black, so alpha can go now if it is to go at all.
   const bool keeps_alpha = has_alpha && (goal.alpha_mode != Alpha::opaque || !same_colour);
   const Alpha mode = keeps_alpha ? Alpha::premultiplied : Alpha::opaque;
   const bool stays_yuv = same_colour && goal.is_subsampled() && depth_ != Depth::bytes &&
@@ -282,7 +297,7 @@ Picture Planner::scaled(Picture picture, const ImageShape& goal, const std::arra
   const bool keeps_channels = curve_ == Curve::keep && shares_channels(from, goal.format) &&
                               (!has_sparse_chroma(goal.format) || has_same_lanes(from, goal.format));
   const bool rings = has_negative_lobes(resizing_.filter) && from.alpha_mode == Alpha::premultiplied;
-  overshoots_ = rings && !has_sparse_chroma(goal.format);
+  overshoots_ = rings && !is_opaque_ && !has_sparse_chroma(goal.format);
   Format format = filtered_format(from, goal.format, keeps_channels && may_finish, true);
   if (!may_finish && keeps_channels) format = with_grid_of(format, goal.format);
   return resampled(picture, {goal.width, goal.height, format}, &stretches);
@@ -324,21 +339,20 @@ Picture Planner::converted(Picture picture, const Format& format, bool last) {
 }
 
 void add_passes(Chain& chain, const ChainRequest& request) {
-  const auto& [destination, source, resizing, blur] = request;
+  const auto& [destination, source, resizing, blur, is_opaque] = request;
   const Format& stored = destination.format;
   const bool packs = stored.layout == Layout::palette || is_in_blocks(stored) || interleaves_chroma(stored);
   const Format format = stored.layout == Layout::palette ? entry_format(stored)
                         : packs                          ? planar_like(stored)
                                                          : stored;
-  const auto size_of = [](const ImageShape& shape) {
-    return Region{0, 0, static_cast<double>(shape.width), static_cast<double>(shape.height)};
-  };
-  const Region region = resizing.region.value_or(size_of(source));
-  const bool scales = region != size_of(source) || region != size_of(destination);
+  const Region region = resizing.region.value_or(
+      Region{0, 0, static_cast<double>(source.width), static_cast<double>(source.height)});
+  const bool scales = is_scaled(request);
 
-  Planner planner({&chain, resizing.options, resizing.specializer, false}, resizing, Edge::reflect,
+  Planner planner({&chain, resizing.options, resizing.specializer, true}, resizing, Edge::reflect,
                   Planner::depth_for(source.format, format, scales && resizing.linear_light));
   Picture picture = planner.source();
+  if (is_opaque) planner.assume_opaque();
   if (blur) picture = planner.blurred(picture, format, *blur);
   if (scales) {
     picture = planner.scaled(picture, {destination.width, destination.height, format},

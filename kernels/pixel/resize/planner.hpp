@@ -30,6 +30,9 @@ class Planner {
   /// The chain's source, out of its blocks if it has any.
   [[nodiscard]] Picture source();
 
+  /// Says that alpha is 1 everywhere, so that no filter takes it out of its range.
+  void assume_opaque() { is_opaque_ = true; }
+
   /// The picture at the size of `goal`, and as near to its format as filtering can bring it. It comes all the
   /// way only if `may_finish`.
   [[nodiscard]] Picture scaled(Picture picture, const ImageShape& goal,
@@ -65,6 +68,7 @@ class Planner {
   BufferId first_buffer_ = 0;
   Curve curve_ = Curve::keep;
   bool overshoots_ = false;
+  bool is_opaque_ = false;
 };
 
 /// Whether chroma must be filtered, rather than repeated, averaged or left alone, to get from one format to

@@ -8,7 +8,7 @@
 
 #include <loopsmith/float_environment.hpp>
 
-#include "kernels/pixel/resize/planner.hpp"
+#include "kernels/pixel/resize/frame_job.hpp"
 
 namespace loopsmith::pixel::detail {
 namespace {
@@ -17,7 +17,7 @@ namespace {
 constexpr std::int64_t largest_scaled_size = 1 << 26;
 
 void check_request(const ChainRequest& request) {
-  const auto& [destination, source, resizing, blur] = request;
+  const auto& [destination, source, resizing, blur, is_opaque] = request;
   for (const auto& [shape, role] : {std::pair{&destination, "the destination"}, {&source, "the source"}}) {
     check_size(shape->width, shape->height, role);
     if (std::max(shape->width, shape->height) > largest_scaled_size)
@@ -57,20 +57,20 @@ class RecentPlans {
  public:
   struct Entry {
     ChainRequest request;
-    std::shared_ptr<const Chain> chain;
+    std::shared_ptr<const FrameJob> job;
   };
 
-  [[nodiscard]] std::shared_ptr<const Chain> find(const ChainRequest& request) {
+  [[nodiscard]] std::shared_ptr<const FrameJob> find(const ChainRequest& request) {
     if (!try_lock()) return nullptr;
     const auto found = std::ranges::find_if(
         entries_, [&](const Entry* entry) { return entry && key_of(entry->request) == key_of(request); });
-    std::shared_ptr<const Chain> chain;
+    std::shared_ptr<const FrameJob> job;
     if (found != entries_.end()) {
-      chain = (*found)->chain;
+      job = (*found)->job;
       std::rotate(entries_.begin(), found, found + 1);
     }
     busy_.clear(std::memory_order_release);
-    return chain;
+    return job;
   }
 
   void add(std::unique_ptr<const Entry> entry) {
@@ -107,25 +107,30 @@ const struct Closer {  // NOLINT(*-special-member-functions)
 
 }  // namespace
 
-std::shared_ptr<const Chain> plan(const ChainRequest& request) {
+bool is_scaled(const ChainRequest& request) {
+  const auto whole = [](const ImageShape& shape) {
+    return Region{0, 0, static_cast<double>(shape.width), static_cast<double>(shape.height)};
+  };
+  const Region all = whole(request.source);
+  return request.resizing.region.value_or(all) != all || whole(request.destination) != all;
+}
+
+std::shared_ptr<const FrameJob> plan(const ChainRequest& request) {
   return in_default_float_environment([&] {
     check_request(request);
-    auto chain = std::make_shared<Chain>(request.source);
-    is_empty(request.destination) ? chain->finish(request.destination, {}, true)
-                                  : add_passes(*chain, request);
-    return chain;
+    return std::make_shared<const FrameJob>(request);
   });
 }
 
-std::shared_ptr<const Chain> recent_plan(const ChainRequest& request) {
+std::shared_ptr<const FrameJob> recent_plan(const ChainRequest& request) {
   // A plan holds on to code, which a Specializer of the caller's must be free to drop.
   if (request.resizing.specializer != nullptr) return plan(request);
-  std::shared_ptr<const Chain> chain =
+  std::shared_ptr<const FrameJob> job =
       in_default_float_environment([&] { return recent_plans.find(request); });
-  if (chain) return chain;
-  chain = plan(request);
-  recent_plans.add(std::make_unique<RecentPlans::Entry>(RecentPlans::Entry{request, chain}));
-  return chain;
+  if (job) return job;
+  job = plan(request);
+  recent_plans.add(std::make_unique<RecentPlans::Entry>(RecentPlans::Entry{request, job}));
+  return job;
 }
 
 }  // namespace loopsmith::pixel::detail

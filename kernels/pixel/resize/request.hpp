@@ -1,4 +1,4 @@
-// A job for a Chain, from the caller's arguments to the run.
+// What a caller asks of a resize or a blur.
 #pragma once
 
 #include <array>
@@ -21,12 +21,18 @@ struct ChainRequest {
   ImageShape source;
   Resizing resizing;
   std::optional<Blur> blur = {};
+  bool is_opaque = false;  ///< Alpha is known to be 1.
 };
 
+/// Whether pixels of the destination lie anywhere but on those of the source.
+[[nodiscard]] bool is_scaled(const ChainRequest& request);
+
+class FrameJob;
+
 /// Throws Error on bad input.
-[[nodiscard]] std::shared_ptr<const Chain> plan(const ChainRequest& request);
+[[nodiscard]] std::shared_ptr<const FrameJob> plan(const ChainRequest& request);
 
 /// As `plan`, but it keeps the last few, since working out weights can take as long as a frame.
-[[nodiscard]] std::shared_ptr<const Chain> recent_plan(const ChainRequest& request);
+[[nodiscard]] std::shared_ptr<const FrameJob> recent_plan(const ChainRequest& request);
 
 }  // namespace loopsmith::pixel::detail

@@ -35,13 +35,23 @@ Expr weighted(const Sum& sum, const Tap& tap, const Word& word) {
   return *total;
 }
 
+/// Whether each product can be rounded to a word, which takes half the instructions of a sum in 32 bits. The
+/// roundings together must stay within a quarter of a step, and the weights leave the sum a bit to spare.
+bool fits_words(const Sum& sum) {
+  return !sum.real && sum.from.lane == Lane::i16 && !sum.continues && sum.finishes && sum.taps <= 8 &&
+         sum.shift > 15 && 2 * sum.taps <= 1 << (sum.shift - 15) && std::abs(sum.bias) < 1 << 27;
+}
+
 /// The arguments are the weights, a row for each tap, and those of `store`. Channels are just more columns.
 constexpr Kernel filter_down{
     "filter_down", [](const Sum& sum, Builder& builder) {
       const Table<Any> weights = builder.table(sum.weight_type(), sum.weight_words());
       const auto row = [&](int) -> Expr { return builder.in(sum.from.lane); };
       const auto word = [&](int i) -> Expr { return weights[constant(Lane::i32, i)]; };
-      store(sum, weighted(sum, row, word), builder);
+      if (!fits_words(sum)) return store(sum, weighted(sum, row, word), builder);
+      Expr total = constant(Lane::i16, (sum.bias + (1 << 14)) >> 15);
+      for (int k = 0; k < sum.taps; ++k) total += mul_round(row(k), word(k / 2)[k % 2]);
+      builder.out(sum.to.lane) = lane_of_sample(sum, total >> (sum.shift - 15));
     }};
 
 /// The arguments are the row as a table of bytes, the offset of each column's window, an array for each word
@@ -258,15 +268,12 @@ class GatheringPass final : public FilterPass {
 };
 
 /// The columns of several rows at once, which share their weights and the controls of their shuffles.
-/// Channels are just more columns. The arguments are the rows, the weights, and those of `store` for each
+/// Channels are just more columns. The arguments are the weights, the rows, and those of `store` for each
 /// row.
 void describe_baked(const Sum& sum, std::span<const std::int32_t> first, int pitch, Builder& builder) {
   std::vector<std::int32_t> starts(first.size() * sum.channels);
   for (std::size_t i = 0; i < starts.size(); ++i)
     starts[i] = first[i / sum.channels] * sum.channels + static_cast<std::int32_t>(i % sum.channels);
-  const In<Any> in = builder.in(sum.from.lane);
-  in.declare_positions(starts);
-  in.declare_margins({.right = (sum.taps - 1) * sum.channels, .bottom = group_rows - 1});
   // The words for one column are `pitch` apart, and each array reaches as many of them as a margin allows.
   const int in_array = limits::margin / pitch + 1;
   std::vector<Expr> words;
@@ -276,6 +283,9 @@ void describe_baked(const Sum& sum, std::span<const std::int32_t> first, int pit
     array.declare_margins({.right = (count - 1) * pitch});
     for (int j = 0; j < count; ++j) words.push_back(array.at(j * pitch));
   }
+  const In<Any> in = builder.in(sum.from.lane);
+  in.declare_positions(starts);
+  in.declare_margins({.right = (sum.taps - 1) * sum.channels, .bottom = group_rows - 1});
   for (int row = 0; row < group_rows; ++row)
     store(sum,
           weighted(
@@ -330,10 +340,10 @@ class BakedPass final : public FilterPass {
     std::array<Slot, 2 * most_taps_across + 4 * group_rows + 4> slots;
     for (std::size_t call = 0; call < calls; ++call) {
       Slot* next = slots.data();
-      *next++ = run.row(inputs[0], y) + first_tap(call) * sum.channels * size_of(sum.from.lane);
-      *next++ = run.stride(inputs[0]) * step;
       for (int i = 0; i < words; i += limits::margin / pitch_ + 1)
         add_row(next, &weights[(call * words + i) * pitch_]);
+      *next++ = run.row(inputs[0], y) + first_tap(call) * sum.channels * size_of(sum.from.lane);
+      *next++ = run.stride(inputs[0]) * step;
       std::byte* const output = run.row(outputs[0], y);
       for (int row = 0; row < group_rows; ++row)
         add_results(next, call, run.workspace(*this) + row * samples * sizeof(float),

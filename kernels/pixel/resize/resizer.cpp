@@ -5,24 +5,24 @@
 
 #include <loopsmith/pixel/effects.hpp>
 
-#include "kernels/pixel/resize/request.hpp"
+#include "kernels/pixel/resize/frame_job.hpp"
 
 namespace loopsmith::pixel {
 namespace {
 
-using detail::Chain;
+using detail::FrameJob;
 using detail::is_empty;
 using detail::refuse;
 using detail::size_text;
 
-const Chain& held(const std::shared_ptr<const Chain>& chain) {
-  if (!chain) refuse("the resizer", "has been moved from");
-  return *chain;
+const FrameJob& held(const std::shared_ptr<const FrameJob>& job) {
+  if (!job) refuse("the resizer", "has been moved from");
+  return *job;
 }
 
 /// Checks the images, and calls `action` with a source that is safe from what is written.
 template <class Action>
-void with_images(const Chain& chain, const ImageView& destination, ConstImageView source,
+void with_images(const FrameJob& job, const ImageView& destination, ConstImageView source,
                  const Action& action) {
   const auto check = [](const auto& image, const ImageShape& planned, std::string_view role) {
     detail::check_image(image, role);
@@ -30,18 +30,18 @@ void with_images(const Chain& chain, const ImageView& destination, ConstImageVie
     if (ImageShape(image) != planned)
       refuse(role, "is " + size_text(image) + ", but the resizer was made for " + size_text(planned));
   };
-  check(destination, chain.destination(), "the destination");
-  check(source, chain.source(), "the source");
+  check(destination, job.destination(), "the destination");
+  check(source, job.source(), "the source");
   if (is_empty(destination)) return;
   detail::Snapshot snapshot;
   if (detail::may_overlap(source, destination)) snapshot.take(source);
   action(source);
 }
 
-void run_whole(const Chain& chain, const ImageView& destination, const ConstImageView& source,
+void run_whole(const FrameJob& job, const ImageView& destination, const ConstImageView& source,
                const Pipeline::ForEach& for_each) {
-  with_images(chain, destination, source,
-              [&](const ConstImageView& safe) { chain.run_bands(destination, safe, for_each); });
+  with_images(job, destination, source,
+              [&](const ConstImageView& safe) { job.run_bands(destination, safe, for_each); });
 }
 
 void blur(const ImageView& destination, const ConstImageView& source, const detail::Blur& kind,
@@ -71,49 +71,48 @@ void box_blur(const ImageView& destination, const ConstImageView& source, int ra
 }
 
 Resizer::Resizer(const ImageShape& destination, const ImageShape& source, const Resizing& resizing)
-    : chain_(detail::plan({destination, source, resizing})) {}
+    : job_(detail::plan({destination, source, resizing})) {}
 
 void Resizer::run(const ImageView& destination, const ConstImageView& source) const {
-  run_rows(destination, source, 0, static_cast<int>(held(chain_).destination().height));
+  run_rows(destination, source, 0, static_cast<int>(held(job_).destination().height));
 }
 
 void Resizer::run_rows(const ImageView& destination, const ConstImageView& source, int first,
                        int last) const {
-  const Chain& chain = held(chain_);
-  const std::int64_t height = chain.destination().height;
-  const std::int64_t unit = detail::granule_of(chain.destination().format).rows;
+  const FrameJob& job = held(job_);
+  const std::int64_t height = job.destination().height;
+  const std::int64_t unit = detail::granule_of(job.destination().format).rows;
   const auto is_border = [&](int row) { return row % unit == 0 || row == height; };
   if (first < 0 || first > last || last > height || !is_border(first) || !is_border(last)) {
     refuse("rows " + std::to_string(first) + " up to " + std::to_string(last),
            "are not multiples of " + std::to_string(unit) + " within the destination's " +
                std::to_string(height));
   }
-  with_images(chain, destination, source, [&](const ConstImageView& safe) {
-    if (first < last) chain.run(destination, safe, {first, last});
+  with_images(job, destination, source, [&](const ConstImageView& safe) {
+    if (first < last) job.run(destination, safe, {first, last});
   });
 }
 
 void Resizer::run_bands(const ImageView& destination, const ConstImageView& source,
                         const Pipeline::ForEach& for_each) const {
-  run_whole(held(chain_), destination, source, for_each);
+  run_whole(held(job_), destination, source, for_each);
 }
 
 int Resizer::rows_ready(int source_rows) const {
-  const Chain& chain = held(chain_);
-  const std::int64_t height = chain.destination().height;
-  if (is_empty(chain.destination()) || source_rows >= chain.source().height) return static_cast<int>(height);
-  const std::int64_t unit = detail::granule_of(chain.destination().format).rows;
+  const FrameJob& job = held(job_);
+  const std::int64_t height = job.destination().height;
+  if (is_empty(job.destination()) || source_rows >= job.source().height) return static_cast<int>(height);
+  const std::int64_t unit = detail::granule_of(job.destination().format).rows;
   std::int64_t ready = 0;  // In units.
   for (std::int64_t unready = (height + unit - 1) / unit + 1; unready - ready > 1;) {
     const std::int64_t middle = (ready + unready) / 2;
-    (chain.source_rows_for({0, std::min(middle * unit, height)}).end <= source_rows ? ready : unready) =
-        middle;
+    (job.source_rows_for({0, std::min(middle * unit, height)}).end <= source_rows ? ready : unready) = middle;
   }
   return static_cast<int>(std::min(ready * unit, height));
 }
 
-std::vector<DynamicFunction> Resizer::functions() const { return held(chain_).functions(); }
+std::vector<DynamicFunction> Resizer::functions() const { return held(job_).functions(); }
 
-std::size_t Resizer::scratch_bytes() const { return held(chain_).scratch_bytes(); }
+std::size_t Resizer::scratch_bytes() const { return held(job_).scratch_bytes(); }
 
 }  // namespace loopsmith::pixel

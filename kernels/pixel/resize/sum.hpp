@@ -40,16 +40,19 @@ struct Sum {
   return sum.from.lane == Lane::f32 ? lane : cast<std::int32_t>(lane);
 }
 
+/// The stored lane for a whole number, which saturates.
+[[nodiscard]] inline Expr lane_of_sample(const Sum& sum, Expr number) {
+  const Expr lane = saturate(sum.to.lane, number);
+  return sum.to.bits < 8 * size_of(sum.to.lane) ? min(lane, (1 << sum.to.bits) - 1) << sum.to.shift : lane;
+}
+
 /// Declares the sums so far, if the loop continues, and then its output.
 inline void store(const Sum& sum, Expr total, Builder& builder) {
   if (sum.continues) total += builder.in(total.type());
   if (sum.finishes) {
     if (sum.real && (sum.gain != 1 || sum.offset != 0)) total = total * sum.gain + sum.offset;
-    if (sum.to.lane != Lane::f32) {
-      total = sum.real ? round(total) : (total + sum.bias) >> sum.shift;
-      total = saturate(sum.to.lane, total);
-      if (sum.to.bits < 8 * size_of(sum.to.lane)) total = min(total, (1 << sum.to.bits) - 1) << sum.to.shift;
-    }
+    if (sum.to.lane != Lane::f32)
+      total = lane_of_sample(sum, sum.real ? round(total) : (total + sum.bias) >> sum.shift);
   }
   builder.out(total.type()) = total;
 }
