@@ -38,6 +38,7 @@ cross_options() {
   local name IFS=';'
   (gather_sources)
   options=(-G Ninja --log-level=WARNING --no-warn-unused-cli -DCMAKE_SYSTEM_NAME="$1" -DCMAKE_SYSTEM_PROCESSOR="$2"
+    -DCMAKE_DISABLE_FIND_PACKAGE_PkgConfig=ON
     -DCMAKE_FIND_ROOT_PATH="${*:3}" -DCMAKE_FIND_ROOT_PATH_MODE_{PACKAGE,INCLUDE,LIBRARY}=ONLY)
   for name in ZYDIS CPU_FEATURES "${!headers[@]}"; do
     options+=("-DFETCHCONTENT_SOURCE_DIR_$name=$work/sources/$name")

@@ -23,8 +23,8 @@ PEER_ROWS = {
     "I420 to BGRA": {"libyuv": "I422ToARGBRow_NEON"},
     "NV12 to BGRA": {"libyuv": "NV12ToARGBRow_NEON"},
 }
-ITERATIONS = 50
-SIZES = {"b": 1, "h": 2, "s": 4, "w": 4, "d": 8, "x": 8, "q": 16}
+ITERATIONS = 30
+SIZES = {"b": 1, "h": 2, "s": 4, "w": 4, "d": 8, "x": 8, "q": 16, "z": 16}  # SVE registers of V2 have 16 bytes.
 
 
 @dataclass
@@ -62,6 +62,9 @@ def bytes_moved(instruction: str) -> int:
     mnemonic, operands = instruction.split(None, 1)
     if re.search(r"\[(sp|x29)\b", operands):
         return 0
+    if scalable := re.match(r"{ z\d+\.([bhsd])", operands):
+        count = int(mnemonic[2])
+        return count * SIZES["z"] // SIZES[scalable[1]] * SIZES[mnemonic[-1]]
     if operands.startswith("{"):
         lanes = re.findall(r"v\d+\.(\d*)([bhsd])", operands)
         return sum((1 if mnemonic.endswith("r") else int(count or 1)) * SIZES[size] for count, size in lanes)
@@ -75,7 +78,7 @@ def functions_of(tools: Path, binary: Path) -> dict[str, list[tuple[int, str]]]:
     for line in run(tools / "llvm-objdump", "-d", "-C", "--no-show-raw-insn", "--mattr=+all", binary).splitlines():
         if start := re.match(r"[0-9a-f]+ <(?:void )?(?:\w+::)?([\w<>]+?)(?:\(.*)?>:", line):
             code = functions.setdefault(start[1], [])
-        elif found := re.match(r"\s+([0-9a-f]+):\s+([^</]*)", line):
+        elif found := re.match(r"\s+([0-9a-f]+):\s+(.*?)(?:<|//|$)", line):
             code.append((int(found[1], 16), found[2].strip()))
     return functions
 
@@ -83,24 +86,22 @@ def functions_of(tools: Path, binary: Path) -> dict[str, list[tuple[int, str]]]:
 def main_loop(code: list[tuple[int, str]], kernel: Kernel) -> Loop | None:
     """The innermost loop that takes most elements at a time, which shows in the bytes that it moves.
 
-    None if it calls a function, since that cannot be simulated.
+    None if there is no loop that calls no function, since a call cannot be simulated.
     """
     loops, previous = [], -1
     for end, instruction in code:
         jump = re.fullmatch(r"(?:b(?:\.\w+)?|[ct]bn?z)\s.*?0x([0-9a-f]+)", instruction)
         if not jump or not previous < int(jump[1], 16) <= end:
             continue
-        previous = end
         body = [text for address, text in code if int(jump[1], 16) <= address <= end]
         if any(text.startswith("ret") for text in body):
             continue
+        previous = end
         prefix, size = ("st", kernel.stored) if kernel.stored else ("ld", kernel.loaded)
         moved = sum(bytes_moved(text) for text in body if text.startswith(prefix))
         loops.append(Loop([re.sub(r"(?<=\s)0x[0-9a-f]+$", ".", text) for text in body], moved / size))
-    if kernel.function.startswith("subject") and len(loops) > 1:
-        loops = [loop for loop in loops if not any(text.startswith("bl\t") for text in loop.instructions)] or loops
-    best = max(loops, key=lambda loop: loop.elements)
-    return None if any(text.startswith("bl\t") for text in best.instructions) else best
+    loops = [loop for loop in loops if loop.elements and not any(text.startswith("bl\t") for text in loop.instructions)]
+    return max(loops, key=lambda loop: loop.elements, default=None)
 
 
 def cycles_of(tools: Path, core: str, loops: list[Loop]) -> list[float]:
@@ -152,7 +153,7 @@ def main() -> None:
 
     print("| Kernel | Beside | N1: loopsmith | other | ratio | V2: loopsmith | other | ratio |\n|---|---|" + "--:|" * 6)
     for name, row in by_core[0].items():
-        for who in [who for who in row if who != "loopsmith"] or ["clang calls libm"]:
+        for who in [who for who in row if who != "loopsmith"] or ["no loop to simulate"]:
             cells = [f"{own:.2f} | {other:.2f} | {other / own:.2f}" if other else f"{own:.2f} | |"
                      for own, other in ((each[name]["loopsmith"], each[name].get(who)) for each in by_core)]
             print(f"| {name} | {who} | {' | '.join(cells)} |")

@@ -24,7 +24,8 @@ void add_vector(std::vector<Sample>& samples, A op, std::string_view name) {
     for (const int half : {0, upper_half}) {
       const Word word = word_of(op, {size, 1, half});
       const bool has_third = text_of(word | registers(0, 0, 1)).find(", v1.") != std::string::npos;
-      if (const int decoded = operands_of(op, word).size; decoded == size || decoded == 0)
+      if (const int decoded = operands_of(op, word).size;
+          (decoded == size || decoded == 0) && !text_of(word).empty())
         samples.push_back(
             {std::string(name.substr(0, name.find('_'))), word | registers(30, 7, has_third ? 19 : 0), row});
     }

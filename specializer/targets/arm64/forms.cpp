@@ -160,7 +160,9 @@ std::optional<TableForm> NeonSelector::table_form(const ir::Program&, const ir::
   const int entry_size = size_of(read.type.lane);
   const int parts = (size + register_size - 1) / register_size;
   if (lookup_in_registers(entry_size, parts) > lookup_in_memory(entry_size)) return std::nullopt;
-  return TableForm{.period = register_size, .parts = parts};
+  // Indices that are made in advance, as those of a window are, had better count bytes.
+  if (entry_size > 1 && !read.varying) return std::nullopt;
+  return TableForm{.period = register_size, .parts = parts, .permutes = entry_size > 1};
 }
 
 /// Each further part replaces the bytes whose index has counted down into its range.

@@ -70,7 +70,7 @@ std::optional<A> instruction_for(Op op, Lane lane) {
     case Op::add_sat: return by_sign(A::sqadd, A::uqadd);
     case Op::sub_sat: return by_sign(A::sqsub, A::uqsub);
     case Op::mul: return up_to(4, A::mul);
-    case Op::mul_round: return A::sqrdmulh;
+    case Op::mul_round: return size_of(lane) > 1 ? std::optional(A::sqrdmulh) : std::nullopt;
     case Op::min: return up_to(4, by_sign(A::smin, A::umin));
     case Op::max: return up_to(4, by_sign(A::smax, A::umax));
     case Op::average: return up_to(4, by_sign(A::srhadd, A::urhadd));
@@ -263,6 +263,10 @@ Vec NeonSelector::apply(Op op, Vec a, Vec b, Vec c) {
       if (a.size() == 1) break;
       return make(A::uaddlp, apply(op, a.as(halved(a.lane)), {}, {})).as(a.lane);
     case Op::mul_round: {
+      if (a.size() == 1) {
+        const Vec lower = make(A::rshrn, make(A::smull, a, b), {}, 7);
+        return update(A::rshrn, lower, make(A::smull, a, b, upper_half), {}, 7 | upper_half);
+      }
       // The instruction saturates the square of the lowest value, which the language wraps.
       const Vec rounded = make(A::sqrdmulh, a, b);
       if (is_fixed && bits != ir::top_bit(a.lane)) return rounded;
