@@ -40,6 +40,25 @@ void Body::add_result(const ir::Effect& effect, int size, Reg value) {
       add_store(stream_of(effect.argument), effect.channel * size, size, value));
 }
 
+Reg Body::fetch_entry(std::span<const std::uint8_t> table, int size, Word index, Bank bank) {
+  Scratch<std::uint8_t>& tables = selector.loop().tables;
+  // Each register of a step may ask for the same table.
+  const auto [known, is_new] =
+      baked_.try_emplace({table.begin(), table.end()}, static_cast<int>(tables.size()));
+  if (is_new) {
+    tables.insert(tables.end(), table.begin(), table.end());
+    tables.resize((tables.size() + widest_register - 1) & -std::size_t{widest_register});
+  }
+  const std::uint32_t stream = stream_of(Stream::baked);
+  return selector.add(
+      {.kind = Kind::fetch,
+       .bank = bank,
+       .size = static_cast<std::uint8_t>(size),
+       .immediate = known->second,
+       .sources = {no_reg, (index * size + leaf(selector, Kind::pointer, stream)).reg, no_reg, no_reg},
+       .id = stream});
+}
+
 Vec Body::lowest_bytes(int count) {
   Bytes bytes{};
   std::fill_n(bytes.begin(), std::min(count, widest_register), 0xFF);

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <vector>
 
 #include "specializer/vector/analysis.hpp"
 #include "specializer/vector/scalars.hpp"
@@ -62,6 +63,8 @@ class Body {
   [[nodiscard]] Word counter_of(int scope) {
     return {&selector, selector.loop().regions[loops.at(scope)].carried[0].value};
   }
+  /// Bakes a table with entries of `size` bytes, and fetches one.
+  [[nodiscard]] Reg fetch_entry(std::span<const std::uint8_t> table, int size, Word index, Bank bank);
   /// A constant with all bits set in so many bytes.
   [[nodiscard]] Vec lowest_bytes(int count);
   /// One channel of `size` bytes, from the lowest lane of a register.
@@ -93,6 +96,9 @@ class Body {
   Sequence stores;
   Sequence assignments;       ///< Of the body and
   Sequence tail_assignments;  ///< of the tail.
+
+ private:
+  std::map<std::vector<std::uint8_t>, int> baked_;  // Where each is in Loop::tables.
 };
 
 template <class Function>

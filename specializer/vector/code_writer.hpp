@@ -72,6 +72,8 @@ class CodeWriter {
   /// `size` bytes of the register, which is at least 4 for a vector. A load clears the rest.
   virtual void load(Register to, const Address& from) = 0;
   virtual void store(const Address& to, Register from) = 0;
+  /// Stores the lanes of 4 bytes whose top bit is set in `mask`. Only if Machine::stores_lanes.
+  virtual void store_lanes(const Address& /*to*/, Register /*from*/, Register /*mask*/) {}
   /// `size` bytes, from 4 to a span, again and again.
   virtual void broadcast(Register to, const Address& from, int size) = 0;
   /// `size` bytes, from Machine::narrowest_insert to 8, into the first span at byte `at`.

@@ -29,6 +29,15 @@ Keeper::Keeper(Body& body, const ir::Effect& effect)
       body.add_store(stream_, 0, selector.machine().word_size, count.reg, parameter(selector, position + 1)));
 }
 
+void Keeper::add_store(Body& body, bool in_tail, Word address, Reg value, Reg mask) const {
+  effects_of(body, in_tail)
+      .push_back(body.selector.add({.kind = Kind::store,
+                                    .size = static_cast<std::uint8_t>(body.geometry.width),
+                                    .sources = {no_reg, address.reg, value, mask},
+                                    .id = stream_,
+                                    .level = Level::step}));
+}
+
 View Keeper::chosen(Body& body, int size, bool in_tail) const {
   const View mask = mask_view(body, effect_.other, size);
   if (!in_tail) return mask;
@@ -73,13 +82,44 @@ std::optional<Word> Keeper::by_compressing(Body& body, bool in_tail) const {
     const Word bytes = compute(Op::div, lanes, pitch / unit) * size_;
     const Reg written = selector.add(
         {.kind = Kind::lowest_mask, .bank = Bank::mask, .sources = {no_reg, no_reg, bytes.reg, no_reg}});
-    effects_of(body, in_tail)
-        .push_back(selector.add({.kind = Kind::store,
-                                 .size = static_cast<std::uint8_t>(width),
-                                 .sources = {no_reg, end.reg, kept, written},
-                                 .id = stream_,
-                                 .level = Level::step}));
+    add_store(body, in_tail, end, kept, written);
     end = end + bytes;
+  }
+  return end;
+}
+
+/// The bits of the mask choose a permute from a table. Its lanes that are in use have their top bit set too.
+std::optional<Word> Keeper::by_permuting(Body& body, bool in_tail) const {
+  Selector& selector = body.selector;
+  const int width = selector.width();
+  const int total = body.geometry.step * size_;
+  if (!selector.machine().stores_lanes || size_ % 4 != 0 || width % size_ != 0 || total % width != 0)
+    return std::nullopt;
+  const int lanes = width / 4;
+  const std::optional<TableForm> form =
+      selector.table_form(body.program, {.op = Op::gather, .type = Lane::u32}, width);
+  if (!form) return std::nullopt;
+  std::vector<std::uint8_t> permutes(lanes << lanes);
+  std::vector<std::uint8_t> sizes(1 << lanes);
+  for (int bits = 0; bits < 1 << lanes; ++bits) {
+    for (int lane = 0; lane < lanes; ++lane) {
+      if ((bits >> lane & 1) == 0) continue;
+      permutes[bits * lanes + sizes[bits] / 4] = static_cast<std::uint8_t>(lane - lanes);
+      sizes[bits] += 4;
+    }
+  }
+  const View own = chosen(body, 4, in_tail);
+  const View mask = size_ == 4 ? own : View::of(4, size_ / 4, [&](int, int b) { return own.at(0, b); });
+  Word end = end_;
+  for (int offset = 0; offset < total; offset += width) {
+    const std::array masks{Vec{&selector, body.views.in_sequence(mask, offset, width), Lane::u32}};
+    const Word bits = Word{&selector, *selector.bits_of_masks(masks)} & ((1 << lanes) - 1);
+    const Vec control = *selector.extend(
+        Lane::i32, {&selector, body.fetch_entry(permutes, lanes, bits, Bank::vector), Lane::i8});
+    const std::array values{
+        Vec{&selector, body.views.in_sequence(body.values[effect_.value], offset, width), Lane::u32}};
+    add_store(body, in_tail, end, selector.look_up(*form, values, control.as_unsigned()).reg, control.reg);
+    end = end + Word{&selector, body.fetch_entry(sizes, 1, bits, Bank::general)};
   }
   return end;
 }
@@ -107,9 +147,10 @@ Word Keeper::one_by_one(Body& body, bool in_tail) const {
 void Keeper::add_step(Body& body) const {
   for (const bool in_tail : {false, true}) {
     if (in_tail && !body.has_tail()) break;
-    const std::optional<Word> compressed = by_compressing(body, in_tail);
-    const Word end = compressed ? *compressed : one_by_one(body, in_tail);
-    effects_of(body, in_tail).push_back(body.add_assignment(end_.reg, end.reg));
+    std::optional<Word> end = by_compressing(body, in_tail);
+    if (!end) end = by_permuting(body, in_tail);
+    if (!end) end = one_by_one(body, in_tail);
+    effects_of(body, in_tail).push_back(body.add_assignment(end_.reg, end->reg));
   }
 }
 

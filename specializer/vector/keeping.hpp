@@ -15,8 +15,10 @@ class Keeper {
  private:
   /// The mask in lanes of `size` bytes. In the tail it is clear where there is no element.
   [[nodiscard]] View chosen(Body& body, int size, bool in_tail) const;
-  /// Both give the end of the list after the step.
+  void add_store(Body& body, bool in_tail, Word address, Reg value, Reg mask) const;
+  /// All give the end of the list after the step.
   [[nodiscard]] std::optional<Word> by_compressing(Body& body, bool in_tail) const;
+  [[nodiscard]] std::optional<Word> by_permuting(Body& body, bool in_tail) const;
   [[nodiscard]] Word one_by_one(Body& body, bool in_tail) const;
 
   ir::Effect effect_;

@@ -92,8 +92,9 @@ struct Instruction {
 
 /// The registers that one kernel is compiled for.
 struct Machine {
-  int width = 0;      ///< Bytes in a register.
-  int word_size = 8;  ///< Bytes in a pointer.
+  int width = 0;              ///< Bytes in a register.
+  bool stores_lanes = false;  ///< See CodeWriter::store_lanes().
+  int word_size = 8;          ///< Bytes in a pointer.
   PerBank<int> registers = {};
   bool has_memory_operands = false;
   bool indexes_arrays = false;  ///< An access can add a scaled index to its pointer at no cost.

@@ -148,8 +148,11 @@ void SequenceEmitter::emit_load(Reg reg) {
 
 void SequenceEmitter::emit_store(const Inst& inst) {
   const Register from = sized(read(inst.sources[Inst::b]), inst.size);
-  if (const Reg mask = inst.sources[Inst::mask]; mask != no_reg)
-    return w_->writer.masks()->store(w_->address_of(inst), from, read(mask));
+  if (const Reg mask = inst.sources[Inst::mask]; mask != no_reg) {
+    const Address to = w_->address_of(inst);
+    return w_->loop[mask].bank == Bank::mask ? w_->writer.masks()->store(to, from, read(mask))
+                                             : w_->writer.store_lanes(to, from, read(mask));
+  }
   tail_ != nullptr && tail_->is_masked(inst) ? tail_->store(inst, from)
                                              : w_->store(w_->address_of(inst), from);
 }

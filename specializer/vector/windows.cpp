@@ -53,8 +53,9 @@ Windows::Source& Windows::source_of(std::uint32_t argument) {
   return sources_.emplace(argument, std::move(source)).first->second;
 }
 
-/// Whether, in every step, what each `block` bytes of the register want lies within `size` bytes.
-bool Windows::fits(const Source& source, const Wants& wants, int size, int block) const {
+/// The most bytes, in any step, between the first and the last that a `block` of the register wants.
+int Windows::spread(const Source& source, const Wants& wants, int block, int unit) const {
+  int most = 0;
   const int step = body_->geometry.step;
   for (auto first = wants.begin(); first != wants.end();) {
     const auto last = std::find_if(
@@ -67,11 +68,11 @@ bool Windows::fits(const Source& source, const Wants& wants, int size, int block
         low = std::min(low, offsets[want->element] + want->offset);
         high = std::max(high, offsets[want->element] + want->offset);
       }
-      if (high - low >= size) return false;
+      most = std::max(most, high - (low & -unit) + 1);
     }
     first = last;
   }
-  return true;
+  return most;
 }
 
 /// The smallest window that serves all of `wants`; otherwise each half of the elements gets its own.
@@ -82,7 +83,7 @@ void Windows::plan(std::uint32_t argument, const Wants& wants, int extent, std::
   const int width = body.geometry.width;
   const int item = body.program.signature.arguments[argument].type.size();
   const auto [least, most] = std::ranges::minmax(wants, {}, &Want::element);
-  if (least.element == most.element) return tabulate(argument, parts.emplace_back(wants), extent);
+  if (least.element == most.element) return parts.push_back({wants});
 
   // Whole lanes move as one if every item begins on such a lane.
   int widest_unit = std::min(item & -item, 4);
@@ -97,10 +98,9 @@ void Windows::plan(std::uint32_t argument, const Wants& wants, int extent, std::
       // A permute takes a whole window at once. Within spans, each needs a load of its own.
       const bool is_worth_it =
           form && (form->permutes ? size >= width : size <= 2 * span && width <= 2 * span);
-      if (!is_worth_it || size > source.limit - item + extent ||
-          !fits(source, wants, size, form->permutes ? width : span))
-        continue;
-      return tabulate(argument, parts.emplace_back(wants, size, form, unit), extent);
+      if (!is_worth_it || size > source.limit - item + extent) continue;
+      const int slack = size - spread(source, wants, form->permutes ? width : span, unit);
+      if (slack >= 0) return parts.push_back({wants, size, form, unit, slack});
     }
   }
   std::array<Wants, 2> halves;
@@ -112,25 +112,14 @@ void Windows::plan(std::uint32_t argument, const Wants& wants, int extent, std::
 /// Adds a table with one entry for each step, and fetches that of this step.
 Reg Windows::fetch_entry(const Source& source, std::span<const std::uint8_t> entries, Bank bank) {
   Body& body = *body_;
-  Scratch<std::uint8_t>& tables = body.selector.loop().tables;
   const int size = static_cast<int>(entries.size()) / source.steps;
-  const auto offset = static_cast<int>(tables.size());
-  if (tables.size() + entries.size() > limits::baked_table_bytes)
+  if (body.selector.loop().tables.size() + entries.size() > limits::baked_table_bytes)
     throw Refusal{"the tables of its positions are too large"};
-  tables.insert(tables.end(), entries.begin(), entries.end());
-  tables.resize((tables.size() + widest_register - 1) & -std::size_t{widest_register});
-  const std::uint32_t stream = body.stream_of(Stream::baked);
-  return body.selector.add(
-      {.kind = Kind::fetch,
-       .bank = bank,
-       .size = static_cast<std::uint8_t>(size),
-       .immediate = offset,
-       .sources = {no_reg, (source.step * size + leaf(body.selector, Kind::pointer, stream)).reg, no_reg,
-                   no_reg},
-       .id = stream});
+  return body.fetch_entry(entries, size, source.step, bank);
 }
 
-void Windows::tabulate(std::uint32_t argument, Part& part, int extent) {
+Windows::Entry Windows::tabulate(std::uint32_t argument, const Part& part, int extent) {
+  Entry entry;
   Body& body = *body_;
   const Source& source = source_of(argument);
   const Argument& array = body.program.signature.arguments[argument];
@@ -159,30 +148,41 @@ void Windows::tabulate(std::uint32_t argument, Part& part, int extent) {
     }
     const Reg start = fetch_entry(
         source, {reinterpret_cast<const std::uint8_t*>(starts.data()), 4 * starts.size()}, Bank::general);
-    part.starts.push_back(Word{&body.selector, start} + source.base);
+    entry.starts.push_back(Word{&body.selector, start} + source.base);
   }
-  if (!part.form) return;
-  part.control = fetch_entry(source, controls, Bank::vector);
+  if (!part.form) return entry;
+  entry.control = fetch_entry(source, controls, Bank::vector);
   // Near the end of a row whose length is not baked, a window would reach beyond it.
   int& trailing = body.selector.loop().trailing;
   if (!array.has_positions())
     trailing =
         std::max(trailing, (part.size / array.type.size() + 2) * array.rate.elements / array.rate.items + 1);
+  return entry;
 }
 
-void Windows::read(std::uint32_t argument, const Part& part, Word row, int offset, ByteMap& map,
+void Windows::read(std::uint32_t argument, Part& part, Word row, int offset, int extent, ByteMap& map,
                    std::uint64_t zeros) {
   Body& body = *body_;
   Selector& selector = body.selector;
   const int width = selector.width();
+  // Neighbours within the slack share the window of the first of them, and add their distance to its control.
+  const Argument& array = body.program.signature.arguments[argument];
+  const int item = array.type.size();
+  const int further = part.slack / item * item;
+  const int distance = (offset + array.margins.left * item) % (further + item);
+  offset -= distance;
+  extent = std::max(std::min(extent + further, (array.margins.right + 1) * item - offset), extent + distance);
+  const auto [known, is_new] = part.entries.try_emplace(part.form ? extent : 0);
+  if (is_new) known->second = tabulate(argument, part, extent);
+  const Entry& entry = known->second;
   const auto fetch = [&](std::size_t window, int at, int size) {
     return add_access(selector, {.kind = Kind::fetch,
                                  .bank = selector.bank_for(Lane::u8),
                                  .size = static_cast<std::uint8_t>(size),
                                  .immediate = offset + at,
-                                 .sources = {no_reg, (row + part.starts[window]).reg, no_reg, no_reg},
+                                 .sources = {no_reg, (row + entry.starts[window]).reg, no_reg, no_reg},
                                  .id = body.single_stream(argument),
-                                 .broadcast = part.starts.size() > 1});
+                                 .broadcast = entry.starts.size() > 1});
   };
   if (!part.form) {
     const auto [least, most] = std::ranges::minmax(part.wants, {}, &Want::offset);
@@ -197,11 +197,13 @@ void Windows::read(std::uint32_t argument, const Part& part, Word row, int offse
   Scratch<Vec> window;
   for (int i = 0; i < part.form->parts; ++i) {
     ByteMap spans;
-    const int block = width / static_cast<int>(part.starts.size());
+    const int block = width / static_cast<int>(entry.starts.size());
     for (int b = 0; b < width; ++b) spans[b] = Pick(fetch(b / block, i * block, block), b);
     window.push_back({&selector, selector.shuffle(spans, width), lane});
   }
-  Vec found = selector.look_up(*part.form, window, {&selector, part.control, lane});
+  const Vec control{&selector, entry.control, lane};
+  Vec found = selector.look_up(*part.form, window,
+                               distance == 0 ? control : control + control.like(distance / part.unit));
   Bytes kept{};
   for (const Want& want : part.wants) std::fill_n(&kept[want.place & -part.unit], part.unit, 0xFF);
   if (!part.form->permutes || (zeros != 0 && selector.has_masks())) {
@@ -237,7 +239,7 @@ View Windows::load(const Node& node) {
       const int extent = (std::ranges::max(wants, {}, &Want::offset).offset / item + 1) * item;
       const auto [parts, is_first] = source_of(argument).parts.try_emplace(wants);
       if (is_first) plan(argument, wants, extent, parts->second);
-      for (const Part& part : parts->second) read(argument, part, row, base, map, zeros);
+      for (Part& part : parts->second) read(argument, part, row, base, extent, map, zeros);
     });
   }
   const int size = size_of(node.type.lane);

@@ -29,15 +29,21 @@ class Windows {
   };
   using Wants = std::vector<Want>;
 
+  /// What a step fetches from the tables.
+  struct Entry {
+    std::vector<Word> starts = {};  // Of one window, or of one for each span.
+    Reg control = no_reg;
+  };
+
   /// Some of a register's bytes. All neighbours and rows that are read in the same pattern share one.
   struct Part {
     Wants wants;
     int size = 0;  // Of a window.
     std::optional<TableForm> form =
-        {};                         // None if the bytes are in the same places of the window in every step.
-    int unit = 1;                   // Bytes that the permute moves as one.
-    std::vector<Word> starts = {};  // Of one window, or of one for each span.
-    Reg control = no_reg;
+        {};         // None if the bytes are in the same places of the window in every step.
+    int unit = 1;   // Bytes that the permute moves as one.
+    int slack = 0;  // How much further on the pattern would still be inside its window.
+    std::map<int, Entry> entries = {};  // By how far the patterns that share a window reach from an item.
   };
 
   /// The byte offset of each column's item, for all the steps that the tables have.
@@ -52,10 +58,10 @@ class Windows {
 
   Source& source_of(std::uint32_t argument);
   void plan(std::uint32_t argument, const Wants& wants, int extent, std::vector<Part>& parts);
-  [[nodiscard]] bool fits(const Source& source, const Wants& wants, int size, int block) const;
-  void tabulate(std::uint32_t argument, Part& part, int extent);
+  [[nodiscard]] int spread(const Source& source, const Wants& wants, int block, int unit) const;
+  [[nodiscard]] Entry tabulate(std::uint32_t argument, const Part& part, int extent);
   [[nodiscard]] Reg fetch_entry(const Source& source, std::span<const std::uint8_t> entries, Bank bank);
-  void read(std::uint32_t argument, const Part& part, Word row, int offset, ByteMap& map,
+  void read(std::uint32_t argument, Part& part, Word row, int offset, int extent, ByteMap& map,
             std::uint64_t zeros);
 
   Body* body_;

@@ -43,6 +43,7 @@ int register_width(const ir::Program& program) {
 Machine machine_for(const ir::Program& program, cpu::Core core) {
   const int width = register_width(program);
   Machine machine{.width = width,
+                  .stores_lanes = width == 32,
                   .word_size = word_size,
                   .has_memory_operands = true,
                   .indexes_arrays = true,

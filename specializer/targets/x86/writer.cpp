@@ -133,6 +133,10 @@ void Writer::set_lowest(Register mask, Register count, Register scratch) {
   e_.to_vector(mask, scratch);
 }
 
+void Writer::store_lanes(const Address& to, Register from, Register mask) {
+  e_.vpmaskmovd(operand(to), as_vector(mask), as_vector(from));
+}
+
 void Writer::count_set(Register to, Register mask) {
   copy(to, mask);
   e_.popcnt(as_general(to), as_general(to));
