@@ -1,4 +1,4 @@
-option(LOOPSMITH_BENCH_ALL_BUILDS "Compile the benchmarks' C++ loops with g++ and clang 19, for each tier" OFF)
+option(LOOPSMITH_BENCH_ALL_BUILDS "Compile the benchmarks' C++ loops with g++ and clang, for each tier" OFF)
 
 if(LOOPSMITH_BENCH_ALL_BUILDS)
   find_program(LOOPSMITH_BENCH_GCC g++)

@@ -6,7 +6,7 @@ from xml.sax.saxutils import escape
 COLOURS = ("#1f5fa8", "#f0a030")
 TICKS = (0.5, 1, 2, 4, 8, 16, 32)
 LEAST, MOST = 0.28, 40  # Bars end here; their labels stay true.
-LABELS, PLOT, GAP = 215, 290, 35
+LABELS, PLOT, GAP = 265, 290, 35
 ROW, BAR, HEADING, TOP = 21, 8, 48, 34
 
 

@@ -13,7 +13,7 @@ from suites import SUITES, TIER_NAMES, Runner
 from tables import MEAN, Page, Table
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
-HEADLINES = {"pixels": "Pixels", "arrays": "Arrays", "breadth": "Breadth"}
+HEADLINES = {"pixels": "Pixels", "arrays": "Arrays", "breadth": "Breadth", "forms": "Loop forms", "video": "Video"}
 FIRST_LATER_KERNEL = "RGB to hue"  # From this one on, the breadth kernels were written to try the compiler untuned.
 
 
@@ -24,10 +24,15 @@ def first_line(*command):
         return ""
 
 
+def found_path(build: Path, variable: str) -> str:
+    """Empty if CMake found none."""
+    found = re.search(rf"^{variable}:\w+=(/.*)$", (build / "CMakeCache.txt").read_text(), re.MULTILINE)
+    return found[1] if found else ""
+
+
 def blend2d_version(build):
     """From the headers beside the package that CMake found; empty if it found none."""
-    found = re.search(r"^blend2d_DIR:\w+=(/.*)$", (build / "CMakeCache.txt").read_text(), re.MULTILINE)
-    for prefix in Path(found[1]).parents if found else ():
+    for prefix in Path(found_path(build, "blend2d_DIR")).parents:
         for header in prefix.glob("include/blend2d/**/api.h"):
             if version := re.search(r"BL_VERSION BL_MAKE_VERSION\((.*)\)", header.read_text()):
                 return version[1].replace(", ", ".")
@@ -40,7 +45,7 @@ def machine(runner, build):
               for level, name in (("L1", "LEVEL1_DCACHE_SIZE"), ("L2", "LEVEL2_CACHE_SIZE"))
               if (size := first_line("getconf", name)).isdigit()]
     versions = {"g++": first_line("g++", "-dumpfullversion"),
-                "clang": first_line("clang++-19", "-dumpversion"),
+                "clang": first_line(found_path(build, "LOOPSMITH_BENCH_CLANG"), "-dumpversion"),
                 "pixman": first_line("pkg-config", "--modversion", "pixman-1"),
                 "Orc": first_line("pkg-config", "--modversion", "orc-0.4"),
                 "Blend2D": blend2d_version(build)}
@@ -76,7 +81,8 @@ def write_overview(page, tiers, chart_file):
                 rows.append(summarize(f"{title}, {tier}, first set", first_set))
         panels[section] = [(title, [table.ratios() for table in tables])] if tables else []
     page.replace("summary", Table(["Suite", MEAN, "Median", "Cases below 1x", "Least ratio", "In"], rows))
-    chart_file.write_text(chart.draw(legend[:most_series], [panels["pixels"] + panels["arrays"], panels["breadth"]]))
+    chart_file.write_text(chart.draw(legend[:most_series], [
+        panels["pixels"] + panels["arrays"] + panels["video"], panels["breadth"] + panels["forms"]]))
 
 
 def main():

@@ -1,9 +1,12 @@
 """What each suite runs. A suite yields the sections of the page, each as a name and a table."""
 
 import json
+import os
 import subprocess
 import sys
+from collections.abc import Iterator
 
+from model import model
 from tables import Table, parse, side_by_side
 
 TIER_NAMES = {"avx512": "AVX-512", "avx2": "AVX2", "sse41": "SSE4.1", "ssse3": "SSSE3", "sse2": "SSE2"}
@@ -13,6 +16,7 @@ class Runner:
     def __init__(self, folder, quick, any_program):
         self.folder = folder
         self.quick = quick
+        self.mca = os.environ.get("LLVM_MCA", "llvm-mca-19")
         probe = [folder / any_program, "--isa"]
         self.tiers = [tier for tier in TIER_NAMES
                       if subprocess.run([*probe, tier, "--help"], capture_output=True, check=False).returncode == 0]
@@ -76,6 +80,17 @@ def breadth(runner):
     yield "breadth-sizes", runner.by_size("breadth_bench", ["16x16", "255x17", large])
 
 
+def forms(runner: Runner) -> Iterator[tuple[str, Table | None]]:
+    yield "forms", runner.tables("forms_bench")[0]
+    yield "forms-avx2", runner.on_avx2("forms_bench")
+
+
+def video(runner: Runner) -> Iterator[tuple[str, Table | None]]:
+    names = ("video", "video-other", "video-first", "video-sweep")
+    yield from zip(names, runner.tables("video_bench", seconds=0.1), strict=True)
+    yield "video-avx2", runner.on_avx2("video_bench", "--filter", "!Other,First frame,Sweep", seconds=0.1)
+
+
 def interfaces(runner):
     yield "calls", runner.tables("calls_bench")[0]
     yield from zip(("spans", "threads"), runner.tables("drawing_bench"))
@@ -97,9 +112,9 @@ def latency(runner):
     def row(case, ours, peer, target):
         return [case, f"{best(ours):.1f}", f"{best(peer):.1f}", f"{best(peer) / best(ours):.2f}x", f"{target:.2f}x"]
 
-    warm = [row(f"SrcOver, warm, {TIER_NAMES[tier]}", f"warm_compile/{tier}", "warm_compile/orc", 5)
+    warm = [row(f"SrcOver, warm, {TIER_NAMES[tier]}", f"warm_compile/{tier}", "warm_compile/orc", 4)
             for tier in ("avx512", "avx2", "sse2") if tier in runner.tiers]
-    cold = row("SrcOver, first request in a process", "cold_compile/loopsmith", "cold_compile/orc", 4)
+    cold = row("SrcOver, first request in a process", "cold_compile/loopsmith", "cold_compile/orc", 2)
     yield "compile", Table(["Case (us)", "loopsmith", "Orc", "Ratio", "Target"], [*warm, cold])
 
     times = {int(s["name"].split("/")[1]): best(s["name"]) for s in samples if s["name"].startswith("compile_by_size/")}
@@ -117,6 +132,9 @@ SUITES = {
     "pixels": (pixels, ["pixel_bench"]),
     "arrays": (arrays, ["arrays_bench", "tiers_bench"]),
     "breadth": (breadth, ["breadth_bench"]),
+    "model": (model, ["breadth_bench", "clock_bench"]),
+    "forms": (forms, ["forms_bench"]),
+    "video": (video, ["video_bench"]),
     "interfaces": (interfaces, ["drawing_bench", "calls_bench", "sweep_bench"]),
     "latency": (latency, ["drawing_bench", "latency_bench"]),
 }
