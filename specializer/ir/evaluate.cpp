@@ -34,7 +34,7 @@ struct Meaning;
 // A vectorized loop this short spends as much on its branch as on its work, hence the unrolling.
 
 /// With `same_b`, only the first lane of the second operand is read. That halves the loads of the cheapest
-/// operations, and SSE2 has no per-lane shift at all.
+/// operations, and some processors have no per-lane shift at all.
 template <Op op, Lane lane, bool same_b = false>
 void lanewise(const Node& node, void* result, const void* const* operands, std::size_t count) {
   using T = Stored<lane>;

@@ -50,13 +50,13 @@ Reg Body::fetch_entry(std::span<const std::uint8_t> table, int size, Word index,
     tables.resize((tables.size() + widest_register - 1) & -std::size_t{widest_register});
   }
   const std::uint32_t stream = stream_of(Stream::baked);
-  return selector.add(
-      {.kind = Kind::fetch,
-       .bank = bank,
-       .size = static_cast<std::uint8_t>(size),
-       .immediate = known->second,
-       .sources = {no_reg, (index * size + leaf(selector, Kind::pointer, stream)).reg, no_reg, no_reg},
-       .id = stream});
+  return add_access(selector, {.kind = Kind::fetch,
+                               .bank = bank,
+                               .size = static_cast<std::uint8_t>(size),
+                               .immediate = known->second,
+                               .sources = {no_reg, (index * size + leaf(selector, Kind::pointer, stream)).reg,
+                                           no_reg, no_reg},
+                               .id = stream});
 }
 
 Vec Body::lowest_bytes(int count) {

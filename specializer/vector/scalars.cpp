@@ -48,6 +48,11 @@ Reg add_access(Selector& selector, Inst access) {
     const auto [base, constant] = split_constant({&selector, address}, deepest);
     address = base.reg;
     access.displacement = static_cast<std::int32_t>(constant);
+    const Inst& sum = selector[address];
+    const bool is_sum = sum.kind == Kind::scalar && static_cast<Op>(sum.id) == Op::add &&
+                        sum.level == Level::step && sum.sources[Inst::b] != no_reg;
+    if (is_sum && access.kind == Kind::fetch && selector.machine().indexes_arrays)
+      access.sources = sum.sources;
   }
   return selector.add(access);
 }

@@ -148,7 +148,7 @@ Windows::Entry Windows::tabulate(std::uint32_t argument, const Part& part, int e
     }
     const Reg start = fetch_entry(
         source, {reinterpret_cast<const std::uint8_t*>(starts.data()), 4 * starts.size()}, Bank::general);
-    entry.starts.push_back(Word{&body.selector, start} + source.base);
+    entry.starts.push_back({&body.selector, start});
   }
   if (!part.form) return entry;
   entry.control = fetch_entry(source, controls, Bank::vector);
@@ -226,7 +226,7 @@ View Windows::load(const Node& node) {
   const auto [holder, is_new] = holders_.try_emplace({argument, node.dy(), block});
   if (is_new) {
     const int first = block - array.margins.left * array.type.size();
-    const Word row = row_address(body, argument, number(body.selector, node.dy()));
+    const Word row = row_address(body, argument, number(body.selector, node.dy())) + source_of(argument).base;
     holder->second = body.views.add_reader([this, argument, first, row](std::span<const Views::Wanted> bytes,
                                                                         std::uint64_t zeros, ByteMap& map) {
       // Patterns begin at an item, so that all bytes of the items between two wanted ones can be read.

@@ -122,8 +122,12 @@ void Workspace::settle() {
 }
 
 Address Workspace::address_of(const Inst& access) {
-  if (const Reg address = access.sources[Inst::a]; address != no_reg)
-    return Address::at(allocator.read(variable_of(address))) + access.displacement + access.immediate;
+  if (const Reg address = access.sources[Inst::a]; address != no_reg) {
+    const Address base =
+        Address::at(allocator.read(variable_of(address))) + access.displacement + access.immediate;
+    const Reg index = access.kind == Inst::Kind::fetch ? access.sources[Inst::b] : no_reg;
+    return index == no_reg ? base : base.plus(allocator.read(variable_of(index)));
+  }
   const Stream& stream = loop.streams[access.id];
   if (const Copy copy = copies.empty() ? Copy{} : copies[access.id]; copy.slot >= 0) {
     const int extra = copy.tap_distance - argument_of(stream).type.size();
