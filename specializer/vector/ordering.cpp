@@ -132,8 +132,10 @@ bool may_overwrite(const Loop& loop, const Inst& store, const Inst& load) {
   const Stream& read = loop.streams[load.id];
   const int distance = load.immediate - store.immediate + (read.dx - written.dx) * read.alias_size;
   const bool is_addressed = store.sources[Inst::a] != no_reg || load.sources[Inst::a] != no_reg;
+  // Under the tail's mask, a store writes a span at least.
+  const int size = std::max<int>(store.size, loop.machine.has_masks() ? loop.machine.span() : 0);
   return written.alias_size == read.alias_size &&
-         (is_addressed || (distance < store.size && -distance < load.size));
+         (is_addressed || (distance < size && -distance < load.size));
 }
 
 }  // namespace

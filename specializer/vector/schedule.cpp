@@ -89,7 +89,14 @@ void sink_invariants(Loop& loop) {
 }
 
 OrderedBody order_body(Loop& loop, const Sequence& effects) {
-  for (Region* region : fill_regions(loop, effects)) {
+  // The tail shares its regions with the shortest body, so they have to serve the effects of both.
+  const Sequence& shortest = loop.short_body.empty() ? loop.body : loop.short_body;
+  Sequence served = loop.regions.empty() ? Sequence{} : effects;
+  if (!served.empty() && (effects == shortest || effects == loop.tail)) {
+    served = shortest;
+    served.insert(served.end(), loop.tail.begin(), loop.tail.end());
+  }
+  for (Region* region : fill_regions(loop, served)) {
     // To a region, what it captures is as good as invariant.
     for (const Reg reg : region->captured) loop.insts[reg].level = Level::row;
     const PerBank<int> registers = loop.machine.registers;
