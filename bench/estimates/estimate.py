@@ -15,11 +15,10 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 # The compiler takes its table of costs from the processor's identification register.
 CORES = {"neoverse-n1": 0x410FD0C0, "neoverse-v2": 0x410FD4F0}
-FLAGS = ["-std=c++20", "-O3", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fopenmp-simd"]
+FLAGS = ["-std=c++20", "-O3", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fopenmp-simd",
+         "-mllvm", "-inline-threshold=100000"]  # So that every loop sees its constants.
 PEER_ROWS = {
-    "SrcOver": {"libyuv": "ARGBBlendRow_NEON", "pixman": "pixman_composite_over_8888_8888_asm_neon"},
-    "Translucent colour through A8": {"pixman": "pixman_composite_over_n_8_8888_asm_neon"},
-    "SrcOver onto RGB565": {"pixman": "pixman_composite_over_8888_0565_asm_neon"},
+    "SrcOver": {"libyuv": "ARGBBlendRow_NEON"},
     "I420 to BGRA": {"libyuv": "I422ToARGBRow_NEON"},
     "NV12 to BGRA": {"libyuv": "NV12ToARGBRow_NEON"},
 }
@@ -83,8 +82,12 @@ def functions_of(tools: Path, binary: Path) -> dict[str, list[tuple[int, str]]]:
     return functions
 
 
+def is_straight(loop: Loop) -> bool:
+    return not any(re.match(r"(b|b\.\w+|[ct]bn?z)\s", text) for text in loop.instructions[:-1])
+
+
 def main_loop(code: list[tuple[int, str]], kernel: Kernel) -> Loop | None:
-    """The innermost loop that takes most elements at a time, which shows in the bytes that it moves.
+    """The innermost loop, without branches if there is one, that moves the bytes of most elements at a time.
 
     None if there is no loop that calls no function, since a call cannot be simulated.
     """
@@ -101,7 +104,7 @@ def main_loop(code: list[tuple[int, str]], kernel: Kernel) -> Loop | None:
         moved = sum(bytes_moved(text) for text in body if text.startswith(prefix))
         loops.append(Loop([re.sub(r"(?<=\s)0x[0-9a-f]+$", ".", text) for text in body], moved / size))
     loops = [loop for loop in loops if loop.elements and not any(text.startswith("bl\t") for text in loop.instructions)]
-    return max(loops, key=lambda loop: loop.elements, default=None)
+    return max(loops, key=lambda loop: (is_straight(loop), loop.elements), default=None)
 
 
 def cycles_of(tools: Path, core: str, loops: list[Loop]) -> list[float]:
@@ -144,7 +147,7 @@ def main() -> None:
     parser.add_argument("program", type=Path, help="estimate_listings, built for AArch64")
     parser.add_argument("--llvm", type=Path, default=Path("/usr/lib/llvm-19/bin"),
                         help="the folder with clang++, llvm-mca and llvm-objdump")
-    parser.add_argument("--peers", type=Path, nargs="*", default=[], help="libyuv and pixman, built for AArch64")
+    parser.add_argument("--peers", type=Path, nargs="*", default=[], help="libyuv's row_neon64.cc, compiled")
     parser.add_argument("--work", type=Path, default=ROOT / "build/estimates", help="where each loop is left")
     parser.add_argument("--reuse", action="store_true", help="take clang's loops from the last run")
     options = parser.parse_args()
