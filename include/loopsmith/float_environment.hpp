@@ -170,7 +170,7 @@ namespace detail {
 template <class To, class From>
 [[gnu::always_inline]] inline To converted_by_default(From number) {
   if constexpr (std::is_floating_point_v<To> && !std::is_same_v<To, From>) {
-    if (!__builtin_constant_p(number) && !DefaultFloatEnvironment::is_in_force()) [[unlikely]]
+    if (!LOOPSMITH_IS_CONSTANT(number) && !DefaultFloatEnvironment::is_in_force()) [[unlikely]]
       return in_default_float_environment([number] { return static_cast<To>(number); });
   }
   return static_cast<To>(number);

@@ -36,10 +36,10 @@ namespace detail {
 
 /// Sizes saturate, so that an absurd extent fails a length check and does not wrap around it.
 [[nodiscard, gnu::always_inline]] constexpr std::size_t plus(std::size_t a, std::size_t b) {
-  return __builtin_add_overflow(a, b, &a) ? SIZE_MAX : a;
+  return LOOPSMITH_ADD_OVERFLOWS(a, b) ? SIZE_MAX : a;
 }
 [[nodiscard, gnu::always_inline]] constexpr std::size_t times(std::size_t a, std::size_t b) {
-  return __builtin_mul_overflow(a, b, &a) ? SIZE_MAX : a;
+  return LOOPSMITH_MUL_OVERFLOWS(a, b) ? SIZE_MAX : a;
 }
 
 }  // namespace detail

@@ -182,7 +182,7 @@ class LOOPSMITH_API Specializer {
     static_assert(Baked::size == sizeof...(Values),
                   "a request must give one value for each baked parameter of the description");
     if constexpr (Baked::size == sizeof...(Values)) {
-      return [&]<class... Each>(detail::List<Each...> types) __attribute__((always_inline)) {
+      return [&]<class... Each>(detail::List<Each...> types) LOOPSMITH_INLINE_LAMBDA {
         return cache::Lease(
             request_as<S>(types, on_miss, options, kernel, detail::as_baked<Each>(values)...));
       }(Baked{});
@@ -195,7 +195,7 @@ class LOOPSMITH_API Specializer {
   template <Shape S, class... Baked, class K>
   LOOPSMITH_LOCAL cache::RawLease request_as(detail::List<Baked...>, detail::OnMiss on_miss, Options options,
                                              const K& kernel, const std::type_identity_t<Baked>&... baked) {
-    const auto look_up = [&](cache::Key&& key) __attribute__((always_inline)) {
+    const auto look_up = [&](cache::Key&& key) LOOPSMITH_INLINE_LAMBDA {
       const cache::RawLease found = detail::probe(*service_, options, key, key.hash());
       if (found.item && static_cast<detail::Callable*>(found.item)->settled) [[likely]]
         return found;

@@ -112,7 +112,7 @@ Resampler<T>::Resampler(int to_rate, int from_rate, int taps, const Options& opt
   // A run of weights that straddles two cache lines takes twice as long to read.
   weights_.resize(weights_.size() + run_length);
   padding_ = -reinterpret_cast<std::uintptr_t>(weights_.data()) / sizeof(float) % run_length;
-  std::shift_right(weights_.begin(), weights_.end(), static_cast<std::ptrdiff_t>(padding_));
+  std::ranges::rotate(weights_, weights_.end() - static_cast<std::ptrdiff_t>(padding_));
 }
 
 template <Sample T>

@@ -101,7 +101,7 @@ Pixel Description::source(Corner corner) const {
     Pixel pixel = decoder_(source_.at(corner));
     // A NaN or an infinity would spread to the chroma of its neighbours.
     if (variant_->source.number == Number::floating && variant_->destination.is_subsampled())
-      pixel.value = select(pixel.value == pixel.value, clamp(pixel.value, -1e6F, 1e6F), 0);
+      pixel.value = select(isnan(pixel.value), 0, clamp(pixel.value, -1e6F, 1e6F));
     pixel = stages_.after_filter(pixel);
     if (!variant_->has_outline) return stages_(pixel);
     const Position position = values_.source_position(corner, variant_->axis_aligned);

@@ -27,6 +27,7 @@ std::vector<Expr> split_words(Expr element, Lane word) {
   const Type type = element.type();
   const int in_lane = size_of(type.lane) / size_of(word);
   std::vector<Expr> words;
+  words.reserve(type.channels * in_lane);
   for (int i = 0; i < type.channels * in_lane; ++i)
     words.push_back(bit_cast({word, in_lane}, element[i / in_lane])[i % in_lane]);
   return words;

@@ -122,8 +122,8 @@ std::string_view fault_in_planes(const Format& format) {
     if (has_sparse_chroma(format) && !single && !plain)
       return "is subsampled by 4, so it must be one plane, or equal planes of little-endian integers or f32";
   }
-  const auto first = std::ranges::find(components, 0, &Component::plane);
-  if (format.bytes != 0 && !is_in_blocks(format) && format.bytes != first->size)
+  const Component& first = *std::ranges::find(components, 0, &Component::plane);
+  if (format.bytes != 0 && !is_in_blocks(format) && format.bytes != first.size)
     return "has a pixel size that does not suit its first plane";
   return {};
 }

@@ -57,7 +57,7 @@ Components::Components(const Format& format) {
   for (const Channel each : all_channels) {
     if (fields_of(format)[each].bits == 0) continue;
     const Component component = array_of(format, each);
-    index_of_[each] = byte(static_cast<int>(std::find(begin(), end(), component) - begin()));
+    index_of_[each] = byte(static_cast<int>(std::ranges::find(begin(), end(), component) - begin()));
     if (index_of_[each] == count_) all_[count_++] = component;
   }
 }

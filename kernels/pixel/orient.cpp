@@ -54,6 +54,7 @@ constexpr Kernel interleave{"interleave", [](int size, Builder& builder) {
                               const int rows = record_bytes / size;
                               in.declare_margins({.bottom = rows - 1});
                               std::vector<Expr> words;
+                              words.reserve(rows);
                               for (int y = 0; y < rows; ++y) words.push_back(in.at(0, y));
                               const Expr record = join_words(words);
                               builder.out(record.type()) = record;

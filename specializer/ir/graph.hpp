@@ -143,7 +143,7 @@ class Graph {
   void drop_unread_states();
 
   // If two shared objects each link the library, the loader may merge their inline operators, so that one
-  // copy's operator adds to the other's graph. Default visibility has it merge this pointer likewise.
+  // copy's operator adds to the other's graph. Default visibility has it merge these pointers too.
   [[gnu::visibility("default")]] static inline constinit thread_local Graph* newest_ = nullptr;
   [[gnu::visibility("default")]] static inline constinit thread_local Graph* current_ = nullptr;
 

@@ -111,6 +111,8 @@ struct Effect {
   std::uint8_t channel = 0;
   Ref other = 0;
 
+  [[nodiscard]] bool is_reduction() const { return kind == Kind::reduce; }
+  [[nodiscard]] bool is_sum() const { return is_reduction() && op == Op::add; }
   [[nodiscard]] bool has_other() const { return kind >= Kind::locate; }
 
   /// The same effect on `replacement[node]` for each node.
@@ -137,11 +139,6 @@ struct Program {
 
   /// One channel of a constant node, zero-extended.
   [[nodiscard]] std::uint64_t constant_bits(const Node& node, int channel) const;
-
-  [[nodiscard]] bool is_reduction(const Effect& effect) const { return effect.kind == Effect::Kind::reduce; }
-  [[nodiscard]] bool is_sum(const Effect& effect) const {
-    return effect.op == Op::add && is_reduction(effect);
-  }
 
   /// How many consecutive items a load reads.
   [[nodiscard]] int items_of(const Node& load) const {

@@ -109,7 +109,7 @@ Reduction plan_reduction(const ir::Program& program, const ir::Effect& effect) {
 
 bool is_absorbed(const ir::Program& program, Ref ref) {
   return std::ranges::any_of(program.effects, [&](const ir::Effect& effect) {
-    if (!program.is_sum(effect)) return false;
+    if (!effect.is_sum()) return false;
     const Reduction sum = plan_reduction(program, effect);
     return sum.source == ref && sum.term != Term::value;
   });

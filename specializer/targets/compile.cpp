@@ -14,7 +14,7 @@ Code compile(const ir::Program& program, Trace* trace) {
 Code compile_for_elf(const ir::Program& program) {
   return cpu::is_arm(program.target.isa)
              ? arm64::compile(program, nullptr, arm64::aapcs64, arm64::Core::neoverse_n1)
-             : x86::compile(program, nullptr, x86::system_v);
+             : x86::compile(program, nullptr, x86::system_v, cpu::Core::golden_cove);
 }
 
 }  // namespace loopsmith::targets

@@ -7,7 +7,7 @@ namespace {
 
 bool steps_may_begin_anywhere(const ir::Program& program) {
   const auto rounds_in_order = [&](const ir::Effect& effect) {
-    return program.is_reduction(effect) && is_float(program[effect.value].type.lane);
+    return effect.is_reduction() && is_float(program[effect.value].type.lane);
   };
   return std::ranges::none_of(program.effects, rounds_in_order) &&
          std::ranges::none_of(program.signature.arguments, [](const Argument& each) {

@@ -19,9 +19,8 @@ Scratch<std::uint8_t> channels_read(const ir::Program& program) {
   Scratch<std::uint8_t> read(program.nodes.size());
   for (const Effect& effect : program.effects) {
     const std::array inputs =
-        program.is_reduction(effect)
-            ? optimizer::plan_reduction(program, effect).inputs
-            : std::array{effect.value, effect.has_other() ? effect.other : effect.value};
+        effect.is_reduction() ? optimizer::plan_reduction(program, effect).inputs
+                              : std::array{effect.value, effect.has_other() ? effect.other : effect.value};
     for (const Ref input : inputs) {
       if (input != optimizer::Reduction::none) read[input] = all;
     }

@@ -52,12 +52,12 @@ struct ArenaAllocator {
   ArenaAllocator(ArenaAllocator<Other>) {}
 
   [[nodiscard]] T* allocate(std::size_t count) {
-    void* memory = Arena::take(count * sizeof(T));
+    void* memory = Arena::take(count * sizeof(T[1]));
     return memory != nullptr ? static_cast<T*>(memory) : std::allocator<T>().allocate(count);
   }
 
   void deallocate(T* memory, std::size_t count) {
-    if (!Arena::holds(memory)) std::allocator<T>().deallocate(memory, count);
+    if (!Arena::holds(static_cast<const void*>(memory))) std::allocator<T>().deallocate(memory, count);
   }
 
   friend bool operator==(ArenaAllocator, ArenaAllocator) = default;

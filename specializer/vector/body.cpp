@@ -123,7 +123,7 @@ Word Body::row() {
   return program.signature.shape == Shape::plane ? leaf(selector, Kind::row) : number(selector, 0);
 }
 
-const View& Body::with_known_zeros(const Node& node, const View& made) {
+View Body::with_known_zeros(const Node& node, const View& made) {
   const Layout& layout = made.ready_layout;
   const int size = layout.lane_size;
   const int used = (node.significant_bits + 7) / 8;

@@ -80,7 +80,7 @@ class Body {
   template <class Function>
   Reg numbered(const Layout& layout, int index, Function value_of);
   /// Tells the selector which bytes of `made` the node's interval proves to be zero. Returns `made`.
-  const View& with_known_zeros(const Node& node, const View& made);
+  View with_known_zeros(const Node& node, const View& made);
 
   const ir::Program& program;
   const Analysis& analysis;

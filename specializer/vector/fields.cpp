@@ -239,7 +239,7 @@ View load_fields(Body& body, const Node& node) {
   const Argument& array = body.program.signature.arguments[node.argument];
   const BitString string(body, node.argument);
   if (array.bits > 1) return unpack(body, array, string);
-  const View mask = load_bitmap(body, string, node.type.size(), true);
+  View mask = load_bitmap(body, string, node.type.size(), true);
   if (is_signed(node.type.lane)) return mask;
   return body.views.define(mask.ready_layout, 1,
                            [&](int i) { return (body.vec(mask.ready, i, node.type.lane) & 1).reg; });

@@ -43,8 +43,8 @@ int constant_run(const ir::Program& program, ir::Ref ref, int& budget) {
         is_integer(shifted->type.lane))
       shifted = &program[shifted->operands[0]];
     if (shifted->op == Op::column)
-      return 1 << std::min<std::uint64_t>(program[node.operands[1]].payload,
-                                          std::min(longest, ir::width_of(node.type.lane) - 1));
+      return 1 << std::min<std::uint64_t>(
+                 {program[node.operands[1]].payload, longest, ir::width_of(node.type.lane) - 1U});
   }
   int run = 1 << longest;
   for (const ir::Ref input : node.inputs()) run = std::min(run, constant_run(program, input, budget));

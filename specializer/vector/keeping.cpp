@@ -39,7 +39,7 @@ void Keeper::add_store(Body& body, bool in_tail, Word address, Reg value, Reg ma
 }
 
 View Keeper::chosen(Body& body, int size, bool in_tail) const {
-  const View mask = mask_view(body, effect_.other, size);
+  View mask = mask_view(body, effect_.other, size);
   if (!in_tail) return mask;
   const Layout layout = body.views.layouts().canonical(size, 1, true);
   const Registers all = body.in_layout(mask, layout);

@@ -246,7 +246,8 @@ Sequence hiding_latency(const Loop& loop, const Sequence& base, const PerBank<in
       return std::pair(std::max(states[reg].start, now), -states[reg].height);
     };
     std::size_t best = ready.size() - 1;
-    for (std::size_t i = best; i-- > 0 && ready.size() - i <= horizon / 2;) {
+    const std::size_t furthest = ready.size() - std::min(ready.size(), horizon / 2);
+    for (std::size_t i = best; i-- > furthest;) {
       if (rank(ready[i]) < rank(ready[best]) && has_room(ready[i])) best = i;
     }
     const Reg chosen = ready[best];

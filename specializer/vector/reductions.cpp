@@ -120,7 +120,7 @@ void Reducer::add_step(Body& body) {
 }
 
 /// Lanes that are wide enough for the result, and add up to what those of `x` do.
-Vec Reducer::widened(Vec x) {
+Vec Reducer::widened(Vec x) const {
   while (x.size() < size_of(plan_.result)) {
     const Vec pairs = x.as(integer_lane(2 * x.size(), is_signed(x.lane)));
     x = lowest_extended(x, pairs.lane) + (pairs >> x.width());

@@ -31,7 +31,7 @@ class Reducer {
 
   void choose_integer_form();
   [[nodiscard]] Partial fold(Partial partial, Vec x, Vec y);
-  [[nodiscard]] Vec widened(Vec x);
+  [[nodiscard]] Vec widened(Vec x) const;
   [[nodiscard]] Vec sum_of_partials();
   [[nodiscard]] Vec with_flush(Body& body, int registers);
   void conclude(Body& body, int registers);

@@ -82,7 +82,7 @@ class Scopes {
 
 void add_once(Sequence& values) {
   std::ranges::sort(values);
-  values.erase(std::unique(values.begin(), values.end()), values.end());
+  values.erase(std::ranges::unique(values).begin(), values.end());
 }
 
 }  // namespace

@@ -36,7 +36,8 @@ OrderedBody cheapest_order(const Loop& loop, const Sequence& effects) {
     return std::pair(body.estimate.spills > 0, body.estimate.cycles);
   };
   const auto is_stalled = [](const OrderedBody& body) { return body.estimate.stalls > 0; };
-  Sequence order = in_source_order(loop, effects);
+  const Sequence source_order = in_source_order(loop, effects);
+  Sequence order = source_order;
   OrderedBody best = priced(order);
   const auto consider = [&](Sequence other) {
     OrderedBody body = priced(other);
@@ -45,7 +46,6 @@ OrderedBody cheapest_order(const Loop& loop, const Sequence& effects) {
     order = std::move(other);
   };
   if (best.pressure.spills + best.pressure.reloads > 0) {
-    const Sequence source_order = order;
     const Sequence apart = depth_first(loop, source_order, effects);
     consider(apart);
     if (is_stalled(best)) consider(in_lockstep(loop, source_order, apart));

@@ -1,6 +1,7 @@
 #include "specializer/vector/sequence.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <tuple>
 #include <utility>
 
@@ -48,8 +49,8 @@ void SequenceEmitter::look_ahead(const Sequence& sequence) {
     const Reg reg = sequence[position];
     const Inst& inst = w_->loop[reg];
     const std::span<const Reg> sources = w_->loop.sources_of(reg);
-    for (auto source = sources.rbegin(); source != sources.rend(); ++source) {
-      if (*source != no_reg) uses_.push_back(values_[*source].next_use);
+    for (const Reg source : std::views::reverse(sources)) {
+      if (source != no_reg) uses_.push_back(values_[source].next_use);
     }
     uses_.push_back(std::exchange(values_[reg].next_use, never));
     for (const Reg source : sources) {

@@ -145,8 +145,7 @@ class Search {
       shortest_.lead_size = std::max(shortest_.lead_size, power_at_least(type.size()));
     if (effect.kind == ir::Effect::Kind::keep || effect.kind == ir::Effect::Kind::carry) return;
     // Every lane is folded, so none may be idle.
-    const Lane lane =
-        program_->is_reduction(effect) ? optimizer::plan_reduction(*program_, effect).input : type.lane;
+    const Lane lane = effect.is_reduction() ? optimizer::plan_reduction(*program_, effect).input : type.lane;
     shortest_.step = std::max(shortest_.step, width_ / size_of(lane));
     reductions_ += effect.kind == ir::Effect::Kind::locate ? 1 : 0;
     ++reductions_;
@@ -168,8 +167,10 @@ class Search {
     // unpacked.
     const int lead_registers = step * shortest_.lead_size / width_;
     double total = lead_registers > 1 ? 0.5 * crossings_ * lead_registers : 0;
-    for (const int size : sizes_)
-      total += step * size / width_ + std::popcount(static_cast<unsigned>(step * size % width_));
+    for (const int size : sizes_) {
+      const int pieces = step * size / width_ + std::popcount(static_cast<unsigned>(step * size % width_));
+      total += pieces;
+    }
     return sizes_.empty() ? 1 : total / step;
   }
 

@@ -160,7 +160,7 @@ void Workspace::store(const Address& to, Register from) {
   writer.store(to, word);
 }
 
-void Workspace::add_origin(ir::Ref node) {
+void Workspace::add_origin(ir::Ref node) const {
   std::vector<Trace::Origin>& origins = trace->origins;
   if (!origins.empty() && origins.back().offset == writer.size()) origins.pop_back();
   if (origins.empty() || origins.back().node != node) origins.push_back({writer.size(), node});

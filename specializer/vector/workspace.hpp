@@ -113,7 +113,7 @@ class Workspace final : public Homes {
 
   Variable create(Bank bank, int size, Home home);
   void receive_parameters(const Abi& abi);
-  void add_origin(ir::Ref node);
+  void add_origin(ir::Ref node) const;
 
   Scratch<Home> homes_;
   Scratch<Variable> parameters_;

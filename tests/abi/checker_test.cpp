@@ -63,7 +63,7 @@ TEST(Audit, NoticesInstructionsOfLaterTiers) {
 
 TEST(Audit, NoticesASecondBranchAndAMissingLandingPad) {
   EXPECT_THAT(audit_of({0x74, 0x00}, Isa::sse2), HasSubstr("not the only branch"));
-  EXPECT_THAT(audit_of({0x90}, Isa::sse2, false), HasSubstr("endbr64"));
+  EXPECT_THAT(audit_of({0x90}, Isa::sse2, false), HasSubstr("no landing pad"));
 }
 
 }  // namespace

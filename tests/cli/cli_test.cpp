@@ -83,7 +83,7 @@ TEST_F(Program, ExplainFollowsTheValuesAndTheTier) {
                     Not(HasSubstr("ymm")), HasSubstr("branches      1\n")));
   EXPECT_THAT(output("explain amplify.loop --set gain=1 --isa sse2"), Not(HasSubstr("mulps")));
   EXPECT_THAT(output("explain gradient.loop --isa avx2 --without fma,ssse3"),
-              HasSubstr("avx2, which cannot run here"));
+              HasSubstr("sse2, because avx2 needs a feature that --without leaves out"));
   EXPECT_THAT(output("explain fir.loop -D taps=3,4 --isa scalar"),
               AllOf(HasSubstr("mul"), Not(HasSubstr("Listing"))));
 }

@@ -30,6 +30,6 @@ gdb='^WEAK PROTECTED defined __jit_debug_(descriptor|register_code)$'
 forbid "$library" "one for the whole process" '^UNIQUE '
 forbid "$library" "in a dependency's own namespace" '[^0-9](5Xbyak|6spdlog|3fmt)| XXH'
 forbid "$library" "outside the library's names" ' defined ' "$standard|$gdb|loopsmith| ls_"
-forbid "$library" "visible to other modules" ' (DEFAULT|PROTECTED) defined ' "$standard|$gdb|2ir5Graph7newest_E"
+forbid "$library" "visible to other modules" ' (DEFAULT|PROTECTED) defined ' "$standard|$gdb|2ir5Graph(7newest|8current)_E"
 forbid "$plugin" "keeps a plugin loaded" '^UNIQUE DEFAULT .*loopsmith'
 exit $status

@@ -131,8 +131,7 @@ Compiled::Compiled(const ir::Program& program, const x86::Abi& abi)
       has_regions(std::ranges::any_of(
           program.nodes,
           [](const ir::Node& node) { return node.op == Op::counter || node.op == Op::guard; })),
-      reduces(std::ranges::any_of(program.effects,
-                                  [&](const ir::Effect& effect) { return program.is_reduction(effect); })),
+      reduces(std::ranges::any_of(program.effects, &ir::Effect::is_reduction)),
       code(target.isa == Isa::neon
                ? arm64::compile(program, &trace, &abi == &x86::win64 ? arm64::apple : arm64::aapcs64)
                : x86::compile(program, &trace, abi)) {}
@@ -143,7 +142,7 @@ std::string Compiled::text_at(std::size_t offset) const {
 
 std::vector<Instruction> Compiled::instructions(std::size_t begin, std::size_t end) const {
   if (target.isa != Isa::neon) return decode(code.bytes, begin, end);
-  thread_local std::set<std::string> mnemonics;
+  static thread_local std::set<std::string> mnemonics;
   std::vector<Instruction> found;
   for (std::size_t offset = begin; offset < end; offset += sizeof(arm64::Word)) {
     const std::string text = text_at(offset);

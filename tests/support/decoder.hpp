@@ -39,8 +39,8 @@ struct Compiled {
   [[nodiscard]] std::vector<std::string_view> loop_mnemonics() const;
   [[nodiscard]] std::string listing() const;
 
-  /// Empty if the code starts with a landing pad, stays inside its target's features, and has no branch in its
-  /// main loop but on a count or for a region. Otherwise what is wrong.
+  /// Empty if the code starts with a landing pad, stays inside its target's features, and has no branch in
+  /// its main loop but on a count or for a region. Otherwise what is wrong.
   [[nodiscard]] std::string audit() const;
 
   [[nodiscard]] std::vector<Instruction> instructions(std::size_t begin, std::size_t end) const;

@@ -104,7 +104,7 @@ std::vector<std::string_view> vector_work(Builder& builder) {
       Compiled(builder.finish(), ideal_target({.isa = Isa::avx512})).loop_mnemonics();
   std::erase_if(work, [](std::string_view name) { return !name.starts_with('v') || name == "vmovaps"; });
   std::ranges::sort(work);
-  work.erase(std::unique(work.begin(), work.end()), work.end());
+  work.erase(std::ranges::unique(work).begin(), work.end());
   return work;
 }
 

@@ -48,6 +48,7 @@ std::vector<std::vector<std::byte>> outputs_of(const DynamicFunction& function, 
   parameters.emplace_back(count);
   function(parameters);
   std::vector<std::vector<std::byte>> outputs;
+  outputs.reserve(written.size());
   for (const std::span<std::byte> bytes : written) outputs.emplace_back(bytes.begin(), bytes.end());
   return outputs;
 }
@@ -130,6 +131,7 @@ void deinterleave(Builder& b, Type type) {
 
 void interleave(Builder& b, Type type) {
   std::vector<Operand> planes;
+  planes.reserve(type.channels);
   for (int c = 0; c < type.channels; ++c) planes.emplace_back(Expr(b.in(type.lane)));
   b.out(type) = combine(planes);
 }
@@ -304,8 +306,8 @@ double shuffles_of(const std::function<void(Builder&, Type)>& description, Type 
   const auto is_shuffle = [](std::string_view name) {
     return std::ranges::any_of(
                std::array{"shuf", "perm", "unpck", "blend", "insert", "pack", "align", "por", "ps"},
-               [&](std::string_view part) { return name.find(part) != name.npos; }) &&
-           name.find("mov") == name.npos;
+               [&](std::string_view part) { return name.find(part) != std::string_view::npos; }) &&
+           name.find("mov") == std::string_view::npos;
   };
   return static_cast<double>(std::ranges::count_if(compiled.loop_mnemonics(), is_shuffle)) * width /
          (compiled.trace.elements_per_step * type.size());

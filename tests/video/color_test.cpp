@@ -42,7 +42,9 @@ TEST(Colour, EveryCurveGoesToEveryOther) {
 TEST(Colour, EveryCodeOfTenBitsSurvivesARoundTripThroughLinear) {
   for (const Transfer transfer : transfers) {
     const Frame ramp(1024, 1, formats::planar_rgb(10).with(transfer));
-    for (int i = 0; i < 3 * 1024; ++i) set_level(ramp.view(), i % 3, i / 3, 0, i / 3);
+    for (int x = 0; x < 1024; ++x) {
+      for (int c = 0; c < 3; ++c) set_level(ramp.view(), c, x, 0, x);
+    }
     const Frame back = ramp.converted(formats::rgb_f32.with(Transfer::linear)).converted(ramp.view().format);
     EXPECT_EQ(largest_difference(back.view(), ramp.view()), 0) << int(transfer);
   }

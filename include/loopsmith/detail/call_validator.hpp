@@ -89,7 +89,7 @@ class CallValidator {
   [[nodiscard, gnu::always_inline]] bool bind(Slot* parameters) {
     next_ = parameters;
     if (lengths_give_count_ && !take_count_from_lengths()) return fail(Kind::no_count, 0);
-    if (!all_below(declared_.size(), [&](Size i) __attribute__((always_inline)) { return bind_argument(i); }))
+    if (!all_below(declared_.size(), [&](Size i) LOOPSMITH_INLINE_LAMBDA { return bind_argument(i); }))
       return false;
     if (!Plain && !keep_counts_apart()) return false;
     next_[0] = width_;
@@ -131,7 +131,7 @@ class CallValidator {
   }
 
   [[gnu::always_inline]] bool take_count_from_lengths() {
-    return !all_below(declared_.size(), [&](Size i) __attribute__((always_inline)) {
+    return !all_below(declared_.size(), [&](Size i) LOOPSMITH_INLINE_LAMBDA {
       if (!declared_[i].is_array() || !(Plain || has_item_per_element(described_[i]))) return true;
       const Size elements = operands_[i].bytes / declared_[i].type.size();
       width_ = elements - std::min<Size>(elements, margins_of(i).left + margins_of(i).right);
@@ -155,7 +155,7 @@ class CallValidator {
           : !Plain && argument.role == Role::kept ? bind_kept(i, operand)
                                                   : bind_table_or_result(i, operand)))
       return false;
-    return all_below(i, [&](Size earlier) __attribute__((always_inline)) { return keep_apart(earlier, i); });
+    return all_below(i, [&](Size earlier) LOOPSMITH_INLINE_LAMBDA { return keep_apart(earlier, i); });
   }
 
   [[nodiscard, gnu::always_inline]] bool has_right_lane(Size i, const CallArgument& operand) const {
@@ -173,8 +173,8 @@ class CallValidator {
     if (operand.bytes != static_cast<Size>(declared_[i].type.size())) return fail(Kind::uniform_size, i);
     if (!source) return fail(Kind::null, i);
     // By size, since a copy of unknown length is a call.
-    const auto read = [source](auto word) __attribute__((always_inline)) -> Slot {
-      __builtin_memcpy(&word, source, sizeof word);
+    const auto read = [source](auto word) LOOPSMITH_INLINE_LAMBDA -> Slot {
+      LOOPSMITH_COPY(&word, source, sizeof word);
       return word;
     };
     *next_++ = operand.bytes == 1   ? read(std::uint8_t{})

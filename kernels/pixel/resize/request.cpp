@@ -62,12 +62,11 @@ class RecentPlans {
 
   [[nodiscard]] std::shared_ptr<const FrameJob> find(const ChainRequest& request) {
     if (!try_lock()) return nullptr;
-    const auto found = std::ranges::find_if(
-        entries_, [&](const Entry* entry) { return entry && key_of(entry->request) == key_of(request); });
     std::shared_ptr<const FrameJob> job;
-    if (found != entries_.end()) {
-      job = (*found)->job;
-      std::rotate(entries_.begin(), found, found + 1);
+    for (std::size_t i = 0; i < entries_.size() && !job; ++i) {
+      if (entries_[i] == nullptr || key_of(entries_[i]->request) != key_of(request)) continue;
+      job = entries_[i]->job;
+      move_to_front(i);
     }
     busy_.clear(std::memory_order_release);
     return job;
@@ -76,7 +75,7 @@ class RecentPlans {
   void add(std::unique_ptr<const Entry> entry) {
     if (!try_lock()) return;
     entry.reset(std::exchange(entries_.back(), entry.release()));
-    std::rotate(entries_.begin(), entries_.end() - 1, entries_.end());
+    move_to_front(entries_.size() - 1);
     busy_.clear(std::memory_order_release);
   }
 
@@ -86,6 +85,10 @@ class RecentPlans {
   }
 
  private:
+  void move_to_front(std::size_t index) {
+    for (; index > 0; --index) std::swap(entries_[index], entries_[index - 1]);
+  }
+
   /// It is held for some tens of nanoseconds.
   bool try_lock() {
     for (int attempt = 0; attempt < 100; ++attempt) {

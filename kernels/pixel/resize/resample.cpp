@@ -60,6 +60,7 @@ void describe_gathering(const Sum& sum, Builder& builder) {
   const auto row = builder.add<Table<std::uint8_t>>();
   const Expr start = builder.in(Lane::u32);
   std::vector<Expr> words;
+  words.reserve(sum.weight_words());
   for (int i = 0; i < sum.weight_words(); ++i) words.push_back(builder.in(sum.weight_type()));
   // Neighbouring taps share a read of up to 8 bytes.
   const Type type(sum.from.lane, sum.channels);
