@@ -135,7 +135,8 @@ def estimate(options: argparse.Namespace, core: str) -> dict[str, dict[str, floa
             if function in functions and (loop := main_loop(functions[function], kernel)):
                 loops[kernel.name, who] = loop
     results: dict[str, dict[str, float]] = {}
-    for ((name, who), loop), cycles in zip(loops.items(), cycles_of(options.llvm, core, list(loops.values()))):
+    simulated = cycles_of(options.llvm, core, list(loops.values()))
+    for ((name, who), loop), cycles in zip(loops.items(), simulated, strict=True):
         results.setdefault(name, {})[who] = cycles
         path = options.work / re.sub(r"[^\w.]+", "_", f"{name}.{core}.{who}.s")
         path.write_text(f"// {loop.elements:g} elements\n" + "\n".join(loop.instructions) + "\n")
@@ -160,7 +161,7 @@ def main() -> None:
             cells = [f"{own:.2f} | {other:.2f} | {other / own:.2f}" if other else f"{own:.2f} | |"
                      for own, other in ((each[name]["loopsmith"], each[name].get(who)) for each in by_core)]
             print(f"| {name} | {who} | {' | '.join(cells)} |")
-    for core, results in zip(CORES, by_core):
+    for core, results in zip(CORES, by_core, strict=True):
         ratios = [row["clang"] / row["loopsmith"] for row in results.values() if "clang" in row]
         print(f"\n{core}: {statistics.geometric_mean(ratios):.2f}x clang by the geometric mean of {len(ratios)} rows, "
               f"of which {sum(ratio < 0.9 for ratio in ratios)} are under 0.9x.")
