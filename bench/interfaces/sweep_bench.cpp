@@ -87,7 +87,7 @@ double mean_difference(const px::ImageView& shape, std::span<const std::byte> a,
     if (format.number == px::Number::floating) {
       float value = 0;
       std::memcpy(&value, pixel + field.offset / 8, sizeof value);
-      return value * 255;
+      return std::min(value, 1.0F) * 255;  // pixman clips floats, where loopsmith keeps highlights.
     }
     std::uint32_t word = 0;
     std::memcpy(&word, pixel, format.bytes);

@@ -145,7 +145,7 @@ void compile_cases(Studio& studio, const Sink& sink) {
     const px::Pipeline pipeline(scene.destination, scene.source,
                                 {.options = {.isa = isa}, .specializer = cache.get()});
   };
-  sink({.name = "Compile SrcOver", .contenders = {{"loopsmith", compile}, orc_compiler()}, .target = 5},
+  sink({.name = "Compile SrcOver", .contenders = {{"loopsmith", compile}, orc_compiler()}, .target = 4},
        pipeline_on(studio.settings.isa, scene));
 }
 
