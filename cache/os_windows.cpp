@@ -23,12 +23,6 @@ void StaticMutex::notify_all() noexcept {
   WakeAllConditionVariable(reinterpret_cast<CONDITION_VARIABLE*>(&sleepers_));
 }
 
-bool flush_instructions(Pages code) noexcept {
-  const bool flushed = FlushInstructionCache(GetCurrentProcess(), code.data(), code.size()) != 0;
-  FlushProcessWriteBuffers();
-  return flushed;
-}
-
 }  // namespace loopsmith::cache
 
 namespace loopsmith::cache::os {
@@ -101,6 +95,12 @@ std::error_code make_executable(Pages pages) {
 
 void unmap(Pages pages) noexcept {
   if (!pages.empty() && !UnmapViewOfFile(pages.data())) VirtualFree(pages.data(), 0, MEM_RELEASE);
+}
+
+bool flush_instructions(Pages code) noexcept {
+  const bool flushed = FlushInstructionCache(GetCurrentProcess(), code.data(), code.size()) != 0;
+  FlushProcessWriteBuffers();
+  return flushed;
 }
 
 }  // namespace loopsmith::cache::os

@@ -33,8 +33,10 @@ Sequence invariants_of(const Loop& loop, const Sequence& body, Scratch<Value>& v
     for (int i = 0; i < std::ssize(sources); ++i) {
       const Reg source = sources[i];
       if (source != no_reg && loop[source].kind == Kind::number) continue;
-      // The next value of a carried one is computed in its register.
-      if (source == no_reg || (inst.kind == Kind::assign && loop.is_in_step(source))) continue;
+      // The next value of an accumulator is computed in its register. A recurrence, which takes one element
+      // in a step, may still read its state then.
+      if (source == no_reg || (inst.kind == Kind::assign && loop.is_in_step(source) && loop.step > 1))
+        continue;
       if (++values[source].uses == 1 && !loop.is_in_step(source)) invariants.push_back(source);
       const bool may_be_memory =
           loop.machine.has_memory_operands && inst.instruction != nullptr &&
