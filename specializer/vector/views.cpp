@@ -49,6 +49,9 @@ View Views::in_memory(Type type, ElementOrder order, const Memory& memory, int s
   const std::uint32_t holder = add({.order = order, .channels = type.channels, .memory = memory});
   // Elements that overlap, as runs do, may reach into the next span.
   holders_[holder].periodic &= order == no_order || skipped + type.size() <= layouts_.geometry().share();
+  // So may a load that is moved back to end with the last element, where it may not read on.
+  holders_[holder].periodic &=
+      order == no_order || memory.address == no_reg || memory.extent % selector_->width() == 0;
   const int size = size_of(type.lane);
   return View::of(size, type.channels, [&](int c, int b) {
     return ByteSource{holder, static_cast<std::uint32_t>(skipped + c * size + b)};

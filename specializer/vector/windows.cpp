@@ -90,6 +90,11 @@ void Windows::plan(std::uint32_t argument, const Wants& wants, int extent, std::
   for (const Want& want : wants) {
     while ((want.place - want.offset) % widest_unit != 0 || extent % widest_unit != 0) widest_unit /= 2;
   }
+  const auto mixes_lanes = [&](const Want& a, const Want& b) {
+    return a.place / widest_unit == b.place / widest_unit &&
+           (a.element != b.element || a.offset - a.place != b.offset - b.place);
+  };
+  while (std::ranges::adjacent_find(wants, mixes_lanes) != wants.end()) widest_unit /= 2;
   const int span = body.selector.machine().span();
   for (const int size : {span, width, 2 * width}) {
     for (const int unit : {widest_unit, 1}) {
