@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "tests/forms/scene.hpp"
-#include "tests/forms/stack.hpp"
+#include "tests/support/stack.hpp"
 
 // After the others, in which `testing` is GoogleTest's.
 #include "tests/service/allocations.hpp"

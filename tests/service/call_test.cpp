@@ -1,6 +1,5 @@
 // The ways to call a handle.
 #include <gtest/gtest.h>
-#include <ucontext.h>
 
 #include <algorithm>
 #include <array>
@@ -12,6 +11,7 @@
 #include <vector>
 
 #include "tests/service/kernels.hpp"
+#include "tests/support/stack.hpp"
 
 namespace loopsmith::testing {
 namespace {
@@ -25,21 +25,6 @@ class Call : public ::testing::TestWithParam<Isa> {
 };
 
 INSTANTIATE_TEST_SUITE_P(OnBothPaths, Call, ::testing::Values(Isa::scalar, Isa::avx512));
-
-// Runs `work` on a stack that is filled with a pattern, and returns how far down the pattern is gone.
-std::size_t stack_used_by(std::function<void()> work) {
-  static std::function<void()> current;
-  current = std::move(work);
-  std::vector<std::uint8_t> stack(std::size_t{512} << 10, 0xA5);
-  ucontext_t caller;
-  ucontext_t callee;
-  getcontext(&callee);
-  callee.uc_stack = {.ss_sp = stack.data(), .ss_flags = 0, .ss_size = stack.size()};
-  callee.uc_link = &caller;
-  makecontext(&callee, [] { current(); }, 0);
-  swapcontext(&caller, &callee);
-  return stack.end() - std::ranges::find_if(stack, [](std::uint8_t byte) { return byte != 0xA5; });
-}
 
 // One of each kind of argument, with more parameters than any convention has registers for.
 constexpr Kernel everything{
@@ -191,7 +176,7 @@ TEST_P(Call, UsesNoMoreStackThanTheHandleReports) {
     const std::vector<float> ones(out.size() + taps, 1);
     const auto call = [&] { function(out.data(), ones.data(), ones.data(), taps, out.size()); };
     call();  // So that lazy binding is over.
-    const std::size_t used = stack_used_by(call);
+    const std::size_t used = test::stack_used_by(call);
     constexpr std::size_t callers_frame = 256;
     EXPECT_LE(used, function.stack_bytes() + callers_frame) << taps;
     EXPECT_LE(function.stack_bytes(), used + (function.isa() == Isa::scalar ? 16 << 10 : 4096)) << taps;
