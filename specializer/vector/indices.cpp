@@ -42,9 +42,8 @@ int constant_run(const ir::Program& program, ir::Ref ref, int& budget) {
         size_of(shifted->type.lane) == size_of(program[shifted->operands[0]].type.lane) &&
         is_integer(shifted->type.lane))
       shifted = &program[shifted->operands[0]];
-    if (shifted->op == Op::column)
-      return 1 << std::min<std::uint64_t>(
-                 {program[node.operands[1]].payload, longest, ir::width_of(node.type.lane) - 1U});
+    const std::uint64_t widest = std::min<std::uint64_t>(longest, ir::width_of(node.type.lane) - 1U);
+    if (shifted->op == Op::column) return 1 << std::min(program[node.operands[1]].payload, widest);
   }
   int run = 1 << longest;
   for (const ir::Ref input : node.inputs()) run = std::min(run, constant_run(program, input, budget));
