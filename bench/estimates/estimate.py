@@ -8,9 +8,13 @@ import argparse
 import re
 import statistics
 import subprocess
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+
+sys.path.append(str(Path(__file__).resolve().parents[1] / "report"))
+from mca import cycles_of
 
 ROOT = Path(__file__).resolve().parents[2]
 # The compiler takes its table of costs from the processor's identification register.
@@ -22,7 +26,6 @@ PEER_ROWS = {
     "I420 to BGRA": {"libyuv": "I422ToARGBRow_NEON"},
     "NV12 to BGRA": {"libyuv": "NV12ToARGBRow_NEON"},
 }
-ITERATIONS = 30
 SIZES = {"b": 1, "h": 2, "s": 4, "w": 4, "d": 8, "x": 8, "q": 16, "z": 16}  # SVE registers of V2 have 16 bytes.
 
 
@@ -107,16 +110,6 @@ def main_loop(code: list[tuple[int, str]], kernel: Kernel) -> Loop | None:
     return max(loops, key=lambda loop: (is_straight(loop), loop.elements), default=None)
 
 
-def cycles_of(tools: Path, core: str, loops: list[Loop]) -> list[float]:
-    """For each element. Two lengths of run cancel the time that it takes to fill the pipeline."""
-    text = "".join("# LLVM-MCA-BEGIN\n" + "\n".join(loop.instructions) + "\n# LLVM-MCA-END\n" for loop in loops)
-    short, long = (re.findall(r"Total Cycles: +(\d+)",
-                              run(tools / "llvm-mca", "-mtriple=aarch64", f"-mcpu={core}", f"-iterations={count}",
-                                  "-instruction-info=0", "-resource-pressure=0", text=text))
-                   for count in (ITERATIONS, 2 * ITERATIONS))
-    return [(int(b) - int(a)) / ITERATIONS / loop.elements for a, b, loop in zip(short, long, loops, strict=True)]
-
-
 def estimate(options: argparse.Namespace, core: str) -> dict[str, dict[str, float]]:
     """By kernel and then by contender."""
     clang = options.work / f"{core}.o"
@@ -135,9 +128,10 @@ def estimate(options: argparse.Namespace, core: str) -> dict[str, dict[str, floa
             if function in functions and (loop := main_loop(functions[function], kernel)):
                 loops[kernel.name, who] = loop
     results: dict[str, dict[str, float]] = {}
-    simulated = cycles_of(options.llvm, core, list(loops.values()))
+    bodies = ["\n".join(loop.instructions) for loop in loops.values()]
+    simulated = cycles_of(options.llvm / "llvm-mca", bodies, "-mtriple=aarch64", f"-mcpu={core}")
     for ((name, who), loop), cycles in zip(loops.items(), simulated, strict=True):
-        results.setdefault(name, {})[who] = cycles
+        results.setdefault(name, {})[who] = cycles / loop.elements
         path = options.work / re.sub(r"[^\w.]+", "_", f"{name}.{core}.{who}.s")
         path.write_text(f"// {loop.elements:g} elements\n" + "\n".join(loop.instructions) + "\n")
     return results

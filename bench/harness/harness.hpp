@@ -55,6 +55,24 @@ struct Contender {
   std::string group;
 };
 
+/// Calls `visit` with a zero of the C++ type that holds the lane's bits.
+template <class Visit>
+auto with_type(ls::Lane lane, Visit visit) {
+  switch (lane) {
+    case ls::Lane::i8: return visit(std::int8_t{});
+    case ls::Lane::f16:
+    case ls::Lane::u16: return visit(std::uint16_t{});
+    case ls::Lane::i16: return visit(std::int16_t{});
+    case ls::Lane::u32: return visit(std::uint32_t{});
+    case ls::Lane::i32: return visit(std::int32_t{});
+    case ls::Lane::u64: return visit(std::uint64_t{});
+    case ls::Lane::i64: return visit(std::int64_t{});
+    case ls::Lane::f32: return visit(float{});
+    case ls::Lane::f64: return visit(double{});
+    default: return visit(std::uint8_t{});
+  }
+}
+
 /// Memory that every contender of a case writes.
 struct Output {
   Output(ls::Lane element, std::span<std::byte> memory) : lane(element), bytes(memory) {}

@@ -41,19 +41,7 @@ double largest_difference(Bytes first, Bytes second) {
 }
 
 double largest_difference(ls::Lane lane, Bytes a, Bytes b) {
-  switch (lane) {
-    case ls::Lane::i8: return largest_difference<std::int8_t>(a, b);
-    case ls::Lane::f16:
-    case ls::Lane::u16: return largest_difference<std::uint16_t>(a, b);
-    case ls::Lane::i16: return largest_difference<std::int16_t>(a, b);
-    case ls::Lane::u32: return largest_difference<std::uint32_t>(a, b);
-    case ls::Lane::i32: return largest_difference<std::int32_t>(a, b);
-    case ls::Lane::u64: return largest_difference<std::uint64_t>(a, b);
-    case ls::Lane::i64: return largest_difference<std::int64_t>(a, b);
-    case ls::Lane::f32: return largest_difference<float>(a, b);
-    case ls::Lane::f64: return largest_difference<double>(a, b);
-    default: return largest_difference<std::uint8_t>(a, b);
-  }
+  return with_type(lane, [&]<class T>(T) { return largest_difference<T>(a, b); });
 }
 
 Snapshot snapshot(const Case& subject) {

@@ -2,17 +2,16 @@
 
 import re
 import statistics
-import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from mca import cycles_of
 from tables import MEAN, Table
 
 if TYPE_CHECKING:
     from suites import Runner
 
-ITERATIONS = 100
 SIZE = "1024x1"  # One row, so that its arrays stay in the first-level cache.
 
 
@@ -34,24 +33,14 @@ def loops_in(listings: str) -> Iterator[Loop]:
             yield Loop(name, int(heading[1]), float(heading[2]), body[1])
 
 
-def simulated(program: str, loops: list[Loop]) -> list[float]:
-    """The cycles of a pass. Two lengths of run cancel the time that it takes to fill the pipeline."""
-    text = ".intel_syntax noprefix\n" + "".join(f"# LLVM-MCA-BEGIN\n{each.instructions}# LLVM-MCA-END\n" for each in loops)
-
-    def totals(iterations: int) -> list[int]:
-        command = [program, "-mcpu=native", f"-iterations={iterations}", "-instruction-info=0", "-resource-pressure=0"]
-        report = subprocess.run(command, input=text, stdout=subprocess.PIPE, text=True, check=True).stdout
-        return [int(total) for total in re.findall(r"Total Cycles: +(\d+)", report)]
-
-    return [(long - short) / ITERATIONS for short, long in zip(totals(ITERATIONS), totals(2 * ITERATIONS), strict=True)]
-
-
 def model(runner: "Runner") -> Iterator[tuple[str, Table]]:
     gigahertz = float(runner.output("clock_bench"))
     rates = runner.tables("breadth_bench", "--size", SIZE, seconds=0.02)[0].column("loopsmith")
     loops = [each for each in loops_in(runner.output("breadth_bench", "--listing")) if each.name in rates]
+    bodies = [each.instructions for each in loops]
+    simulated = cycles_of(runner.mca, bodies, "-mcpu=native", prefix=".intel_syntax noprefix\n")
     rows, errors = [], []
-    for loop, mca in zip(loops, simulated(runner.mca, loops), strict=True):
+    for loop, mca in zip(loops, simulated, strict=True):
         measured = 1000 * gigahertz * loop.elements / float(rates[loop.name])
         errors.append([max(guess / measured, measured / guess) for guess in (loop.cycles, mca)])
         rows.append([loop.name, str(loop.elements), f"{measured:.1f}", f"{loop.cycles:.1f}", f"{mca:.1f}"])

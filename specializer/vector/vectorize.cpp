@@ -1,9 +1,12 @@
 #include "specializer/vector/vectorize.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <bit>
 #include <optional>
 #include <tuple>
+
+#include <loopsmith/error.hpp>
 
 #include "specializer/vector/lowering.hpp"
 #include "specializer/vector/windows.hpp"
@@ -21,6 +24,18 @@ constexpr double least_gain = 1.02;
 constexpr double least_promise = 1.045;
 /// No value is spread over more registers than this, unless the shortest step does that.
 constexpr int most_registers = 16;
+
+/// What LOOPSMITH_UNROLL asks for in place of the search, so that a benchmark can check the cost model; or 0.
+int forced_unrolling() {
+  static const int factor = [] {
+    const char* text = std::getenv("LOOPSMITH_UNROLL");
+    for (int each = 1; text != nullptr && each <= 16; each *= 2) {
+      if (text == std::to_string(each)) return each;
+    }
+    return text == nullptr || *text == '\0' ? 0 : throw Error("LOOPSMITH_UNROLL must be 1, 2, 4, 8 or 16");
+  }();
+  return factor;
+}
 
 struct Candidate {
   Geometry geometry;
@@ -77,6 +92,7 @@ class Search {
  private:
   void search() {
     best_ = attempt(shortest_);
+    if (const int factor = forced_unrolling(); factor != 0) return unroll_by(factor);
     leftover_cycles_ = best_.body.estimate.cycles / shortest_.step;
     if (is_bound_by_neighbours(best_)) consider(shuffling(best_.geometry));
     unroll(best_.geometry, best_.body.estimate);
@@ -95,6 +111,15 @@ class Search {
       const Geometry geometry = led_by(lead_size, shortest_);
       if (const std::optional<Estimate> estimate = consider(geometry)) unroll(geometry, *estimate);
     }
+  }
+
+  void unroll_by(int factor) try {
+    Geometry geometry = shortest_;
+    geometry.step = std::min(geometry.step * factor, longest_step);
+    geometry.accumulators = factor;
+    best_ = attempt(geometry);
+  } catch (const Refusal&) {
+    std::ignore = selector_->take_loop();
   }
 
   /// Each element reads or writes `type`, in an array of `argument`.

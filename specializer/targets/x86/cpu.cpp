@@ -2,6 +2,10 @@
 
 #include <array>
 #include <atomic>
+#include <cstdlib>
+#include <optional>
+
+#include <loopsmith/error.hpp>
 
 #if defined(__x86_64__) || defined(__i386__)
 #include <cpuinfo_x86.h>
@@ -44,6 +48,15 @@ Extensions detect() {
   return found;
 }
 
+std::optional<Core> core_named(const char* name) {
+  if (name == nullptr || *name == '\0') return std::nullopt;
+  constexpr std::array<std::string_view, 4> names{"skylake", "sapphirerapids", "znver3", "znver5"};
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (names[i] == name) return static_cast<Core>(i);
+  }
+  throw Error("LOOPSMITH_TUNE must be skylake, sapphirerapids, znver3 or znver5");
+}
+
 }  // namespace
 
 std::string_view name_of(Extension extension) {
@@ -61,8 +74,9 @@ Extensions host_extensions() {
 }
 
 Core host_core() {
+  static const std::optional<Core> chosen = core_named(std::getenv("LOOPSMITH_TUNE"));
   static_cast<void>(host_extensions());
-  return detected_core;
+  return chosen.value_or(detected_core);
 }
 
 Features features_of(Extensions extensions) {

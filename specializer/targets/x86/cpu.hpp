@@ -35,7 +35,7 @@ struct Extensions {
 /// The designs that have a table of costs.
 enum class Core : std::uint8_t { skylake, golden_cove, zen3, zen5 };
 
-/// The one that this processor is most like.
+/// The one that this processor is most like, or that LOOPSMITH_TUNE names.
 [[nodiscard]] Core host_core();
 
 /// The features that the code generator may use on a processor with these extensions.
