@@ -44,7 +44,7 @@ inline constexpr LaneSet all = numbers | only(Lane::boolean, Lane::f16);
 struct OpInfo {
   enum class Kind : std::uint8_t { lanewise, composite, structural };
   /// How the result's lane follows from the operands'. `selected` has a mask as its first operand.
-  enum class Yields : std::uint8_t { same, selected, boolean, magnitude, doubled, int16, int32 };
+  enum class Yields : std::uint8_t { same, selected, boolean, magnitude, doubled, int16, int32, int64 };
 
   std::string_view name;
   Kind kind;
@@ -60,6 +60,7 @@ struct OpInfo {
       case Yields::doubled: return integer_lane(2 * size_of(operand), false);
       case Yields::int16: return Lane::i16;
       case Yields::int32: return Lane::i32;
+      case Yields::int64: return Lane::i64;
       default: return operand;
     }
   }

@@ -30,6 +30,7 @@ enum class Feature : std::uint8_t {
   popcnt512,  ///< VPOPCNTDQ and BITALG
   neon,
   dotprod,  ///< SDOT and UDOT
+  gfni,     ///< With AVX-512
 };
 
 /// A set of CPU features.

@@ -84,7 +84,7 @@ constexpr auto requirements = [] {
       {"AVX512_IFMA",         {avx512ifma},         F::avx512},
       {"AVX512_BF16",         {avx512bf16},         F::avx512},
       {"AVX512_FP16",         {avx512fp16},         F::avx512},
-      {"AVX512_GFNI",         {gfni},               F::avx512},
+      {"AVX512_GFNI",         {gfni},               F::gfni},
       {"AVX512_VAES",         {vaes},               F::avx512},
       {"AVX512_VPCLMULQDQ",   {vpclmulqdq},         F::avx512},
       {"AVX512_VP2INTERSECT", {avx512vp2intersect}, F::avx512},

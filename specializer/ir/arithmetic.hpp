@@ -132,9 +132,10 @@ T nearest_even(T a) {
   return std::copysign(std::abs(a) + offset - offset, a);
 }
 
-template <class T>
-std::int32_t int32_or_lowest(T a) {
-  return static_cast<std::int32_t>(std::abs(a) < T(0x1p31) ? a : T(-0x1p31));
+template <class Integer, class T>
+Integer whole_or_lowest(T a) {
+  constexpr auto lowest = static_cast<T>(std::numeric_limits<Integer>::lowest());
+  return static_cast<Integer>(std::abs(a) < -lowest ? a : lowest);
 }
 
 template <class T>

@@ -50,6 +50,9 @@ inline constexpr int swizzle_period = 8;
 /// In a finished program each loop is contiguous: counter, carries, body, yields, afters. States and carries
 /// are never masks.
 struct Node {
+  /// The payload of a guard that is almost never needed, and whose costly operand is right in every lane.
+  static constexpr std::uint64_t speculation = 1;
+
   Op op = Op::constant;
   Type type = {};
   std::uint8_t argument = 0;

@@ -99,6 +99,12 @@ Range bitwise(Op op, Lane lane, Range a, Range b) {
     return {ones - a.high, ones - a.low};
   }
   if (a.low < 0 || b.low < 0) return signed_result;
+  if (b.low == b.high && b.high < exact_integers && a.high < b.high) {
+    // The bits of a constant that are above all those of the other operand stay as they are.
+    const double reach = ones_covering(a.high);
+    const double kept = floored(b.low / (reach + 1)) * (reach + 1);
+    return {op == Op::bit_or ? b.low : kept, kept + reach};
+  }
   return {op == Op::bit_or ? std::max(a.low, b.low) : 0, ones_covering(std::max(a.high, b.high))};
 }
 

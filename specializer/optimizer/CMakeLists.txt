@@ -7,9 +7,12 @@ target_sources(loopsmith PRIVATE
   floats.cpp
   identities.cpp
   lifting.cpp
+  live_bits.cpp
   narrowing.cpp
   neighbours.cpp
   optimizer.cpp
+  reassociation.cpp
   reductions.cpp
   sums.cpp
+  superwords.cpp
   tables.cpp)

@@ -1,5 +1,6 @@
 // What reaches the back end: casts between integers; saturations to a narrower integer; i32 to and from
 // floats; f32 to and from f64; and the other conversions that the target has.
+#include <algorithm>
 #include <cmath>
 
 #include "specializer/optimizer/rules.hpp"
@@ -41,19 +42,25 @@ Expr bounded(const Term& x, Bound bound) {
 
 Expr without_nan(Expr x) { return select(x == x, x, 0); }  // NOLINT(misc-redundant-expression)
 
-/// What `to_int` must be given so that saturating its result to the narrower `lane` converts `x`. It gives
-/// the lowest value for what does not fit, which is right for a large negative number, and for NaN if the
-/// lane is unsigned.
-Expr ready_to_saturate(Lane lane, Term x) {
+bool can_guard(const Term& x) { return x.varies() && x.node.scope == 0 && x.target().register_bytes() >= 16; }
+
+/// `x` as an i32 that saturates to the narrower `lane` as `x` converts to it. `to_int` gives the lowest value
+/// for what does not fit, which is right for a large negative number, and for NaN if the lane is unsigned.
+Expr ready_to_saturate(Lane lane, const Term& whole) {
   const ir::Range all = ir::range_of(lane);
-  // A clamp to the lane's own bounds is done by the saturation. `max` turns NaN into the lower one.
-  if (x.is(Op::min) && !x.a().range.nan && x.b().range.within(all.high, 0x1p62)) x = x.a();
-  if (x.is(Op::max) && x.b().range.within(all.low, all.low)) {
-    x = x.a();
-  } else if (is_signed(lane)) {
-    x = without_nan(x);
-  }
-  return x.range.high < 0x1p30 ? Expr(x) : min(all.high, x);  // min passes a NaN second operand on.
+  bool is_ready = true;
+  const Expr ready = bounded(whole, [&](Term x) {
+    // A clamp to the lane's own bounds is done by the saturation. `max` turns NaN into the lower one.
+    if (x.is(Op::min) && !x.a().range.nan && x.b().range.within(all.high, 0x1p62)) x = x.a();
+    if (x.is(Op::max) && x.b().range.within(all.low, all.low)) {
+      x = x.a();
+    } else if (is_signed(lane) && x.range.nan) {
+      is_ready = x.range.high < 0x1p31 || !can_guard(x);
+      x = without_nan(x);
+    }
+    return x.range.high < 0x1p30 ? Expr(x) : min(all.high, x);  // min passes a NaN second operand on.
+  });
+  return is_ready ? make(Op::to_int, ready) : cast(Lane::i32, whole);
 }
 
 Expr to_i32_with_fix_ups(const Term& x) {
@@ -62,13 +69,8 @@ Expr to_i32_with_fix_ups(const Term& x) {
 }
 
 /// Conversion is monotonic, so the invariant bound of `t`, a min or max, can be applied to the float instead,
-/// where it makes fix-ups needless. Equal nodes are shared, so converting again confirms the pattern.
-Rewrite clamp_before_converting(const Term& t, const Term& whole, const Term& bound) {
-  if (!whole.is(Op::select) || !whole.b().has_bits(INT32_MAX) || !whole.a().is(Op::le) ||
-      whole.lane() != Lane::i32)
-    return {};
-  const Term x = whole.a().b();
-  if (!is_float(x.lane()) || !Term(cast(Lane::i32, x)).same_as(whole)) return {};
+/// where it makes fix-ups needless.
+Rewrite clamp_before_converting(const Term& t, const Term& x, const Term& bound) {
   if (x.lane() == Lane::f64 ? bound.fits(Lane::i32) : bound.range.within(-0x1p24, 0x1p24)) {
     // NaN converts to 0, and min and max give their second operand for it: the bound, if that wins over 0.
     const bool beats_zero = t.is(Op::min) ? bound.range.high <= 0 : bound.range.low >= 0;
@@ -156,6 +158,21 @@ bool builds_wide_integer(const Term& t) {
   return is_integer(t.lane()) && t.lane() != Lane::i32 && t.target().has_ieee_floats() &&
          (needs_fix_ups(t) || !converts(t));
 }
+bool builds_in_range(const Term& t) {
+  return builds_wide_integer(t) && !converts(t) && is_in_range(t.lane(), t.a());
+}
+
+/// Whether `t` converts a float that may not fit, which the target does not do as the language says. It stays
+/// a cast until the graph is finished.
+bool is_fixed_up(const Term& t) {
+  return t.is(Op::cast) && lanes::contains(lanes::floats, t.a().lane()) &&
+         (t.lane() == Lane::i32 ? needs_fix_ups(t) : builds_wide_integer(t) && !is_in_range(t.lane(), t.a()));
+}
+
+Expr with_fix_ups(const Term& t) {
+  return t.lane() == Lane::i32 ? to_i32_with_fix_ups(t.a()) : saturate_before_converting(t.lane(), t.a());
+}
+
 bool builds_half(const Term& t) {
   return !converts(t) && t.target().has_conversion(Lane::i32, Lane::f32) && t.target().has_ieee_floats();
 }
@@ -179,23 +196,18 @@ constexpr std::array rules{
        is_signed(a.lane()) ? max(a, 0) : min(a, ir::highest_bits(t.lane()))),
   RULE(saturate_clamp, saturate, integers, is_clamp(a), clamp_after_saturating(t.lane(), a)),
 
+  RULE(integer_round_trip, cast, floats, is_integer(t.lane()) && a.is_whole(), saturate(t.lane(), a.a())),
   RULE(float_to_narrow, cast, floats, is_integer(t.lane()) && t.size() < 4,
-       saturate(t.lane(), !needs_fix_ups(t) ? cast(Lane::i32, a) : make(Op::to_int,
-                bounded(a, [&](const Term& x) { return ready_to_saturate(t.lane(), x); })))),
+       saturate(t.lane(), needs_fix_ups(t) ? ready_to_saturate(t.lane(), a) : cast(Lane::i32, a))),
   RULE(float_in_range, cast, floats,
        is_integer(t.lane()) && a.range.within(is_signed(t.lane()) ? -0x1p31 : 0, 0x1p31 - 1),
        make(Op::to_int, a)),
-  RULE(float_to_i32, cast, floats, t.lane() == Lane::i32 && needs_fix_ups(t), to_i32_with_fix_ups(a)),
-  RULE(clamp_before_converting, min | max, integers, a.varies() && !b.varies(),
-       clamp_before_converting(t, a.unwrapped(), b)),
+  RULE(clamp_before_converting, min | max, integers, a.varies() && !b.varies() && is_fixed_up(a.unwrapped()) &&
+       a.unwrapped().lane() == Lane::i32, clamp_before_converting(t, a.unwrapped().a(), b)),
   RULE(float_to_quadword, cast, only(Lane::f32), t.size() == 8 && builds_wide_integer(t) && !converts(t),
        cast(Lane::f64, a)),
-  RULE(saturate_before_converting, cast, floats, builds_wide_integer(t) && !is_in_range(t.lane(), a),
-       saturate_before_converting(t.lane(), a)),
-  RULE(float_to_u32, cast, floats, t.lane() == Lane::u32 && builds_wide_integer(t) && !converts(t),
-       to_u32(a)),
-  RULE(double_to_quadword, cast, floats, builds_wide_integer(t) && !converts(t), to_quadword(a)),
-
+  RULE(float_to_u32, cast, floats, t.lane() == Lane::u32 && builds_in_range(t), to_u32(a)),
+  RULE(double_to_quadword, cast, floats, builds_in_range(t), to_quadword(a)),
   RULE(float_from_i32, cast, integers, is_float(t.lane()) && a.lane() != Lane::i32 && a.fits(Lane::i32),
        cast(Lane::i32, a)),
   RULE(float_from_u32, cast, only(Lane::u32), builds_float(t),
@@ -213,5 +225,35 @@ constexpr std::array rules{
 }  // namespace
 
 constinit const std::span<const Rule> conversion_rules = rules;
+
+/// Few numbers are out of range, and the quick conversion shows which: so the fix-ups wait behind a guard.
+Rewrite speculate_conversion(const Site& site, Uses) {
+  const Term& t = site.now;
+  if (!is_fixed_up(t) || !can_guard(t) || !needs_fix_ups(t)) return {};
+  const Term x = t.a();
+  // With a state, a guard would cost the loop its tail.
+  const auto carries = [](const ir::Effect& effect) { return effect.kind == ir::Effect::Kind::carry; };
+  if ((t.lane() == Lane::i32 && x.range.high < 0x1p31) ||
+      std::ranges::any_of(t.graph().program().effects, carries))
+    return {};
+  Expr quick;
+  Expr fails;
+  if (t.size() == 4 || t.target().has(Op::to_long, x.lane())) {
+    const Term whole = make(t.size() == 4 ? Op::to_int : Op::to_long, x);
+    quick = whole;
+    fails = whole < whole.like(is_signed(t.lane()) ? ir::top_bit(whole.lane()) + 1 : 0);
+  } else {
+    // A whole number from -2^51 to 2^51 is in the low bits of its sum with 1.5 * 2^52.
+    const Term sum = bit_cast(t.node.type.with(Lane::i64), trunc(x) + 0x1.8p52);
+    quick = sum - sum.like(ir::float_bits(Lane::f64, 0x1.8p52));
+    fails = ~(is_signed(t.lane()) ? abs(x) < 0x1p50 : (0 <= x) & (x < 0x1p50));
+  }
+  const Term guard({.op = Op::guard, .payload = ir::Node::speculation}, {});
+  return guard.with(t.node.type, std::array{fails, with_fix_ups(t), cast(t.lane(), quick)});
+}
+
+Rewrite fix_up_conversion(const Site& site, Uses) {
+  return is_fixed_up(site.now) ? Rewrite(with_fix_ups(site.now)) : std::nullopt;
+}
 
 }  // namespace loopsmith::optimizer

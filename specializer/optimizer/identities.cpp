@@ -59,6 +59,25 @@ Rewrite select_factor(const Term& mask, const Term& product) {
   return {};
 }
 
+/// The other operand of `pair`, if that does `op` on `x`.
+Rewrite other_operand(Op op, const Term& pair, const Term& x) {
+  if (!pair.is(op)) return {};
+  return is_same_number(pair.a(), x)   ? Rewrite(pair.b())
+         : is_same_number(pair.b(), x) ? Rewrite(pair.a())
+                                       : std::nullopt;
+}
+
+/// x * (m << k) >> n has fewer bits to keep as x * m >> (n - k).
+Expr shift_product(const Term& product, const Term& count) {
+  const auto common = std::min<std::uint64_t>(product.b().log2(), count.bits());
+  return cast(count.lane(), product.a()) * cast(count.lane(), product.b() >> common) >>
+         (count.bits() - common);
+}
+
+bool has_even_factor(const Term& t) {
+  return t.is_exact(Op::mul) && t.b().is(Op::constant) && t.b().log2() > 0;
+}
+
 // clang-format off
 constexpr std::array rules{
   RULE(row_of_line, row, all, t.graph().program().signature.shape == Shape::line, t.like(0)),
@@ -66,6 +85,8 @@ constexpr std::array rules{
   RULE(idempotent, min | max | bit_and | bit_or, bits, a.same_as(b), a),
   RULE(self_inverse, sub | bit_xor, bits, a.same_as(b), t.like(0)),
 
+  RULE(cancel_addend, sub, integers, true, other_operand(Op::add, a.unwrapped(), b)),
+  RULE(cancel_xor, bit_xor, integers, true, other_operand(Op::bit_xor, b, a)),
   RULE(negation, neg, integers, true, 0 - a),
   RULE(add_negation, add | sub, integers, is_negation(b), t.is(Op::add) ? a - b.b() : a + b.b()),
   RULE(add_to_negation, add, integers, is_negation(a), b - a.b()),
@@ -101,6 +122,8 @@ constexpr std::array rules{
   // So that the rules on sums of products see it. The back end turns it into a shift again.
   RULE(shift_as_product, shl, integers, b.is(Op::constant), a * t.like(std::uint64_t{1} << b.bits())),
   RULE(merge_shifts, shr, integers, b.is(Op::constant) && a.is_by_constant(Op::shr), a.a() >> (a.b() + b)),
+  RULE(shift_product, shr, integers, b.is(Op::constant) && has_even_factor(a.unwrapped()),
+       shift_product(a.unwrapped(), b)),
   RULE(full_rotation, rotl | rotr, integers, b.is(Op::constant) && b.bits() % t.width() == 0, a),
   RULE(rotate_left, rotl | rotr, integers,
        b.is(Op::constant) && (t.is(Op::rotr) || b.bits() / t.width() != 0),
@@ -115,6 +138,9 @@ constexpr std::array rules{
        : a.is(Op::constant) && !a.has_bits(ir::highest_bits(a.lane()) + 1) ? a - 1 < b : ~(b < a)),
   RULE(compare_with_self, eq | ne | lt | le, numbers, a.same_as(b) && !a.range.nan,
        t.like(t.is(Op::eq) || t.is(Op::le) ? 1 : 0)),
+  RULE(compare_offsets, eq | lt, integers, a.with_offset().first.same_as(b.with_offset().first),
+       t.like(t.is(Op::eq) ? a.with_offset().second == b.with_offset().second
+                           : a.with_offset().second < b.with_offset().second)),
   RULE(known_below, eq | ne | lt | le, numbers, is_below(a, b), t.like(t.is(Op::eq) ? 0 : 1)),
   RULE(known_above, eq | ne | lt | le, numbers, t.is(Op::lt) ? is_at_most(b, a) : is_below(b, a),
        t.like(t.is(Op::ne) ? 1 : 0)),

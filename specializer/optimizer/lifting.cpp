@@ -12,13 +12,6 @@ namespace {
 /// Whether `t` fits `lane`, and can be had there at no cost.
 bool available_in(Lane lane, const Term& t) { return t.fits(lane) && t.is_free_in(size_of(lane)); }
 
-/// `t` as something plus a constant, which may be zero.
-std::pair<Term, std::int64_t> split_constant(const Term& whole) {
-  const Term t = whole.unwrapped();
-  if (!t.is_exact(Op::add) || !t.b().integer()) return {t, 0};
-  return {t.a().unwrapped(), *t.b().integer()};
-}
-
 /// a * b / 2^shift by `op`, which divides its product by 2^wanted, after scaling a factor that does not vary.
 Rewrite scaled_product(Op op, Lane lane, const Term& product, int shift, int wanted) {
   if (!product.is_exact(Op::mul) || !available_in(lane, product.a()) || !available_in(lane, product.b()))
@@ -43,7 +36,7 @@ Rewrite high_product(const Term& product, int shift) {
 /// The number that `t`, a right shift by a constant, rounds to nearest; or `t` itself, which no pattern
 /// takes.
 Term rounded_by(const Term& t) {
-  const auto [rest, bias] = split_constant(t.a());
+  const auto [rest, bias] = t.a().with_offset();
   return bias == std::int64_t{1} << (t.b().bits() - 1) ? rest : t;
 }
 
@@ -82,6 +75,17 @@ Rewrite rounded_mean(const Term& sum, std::size_t count) {
     const Expr either = (x[0] ^ x[1]) | (x[2] ^ x[3]);
     const Expr excess = (first ^ second) & 1 & either;
     return average(first, second) - excess;
+  }
+  return {};
+}
+
+/// (x + y) >> 1 without widening: the average, less what it was rounded up by.
+Rewrite floored_mean(const Term& sum) {
+  for (const Lane lane : {Lane::u8, Lane::u16}) {
+    const std::vector<Expr> x = size_of(lane) < sum.size() ? addends_in(lane, sum) : std::vector<Expr>();
+    if (x.size() != 2) continue;
+    if (sum.b().is(Op::constant)) return average(cast(lane, sum.a()), cast(lane, sum.b()) - 1);
+    return average(x[0], x[1]) - ((x[0] ^ x[1]) & 1);
   }
   return {};
 }
@@ -187,6 +191,7 @@ bool shifts_by(const Term& t, std::uint64_t most) {
 // clang-format off
 constexpr std::array rules{
   RULE(rounded_mean, shr, integers, shifts_by(t, 2), rounded_mean(rounded_by(t), 2 * b.bits())),
+  RULE(floored_mean, shr, integers, shifts_by(t, 1), floored_mean(a.unwrapped())),
   RULE(high_product, shr, integers, shifts_by(t, 63),
        high_product(a.unwrapped(), static_cast<int>(b.bits()))),
   RULE(rounding_product, shr, integers,
@@ -216,7 +221,7 @@ constinit const std::span<const Rule> lifting_rules = rules;
 
 Rewrite exact_multiplier(const Term& dividend, std::int64_t divisor) {
   constexpr double most_inputs = 1023;  // The search tries every one.
-  const auto [product, offset] = split_constant(dividend);
+  const auto [product, offset] = dividend.with_offset();
   if (!dividend.target().has(Op::mul_round, Lane::i16) || !product.is_exact(Op::mul) || divisor > INT32_MAX)
     return {};
   const Term x = product.a();

@@ -107,6 +107,28 @@ Rewrite extreme_of_extension(const Term& t, const Term& x, const Term& bound) {
   return make(t.node.op, x, saturate(x.lane(), bound));
 }
 
+/// min(x + c, bound) is min(x, bound - c) + c, where x is narrower than the sum.
+Rewrite extreme_before_offset(const Term& t, const Term& sum, const Term& bound) {
+  const auto [x, offset] = sum.with_offset();
+  const double moved = bound.range.low - static_cast<double>(offset);
+  if (x.size() >= sum.size() || !ir::Range{moved, moved}.fits(x.lane())) return {};
+  return cast(t.lane(), make(t.node.op, x, x.like(static_cast<std::int64_t>(moved)))) + bound.like(offset);
+}
+
+/// Only the bits under a mask have to be computed, if all that they are made from is that narrow.
+Rewrite truncate_under_mask(const Term& x, const Term& mask) {
+  const std::optional<Lane> lane = narrowest_lane(mask.range, 1);
+  for (int size = lane && mask.range.low >= 0 ? size_of(*lane) : 8; size < x.size(); size *= 2) {
+    int narrowed = 0;
+    std::vector<ir::Ref> packed;
+    survey(x, size, narrowed, packed);
+    const Lane narrow = integer_lane(size, false);
+    if (narrowed > 0 && narrowed <= most_truncated && packed.empty())
+      return truncated(narrow, x) & cast(narrow, mask);
+  }
+  return {};
+}
+
 /// (word >> shift) & mask, from the one or two bytes of `word` that hold the field. Above the top field
 /// there are only zeros, which need no mask.
 Rewrite field(const Term& word, std::uint64_t shift, std::uint64_t mask, bool is_top = false) {
@@ -140,6 +162,12 @@ constexpr std::array rules{
   RULE(narrow_shift, shr, integers, has_wide_operands(t) && b.range.within(0, 127), narrow(t)),
   RULE(extreme_of_extension, min | max, integers, a.varies() && !b.varies(),
        extreme_of_extension(t, a.unwrapped(), b)),
+  RULE(extreme_before_offset, min | max, integers, a.varies() && b.is(Op::constant) && b.extent() < 0x1p52,
+       extreme_before_offset(t, a.unwrapped(), b)),
+  RULE(narrow_popcount, popcount, integers, a.range.low >= 0 && a.unwrapped().size() < t.size(),
+       popcount(a.unwrapped())),
+  RULE(truncate_under_mask, bit_and, integers, t.varies() && b.is(Op::constant) && !t.graph().is_deep_in_rules(),
+       truncate_under_mask(a, b)),
   RULE(masked_field, bit_and, integers, t.varies() && b.is(Op::constant),
        a.is_by_constant(Op::shr) ? field(a.a(), a.b().bits(), b.bits()) : field(a, 0, b.bits())),
   // A loaded word that is shifted by part of a byte stays whole, so that the rule for rotations can match.

@@ -1,4 +1,4 @@
-// Applies the rules: the local ones by a table for each operation, the others in one walk over the graph.
+// Applies the rules: the local ones by a table for each operation, the others in walks over the graph.
 #include <algorithm>
 #include <numeric>
 
@@ -36,14 +36,57 @@ Rewriter on_products(ir::Graph& graph, Uses) {
   };
 }
 
-constexpr std::array<std::pair<std::string_view, Rewriter (*)(ir::Graph&, Uses)>, 6> graph_rules{{
+template <Rewrite (*rule)(const Site&, Uses)>
+Rewriter on_each_node(ir::Graph&, Uses uses) {
+  return [uses](const Site& site) { return rule(site, uses); };
+}
+
+struct GraphRule {
+  std::string_view name;
+  Rewriter (*analyse)(ir::Graph&, Uses);
+};
+
+// Each of the first two has a walk of its own, so that the later rules see what it leaves.
+constexpr std::array<GraphRule, 12> graph_rules{{
+    {"drop_dead_bits", drop_dead_bits},
+    {"pack_channels", pack_channels},
     {"tabulate_function", tabulate_functions},
     {"tabulate_bit_moves", tabulate_bit_moves},
     {"regroup_sum", regroup_sums},
+    {"merge_invariants", on_each_node<merge_invariants>},
+    {"invert_comparison", on_each_node<invert_comparison>},
     {"widening_product", on_products<widening_product>},
     {"product_by_shifts", on_products<shifted_sum>},
     {"contract_product", contract_products},
+    {"speculate_conversion", on_each_node<speculate_conversion>},
+    {"fix_up_conversion", on_each_node<fix_up_conversion>},
 }};
+
+/// Rebuilds the graph in order. Replacements are appended; the graph drops what they leave unused.
+/// Gives false, and does nothing, if no rule finds anything to do.
+bool walk(ir::Graph& graph, Uses uses, std::span<const GraphRule> rules, bool keeps_values = true) {
+  std::array<Rewriter, graph_rules.size()> rewriters;
+  for (std::size_t i = 0; i < rules.size(); ++i) rewriters[i] = rules[i].analyse(graph, uses);
+  if (std::ranges::none_of(rewriters, &Rewriter::operator bool)) return false;
+  std::vector<ir::Ref> replacements(uses.size());
+  std::iota(replacements.begin(), replacements.end(), ir::Ref{0});
+  for (ir::Ref ref = 0; ref < uses.size(); ++ref) {
+    ir::Node node = graph[ref];
+    if (uses[ref] == 0 || node.arity() == 0) continue;
+    for (int i = 0; i < node.arity(); ++i) node.operands[i] = replacements[node.operands[i]];
+    const Site site{
+        ref, {graph, node.operands == graph[ref].operands ? ref : graph.make(node)}, replacements};
+    Rewrite result;
+    for (std::size_t i = 0; i < rules.size() && !result; ++i) {
+      if (rewriters[i]) result = rewriters[i](site);
+      if (result) FiringCounter::record(rules[i].name);
+    }
+    replacements[ref] = graph.ref_of(cast(node.type.lane, result.value_or(site.now)));
+    if (replacements[ref] != ref && keeps_values) graph.narrow(replacements[ref], graph.range(ref));
+  }
+  graph.redirect(replacements);
+  return true;
+}
 
 }  // namespace
 
@@ -64,29 +107,12 @@ Expr simplify(const ir::Node& node, const ir::Range& range) {
   return {};
 }
 
-/// Replacements are appended; the graph drops what they leave unused.
 void restructure(ir::Graph& graph) {
-  const std::vector<std::uint32_t> uses = graph.count_uses();
-  std::array<Rewriter, graph_rules.size()> rewriters;
-  for (std::size_t i = 0; i < rewriters.size(); ++i) rewriters[i] = graph_rules[i].second(graph, uses);
-
-  std::vector<ir::Ref> replacements(uses.size());
-  std::iota(replacements.begin(), replacements.end(), ir::Ref{0});
-  for (ir::Ref ref = 0; ref < uses.size(); ++ref) {
-    ir::Node node = graph[ref];
-    if (uses[ref] == 0 || node.arity() == 0) continue;
-    for (int i = 0; i < node.arity(); ++i) node.operands[i] = replacements[node.operands[i]];
-    const Site site{
-        ref, {graph, node.operands == graph[ref].operands ? ref : graph.make(node)}, replacements};
-    Rewrite result;
-    for (std::size_t i = 0; i < rewriters.size() && !result; ++i) {
-      if (rewriters[i]) result = rewriters[i](site);
-      if (result) FiringCounter::record(graph_rules[i].first);
-    }
-    replacements[ref] = graph.ref_of(cast(node.type.lane, result.value_or(site.now)));
-    if (replacements[ref] != ref) graph.narrow(replacements[ref], graph.range(ref));
-  }
-  graph.redirect(replacements);
+  const std::span rules(graph_rules);
+  std::vector<std::uint32_t> uses = graph.count_uses();
+  if (walk(graph, uses, rules.first(1), false)) uses = graph.count_uses();
+  if (walk(graph, uses, rules.subspan(1, 1))) uses = graph.count_uses();
+  walk(graph, uses, rules.subspan(2));
 }
 
 std::vector<std::string_view> rule_names() {

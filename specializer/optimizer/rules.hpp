@@ -61,10 +61,18 @@ struct Site {
 /// may be empty if it found nothing.
 using Uses = std::span<const std::uint32_t>;
 using Rewriter = std::function<Rewrite(const Site&)>;
+Rewriter pack_channels(ir::Graph& graph, Uses uses);
+Rewriter drop_dead_bits(ir::Graph& graph, Uses uses);
 Rewriter tabulate_functions(ir::Graph& graph, Uses uses);
 Rewriter tabulate_bit_moves(ir::Graph& graph, Uses uses);
 Rewriter regroup_sums(ir::Graph& graph, Uses uses);
 Rewriter contract_products(ir::Graph& graph, Uses uses);
+
+/// Those that need no analysis but the counts.
+Rewrite merge_invariants(const Site& site, Uses uses);
+Rewrite invert_comparison(const Site& site, Uses uses);
+Rewrite speculate_conversion(const Site& site, Uses uses);
+Rewrite fix_up_conversion(const Site& site, Uses uses);
 
 /// A 32-bit product of 16-bit numbers by way of 16-bit multiplies.
 Rewrite widening_product(const Term& t);

@@ -81,6 +81,18 @@ class Term : public Expr {
   /// Whether this is `op` and equals its mathematical result, so that patterns can reason with numbers.
   [[nodiscard]] bool is_exact(Op op) const { return is(op) && !range.wrapped; }
 
+  /// Whether this is a float that is converted from an integer without rounding.
+  [[nodiscard]] bool is_whole() const {
+    return is(Op::cast) && is_integer(a().lane()) &&
+           a().extent() <= (lane() == Lane::f64 ? 0x1p53 : 0x1p24) && lanes::contains(lanes::floats, lane());
+  }
+  /// The same number as something plus a constant, which may be zero.
+  [[nodiscard]] std::pair<Term, std::int64_t> with_offset() const {
+    const Term t = unwrapped();
+    if ((!t.is_exact(Op::add) && !t.is_exact(Op::sub)) || !t.b().integer() || t.b().extent() > 0x1p62)
+      return {t, 0};
+    return {t.a().unwrapped(), t.b().integer().value_or(0) * (t.is(Op::add) ? 1 : -1)};
+  }
   /// Whether getting the low `bytes` of each lane costs the loop nothing.
   [[nodiscard]] bool is_free_in(int bytes) const {
     if (lane() == Lane::boolean) return !node.varying || node.mask_size() <= bytes;

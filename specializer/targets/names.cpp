@@ -16,8 +16,8 @@ static_assert(isa_names.size() == static_cast<std::size_t>(Isa::neon) + 1);
 
 constexpr auto feature_names = std::to_array<std::string_view>(
     {"mmx", "mmxext", "amd3dnow", "sse", "sse2", "ssse3", "sse41", "avx2", "fma", "f16c", "avx512", "vbmi",
-     "vnni", "popcnt512", "neon", "dotprod"});
-static_assert(feature_names.size() == static_cast<std::size_t>(Feature::dotprod) + 1);
+     "vnni", "popcnt512", "neon", "dotprod", "gfni"});
+static_assert(feature_names.size() == static_cast<std::size_t>(Feature::gfni) + 1);
 
 // Unlike std::tolower, this does not depend on the locale.
 constexpr char ascii_lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }

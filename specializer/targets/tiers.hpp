@@ -23,7 +23,7 @@ inline constexpr std::array tiers_best_first = [] {
   const Features sse41_set = ssse3_set | Features{sse41};
   const Features avx2_set = sse41_set | Features{avx2};
   return std::array{
-      Tier{Isa::avx512, avx2_set | Features{avx512}, {fma, f16c, vbmi, vnni, popcnt512}},
+      Tier{Isa::avx512, avx2_set | Features{avx512}, {fma, f16c, vbmi, vnni, popcnt512, gfni}},
       Tier{Isa::avx2, avx2_set, {fma, f16c}},
       Tier{Isa::sse41, sse41_set, {}},
       Tier{Isa::ssse3, ssse3_set, {}},

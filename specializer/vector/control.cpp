@@ -118,10 +118,18 @@ ir::Ref Guards::mask_of(ir::Ref guard) const {
 std::optional<Reg> Guards::any_lane_of(ir::Ref mask) {
   Body& body = *body_;
   const int size = body.values[mask].lane_size;
-  const Layout layout = body.canonical(size, body.program[mask]);
-  const Registers masks = body.views.in_layout(body.values[mask], layout);
-  Vec any = body.vec(masks, 0, integer_lane(size, false));
-  for (int i = 1; i < layout.registers(); ++i) any = any | body.vec(masks, i, any.lane);
+  const Node& test = body.program[mask];
+  const Layout layout = body.canonical(size, test);
+  // Some lane is below a constant if the least one is.
+  const bool takes_least = test.op == Op::lt && body.operand(test, 1).op == Op::constant &&
+                           is_integer(body.operand(test, 1).type.lane) &&
+                           body.selector.has(Op::min, body.operand(test, 1).type.lane);
+  const Lane lane = takes_least ? body.operand(test, 1).type.lane : integer_lane(size, false);
+  const Registers all = body.views.in_layout(takes_least ? body.view(test, 0) : body.values[mask], layout);
+  Vec any = body.vec(all, 0, lane);
+  for (int i = 1; i < layout.registers(); ++i)
+    any = apply(takes_least ? Op::min : Op::bit_or, any, body.vec(all, i, lane));
+  if (takes_least) any = any < any.like(body.operand(test, 1).payload);
   if (body.is_single() && body.program[mask].varying)
     any = any & body.lowest_bytes(size * body.values[mask].channels);
   return body.selector.condition(any);
@@ -160,15 +168,17 @@ void Guards::lower_group(ir::Ref mask) {
 
   const bool is_in_step = std::ranges::all_of(group, [&](ir::Ref ref) { return body.program[ref].varying; });
   const std::optional<Reg> any = is_in_step ? any_lane_of(mask) : std::nullopt;
-  const std::size_t index = any ? new_region(selector.loop(), true, guard_passes) : 0;
+  const bool is_speculation =
+      std::ranges::all_of(group, [&](ir::Ref ref) { return body.program[ref].payload == Node::speculation; });
+  const std::size_t index = any ? new_region(selector.loop(), true, is_speculation ? 0 : guard_passes) : 0;
   if (any) {
     Region& region = selector.loop().regions[index];
     inner_loop = std::max(inner_loop, selector[*any].inner_loop);
     for (const auto& [lanes, costly, otherwise] : choices) {
       const Reg kept =
           add_carried(selector, region, selector.bank_for(costly.lane), otherwise.reg, inner_loop);
-      region.carried.back().assignment =
-          body.add_assignment(kept, select(lanes, costly, {&selector, kept, costly.lane}).reg);
+      region.carried.back().assignment = body.add_assignment(
+          kept, (is_speculation ? costly : select(lanes, costly, {&selector, kept, costly.lane})).reg);
     }
     add_region(selector, index, *any, inner_loop);
   }

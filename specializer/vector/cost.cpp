@@ -167,7 +167,8 @@ Estimate estimate_of(const Loop& loop, const Sequence& body, const Pressure& pre
     if (loop[reg].kind != Kind::region) continue;
     const auto& [inner, passes] =
         std::tie(loop.regions[loop[reg].id].estimate, loop.regions[loop[reg].id].passes);
-    estimate.cycles += passes * inner.cycles;
+    // It takes a branch to skip a guard.
+    estimate.cycles += passes * inner.cycles + (loop.regions[loop[reg].id].is_guard ? 1 : 0);
     estimate.throughput += passes * inner.throughput;
     estimate.instructions += inner.instructions;
     estimate.spills += inner.spills;

@@ -321,7 +321,7 @@ void find_clamped_pairs(const Body& body, TableReads& reads) {
   for (const auto& [ref, member] : reads.members) {
     const Node& node = program[ref];
     const int size = node.type.size();
-    if (node.op != Op::gather || body.channels_read[ref] == 0 ||
+    if (node.op != Op::gather || node.data_offset() != 0 || body.channels_read[ref] == 0 ||
         reads.groups[member.group].end - reads.groups[member.group].begin > size ||
         size != program.signature.arguments[node.argument].type.size() || 2 * size > body.geometry.span ||
         sizeof(void*) < 8 || size_of(body.operand(node, 0).type.lane) > 4)

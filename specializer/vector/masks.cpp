@@ -6,10 +6,12 @@ namespace loopsmith::vector {
 View mask_view(Body& body, ir::Ref ref, int size, int depth) {
   const View& own = body.values[ref];
   const Node& node = body.program[ref];
-  // Widening a mask register takes a detour through a vector, so comparing again in wider lanes is cheaper.
+  // Widening a mask register takes a detour through a vector unless its lanes are in order, so comparing
+  // again in wider lanes is cheaper.
   constexpr int deepest = 3;
   if (own.lane_size >= size || !body.selector.has_masks() || !node.varying || depth > deepest ||
-      info(node.op).kind != OpInfo::Kind::lanewise || is_float(body.operand(node, 0).type.lane)) {
+      body.geometry.is_dense || info(node.op).kind != OpInfo::Kind::lanewise ||
+      is_float(body.operand(node, 0).type.lane)) {
     return own.as_mask_of(size);
   }
   const Lane from = body.operand(node, 0).type.lane;

@@ -75,6 +75,8 @@ void SequenceEmitter::emit(const Sequence& sequence, Tail* tail) {
     position_ = static_cast<std::uint32_t>(position);
     const Reg reg = sequence[position];
     const std::span<const Reg> sources = w_->loop.sources_of(reg);
+    if (tail != nullptr && w_->loop[reg].kind == Kind::fetch && tail->is_masked(w_->loop[reg]))
+      tail->prepare(w_->loop[reg]);
     advance(reg);
     for (const Reg source : sources) {
       if (source == no_reg) continue;

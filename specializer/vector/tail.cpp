@@ -236,6 +236,11 @@ Register Tail::mask_for(const Inst& inst) {
   return mask;
 }
 
+void Tail::prepare(const Inst& access) {
+  std::ignore = mask_for(access);
+  w_->allocator.next_instruction();
+}
+
 void Tail::load(Register to, const Inst& inst) {
   const Register mask = mask_for(inst);
   w_->writer.masks()->load(to, w_->address_of(inst), mask, inst.size, inst.broadcast);

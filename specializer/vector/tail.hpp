@@ -25,6 +25,8 @@ class Tail {
     return w_->loop.machine.has_masks() && w_->loop.streams[access.id].advances &&
            !w_->argument_of(w_->loop.streams[access.id]).is_packed();
   }
+  /// Makes the mask of such an access ahead of it, while its address holds no registers yet.
+  void prepare(const Inst& access);
   void load(Register to, const Inst& inst);
   void store(const Inst& inst, Register from);
 

@@ -1,8 +1,8 @@
 #include "specializer/vector/vectorize.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <bit>
+#include <cstdlib>
 #include <optional>
 #include <tuple>
 
@@ -102,7 +102,11 @@ class Search {
     // With several narrow inputs, as in a stencil, it may be cheaper to permute the wide output.
     if (inputs_ > 1 && widest_input_ < shortest_.lead_size && width_ > shortest_.span)
       consider(led_by(widest_input_, best_.geometry));
-    if (has_records_) try_records();
+    if (has_records_) {
+      try_records();
+    } else if (may_gain_by_order_of_memory()) {
+      try_dense();
+    }
     // Each channel in registers of its own, as structure loads give them; and all channels side by side
     // however wide they get, as widening by halves leaves them.
     for (const int lead_size : {selector_->machine().has_structures ? narrowest_channel_ : 0,
@@ -152,6 +156,10 @@ class Search {
     widest_ = std::max(widest_, size);
     has_long_products_ |= node.op == Op::mul && is_integer(node.type.lane) && size_of(node.type.lane) == 8;
     has_records_ |= node.type.channels > ir::max_operands;
+    has_swizzles_ |= node.op == Op::swizzle || node.op == Op::combine;
+    has_triples_ |= node.type.channels == 3;
+    extends_loads_ |= node.op == Op::cast && (*program_)[node.operands[0]].is_load() &&
+                      node.type.channels == 1 && size > (*program_)[node.operands[0]].type.size();
     if (node.is_load()) {
       ++inputs_;
       add_array(node.type, program_->signature.arguments[node.argument]);
@@ -227,6 +235,31 @@ class Search {
     return std::nullopt;
   }
 
+  /// Values that keep the lead array's spans cost permutes for the other arrays, and for conversions that
+  /// cross spans. Three channels are padded to four.
+  [[nodiscard]] bool may_gain_by_order_of_memory() const {
+    const Loop& loop = best_.loop;
+    const auto moves_across_spans = [&](Reg reg) {
+      const Inst& inst = loop[reg];
+      return inst.kind == Inst::Kind::native
+                 ? inst.instruction->work == Work::permute || inst.instruction->work == Work::permute_bytes
+                 : inst.kind == Inst::Kind::load && inst.broadcast;
+    };
+    return !has_swizzles_ &&
+           (has_triples_ || extends_loads_ || std::ranges::any_of(best_.body.sequence, moves_across_spans));
+  }
+
+  /// From the step at which the narrowest values fill half a register.
+  void try_dense() {
+    Geometry dense = shortest_;
+    dense.is_dense = true;
+    dense.widens_even_odd = false;
+    dense.accumulators = best_.geometry.accumulators;
+    while (2 * dense.step * narrowest_lane_ < width_ && 2 * dense.step * widest_ <= most_registers * width_)
+      dense.step *= 2;
+    if (const std::optional<Estimate> estimate = consider(dense)) unroll(dense, *estimate);
+  }
+
   /// Records are taken apart, or put together, with the fewest shuffles when each span of a register has
   /// consecutive elements of one channel; or else, if few channels stand alone, when every value is dense.
   /// Such a step may be worth its spills.
@@ -268,7 +301,7 @@ class Search {
       geometry.accumulators = std::min(std::max(geometry.accumulators, power_at_least(wanted)),
                                        power_at_most(std::max(most_accumulators, 1)));
       const std::optional<Estimate> next = consider(geometry);
-      if (!next || least_gain * next->cycles > 2 * last.cycles) return;
+      if (!next || (least_gain * next->cycles > 2 * last.cycles && fill == 1)) return;
       last = *next;
     }
   }
@@ -286,6 +319,9 @@ class Search {
   int narrowest_lane_ = 8;                   // Of the arrays,
   int narrowest_element_ = widest_register;  // likewise.
   bool has_records_ = false;                 // Wide values, or several items for each element.
+  bool has_swizzles_ = false;
+  bool has_triples_ = false;
+  bool extends_loads_ = false;
   int inputs_ = 0;
   int crossings_ = 0;  // Swizzles between one channel and several.
   int reductions_ = 0;

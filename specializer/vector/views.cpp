@@ -159,6 +159,7 @@ View Views::sign_extended(const View& view, const Layout& layout) {
   plan(view.resized(size, {}), layout, period_of(view, layout));
   return define(layout, view.channels, [&](int i) {
     if (const std::optional<Reg> loaded = load_whole(wanted_[i], true)) return *loaded;
+    if (const std::optional<Reg> extended = extend_part(wanted_[i], true)) return *extended;
     // A word in the low half of a dword is extended by a multiply-add with the weights 1 and 0.
     const bool multiplies = size == 4 && gap == 2 && selector_->has(Op::dot_words, Lane::u32);
     if (const std::optional<Reg> words = multiplies ? in_place(wanted_[i]) : std::nullopt) {
@@ -263,12 +264,11 @@ Reg Views::load(const Memory& memory, int offset, int size, bool broadcast) {
                                  .level = memory.level});
 }
 
-/// Consecutive bytes of memory, as they are or each lane extended, are a single instruction.
-std::optional<Reg> Views::load_whole(const Addresses& wanted, bool with_sign) {
+/// Finds whether `wanted` is consecutive bytes of one holder, as they are or with each lane extended.
+std::optional<Views::Run> Views::run_in(const Addresses& wanted, bool with_sign) const {
   const int width = selector_->width();
   const Address first = wanted[0];
-  if (wanted.size < width || !holders_[first.holder].memory) return std::nullopt;
-  const Holder& holder = holders_[first.holder];
+  if (wanted.size < width || first.holder <= ByteSource::literal_holder) return std::nullopt;
   const auto is = [&](int i, int offset) {
     return wanted[i].holder == first.holder && wanted[i].offset == first.offset + offset;
   };
@@ -277,18 +277,11 @@ std::optional<Reg> Views::load_whole(const Addresses& wanted, bool with_sign) {
     return is_free(i) ||
            (!with_sign && wanted[i].holder == ByteSource::literal_holder && wanted[i].offset == 0);
   };
-
   int from = 1;
   while (from < width && is(from, from)) ++from;
   int to = from;
   while (to < width && is_free(to)) ++to;
-  if (to == width && !with_sign) {
-    const int size =
-        std::max(std::min(smallest_load, power_at_most(holder.memory->extent)), power_at_least(from));
-    return first.offset + size <= holder.memory->extent
-               ? std::optional(load(*holder.memory, first.offset, size, false))
-               : std::nullopt;
-  }
+  if (to == width && !with_sign) return Run{from, from, from};
 
   while (to < width && is_padding(to)) ++to;
   if (to > 8 || to == from || !std::has_single_bit(static_cast<unsigned>(to)) || to % from != 0)
@@ -298,11 +291,50 @@ std::optional<Reg> Views::load_whole(const Addresses& wanted, bool with_sign) {
   for (int i = to; i < used; ++i) {
     if (!(i % to < from ? is(i, i / to * from + i % to) : is_padding(i))) return std::nullopt;
   }
-  const int size = used / to * from;
-  if (size < smallest_load) return std::nullopt;
-  const Vec narrow{selector_, load(*holder.memory, first.offset, size, false), integer_lane(from, with_sign)};
-  const std::optional<Vec> wide = selector_->extend(integer_lane(to, with_sign), narrow);
+  return Run{used / to * from, from, to};
+}
+
+std::optional<Reg> Views::extended(Reg narrow, const Run& run, bool with_sign) {
+  const std::optional<Vec> wide = selector_->extend(integer_lane(run.to, with_sign),
+                                                    {selector_, narrow, integer_lane(run.from, with_sign)});
   return wide ? std::optional(wide->reg) : std::nullopt;
+}
+
+/// A run in memory is a single instruction.
+std::optional<Reg> Views::load_whole(const Addresses& wanted, bool with_sign) {
+  const Address first = wanted[0];
+  const std::optional<Memory> memory = holders_[first.holder].memory;
+  const std::optional<Run> run = memory ? run_in(wanted, with_sign) : std::nullopt;
+  if (!run) return std::nullopt;
+  if (run->from < run->to)
+    return run->size < smallest_load
+               ? std::nullopt
+               : extended(load(*memory, first.offset, run->size, false), *run, with_sign);
+  const int size =
+      std::max(std::min(smallest_load, power_at_most(memory->extent)), power_at_least(run->size));
+  return first.offset + size <= memory->extent ? std::optional(load(*memory, first.offset, size, false))
+                                               : std::nullopt;
+}
+
+/// A run in a register of several spans is moved to the bottom and extended. With masks, any run but the
+/// lowest gets its zeros from the same permute that moves it.
+std::optional<Reg> Views::extend_part(const Addresses& wanted, bool with_sign) {
+  const int width = selector_->width();
+  const Holder& holder = holders_[wanted[0].holder];
+  const int start = wanted[0].offset % width;
+  if (width == layouts_.geometry().span || holder.memory || holder.reader != 0 ||
+      (start != 0 && !with_sign && selector_->has_masks()))
+    return std::nullopt;
+  const std::optional<Run> run = run_in(wanted, with_sign);
+  if (!run || run->from == run->to || start + run->size > width || run->size / run->from * run->to < width)
+    return std::nullopt;
+  Reg part = reg(holder.registers, wanted[0].offset / width);
+  if (start != 0) {
+    ByteMap moved{};
+    for (int i = 0; i < run->size; ++i) moved[i] = Pick(part, start + i);
+    part = selector_->shuffle(moved, width);
+  }
+  return extended(part, *run, with_sign);
 }
 
 /// Loads each of a register's two spans from where its own bytes are, so that no byte has to cross over.
@@ -398,6 +430,7 @@ void Views::call_reader(const Addresses& wanted, int first, ByteMap& map) {
 
 Reg Views::assemble(const Addresses& wanted) {
   if (const std::optional<Reg> loaded = load_whole(wanted, false)) return *loaded;
+  if (const std::optional<Reg> part = extend_part(wanted, false)) return *part;
 
   const int width = selector_->width();
   const int shift = log2_of(width);

@@ -216,7 +216,16 @@ class Views {
   [[nodiscard]] static bool has_many_holders(const Addresses& wanted);
   void load_spans(const Addresses& wanted, int first, ByteMap& map);
   void call_reader(const Addresses& wanted, int first, ByteMap& map);
+  /// `size` consecutive bytes, in lanes of `from` bytes that become lanes of `to`.
+  struct Run {
+    int size;
+    int from;
+    int to;
+  };
+  [[nodiscard]] std::optional<Run> run_in(const Addresses& wanted, bool with_sign) const;
+  std::optional<Reg> extended(Reg narrow, const Run& run, bool with_sign);
   std::optional<Reg> load_whole(const Addresses& wanted, bool with_sign);
+  std::optional<Reg> extend_part(const Addresses& wanted, bool with_sign);
   Reg load(const Memory& memory, int offset, int size, bool broadcast);
 
   Selector* selector_;

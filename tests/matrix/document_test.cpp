@@ -24,7 +24,7 @@ How each operation and loop form of [the language](language.md) is compiled on e
 
 Constant operands and known ranges often do better: division by a constant is a multiplication on any tier.
 The `amd3dnow` column is for `Precision::fast`, without which that tier has no floats; the others are for `exact`.
-`avx2` is shown with FMA and F16C, and `avx512` also with VBMI, VNNI, VPOPCNTDQ and BITALG.
+`avx2` is shown with FMA and F16C, and `avx512` also with VBMI, VNNI, GFNI, VPOPCNTDQ and BITALG.
 
 This page is generated: `LOOPSMITH_UPDATE_DOCS=1 build/dev/bin/matrix_tests --gtest_filter='Document.*'`.
 )";

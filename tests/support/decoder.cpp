@@ -59,12 +59,13 @@ std::optional<Features> needs_of(const ZydisDecodedInstruction& instruction) {
     case ZYDIS_ISA_SET_BMI2: return Features{avx512};
     default: break;
   }
-  static constexpr std::array<std::pair<std::string_view, Feature>, 7> subsets{
+  static constexpr std::array<std::pair<std::string_view, Feature>, 8> subsets{
       {{"AVX512F_", avx512},
        {"AVX512BW_", avx512},
        {"AVX512DQ_", avx512},
        {"AVX512_VBMI_", vbmi},
        {"AVX512_VNNI_", vnni},
+       {"AVX512_GFNI_", gfni},
        {"AVX512_BITALG_", popcnt512},
        {"AVX512_VPOPCNTDQ_", popcnt512}}};
   const std::string_view name = ZydisISASetGetString(instruction.meta.isa_set);

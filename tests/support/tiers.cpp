@@ -6,7 +6,7 @@ namespace loopsmith::test {
 namespace {
 
 using enum Feature;
-constexpr Features optional{fma, f16c, vbmi, vnni, popcnt512, dotprod};
+constexpr Features optional{fma, f16c, vbmi, vnni, popcnt512, gfni, dotprod};
 
 #ifdef __aarch64__
 constexpr bool is_arm_host = true;

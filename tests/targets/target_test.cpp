@@ -18,7 +18,7 @@ using enum Feature;
 
 constexpr Features core2{mmx, mmxext, sse, sse2, ssse3, sse41};
 constexpr Features haswell = core2 | Features{avx2, fma, f16c};
-constexpr Features ice_lake = haswell | Features{avx512, vbmi, vnni, popcnt512};
+constexpr Features ice_lake = haswell | Features{avx512, vbmi, vnni, popcnt512, gfni};
 constexpr Features graviton{neon, dotprod};
 constexpr Features athlon_xp{mmx, mmxext, amd3dnow, sse};
 

@@ -87,9 +87,10 @@ LOOPSMITH_COMPOSITE(countr_zero, 1, integers, same)
 
 // The compiler makes these; descriptions have no need to. `to_int` and `round_int` convert a value that fits
 // i32. For others they give the lowest i32, which is relied on only where the target's conversions do not
-// saturate. The sum of `dot_bytes` must fit i16.
-LOOPSMITH_LANEWISE(to_int,     1, floats,           int32,      none,     int32_or_lowest(a))
-LOOPSMITH_LANEWISE(round_int,  1, floats,           int32,      none,     int32_or_lowest(nearest_even(a)))
+// saturate. `to_long` is the same for i64. The sum of `dot_bytes` must fit i16.
+LOOPSMITH_LANEWISE(to_int,     1, floats,           int32,      none,     whole_or_lowest<std::int32_t>(a))
+LOOPSMITH_LANEWISE(round_int,  1, floats,           int32,      none,     whole_or_lowest<std::int32_t>(nearest_even(a)))
+LOOPSMITH_LANEWISE(to_long,    1, only(Lane::f64),  int64,      none,     whole_or_lowest<std::int64_t>(a))
 LOOPSMITH_LANEWISE(scale,      2, floats,           same,       none,     times_power_of_two(a, b))
 LOOPSMITH_LANEWISE(join,       2, joinable,         doubled,    none,     joined(a, b))
 LOOPSMITH_LANEWISE(dot_words,  2, only(Lane::u32),  int32,      integers, word_products(a, b))

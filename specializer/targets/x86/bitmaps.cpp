@@ -1,4 +1,7 @@
-// Between masks and bits in a general register.
+// Masks as bits: in a general register, or moved within a mask register.
+#include <algorithm>
+#include <ranges>
+
 #include "specializer/targets/x86/selector.hpp"
 #include "specializer/vector/scalars.hpp"
 
@@ -11,6 +14,27 @@ std::optional<Vec> X86Selector::mask_of_bits(Reg word, int first, Lane lane) {
                        .size = 8,
                        .sources = {no_reg, no_reg, word, no_reg}});
   return from_mask(*this, first == 0 ? all : native(Native::mask_shr, Lane::u8, {.b = all}, first).reg, lane);
+}
+
+/// Consecutive lanes of a mask, in wider lanes, are a shift of its mask register.
+std::optional<Reg> X86Selector::resized_mask(const ByteMap& map) {
+  const Pick first = map[0];
+  if (!first.is_byte() || !loop()[first.reg()].is(Native::from_mask)) return std::nullopt;
+  const Reg bits = loop()[first.reg()].sources[Inst::b];
+  const int narrow = size_of(loop()[first.reg()].lane);
+  const int skipped = first.byte() / narrow;
+  for (int wide = 2 * narrow; wide <= 8; wide *= 2) {
+    const auto is_in_its_lane = [&](int i) {
+      return map[i] == Pick::any() ||
+             (map[i].reg() == first.reg() && map[i].byte() / narrow == skipped + i / wide);
+    };
+    if (std::ranges::all_of(std::views::iota(0, width()), is_in_its_lane)) {
+      return from_mask(*this, native(Native::mask_shr, Lane::u8, {.b = bits}, skipped).reg,
+                       integer_lane(wide, false))
+          .reg;
+    }
+  }
+  return std::nullopt;
 }
 
 std::optional<Reg> X86Selector::bits_of_masks(std::span<const Vec> masks) {

@@ -117,8 +117,8 @@ class Capabilities final : public ir::Capabilities {
       case Op::join:
       case Op::byte_swap:
       case Op::neg: return 1;
-      case Op::shl: return 2;
-      case Op::shr: return is_signed(lane) ? 4 : 2;
+      case Op::shl:
+      case Op::shr: return encodes(Native::map_bits, lane) ? 1 : op == Op::shr && is_signed(lane) ? 4 : 2;
       case Op::min:
       case Op::max: return size <= 2 && !is_signed(lane) ? 2 : cost(Op::lt, lane) + cost(Op::select, lane);
       case Op::lt: return size == 8 && !encodes(Native::gt, Lane::i64) ? 7 : 2;

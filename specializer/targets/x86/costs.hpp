@@ -28,7 +28,8 @@ namespace loopsmith::x86 {
   if (between(unpack_low, shuffle_pair)) return Work::shuffle;
   if (between(permute, permute_pair_by_tied) && takes(Lane::u8, Lane::u16)) return Work::permute_bytes;
   if (between(broadcast, extend_eight_times)) return Work::permute;
-  if (between(from_i32, from_f64) || among({Op::to_int, Op::round_int, round_by_mode})) return Work::convert;
+  if (between(from_i32, from_f64) || among({Op::to_int, Op::round_int, Op::to_long, round_by_mode}))
+    return Work::convert;
   if (among({Op::div, Op::sqrt})) return takes(Lane::f64) ? Work::divide_64 : Work::divide_32;
   if (takes(Lane::f32, Lane::f64)) {
     if (among({Op::add, Op::sub})) return Work::float_add;

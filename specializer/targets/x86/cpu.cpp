@@ -101,6 +101,7 @@ Features features_of(Extensions extensions) {
       {Feature::avx512, {avx512f, avx512bw, avx512dq, avx512vl, bmi2}},
       {Feature::vbmi, {avx512f, avx512vbmi}},
       {Feature::vnni, {avx512f, avx512vnni}},
+      {Feature::gfni, {avx512f, gfni}},
       {Feature::popcnt512, {avx512f, avx512vpopcntdq, avx512bitalg}},
   });
   Features features;

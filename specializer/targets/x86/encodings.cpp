@@ -21,7 +21,7 @@ constexpr Features no{}, mmx{Feature::mmx}, mmxext{Feature::mmxext}, amd{Feature
     sse{Feature::sse};
 constexpr Features sse2{Feature::sse2}, ssse3{Feature::ssse3}, sse41{Feature::sse41}, avx2{Feature::avx2};
 constexpr Features fma3{Feature::fma}, f16c{Feature::f16c}, avx512{Feature::avx512}, vbmi{Feature::vbmi};
-constexpr Features vnni{Feature::vnni}, popcnt{Feature::popcnt512};
+constexpr Features vnni{Feature::vnni}, popcnt{Feature::popcnt512}, gfni{Feature::gfni};
 
 Opmask k(const Xbyak::Operand& reg) { return Opmask(reg.getIdx()); }
 Xbyak::Mmx mm(const Xbyak::Operand& reg) { return Xbyak::Mmx(reg.getIdx()); }
@@ -176,6 +176,7 @@ constexpr Row table[] = {
   {Native::shr_by_scalar,     u32,   sse2,   mmx,    scalar_shift, BINARY(psrld)},
   {Native::shr_by_scalar,     i32,   sse2,   mmx,    scalar_shift, BINARY(psrad)},
   {Native::shr_by_scalar,     u64,   sse2,   mmx,    scalar_shift, BINARY(psrlq)},
+  {Native::map_bits,          x8,    gfni,   no,     0,        VEX_IMM(vgf2p8affineqb)},
   {Op::popcount,              x8,    popcnt, no,     0,        VEX_UNARY(vpopcntb)},
   {Op::popcount,              x16,   popcnt, no,     0,        VEX_UNARY(vpopcntw)},
   {Op::popcount,              x32,   popcnt, no,     0,        VEX_UNARY(vpopcntd)},
@@ -249,6 +250,7 @@ constexpr Row table[] = {
   {Op::round_int,             f32,   sse2,   no,     0,        UNARY(cvtps2dq)},
   {Op::round_int,             f32,   sse,    no,     mmx_result, EMIT(e.cvtps2pi(mm(o.to), o.b))},
   {Op::round_int,             f64,   sse2,   no,     half_result | moves_lanes | no_memory, UNARY(cvtpd2dq)},
+  {Op::to_long,               f64,   avx512, no,     0,        VEX_UNARY(vcvttpd2qq)},
   {Native::from_i32,          f32,   sse2,   no,     0,        UNARY(cvtdq2ps)},
   {Native::from_i32,          f32,   sse,    no,     mmx_source, EMIT(e.xorps(o.to, o.to); e.cvtpi2ps(o.to, o.b))},
   {Native::from_i32,          f32,   no,     amd,    0,        AMD(0x0D)},
@@ -318,6 +320,8 @@ constexpr Row table[] = {
   {Native::permute_quarters,  u32,   avx512, no,     moves_lanes, EMIT(e.vshufi32x4(vector(o.to), vector(o.a), o.b, o.immediate))},
   {Native::insert_upper,      u32,   avx512, no,     half_b | moves_lanes, EMIT(e.vinserti32x8(whole(o.to), whole(o.a), o.b, 1))},
   {Native::insert_upper,      u32,   avx2,   no,     half_b | moves_lanes, EMIT(e.vinserti128(vector(o.to), vector(o.a), o.b, 1))},
+  {Native::extract_upper,     u32,   avx512, no,     half_result | moves_lanes | no_memory, EMIT(e.vextracti32x8(o.to, whole(o.b), 1))},
+  {Native::extract_upper,     u32,   avx2,   no,     half_result | moves_lanes | no_memory, EMIT(e.vextracti128(o.to, vector(o.b), 1))},
   {Native::align_dwords,      u32,   avx512, no,     moves_lanes, VEX_IMM(valignd)},
   {Native::compress,          u32,   avx512, no,     moves_lanes | no_memory, EMIT(e.vpcompressd(o.to, vector(o.b)))},
   {Native::compress,          u64,   avx512, no,     moves_lanes | no_memory, EMIT(e.vpcompressq(o.to, vector(o.b)))},

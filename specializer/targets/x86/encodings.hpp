@@ -24,6 +24,7 @@ enum class Native : std::uint8_t {
   shl_by_immediate,
   shr_by_immediate,
   rotl_by_immediate,
+  map_bits,  // each byte of `a` times the matrix of bits that each quadword of `b` is
   shl_by_scalar,
   shr_by_scalar,
   mul_even,  // 64-bit products of the even 32-bit lanes
@@ -73,8 +74,9 @@ enum class Native : std::uint8_t {
   compress,
   permute_quarters,  // two of `a`, then two of `b`
   insert_upper,      // the low half of `a`, then that of `b`
-  align_dwords,      // as align_bytes
-  extend_twice,      // signed if the lane is
+  extract_upper,
+  align_dwords,  // as align_bytes
+  extend_twice,  // signed if the lane is
   extend_four_times,
   extend_eight_times,
 

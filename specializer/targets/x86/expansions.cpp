@@ -104,11 +104,27 @@ Vec high_product(Vec a, Vec b) {
   return high_product_by_other_sign(a, b);
 }
 
+/// Bit i of each byte is bit `source(i)` of that in `a`, or zero if there is no such bit.
+template <class Source>
+Vec with_bits_moved(Vec a, Source source) {
+  std::uint64_t matrix = 0;
+  for (int bit = 0; bit < 8; ++bit) {
+    if (const int from = source(bit); from >= 0 && from < 8)
+      matrix |= std::uint64_t{1} << (8 * (7 - bit) + from);
+  }
+  return native(Native::map_bits, a, a.as(Lane::u64).like(matrix));
+}
+
 Vec shift_by_immediate(Op op, Vec a, int count) {
   const Native opcode = op == Op::shl ? Native::shl_by_immediate : Native::shr_by_immediate;
   if (count == 0) return a;
   if (op == Op::shl && count == 1 && a.selector->has(Op::add, a.lane)) return a + a;
   if (a.selector->has(opcode, a.lane)) return native(opcode, a, count);
+  if (a.selector->has(Native::map_bits, a.lane)) {
+    return with_bits_moved(a, [&](int bit) {
+      return op == Op::shl ? bit - count : is_signed(a.lane) ? std::min(bit + count, 7) : bit + count;
+    });
+  }
   if (op == Op::shr && is_signed(a.lane)) {
     if (count == a.width() - 1) return spread_sign(a);
     const Vec sign = a.like(top_bit(a.lane) >> count);
@@ -333,6 +349,8 @@ std::optional<Vec> specialize(Op op, Vec a, Vec b, Vec c) {
         return shift_by_immediate(op, a, static_cast<int>(*bits));
       return op == Op::shr && is_signed(a.lane) ? sign_of(a) : a.like(0);
     case Op::rotl:
+      if (selector.has(Native::map_bits, a.lane))
+        return with_bits_moved(a, [&](int bit) { return static_cast<int>((bit - *bits) % 8); });
       if (!selector.has(Native::rotl_by_immediate, a.lane)) return std::nullopt;
       return native(Native::rotl_by_immediate, a, static_cast<int>(*bits % a.width()));
     default: return std::nullopt;

@@ -40,7 +40,10 @@ std::string X86Selector::lack_of(std::string_view operation, Lane lane) const {
   return Selector::lack_of(operation, lane);
 }
 
-Reg X86Selector::shuffle(const ByteMap& map, int size) { return x86::shuffle(*this, map, size); }
+Reg X86Selector::shuffle(const ByteMap& map, int size) {
+  const std::optional<Reg> mask = size == width() ? resized_mask(map) : std::nullopt;
+  return mask ? *mask : x86::shuffle(*this, map, size);
+}
 
 Reg X86Selector::in_bank(Bank bank, Reg reg) {
   if (reg == no_reg || loop()[reg].bank == bank || loop()[reg].bank == Bank::mask) return reg;

@@ -48,6 +48,7 @@ class X86Selector final : public Selector {
  private:
   [[nodiscard]] const Encoding* encoding_of(Opcode opcode, Lane lane) const;
   Vec encoded(const Instruction& row, Bank bank, Lane lane, Sources sources, int immediate);
+  std::optional<Reg> resized_mask(const ByteMap& map);  // bitmaps.cpp
   Vec bitwise(Op op, Vec a, Vec b);
   std::optional<Reg> opposite(Reg mask, Reg within);
   std::optional<Vec> on_mask_registers(Op op, Vec a, Vec b);

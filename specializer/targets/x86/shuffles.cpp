@@ -120,6 +120,7 @@ class Shuffler {
     std::array<Reg, 2> halves{no_reg, no_reg};
     int choices = 0;
     bool joins_low_halves = true;
+    bool is_upper_half = true;
     for (int i = 0; i < lanes; ++i) {
       const Pick pick = (*units)[i];
       if (pick == Pick::any()) continue;
@@ -127,10 +128,12 @@ class Shuffler {
       if (!pick.is_byte() || (half != no_reg && half != pick.reg())) return std::nullopt;
       half = pick.reg();
       choices |= pick.byte() / lane_size << (2 * i);
+      is_upper_half &= pick.byte() / lane_size == i + lanes / 2;
       joins_low_halves &= pick.byte() / lane_size == i % (lanes / 2);
     }
     const Vec low = vec(halves[halves[0] != no_reg ? 0 : 1]).as(Lane::u32);
     const Vec high = vec(halves[halves[1] != no_reg ? 1 : 0]);
+    if (halves[1] == no_reg && is_upper_half) return native(Native::extract_upper, low).reg;
     if (joins_low_halves) return native(Native::insert_upper, low, high).reg;
     return lanes == 4 ? std::optional(native(Native::permute_quarters, low, high, choices).reg)
                       : std::nullopt;
