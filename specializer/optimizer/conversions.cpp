@@ -211,7 +211,7 @@ constexpr std::array rules{
   RULE(float_from_i32, cast, integers, is_float(t.lane()) && a.lane() != Lane::i32 && a.fits(Lane::i32),
        cast(Lane::i32, a)),
   RULE(float_from_u32, cast, only(Lane::u32), builds_float(t),
-       t.size() == 8 ? cast(t.lane(), cast(Lane::i32, a ^ 0x8000'0000U)) + 0x1p31
+       t.size() == 8 ? bit_cast(t.node.type, cast(Lane::u64, a) | 0x4330'0000'0000'0000) - 0x1p52
                      : cast(t.lane(), a >> 16) * 0x1p16 + cast(t.lane(), a & 0xFFFF)),
   RULE(float_from_quadword, cast, quadwords, builds_float(t),
        t.size() == 8 ? quadword_to_double(a) : quadword_to_float(a)),

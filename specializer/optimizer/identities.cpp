@@ -85,7 +85,8 @@ constexpr std::array rules{
   RULE(idempotent, min | max | bit_and | bit_or, bits, a.same_as(b), a),
   RULE(self_inverse, sub | bit_xor, bits, a.same_as(b), t.like(0)),
 
-  RULE(cancel_addend, sub, integers, true, other_operand(Op::add, a.unwrapped(), b)),
+  RULE(cancel_addend, sub, integers, a.unwrapped().size() == t.size() || !a.unwrapped().range.wrapped,
+       other_operand(Op::add, a.unwrapped(), b)),
   RULE(cancel_xor, bit_xor, integers, true, other_operand(Op::bit_xor, b, a)),
   RULE(negation, neg, integers, true, 0 - a),
   RULE(add_negation, add | sub, integers, is_negation(b), t.is(Op::add) ? a - b.b() : a + b.b()),

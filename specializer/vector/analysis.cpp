@@ -36,6 +36,27 @@ Scratch<std::uint8_t> channels_read(const ir::Program& program) {
   return read;
 }
 
+/// For each node, how many more operations could come before it and still count as soon.
+Scratch<std::uint8_t> widened_soon(const ir::Program& program) {
+  constexpr std::uint8_t soon = 3;
+  Scratch<std::uint8_t> slack(program.nodes.size(), soon);
+  for (const Effect& effect : program.effects) slack[effect.value] = 0;
+  for (auto ref = static_cast<Ref>(slack.size()); ref-- > 0;) {
+    const Node& user = program[ref];
+    const auto varying =
+        std::ranges::count_if(user.inputs(), [&](Ref input) { return program[input].varying; });
+    for (const Ref input : user.inputs()) {
+      const bool widens = user.type.size() > program[input].type.size();
+      const bool passes_on = varying == 1 && slack[ref] > 0;
+      slack[input] =
+          std::min<std::uint8_t>(slack[input], widens      ? soon
+                                               : passes_on ? slack[ref] - (user.op == Op::cast ? 0 : 1)
+                                                           : 0);
+    }
+  }
+  return slack;
+}
+
 /// Whether `ref` is the state under a few of the recurrence's operation. If so, adds the other operands.
 bool find_terms(const ir::Program& program, Ref ref, Recurrence& scan, int depth = 0) {
   constexpr int deepest = 8;
@@ -104,7 +125,7 @@ bool defeats_windows(const ir::Program& program, const Node& load) {
 }  // namespace
 
 Analysis analyse(const ir::Program& program, const Machine& machine) {
-  Analysis analysis{.channels_read = channels_read(program)};
+  Analysis analysis{.channels_read = channels_read(program), .is_widened_soon = widened_soon(program)};
   for (const Effect& effect : program.effects) {
     if (effect.kind == Effect::Kind::carry)
       analysis.recurrences.push_back(classify(program, effect, machine));

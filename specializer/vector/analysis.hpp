@@ -24,6 +24,9 @@ struct Analysis {
   /// By node, a bit for each of the first channels that is needed. None for a node that a reduction does
   /// without.
   Scratch<std::uint8_t> channels_read;
+  /// By node, whether it is widened or joins other channels again, after at most a few operations on it
+  /// alone.
+  Scratch<std::uint8_t> is_widened_soon = {};
   Scratch<Recurrence> recurrences = {};
   /// The nodes, with what each recurrence is made from before its state. Empty for their own order.
   Scratch<ir::Ref> order = {};

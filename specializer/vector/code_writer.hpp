@@ -74,14 +74,16 @@ class CodeWriter {
   virtual void store(const Address& to, Register from) = 0;
   /// Stores the lanes of 4 bytes whose top bit is set in `mask`. Only if Machine::stores_lanes.
   virtual void store_lanes(const Address& /*to*/, Register /*from*/, Register /*mask*/) {}
+  /// Each lane of `size` bytes, 4 or 8, from the table at its own signed index. Only if Machine::gathers.
+  virtual void gather(Register /*to*/, const Address& /*table*/, Register /*indices*/, int /*size*/) {}
   /// `size` bytes, from 4 to a span, again and again.
   virtual void broadcast(Register to, const Address& from, int size) = 0;
   /// `size` bytes, from Machine::narrowest_insert to 8, into the first span at byte `at`.
   virtual void insert(Register to, int at, const Address& from, int size) = 0;
   /// Puts the lowest `size` bytes of `high` after those of `low`.
   virtual void join(Register low, Register high, int size) = 0;
-  /// All of a register within a vector bank. To or from a general one, `to.size` bytes, 4 or 8,
-  /// zero-extended.
+  /// All of a register within a vector bank. To or from a general one, `to.size` bytes, zero-extended: 4 or
+  /// 8, or between general registers from Machine::narrowest_copy.
   virtual void copy(Register to, Register from) = 0;
   virtual void clear(Register vector) = 0;
   /// One of Loop::constants.

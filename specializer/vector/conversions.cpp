@@ -80,13 +80,6 @@ Vec packed(Lane lane, int first, int count, const Source& source) {
   return low.selector->pack(lane, low, packed(Lane::i16, first + count / 2, count / 2, source));
 }
 
-/// Where byte `within` of register `place` ends up when each `ratio` registers are packed into one.
-int packed_offset(const Geometry& geometry, int ratio, int place, int within) {
-  const int span = geometry.span;
-  return place / ratio * geometry.width + (within & -span) + place % ratio * (span / ratio) +
-         (within & (span - 1)) / ratio;
-}
-
 View saturate_dense(Body& body, const Node& node, const Layout& layout, Registers wide) {
   const int size = size_of(node.type.lane);
   const int ratio = layout.lane_size / size;
@@ -105,6 +98,12 @@ View saturate_dense(Body& body, const Node& node, const Layout& layout, Register
 }
 
 }  // namespace
+
+int packed_offset(const Geometry& geometry, int ratio, int place, int within) {
+  const int span = geometry.span;
+  return place / ratio * geometry.width + (within & -span) + place % ratio * (span / ratio) +
+         (within & (span - 1)) / ratio;
+}
 
 View extended(Body& body, ir::Ref ref, int size) {
   const Node& node = body.program[ref];

@@ -15,6 +15,10 @@ constexpr int load_latency = 6;
 /// A gather stores its indices, loads each, and then loads the entry.
 constexpr int gather_latency = 30;
 
+/// Instructions are never dealt out to the ports perfectly, so even those that are not the bottleneck cost
+/// this share of their time.
+constexpr double contention = 0.2;
+
 /// The work of a pass, by the set of ports that can take it.
 class Ports {
  public:
@@ -58,6 +62,8 @@ void estimate_throughput(const Loop& loop, const Sequence& body, const Pressure&
     const double may_cross = static_cast<double>(inst.size) / cache_line;
     if (inst.kind == Kind::native) {
       ports.add(processor.cost(inst.instruction->work), passes);
+      if (inst.instruction->is(Instruction::resizes) && loop[inst.sources[Inst::b]].kind != Kind::load)
+        ports.add(processor.cost(Work::permute), passes);
       issued += 1;
     } else if (loop.is_structure(inst)) {
       // A load is counted by channel, and a store as a whole.
@@ -90,6 +96,7 @@ void estimate_throughput(const Loop& loop, const Sequence& body, const Pressure&
   estimate.misaligned += (loads + crossing) * passes / processor.loads;
   estimate.throughput = std::max({estimate.arithmetic, estimate.loads, stores * passes / processor.stores,
                                   issued / processor.issue_width});
+  estimate.throughput += contention * (issued / processor.issue_width - estimate.throughput / 2);
 }
 
 double longest_carried_chain(const Loop& loop, const Sequence& body) {

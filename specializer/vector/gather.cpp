@@ -7,6 +7,15 @@
 namespace loopsmith::vector {
 namespace {
 
+Address table_of(Workspace& w, const Inst& inst) {
+  const Gather& plan = w.loop.gathers[inst.id];
+  const Reg own = inst.sources[Inst::a];
+  const std::size_t skipped =
+      w.loop.streams[plan.stream].argument == Stream::baked ? w.loop.tables.size() : 0;
+  return Address::at(w.allocator.read(own != no_reg ? variable_of(own) : w.pointers[plan.stream])) +
+         static_cast<int>(plan.offset + skipped);
+}
+
 class GatherEmitter {
  public:
   GatherEmitter(Workspace& w, const Inst& inst, const Address& indices)
@@ -15,14 +24,11 @@ class GatherEmitter {
         plan_(w.loop.gathers[inst.id]),
         lane_size_(inst.size),
         indices_(indices),
-        table_(
-            Address::at(w.allocator.read(inst.sources[Inst::a] != no_reg ? variable_of(inst.sources[Inst::a])
-                                                                         : w.pointers[plan_.stream])) +
-            static_cast<int>(plan_.offset + (w.loop.streams[plan_.stream].argument == Stream::baked
-                                                 ? w.loop.tables.size()
-                                                 : 0))),
+        table_(table_of(w, inst)),
         index_(w.temporary()) {
-    if (w.word_size == 8 && plan_.index_size == 4 && std::popcount(plan_.lanes) > 1) pair_ = w.temporary();
+    if (plan_.index_size < w.word_size && w.word_size == 8 &&
+        plan_.index_size >= w.loop.machine.narrowest_copy && std::popcount(plan_.lanes) > 1)
+      rest_ = w.temporary();
   }
 
   /// The lanes in `size` bytes from `offset`, at the bottom of `to`.
@@ -46,19 +52,22 @@ class GatherEmitter {
     return plan_.lanes >> (offset / lane_size_) & ((std::uint64_t{1} << (size / lane_size_)) - 1);
   }
 
-  /// Loads are what a gather waits for, so two dword indices come in one.
+  /// Loads are what a gather waits for, so a word of indices comes in one, and is shifted down to each in
+  /// turn.
   Register index_at(int place) {
-    if (!pair_ || place % 4 != 0) {
+    const int start = place & -w_->word_size;
+    if (!rest_ || place + plan_.index_size > start + w_->word_size) {
       writer_->load(sized(index_, plan_.index_size), indices_ + place);
       return index_;
     }
-    if (std::exchange(waiting_, -1) == place) {
-      writer_->compute(Op::shr, *pair_, *pair_, 32);
-      return *pair_;
+    if (lowest_ < start || lowest_ > place) writer_->load(*rest_, indices_ + (lowest_ = start));
+    if (place > lowest_)
+      writer_->compute(Op::shr, *rest_, *rest_, 8 * (place - std::exchange(lowest_, place)));
+    if (place + plan_.index_size == start + w_->word_size) {
+      lowest_ = -1;
+      return *rest_;
     }
-    writer_->load(*pair_, indices_ + place);
-    writer_->copy(sized(index_, 4), *pair_);
-    waiting_ = place + 4;
+    writer_->copy(sized(index_, plan_.index_size), *rest_);
     return index_;
   }
 
@@ -92,12 +101,18 @@ class GatherEmitter {
   Address indices_;
   Address table_;
   Register index_;
-  std::optional<Register> pair_;
-  int waiting_ = -1;  // The place of the index in the upper half of the pair.
+  std::optional<Register> rest_;  // Some indices,
+  int lowest_ = -1;               // and the place of the lowest.
   std::array<std::optional<Register>, 2> uppers_;
 };
 
 }  // namespace
+
+void emit_native_gather(Workspace& w, const Inst& inst, Register to, Register indices) {
+  Address table = table_of(w, inst);
+  table.scale = w.loop.gathers[inst.id].pitch;
+  w.writer.gather(to, table, indices, inst.size);
+}
 
 void emit_gather(Workspace& w, const Inst& inst, Register to, const Address& indices) {
   GatherEmitter(w, inst, indices).fill(to, 0, w.loop.machine.width);

@@ -8,7 +8,8 @@ namespace {
 
 constexpr ByteSource zero = ByteSource::literal(0);
 
-/// One channel of a wider element is worked on where it is, unless that takes too many more registers.
+/// One channel of a wider element is worked on where it is, unless that takes more registers. It may, if that
+/// saves packing it and unpacking it again.
 Layout choose_layout(Body& body, const Node& node, int lane_size) {
   const Layout usual = body.canonical(lane_size, node);
   std::optional<Layout> shared;
@@ -17,7 +18,7 @@ Layout choose_layout(Body& body, const Node& node, int lane_size) {
     const std::optional<Layout> own = body.view(node, i).lane_size == lane_size
                                           ? body.views.sparse_layout(body.view(node, i))
                                           : std::nullopt;
-    const int allowed = (body.operand(node, i).op == Op::swizzle ? 4 : 1) * usual.registers();
+    const int allowed = (body.analysis.is_widened_soon[body.ref_of(node)] != 0 ? 4 : 1) * usual.registers();
     if (!own || own->registers() > allowed || (shared && *shared != *own)) return usual;
     shared = own;
   }

@@ -134,7 +134,8 @@ struct Gather {
   int entry_size = 0;
   int index_size = 0;
   std::uint64_t lanes = 0;
-  Bytes indices = {};  ///< By lane, the byte of the operand that its index starts at.
+  Bytes indices = {};      ///< By lane, the byte of the operand that its index starts at.
+  bool is_native = false;  ///< Each lane has its own index in its own place, and one instruction does it all.
 };
 
 using Sequence = Scratch<Reg>;

@@ -81,6 +81,7 @@ struct Instruction {
     fused = 1U << 1U,      ///< Any of its three sources can be the destination.
     no_memory = 1U << 2U,  ///< It cannot read its last source from memory, as others can.
     first_own = 1U << 3U,
+    resizes = 1U << 15U,  ///< Unless its source is in memory, it is a permute too.
   };
 
   Opcode opcode;
@@ -99,9 +100,11 @@ struct Machine {
   bool has_memory_operands = false;
   bool indexes_arrays = false;  ///< An access can add a scaled index to its pointer at no cost.
   int narrowest_insert = 1;     ///< The fewest bytes that a load can put into a lane of a register.
+  int narrowest_copy = 4;       ///< Likewise, of a copy between general registers that clears the rest.
   bool has_structures = false;  ///< See structures.hpp.
   bool widens_halves =
-      false;  ///< Widening reads the lower or upper half of a register, not every other lane.
+      false;             ///< Widening reads the lower or upper half of a register, not every other lane.
+  bool gathers = false;  ///< Whether CodeWriter::gather() is quicker than a load for each lane.
   const Processor* processor = nullptr;
 
   /// A register is made of spans of this many bytes. Shuffles within a span are cheaper than those across.

@@ -64,6 +64,8 @@ void store_items(Body& body, Sequence& effects, std::uint32_t stream, const View
 [[nodiscard]] View lanewise(Body& body, const Node& node);
 
 // conversions.cpp
+/// Where byte `within` of register `place` ends up when each `ratio` registers are packed into one.
+[[nodiscard]] int packed_offset(const Geometry& geometry, int ratio, int place, int within);
 /// An integer in lanes of another size.
 [[nodiscard]] View extended(Body& body, ir::Ref ref, int size);
 [[nodiscard]] View convert(Body& body, const Node& node);

@@ -102,7 +102,11 @@ void SequenceEmitter::emit_one(Reg reg) {
     case Kind::fetch: return emit_load(reg);
     case Kind::store: return emit_store(inst);
     case Kind::assign: return emit_assignment(inst);
-    case Kind::gather: return through_stack(reg);
+    case Kind::gather: {
+      if (!w_->loop.gathers[inst.id].is_native) return through_stack(reg);
+      const Register indices = read(inst.sources[Inst::b]);
+      return emit_native_gather(*w_, inst, write(reg), indices);
+    }
     case Kind::transfer: return emit_transfer(reg);
     case Kind::region: return emit_region(w_->loop.regions[inst.id]);
     case Kind::result: return emit_result(reg);
@@ -236,6 +240,13 @@ void SequenceEmitter::through_stack(Reg reg) {
   const Inst& inst = w_->loop[reg];
   const int size = w_->loop.machine.width;
   const Reg source = inst.sources[Inst::b];
+  if (const Inst& load = w_->loop[source]; inst.kind == Kind::gather && w_->is_in_stream(source) &&
+                                           !load.broadcast && load.size >= w_->word_size &&
+                                           tail_ == nullptr &&
+                                           w_->allocator.unpinned(Bank::general) > scalar_temporaries + 1) {
+    const Address indices = w_->address_of(load);
+    return emit_gather(*w_, inst, write(reg), indices);
+  }
   // A value of the step goes to its home, where the next gather with the same indices finds it.
   const bool has_home = w_->loop.is_in_step(source) && !w_->is_in_stream(source);
   const Address slot =

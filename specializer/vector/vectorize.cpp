@@ -129,6 +129,7 @@ class Search {
   /// Each element reads or writes `type`, in an array of `argument`.
   void add_array(Type type, const Argument& argument) {
     // What windows read is permuted into any layout.
+    has_windows_ |= Windows::applies(argument);
     if (Windows::applies(argument)) return sizes_.push_back(power_at_least(type.size()));
     const Rate rate = argument.rate;
     const int period = argument.type.size() * rate.items;  // The bytes of `rate.elements` elements.
@@ -226,7 +227,8 @@ class Search {
     const Estimate& known = best_.body.estimate;
     if (estimate.spills > 0 && known.spills == 0 && !may_spill) return std::nullopt;
     if ((estimate.spills == 0 && known.spills > 0 && !may_spill) ||
-        least_gain * row_cycles(geometry.step, estimate.cycles) <
+        (estimate.instructions > known.instructions ? least_gain : 1) *
+                row_cycles(geometry.step, estimate.cycles) <
             row_cycles(best_.geometry.step, known.cycles))
       best_ = std::move(other);
     return estimate;
@@ -245,8 +247,10 @@ class Search {
                  ? inst.instruction->work == Work::permute || inst.instruction->work == Work::permute_bytes
                  : inst.kind == Inst::Kind::load && inst.broadcast;
     };
-    return !has_swizzles_ &&
-           (has_triples_ || extends_loads_ || std::ranges::any_of(best_.body.sequence, moves_across_spans));
+    const Sequence& body = best_.body.sequence;
+    const std::ptrdiff_t moves = std::ranges::count_if(body, moves_across_spans);
+    return has_swizzles_ ? 8 * moves >= std::ssize(body) && !has_windows_
+                         : has_triples_ || extends_loads_ || moves > 0;
   }
 
   /// From the step at which the narrowest values fill half a register.
@@ -320,6 +324,7 @@ class Search {
   int narrowest_element_ = widest_register;  // likewise.
   bool has_records_ = false;                 // Wide values, or several items for each element.
   bool has_swizzles_ = false;
+  bool has_windows_ = false;
   bool has_triples_ = false;
   bool extends_loads_ = false;
   int inputs_ = 0;

@@ -33,7 +33,9 @@ Xbyak::Ymm vector(const Xbyak::Operand& reg) {
 struct Row : Encoding {
   constexpr Row(Opcode code, LaneSet set, Features on_xmm, Features on_mm, std::uint16_t all,
                 void (*emitter)(Emitter&, const Operands&))
-      : Encoding{{code, work_of(code, set, all), all}, set, on_xmm, on_mm, emitter} {}
+      : Encoding{{code, work_of(code, set, all), all}, set, on_xmm, on_mm, emitter} {
+    if (work == Work::convert && (all & (half_b | half_result)) != 0) traits |= resizes;
+  }
 };
 
 // clang-format off
@@ -200,6 +202,8 @@ constexpr Row table[] = {
   COMPARISONS(Native::compare_lt, 0, 1),
   COMPARISONS(Native::compare_le, 0, 2),
   COMPARISONS(Native::compare_ne, commutes, 4),
+  COMPARISONS(Native::compare_not_lt, 0, 5),
+  COMPARISONS(Native::compare_not_le, 0, 6),
 
   {Op::add_sat,               u8,    sse2,   mmx,    commutes, BINARY(paddusb)},
   {Op::add_sat,               i8,    sse2,   mmx,    commutes, BINARY(paddsb)},
@@ -251,9 +255,11 @@ constexpr Row table[] = {
   {Op::round_int,             f32,   sse,    no,     mmx_result, EMIT(e.cvtps2pi(mm(o.to), o.b))},
   {Op::round_int,             f64,   sse2,   no,     half_result | moves_lanes | no_memory, UNARY(cvtpd2dq)},
   {Op::to_long,               f64,   avx512, no,     0,        VEX_UNARY(vcvttpd2qq)},
+  {Native::round_long,        f64,   avx512, no,     0,        VEX_UNARY(vcvtpd2qq)},
   {Native::from_i32,          f32,   sse2,   no,     0,        UNARY(cvtdq2ps)},
   {Native::from_i32,          f32,   sse,    no,     mmx_source, EMIT(e.xorps(o.to, o.to); e.cvtpi2ps(o.to, o.b))},
   {Native::from_i32,          f32,   no,     amd,    0,        AMD(0x0D)},
+  {Native::from_i32,          f64,   avx2,   no,     half_b | moves_lanes, VEX_UNARY(vcvtdq2pd)},
   {Native::from_i32,          f64,   sse2,   no,     half_b | moves_lanes | no_memory, UNARY(cvtdq2pd)},  // qemu overreads its m64
   {Native::from_u32,          f32,   avx512, no,     0,        VEX_UNARY(vcvtudq2ps)},
   {Native::from_u32,          f64,   avx512, no,     half_b | moves_lanes, VEX_UNARY(vcvtudq2pd)},

@@ -17,10 +17,12 @@ struct Operands;
 /// Instructions that mean no operation of the language. The lane is that of the result unless noted.
 enum class Native : std::uint8_t {
   gt,
-  compare_eq,  // into a mask register, like the next three
+  compare_eq,  // into a mask register, like the next five
   compare_ne,
   compare_lt,
   compare_le,
+  compare_not_lt,
+  compare_not_le,
   shl_by_immediate,
   shr_by_immediate,
   rotl_by_immediate,
@@ -42,6 +44,7 @@ enum class Native : std::uint8_t {
   from_u64,
   from_f16,
   from_f32,
+  round_long,  // as Op::to_long, but to nearest
   from_f64,
   low_reciprocal,  // 3DNow!: of lane 0, in both lanes
   low_rsqrt,

@@ -10,6 +10,9 @@ namespace {
 using ir::all_ones;
 using ir::top_bit;
 
+/// In the immediate of a rounding: without an exception for what it drops.
+constexpr int quietly = 8;
+
 Lane doubled(Lane lane) { return integer_lane(2 * size_of(lane), is_signed(lane)); }
 Vec equal(Vec a, Vec b) { return apply(Op::eq, a, b); }
 Vec swapped_dwords(Vec x) {
@@ -207,7 +210,6 @@ Vec magnitude(Vec a) { return a & ~top_bit(a.lane); }
 
 Vec rounded(Op op, Vec a) {
   if (a.selector->has(Native::round_by_mode, a.lane)) {
-    constexpr int quietly = 8;
     return native(Native::round_by_mode, a,
                   quietly | (op == Op::round   ? 0
                              : op == Op::floor ? 1
@@ -313,6 +315,10 @@ std::optional<Vec> conditional_sum(Op op, Vec total, Vec addend) {
 std::optional<Vec> specialize(Op op, Vec a, Vec b, Vec c) {
   Selector& selector = *a.selector;
   if (op == Op::fma && selector.has(op, a.lane)) return fused(a, b, c);
+  if (const Inst inst = selector[a.reg]; op == Op::to_long && inst.is(Native::round_by_mode) &&
+                                         inst.immediate == quietly && inst.lane == a.lane &&
+                                         inst.sources[Inst::mask] == no_reg)
+    return selector.native(Native::round_long, a.lane, {.b = inst.sources[Inst::b]});
   if (is_float(a.lane) || b.reg == no_reg) return std::nullopt;
   if (op == Op::mul && a.size() == 8 && upper_half_is_zero(a) && upper_half_is_zero(b))
     return mul_even(a, b).as(a.lane);

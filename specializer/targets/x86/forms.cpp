@@ -44,7 +44,7 @@ std::optional<View> multiply_halves(Body& body, const Node& node) {
   const auto fits = [&](int i, Lane lane) {
     const Node& x = body.operand(node, i);
     if (lane == Lane::u64) return x.significant_bits <= 32;
-    return x.significant_bits < 32 || is_dword(i) || (x.op == Op::constant && ~x.payload <= INT32_MAX);
+    return x.magnitude_bits < 32 || is_dword(i);
   };
   for (const Lane lane : {Lane::u64, Lane::i64}) {
     if (!fits(0, lane) || !fits(1, lane) || !body.selector.has(Native::mul_even, lane)) continue;
@@ -101,7 +101,7 @@ Vec narrowed_masks(std::span<const Vec> masks, std::size_t first, std::size_t co
   if (low.selector == nullptr) return low;
   Selector& selector = *low.selector;
   const Lane lane = integer_lane(low.size() / 2, false);
-  if (!joins) return selector.pack(Lane::i8, low, high).as(lane);
+  if (!joins) return selector.pack(Lane::i8, low, high.selector != nullptr ? high : low).as(lane);
   const Reg both =
       high.selector == nullptr
           ? to_mask(low)
@@ -124,9 +124,14 @@ std::optional<View> select_by_wider_mask(Body& body, const Node& node) {
   const auto is_unordered = [&](int i) {
     return !body.operand(node, i).varying || body.operand(node, i).op == Op::load;
   };
-  const bool joins = body.selector.has_masks() && wide.repeats == 0 && is_unordered(1) && is_unordered(2);
-  if (joins) {
-    layout.order = layouts.order_of([&](int e) { return layouts.offsets(wide.order)[e] / ratio; });
+  const bool takes_any_order = wide.repeats == 0 && is_unordered(1) && is_unordered(2);
+  const bool joins = takes_any_order && body.selector.has_masks();
+  if (joins || (takes_any_order && body.geometry.is_dense)) {
+    const int width = body.geometry.width;
+    layout.order = layouts.order_of([&](int e) {
+      const int at = layouts.offsets(wide.order)[e];
+      return joins ? at / ratio : packed_offset(body.geometry, ratio, at / width, at % width);
+    });
     layout.full &= layout.repeats == 0;
     layout.repeats = 0;
   } else if (layouts.is_dense(1, true) || layout.repeats != 0 || body.geometry.widens_even_odd ||

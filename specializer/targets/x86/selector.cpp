@@ -95,16 +95,14 @@ std::optional<Reg> X86Selector::opposite(Reg mask, Reg within) {
   if (test.level != Level::step || test.sources[Inst::mask] != no_reg) return std::nullopt;
   const Reg a = test.sources[Inst::a];
   const Reg b = test.sources[Inst::b];
-  if (test.is(Native::compare_eq) || test.is(Native::compare_ne)) {
-    return native(test.is(Native::compare_eq) ? Native::compare_ne : Native::compare_eq, test.lane,
-                  {.a = a, .b = b, .mask = within})
-        .reg;
+  using enum Native;
+  constexpr std::array<std::array<Native, 2>, 3> opposites{
+      {{compare_eq, compare_ne}, {compare_lt, compare_not_lt}, {compare_le, compare_not_le}}};
+  for (const auto& [one, other] : opposites) {
+    if (test.is(one) || test.is(other))
+      return native(test.is(one) ? other : one, test.lane, {.a = a, .b = b, .mask = within}).reg;
   }
-  if (is_float(test.lane) || (!test.is(Native::compare_lt) && !test.is(Native::compare_le)))
-    return std::nullopt;
-  return native(test.is(Native::compare_lt) ? Native::compare_le : Native::compare_lt, test.lane,
-                {.a = b, .b = a, .mask = within})
-      .reg;
+  return std::nullopt;
 }
 
 std::optional<Reg> X86Selector::condition(Vec mask) {
@@ -190,6 +188,19 @@ Vec X86Selector::bitwise(Op op, Vec a, Vec b) {
   if (b_zeros == all_bytes) return op == Op::bit_or || op == Op::bit_xor ? a : b.as(a.lane);
   if (a_zeros == all_bytes) return op == Op::bit_and ? a : b.as(a.lane);
 
+  if (const Inst inner = loop()[a.reg]; op == Op::bit_and && inner.is(op) &&
+                                        inner.sources[Inst::mask] == no_reg &&
+                                        loop()[b.reg].kind == Kind::constant) {
+    // Two masks in a row are one.
+    for (const auto& [value, mask] : {std::pair(Inst::a, Inst::b), std::pair(Inst::b, Inst::a)}) {
+      if (loop()[inner.sources[mask]].kind != Kind::constant) continue;
+      Bytes both = loop().constants[loop()[b.reg].id];
+      std::ranges::transform(both, loop().constants[loop()[inner.sources[mask]].id], both.begin(),
+                             std::bit_and<std::uint8_t>());
+      return bitwise(op, {this, inner.sources[value], a.lane},
+                     {this, constant(both, loop()[b.reg].bank), a.lane});
+    }
+  }
   std::optional<Vec> result;
   if (has_masks()) {
     result = on_mask_registers(op, a, b);
@@ -247,7 +258,20 @@ Vec X86Selector::select(Vec mask, Vec then, Vec otherwise) {
       k = loop()[k].sources[Inst::b];
       std::swap(then, otherwise);
     }
-    if (const std::optional<Vec> masked = under_mask(k, then, otherwise)) return *masked;
+    // Of two that are computed, the later one may be made from the other, which is then needed whole.
+    const bool prefers_then =
+        then.reg > otherwise.reg || loop()[otherwise.reg].level != Level::step || !opposite(k, no_reg);
+    if (const std::optional<Vec> masked = prefers_then ? under_mask(k, then, otherwise) : std::nullopt)
+      return *masked;
+    // The opposite comparison costs nothing, unless this one is needed too; and then it saves the blend.
+    if (const std::optional<Reg> other = opposite(k, no_reg)) {
+      if (const std::optional<Vec> masked = under_mask(*other, otherwise, then)) return *masked;
+      if (const std::optional<Vec> masked = under_mask(k, then, otherwise)) return *masked;
+      if (splat_bits(then) == 0) {
+        k = *other;
+        std::swap(then, otherwise);
+      }
+    }
     // A blend's mask chooses between its sources; it has no use for `tied` and zeroes nothing.
     return native(Native::blend_by_mask, then.lane, {.a = otherwise.reg, .b = then.reg, .mask = k});
   }

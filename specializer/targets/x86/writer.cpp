@@ -109,6 +109,8 @@ void Writer::copy(Register to, Register from) {
   if (to.bank != Bank::general)
     return from.bank == Bank::general ? e_.to_vector(to, from) : e_.copy(to, from);
   const Xbyak::Reg32 low = as_general(to).cvt32();
+  if (from.bank == Bank::general && to.size < 4)
+    return e_.movzx(low, as_general(from).changeBit(8 * to.size));
   if (from.bank == Bank::general)
     return to.size < word_size ? e_.mov(low, as_general(from).cvt32()) : e_.copy(to, from);
   const Xbyak::Xmm x = as_vector(sized(from, 16));
@@ -135,6 +137,16 @@ void Writer::set_lowest(Register mask, Register count, Register scratch) {
 
 void Writer::store_lanes(const Address& to, Register from, Register mask) {
   e_.vpmaskmovd(operand(to), as_vector(mask), as_vector(from));
+}
+
+void Writer::gather(Register to, const Address& table, Register indices, int size) {
+  const Xbyak::Opmask all = as_mask(w_->allocator.temporary(Bank::mask, 8));
+  const Xbyak::Zmm result(to.number);
+  const Xbyak::Address entries =
+      ptr[as_general(table.reg) + Xbyak::Zmm(indices.number) * table.scale + table.offset];
+  e_.kxnorw(all, Xbyak::util::k0, Xbyak::util::k0);
+  e_.clear(to);  // Or it would wait for what the register held.
+  size == 4 ? e_.vpgatherdd(result | all, entries) : e_.vpgatherqq(result | all, entries);
 }
 
 void Writer::count_set(Register to, Register mask) {
