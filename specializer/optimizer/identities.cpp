@@ -74,8 +74,12 @@ Expr shift_product(const Term& product, const Term& count) {
          (count.bits() - common);
 }
 
-bool has_even_factor(const Term& t) {
-  return t.is_exact(Op::mul) && t.b().is(Op::constant) && t.b().log2() > 0;
+/// Whether the factors of two that a shift takes out again are all there is to a product, or make it wider.
+bool is_scaled_in_vain(const Term& t, const Term& count) {
+  if (!t.is_exact(Op::mul) || !t.b().is(Op::constant) || t.b().log2() == 0) return false;
+  const double rest =
+      std::ldexp(t.extent(), -static_cast<int>(std::min<std::uint64_t>(t.b().log2(), count.bits())));
+  return t.b().is_power_of_two() || (t.size() > 2 && rest < std::ldexp(1.0, t.width() / 2 - 1));
 }
 
 // clang-format off
@@ -123,7 +127,7 @@ constexpr std::array rules{
   // So that the rules on sums of products see it. The back end turns it into a shift again.
   RULE(shift_as_product, shl, integers, b.is(Op::constant), a * t.like(std::uint64_t{1} << b.bits())),
   RULE(merge_shifts, shr, integers, b.is(Op::constant) && a.is_by_constant(Op::shr), a.a() >> (a.b() + b)),
-  RULE(shift_product, shr, integers, b.is(Op::constant) && has_even_factor(a.unwrapped()),
+  RULE(shift_product, shr, integers, b.is(Op::constant) && is_scaled_in_vain(a.unwrapped(), b),
        shift_product(a.unwrapped(), b)),
   RULE(full_rotation, rotl | rotr, integers, b.is(Op::constant) && b.bits() % t.width() == 0, a),
   RULE(rotate_left, rotl | rotr, integers,

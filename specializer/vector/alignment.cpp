@@ -34,4 +34,19 @@ std::optional<std::uint32_t> stream_to_align(const ir::Program& program, const L
   return best;
 }
 
+std::optional<int> period_of_overlap(const ir::Program& program, const Loop& loop, const Sequence& tail) {
+  constexpr std::size_t longest = 256;
+  constexpr std::size_t most_streams = 12;  // Each output is compared with each input.
+  if (loop.machine.has_masks() || loop.numbers_lanes || loop.reads_position || tail.size() > longest ||
+      loop.streams.size() > most_streams)
+    return std::nullopt;
+  int period = 1;
+  for (const Argument& each : program.signature.arguments) {
+    if (each.role == Role::in_out || each.is_packed() || (each.is_written() && each.y_shift > 0))
+      return std::nullopt;
+    period = std::max<int>(period, each.rate.elements);
+  }
+  return period;
+}
+
 }  // namespace loopsmith::vector

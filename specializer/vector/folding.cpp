@@ -3,15 +3,25 @@
 
 namespace loopsmith::vector {
 
-Vec elements_left(Body& body) {
-  const View count = body.from_word(leaf(body.selector, Inst::Kind::remaining), 1);
-  return body.vec(body.in_layout(count, body.views.layouts().canonical(1, 1, false)), 0, Lane::i8);
+namespace {
+
+Vec in_every_byte(Body& body, Word word) {
+  return body.vec(body.in_layout(body.from_word(word, 1), body.views.layouts().canonical(1, 1, false)), 0,
+                  Lane::i8);
 }
+
+}  // namespace
+
+Vec elements_left(Body& body) { return in_every_byte(body, leaf(body.selector, Inst::Kind::remaining)); }
 
 Vec valid_lanes(Body& body, const Layout& layout, int index) {
   if (body.is_single()) return body.lowest_bytes(layout.lane_size);
-  const Reg numbers = body.numbered(layout, index, [](std::uint64_t e) { return e * 0x0101'0101'0101'0101; });
-  return Vec{&body.selector, numbers, Lane::i8} < elements_left(body);
+  Vec numbers{&body.selector,
+              body.numbered(layout, index, [](std::uint64_t e) { return e * 0x0101'0101'0101'0101; }),
+              Lane::i8};
+  if (!body.selector.has_masks())
+    numbers = numbers ^ in_every_byte(body, leaf(body.selector, Inst::Kind::reversal));
+  return numbers < elements_left(body);
 }
 
 Vec upper_half(Vec x, int half) {
@@ -25,8 +35,7 @@ Vec upper_half(Vec x, int half) {
 Vec if_any_element(Body& body, Lane lane) {
   const Word nonempty =
       compute(Op::lt, number(body.selector, 0), compute(Op::min, body.width(), body.height()));
-  return body.vec(body.in_layout(body.from_word(nonempty, 1), body.views.layouts().canonical(1, 1, false)), 0,
-                  lane);
+  return in_every_byte(body, nonempty).as(lane);
 }
 
 }  // namespace loopsmith::vector

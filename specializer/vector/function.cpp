@@ -236,6 +236,33 @@ class FunctionEmitter {
     w_.settle();
   }
 
+  /// In place of the tail, a whole short step that ends where the row does. The elements that it does again
+  /// get the same values, unless an output is also an input.
+  void emit_overlapping_step(int period, Label done) {
+    const Label otherwise = writer_.new_label();
+    w_.jump_if(Condition::below, width_, loop_.short_step, otherwise);
+    if (period > 1) {
+      const Label is_whole = writer_.new_label();
+      w_.jump_if(Condition::disjoint, w_.count, period - 1, is_whole);
+      writer_.jump(otherwise);
+      writer_.bind(is_whole);
+    }
+    for (const auto& [output, input] : streams_.possible_aliases()) {
+      const Register written = w_.allocator.read(output);
+      const Register read = w_.allocator.read(input);
+      w_.settle();
+      writer_.jump_if(Condition::equal, written, read, otherwise);
+    }
+    streams_.move_by_count(Op::add, loop_.short_step);
+    w_.is_overlapping = true;
+    sequences_.emit(schedule_.tail);
+    w_.is_overlapping = false;
+    if (is_plane_) streams_.move_by_count(Op::sub, loop_.short_step);
+    w_.settle();
+    writer_.jump(done);
+    writer_.bind(otherwise);
+  }
+
   /// Does the elements before the stream's first aligned register, and takes them off the width.
   void emit_head(std::uint32_t aligned) {
     // Without masks the head takes longer to earn back.
@@ -248,7 +275,7 @@ class FunctionEmitter {
     w_.update(Op::bit_and, w_.count, loop_.short_step - 1);
     w_.jump_if(Condition::equal, w_.count, 0, done);
     emit_part_of_step();
-    streams_.advance_by_count();
+    streams_.move_by_count(Op::add);
     w_.update(Op::sub, width_, count());
     w_.settle();
     writer_.bind(done);
@@ -272,6 +299,8 @@ class FunctionEmitter {
     if (!loop_.tail.empty() && loop_.short_step > 1) {
       const Label done = writer_.new_label();
       count_bits(loop_.short_step - 1, done);
+      if (const std::optional<int> period = period_of_overlap(w_.program, loop_, schedule_.tail))
+        emit_overlapping_step(*period, done);
       emit_part_of_step();
       writer_.bind(done);
     }

@@ -76,6 +76,7 @@ struct Inst {
     row,
     position,   ///< Of the step's first element in the row.
     remaining,  ///< The elements of the tail.
+    reversal,   ///< 0 if they are the first of its step. If they are the last, the number of the very last.
   };
   enum Source : std::uint8_t { tied, a, b, mask };
 

@@ -200,6 +200,7 @@ void SequenceEmitter::emit_word(Reg reg) {
     }
     case Kind::row: return w.fetch(write(reg), w.row);
     case Kind::remaining: return w.fetch(write(reg), w.count);
+    case Kind::reversal: return w.writer.set(write(reg), w.is_overlapping ? w.loop.short_step - 1 : 0);
     case Kind::pointer: {
       const Address address = w.address_of(inst);
       return w.writer.take_address(write(reg), address);

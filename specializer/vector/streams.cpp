@@ -169,13 +169,32 @@ void Streams::advance(int step) {
   }
 }
 
-void Streams::advance_by_count() {
+void Streams::move_by_count(Op op, int less) {
   for (std::size_t i = 0; i < gaps_.size(); ++i) {
-    if (!w_->loop.streams[i].advances) continue;
+    const Stream& stream = w_->loop.streams[i];
+    if (!stream.advances) continue;
+    const Rate rate = w_->argument_of(stream).rate;
     const Register bytes = w_->temporary();
-    w_->writer.compute(Op::mul, bytes, w_->allocator.read(w_->count), bytes_in(1, w_->loop.streams[i]));
-    w_->update(Op::add, w_->pointers[i], bytes);
+    const Register count = w_->allocator.read(w_->count);
+    if (rate.elements > 1) w_->writer.compute(Op::shr, bytes, count, rate.shift());
+    w_->writer.compute(Op::mul, bytes, rate.elements > 1 ? bytes : count, bytes_in(rate.elements, stream));
+    if (less != 0) w_->writer.compute(Op::sub, bytes, bytes, bytes_in(less, stream));
+    w_->update(op, w_->pointers[i], bytes);
   }
+}
+
+Scratch<std::array<Variable, 2>> Streams::possible_aliases() const {
+  const Scratch<Stream>& streams = w_->loop.streams;
+  Scratch<std::array<Variable, 2>> pairs;
+  for (std::size_t written = 0; written < streams.size(); ++written) {
+    if (!streams[written].advances || !streams[written].stores) continue;
+    for (std::size_t read = 0; read < streams.size(); ++read) {
+      if (streams[read].advances && streams[read].loads &&
+          streams[read].alias_size == streams[written].alias_size)
+        pairs.push_back({w_->pointers[written], w_->pointers[read]});
+    }
+  }
+  return pairs;
 }
 
 }  // namespace loopsmith::vector

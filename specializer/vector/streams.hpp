@@ -29,8 +29,11 @@ class Streams {
   void skip_to_end();
   /// After each of its passes, the others move on.
   void advance(int step);
-  /// All move on by `count` elements.
-  void advance_by_count();
+  /// Adds `count - less` elements to all of them, or subtracts as many. Those are whole periods of each rate.
+  void move_by_count(Op op, int less = 0);
+
+  /// The pointers of each output and each input that may be the same array.
+  [[nodiscard]] Scratch<std::array<Variable, 2>> possible_aliases() const;
 
  private:
   [[nodiscard]] int bytes_in(int step, const Stream& stream) const {

@@ -17,11 +17,13 @@ namespace {
 using ir::Node;
 
 /// Loops are compared on rows of about this many elements, so a long step pays for what it leaves over.
-constexpr double typical_row = 1024;
+constexpr double typical_row = 256;
 /// The model cannot tell smaller differences apart, so the shorter code wins them.
 constexpr double least_gain = 1.02;
 /// A longer step is lowered only if its lower bound promises this much, since few reach their bound.
 constexpr double least_promise = 1.045;
+/// How much more work an element may be in the short step than in a full one.
+constexpr double most_idling = 1.6;
 /// No value is spread over more registers than this, unless the shortest step does that.
 constexpr int most_registers = 16;
 
@@ -76,7 +78,13 @@ class Search {
     // Rows are often a multiple of 16 bytes long. Without masks, one span is much quicker than the tail.
     const bool takes_span = program.signature.shape == Shape::plane && !selector.has_masks() &&
                             width_ == 2 * rest_.span && rest_.lead_size == 1 && rest_.step <= rest_.span;
-    rest_ = takes_span ? led_by(2, rest_) : shortest_;
+    // What is left of a row is done sooner in a shorter step, if most of the work fills its registers even
+    // there.
+    int rest_lead = takes_span ? 2 : rest_.lead_size;
+    while (2 * rest_lead <= std::min(widest_, 4) && rest_.step <= width_ / (2 * rest_lead) && !has_windows_ &&
+           work_at(width_ / (2 * rest_lead)) <= most_idling * work_at(shortest_.step))
+      rest_lead *= 2;
+    rest_ = rest_lead > rest_.lead_size ? led_by(rest_lead, rest_) : shortest_;
   }
 
   Vectorized run() {
@@ -297,8 +305,9 @@ class Search {
       const double bound =
           (reads_neighbours(best_) && last.loads > last.throughput / 2 ? 1.5 : 2) * fill * last.throughput +
           machine.processor->overhead;
-      if (least_promise * row_cycles(geometry.step, bound) >=
-          row_cycles(best_.geometry.step, best_.body.estimate.cycles))
+      // What fills only a part of its registers may be the costliest of all.
+      if (fill == 1 && least_promise * row_cycles(geometry.step, bound) >=
+                           row_cycles(best_.geometry.step, best_.body.estimate.cycles))
         return;
       // Enough accumulators that their chains take less time than the rest.
       const auto wanted = static_cast<int>(geometry.accumulators * last.chain / last.throughput) + 1;

@@ -98,8 +98,9 @@ class Workspace final : public Homes {
   Scratch<Variable> phases;  ///< By stream, for bit fields: the bits of its first byte that come before them.
   Scratch<Copy> copies;      ///< By stream. Empty outside a tail that uses copies.
   bool is_indexed = false;   ///< Inside a loop along the row.
-  Variable count = {};       ///< In such a loop, minus the elements left to it; then those of the tail.
-  Variable reached = {};     ///< The position at which that loop ends, or the tail begins.
+  bool is_overlapping = false;  ///< In a last step whose first elements were done before.
+  Variable count = {};          ///< In such a loop, minus the elements left to it; then those of the tail.
+  Variable reached = {};        ///< The position at which that loop ends, or the tail begins.
   Variable row = {};
   int spills = 0;
 

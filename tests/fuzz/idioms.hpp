@@ -13,16 +13,21 @@ class Idioms : public Draft {
 
  protected:
   void idiom() {
-    (this->*random_.one_of(
-                {&Idioms::fixed_point,         &Idioms::fixed_point,          &Idioms::fixed_point,
-                 &Idioms::fixed_point,         &Idioms::sum_of_products,      &Idioms::sum_of_products,
-                 &Idioms::divide_by_constant,  &Idioms::divide_by_constant,   &Idioms::spell_out,
-                 &Idioms::spell_out,           &Idioms::function_of_byte,     &Idioms::quantize,
-                 &Idioms::move_bits,           &Idioms::threshold_ladder,     &Idioms::masked_product,
-                 &Idioms::range_test,          &Idioms::sum_of_bytes,         &Idioms::filter,
-                 &Idioms::across_channels,     &Idioms::neighbouring_entries, &Idioms::short_products,
-                 &Idioms::divide_small_number, &Idioms::requantize,           &Idioms::read_tile,
-                 &Idioms::cut_fields,          &Idioms::count_conditions}))();
+    (this->*random_.one_of({&Idioms::fixed_point,        &Idioms::fixed_point,
+                            &Idioms::fixed_point,        &Idioms::fixed_point,
+                            &Idioms::sum_of_products,    &Idioms::sum_of_products,
+                            &Idioms::divide_by_constant, &Idioms::divide_by_constant,
+                            &Idioms::spell_out,          &Idioms::spell_out,
+                            &Idioms::function_of_byte,   &Idioms::quantize,
+                            &Idioms::move_bits,          &Idioms::threshold_ladder,
+                            &Idioms::masked_product,     &Idioms::range_test,
+                            &Idioms::sum_of_bytes,       &Idioms::filter,
+                            &Idioms::across_channels,    &Idioms::neighbouring_entries,
+                            &Idioms::short_products,     &Idioms::divide_small_number,
+                            &Idioms::requantize,         &Idioms::read_tile,
+                            &Idioms::cut_fields,         &Idioms::count_conditions,
+                            &Idioms::each_channel,       &Idioms::cancel,
+                            &Idioms::compare_scaled,     &Idioms::whole_floats}))();
   }
 
  private:
@@ -330,6 +335,65 @@ class Idioms : public Draft {
           {pick(type.with(boolean)), random_.percent(70) ? number(type, 1) : pick(type), number(type, 0)});
       total = apply(random_.one_of({Op::add, Op::add, Op::sub}), {total, term});
     }
+  }
+
+  /// The same few operations on each channel in turn, with constants of its own.
+  void each_channel() {
+    const Type type{some_lane(lanes::numbers), random_.between(2, 4)};
+    const Lane work = random_.percent(50) ? type.lane : some_lane(lanes::numbers);
+    const std::array sources{pick(type), pick(type)};
+    const std::array ops{random_.one_of({Op::add, Op::sub, Op::min, Op::mul}),
+                         random_.one_of({Op::mul, Op::max, Op::div})};
+    std::vector<Id> channels;
+    for (int c = 0; c < type.channels; ++c) {
+      const auto channel = [&](Id whole) {
+        return convert(emit(type.lane, "swizzle", {whole}, {random_.percent(95) ? c : 0}), work);
+      };
+      const Id both = apply(ops[0], {channel(sources[0]), channel(sources[1])});
+      channels.push_back(convert(apply(ops[1], both, random_.one_of({3, 3, 3, 5, 100})), type.lane));
+    }
+    emit(type, "combine", channels);
+  }
+
+  /// Operations that undo each other, unless a lane in between is too narrow.
+  void cancel() {
+    const Lane narrow = some_lane(lanes::integers);
+    const Lane wide = random_.percent(50) ? narrow : wider_than(narrow);
+    const Lane inner = random_.percent(50) ? narrow : wide;
+    const Id x = pick(narrow);
+    const bool adds = random_.percent(70);
+    const Id both = convert(
+        apply(adds ? Op::add : Op::bit_xor, {convert(x, inner), convert(pick_or_constant(narrow), inner)}),
+        wide);
+    apply(adds ? random_.one_of({Op::sub, Op::lt, Op::eq}) : Op::bit_xor, {both, convert(x, wide)});
+  }
+
+  /// Operations with constants or uniforms, most of them monotonic, and then perhaps a comparison.
+  void compare_scaled() {
+    const Type type = some_type(lanes::integers);
+    const Type wide = type.with(random_.percent(30) ? type.lane : wider_than(type.lane));
+    Id value = convert(pick(type), wide.lane);
+    for (int steps = random_.between(1, 4); steps > 0; --steps) {
+      const Op op = random_.one_of(
+          {Op::add, Op::add, Op::sub, Op::mul, Op::shr, Op::div, Op::min, Op::max, Op::rotl, Op::bit_and});
+      value = apply(
+          op, {value, random_.percent(20) ? emit(wide, "uniform")
+                                          : number(wide, random_.between(1, random_.one_of({7, 120})))});
+    }
+    if (random_.percent(30)) value = apply(Op::popcount, {value});
+    const Id bound = number(wide, random_.below(120));
+    if (random_.percent(70))
+      apply(random_.one_of({Op::lt, Op::le}),
+            random_.percent(50) ? std::vector{value, bound} : std::vector{bound, value});
+  }
+
+  /// Float arithmetic on integers, which may be converted back.
+  void whole_floats() {
+    const Type type = small_integer();
+    const Lane real = some_lane(lanes::floats);
+    const Id value = apply(random_.one_of({Op::add, Op::sub, Op::mul}),
+                           {convert(pick(type), real), convert(pick(type), real)});
+    if (random_.percent(50)) convert(value, some_lane(lanes::integers));
   }
 
   /// A product in 64 bits that is rounded to 32 and moved.

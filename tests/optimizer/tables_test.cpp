@@ -51,7 +51,7 @@ TEST(Tables, NeighbouringEntriesAreOneLoad) {
       const auto index = cast<i32>(x) * 3;
       out = lookup(table, index + distance) - lookup(table, index);
     });
-    return loop.per(8, "mov") + loop.per(8, "movzx");
+    return loop.per(8, "vmovsd") + loop.per(8, "vmovhps") + loop.per(8, "vmovss") + loop.per(8, "vpinsrd");
   };
   EXPECT_EQ(loads(1), 8);
   EXPECT_EQ(loads(2), 16);
