@@ -11,7 +11,11 @@ using Counter = Value<std::int32_t>;
 
 /// So many terms are added one after another, so that their multiplications and additions can be fused.
 constexpr int chain = 8;
-constexpr int shortest_block = 64;
+/// A pass of the inner loop adds a chain of terms that are this far apart: a whole register of floats, or
+/// half of one. A filter then reads the same registers of samples for one term as for the next, but for other
+/// results.
+constexpr int passes = 8;
+constexpr int block = chain * passes;
 
 /// Chains, joined as a tree.
 Expr written_out(int first, int count, const std::function<Expr(int)>& term) {
@@ -27,26 +31,25 @@ Expr written_out(int first, int count, const std::function<Expr(int)>& term) {
 
 }  // namespace
 
-// Errors are least when a block has as many terms as there are blocks.
-Series::Series(int count, int most_written_out)
-    : count_(count),
-      block_(count > most_written_out ? std::max(shortest_block, static_cast<int>(std::sqrt(count))) : 0) {}
-
 Expr Series::sum(const std::function<Expr(int)>& known,
                  const std::function<Expr(const Counter&)>& counted) const {
   if (!is_loop()) return written_out(0, count_, known);
   // One term stands outside, to give the type.
   const int looped = count_ - 1;
   const Expr last = known(looped);
-  return repeat((looped + block_ - 1) / block_, last, [&](const Counter& block, Expr total) {
-    const Counter first = block * block_;
-    return total + repeat(min(looped - first, block_), constant(last.type(), 0),
-                          [&](const Counter& k, Expr part) { return part + counted(first + k); });
+  const int blocks = looped / block;
+  const Expr rest = repeat(looped % block, last,
+                           [&](const Counter& k, Expr total) { return total + counted(k + blocks * block); });
+  return repeat(blocks, rest, [&](const Counter& number, Expr total) {
+    return total + repeat(passes, constant(last.type(), 0), [&](const Counter& k, Expr part) {
+             return part +
+                    written_out(0, chain, [&](int i) { return counted(number * block + k + i * passes); });
+           });
   });
 }
 
 int Series::roundings() const {
-  if (is_loop()) return block_ + count_ / block_ + 1;
+  if (is_loop()) return block + count_ / block + 1;
   return chain + static_cast<int>(std::bit_width(static_cast<unsigned>(count_ / chain)));
 }
 

@@ -16,20 +16,21 @@ inline constexpr int most_terms_written_out = 512;
 class Series {
  public:
   /// `count` is at least 1.
-  explicit Series(int count, int most_written_out = most_terms_written_out);
+  explicit Series(int count, int most_written_out = most_terms_written_out)
+      : count_(count), is_loop_(count > most_written_out) {}
 
   /// Term k is `known(k)` where it is written out, and `counted(k)` in a loop.
   [[nodiscard]] Expr sum(const std::function<Expr(int)>& known,
                          const std::function<Expr(const Value<std::int32_t>&)>& counted) const;
   [[nodiscard]] Expr sum(const auto& term) const { return sum(term, term); }
 
-  [[nodiscard]] bool is_loop() const { return block_ > 0; }
+  [[nodiscard]] bool is_loop() const { return is_loop_; }
   /// No term is rounded more often than this, counting once for the product that it is.
   [[nodiscard]] int roundings() const;
 
  private:
   int count_;
-  int block_;  // The terms that the inner of two loops adds; 0 if they are written out.
+  bool is_loop_;
 };
 
 /// The samples that a filter takes in one read, when each result has a window of its own: a register's worth

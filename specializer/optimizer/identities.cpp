@@ -126,6 +126,7 @@ constexpr std::array rules{
        t.is(Op::shr) && is_signed(t.lane()) ? a >> (t.width() - 1) : t.like(0)),
   // So that the rules on sums of products see it. The back end turns it into a shift again.
   RULE(shift_as_product, shl, integers, b.is(Op::constant), a * t.like(std::uint64_t{1} << b.bits())),
+  RULE(shift_back, mul, integers, b.is_power_of_two() && a.is(Op::shr) && a.b().has_bits(b.log2()), a.a() & -b),
   RULE(merge_shifts, shr, integers, b.is(Op::constant) && a.is_by_constant(Op::shr), a.a() >> (a.b() + b)),
   RULE(shift_product, shr, integers, b.is(Op::constant) && is_scaled_in_vain(a.unwrapped(), b),
        shift_product(a.unwrapped(), b)),

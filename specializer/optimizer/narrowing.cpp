@@ -181,6 +181,33 @@ constexpr std::array rules{
 
 constinit const std::span<const Rule> narrowing_rules = rules;
 
+/// A 32-bit word that is put together from 16-bit fields need not widen them: each of its halves is put
+/// together instead. The rule fires on each `|` of such a word in turn, and looks through what it made of the
+/// last.
+Rewrite assemble_in_halves(const Site& site, Uses) {
+  const Term& t = site.now;
+  if (!t.is(Op::bit_or) || !t.varies() || t.size() != 4 || t.channel_count() > 1) return {};
+  std::array<Expr, 2> halves{constant(Lane::u16, 0), constant(Lane::u16, 0)};
+  for (const Term& part : {t.a(), t.b()}) {
+    const Term x = part.is_extension() && part.a().size() == 4 ? part.a() : part;
+    const Term field = (x.is_shift_left() ? x.a() : x).unwrapped();
+    const int shift = x.is_shift_left() ? x.b().log2() : 0;
+    std::array<Expr, 2> own;
+    if (x.is(Op::join)) {
+      own = {x.a(), x.b()};
+    } else if (x.is(Op::constant)) {
+      own = {cast(Lane::u16, x), cast(Lane::u16, x >> 16)};
+    } else if (field.size() == 2 && field.range.low >= 0) {
+      const Expr word = cast(Lane::u16, field);
+      own = {word << shift, shift < 16 ? word >> (16 - shift) : word << (shift - 16)};
+    } else {
+      return {};
+    }
+    halves = {halves[0] | own[0], halves[1] | own[1]};
+  }
+  return make(Op::join, halves[0], halves[1]);
+}
+
 /// The result needs no pack afterwards, but wide operands do. A select gains by one such pack, since its mask
 /// stays narrow. Otherwise each has to be paid for by two operations that halve in width.
 Rewrite truncate(Lane lane, const Term& t) {

@@ -47,11 +47,12 @@ struct GraphRule {
 };
 
 // Each of the first two has a walk of its own, so that the later rules see what it leaves.
-constexpr std::array<GraphRule, 12> graph_rules{{
+constexpr std::array<GraphRule, 13> graph_rules{{
     {"drop_dead_bits", drop_dead_bits},
     {"pack_channels", pack_channels},
     {"tabulate_function", tabulate_functions},
     {"tabulate_bit_moves", tabulate_bit_moves},
+    {"assemble_in_halves", on_each_node<assemble_in_halves>},
     {"regroup_sum", regroup_sums},
     {"merge_invariants", on_each_node<merge_invariants>},
     {"invert_comparison", on_each_node<invert_comparison>},

@@ -70,6 +70,7 @@ Rewriter contract_products(ir::Graph& graph, Uses uses);
 
 /// Those that need no analysis but the counts.
 Rewrite merge_invariants(const Site& site, Uses uses);
+Rewrite assemble_in_halves(const Site& site, Uses uses);
 Rewrite invert_comparison(const Site& site, Uses uses);
 Rewrite speculate_conversion(const Site& site, Uses uses);
 Rewrite fix_up_conversion(const Site& site, Uses uses);

@@ -74,8 +74,6 @@ class CodeWriter {
   virtual void store(const Address& to, Register from) = 0;
   /// Stores the lanes of 4 bytes whose top bit is set in `mask`. Only if Machine::stores_lanes.
   virtual void store_lanes(const Address& /*to*/, Register /*from*/, Register /*mask*/) {}
-  /// Each lane of `size` bytes, 4 or 8, from the table at its own signed index. Only if Machine::gathers.
-  virtual void gather(Register /*to*/, const Address& /*table*/, Register /*indices*/, int /*size*/) {}
   /// `size` bytes, from 4 to a span, again and again.
   virtual void broadcast(Register to, const Address& from, int size) = 0;
   /// `size` bytes, from Machine::narrowest_insert to 8, into the first span at byte `at`.

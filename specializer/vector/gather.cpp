@@ -108,12 +108,6 @@ class GatherEmitter {
 
 }  // namespace
 
-void emit_native_gather(Workspace& w, const Inst& inst, Register to, Register indices) {
-  Address table = table_of(w, inst);
-  table.scale = w.loop.gathers[inst.id].pitch;
-  w.writer.gather(to, table, indices, inst.size);
-}
-
 void emit_gather(Workspace& w, const Inst& inst, Register to, const Address& indices) {
   GatherEmitter(w, inst, indices).fill(to, 0, w.loop.machine.width);
 }

@@ -7,6 +7,4 @@ namespace loopsmith::vector {
 /// Fills the lanes of `to` one load at a time, by the indices that are stored at `indices`.
 void emit_gather(Workspace& w, const Inst& inst, Register to, const Address& indices);
 
-void emit_native_gather(Workspace& w, const Inst& inst, Register to, Register indices);
-
 }  // namespace loopsmith::vector

@@ -113,7 +113,7 @@ std::optional<Word> Keeper::by_permuting(Body& body, bool in_tail) const {
   Word end = end_;
   for (int offset = 0; offset < total; offset += width) {
     const std::array masks{Vec{&selector, body.views.in_sequence(mask, offset, width), Lane::u32}};
-    const Word bits = Word{&selector, *selector.bits_of_masks(masks)} & ((1 << lanes) - 1);
+    const Word bits{&selector, *selector.bits_of_masks(masks)};
     const Vec control = *selector.extend(
         Lane::i32, {&selector, body.fetch_entry(permutes, lanes, bits, Bank::vector), Lane::i8});
     const std::array values{

@@ -53,25 +53,15 @@ View gather(Body& body, const Node& node, View& index, const Layout& layout, con
   Layouts& layouts = body.views.layouts();
   const int size = piece.every * layout.lane_size;
   const int channels = index.channels;
-  const Table table(body, node);
-  const bool is_native = body.selector.machine().gathers && piece.size == layout.lane_size &&
-                         piece.size >= 4 && piece.size <= 8 && piece.every == 1 && table.pitch <= 8 &&
-                         std::has_single_bit(static_cast<unsigned>(table.pitch)) &&
-                         body.operand(node, 0).significant_bits < 8 * piece.size && node.varying &&
-                         body.geometry.step * size * channels == layout.registers() * body.geometry.width;
-  // Otherwise narrower indices stay as they are: each register of the result finds all of its own in one of
-  // theirs.
+  // Narrower indices stay as they are: each register of the result finds all of its own in one of theirs.
   const bool is_dense = node.type.channels > channels && layouts.is_dense(node.type.channels, true);
-  const Layout index_layout = is_native  ? layout
-                              : is_dense ? layouts.dense(index.lane_size, 1, true)
-                                         : layouts.canonical(index.lane_size, channels, node.varying);
-  const Registers indices =
-      is_native ? body.in_layout(index.resized(size), layout) : body.views.in_layout(index, index_layout);
-  Gather plan{.stream = table.stream,
-              .pitch = table.pitch,
-              .entry_size = piece.size,
-              .index_size = index.lane_size,
-              .is_native = is_native};
+  const Layout index_layout = is_dense ? layouts.dense(index.lane_size, 1, true)
+                                       : layouts.canonical(index.lane_size, channels, node.varying);
+  const Registers indices = body.views.in_layout(index, index_layout);
+
+  const Table table(body, node);
+  Gather plan{
+      .stream = table.stream, .pitch = table.pitch, .entry_size = piece.size, .index_size = index.lane_size};
   const int width = body.geometry.width;
   Scratch<Gather>& gathers = body.selector.loop().gathers;
   return body.views.define(layout, channels, [&](int i) {

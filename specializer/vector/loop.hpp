@@ -90,6 +90,7 @@ struct Inst {
   const Instruction* instruction = nullptr;
   std::uint32_t id = 0;
   std::int32_t displacement = 0;  ///< Part of the address `a` of a fetch or store.
+  std::uint8_t scale = 1;         ///< Of the index `b` of a fetch.
   bool broadcast = false;         ///< A load that fills the register with copies.
   /// The neighbour that a load is for, counted from where its stream points. For a fetch from an address in
   /// an array, how many items each element reads.
@@ -135,8 +136,7 @@ struct Gather {
   int entry_size = 0;
   int index_size = 0;
   std::uint64_t lanes = 0;
-  Bytes indices = {};      ///< By lane, the byte of the operand that its index starts at.
-  bool is_native = false;  ///< Each lane has its own index in its own place, and one instruction does it all.
+  Bytes indices = {};  ///< By lane, the byte of the operand that its index starts at.
 };
 
 using Sequence = Scratch<Reg>;

@@ -103,8 +103,7 @@ struct Machine {
   int narrowest_copy = 4;       ///< Likewise, of a copy between general registers that clears the rest.
   bool has_structures = false;  ///< See structures.hpp.
   bool widens_halves =
-      false;             ///< Widening reads the lower or upper half of a register, not every other lane.
-  bool gathers = false;  ///< Whether CodeWriter::gather() is quicker than a load for each lane.
+      false;  ///< Widening reads the lower or upper half of a register, not every other lane.
   const Processor* processor = nullptr;
 
   /// A register is made of spans of this many bytes. Shuffles within a span are cheaper than those across.

@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "specializer/vector/scalars.hpp"
 
 #include <algorithm>
@@ -10,49 +12,70 @@ using Kind = Inst::Kind;
 
 namespace {
 
-struct Displaced {
-  Word base;
-  std::int64_t constant;
+/// An address as `outer + inner * scale + constant`. Only `inner` changes in the innermost loop that it is
+/// in.
+struct Linear {
+  Word outer;
+  Word inner;
+  std::int64_t scale = 0;
+  std::int64_t constant = 0;
 };
 
-Displaced split_constant(Word word, int depth) {
+std::pair<Level, int> depth_of(Word word) {
+  const Inst& inst = (*word.selector)[word.reg];
+  return {inst.level, inst.inner_loop};
+}
+
+Linear linear_form(Word word, std::pair<Level, int> innermost, int budget) {
   constexpr std::int64_t largest = 1 << 24;
   const Inst inst = (*word.selector)[word.reg];
-  const auto checked = [&](std::int64_t constant, auto base) {
-    return constant != 0 && std::abs(constant) < largest ? Displaced{base(), constant} : Displaced{word, 0};
-  };
-  if (inst.kind == Kind::number) return checked(inst.immediate, [&] { return number(*word.selector, 0); });
+  const Word zero = number(*word.selector, 0);
+  const Linear whole = depth_of(word) < innermost ? Linear{word, zero} : Linear{zero, word, 1};
+  if (inst.kind == Kind::number)
+    return std::abs(std::int64_t{inst.immediate}) < largest ? Linear{zero, zero, 0, inst.immediate}
+                                                            : Linear{word, zero};
   const auto op = static_cast<Op>(inst.id);
   const bool has_immediate = inst.sources[Inst::b] == no_reg;
   const bool scales = has_immediate && (op == Op::mul || (op == Op::shl && inst.immediate < 24));
-  if (inst.kind != Kind::scalar || depth == 0 || !(scales || op == Op::add || op == Op::sub))
-    return {word, 0};
+  if (inst.kind != Kind::scalar || budget == 0 || !(scales || op == Op::add || op == Op::sub)) return whole;
 
-  const Displaced a = split_constant({word.selector, inst.sources[Inst::a]}, depth - 1);
+  Linear a = linear_form({word.selector, inst.sources[Inst::a]}, innermost, budget - 1);
   if (scales) {
-    const std::int64_t factor = op == Op::mul ? inst.immediate : 1 << inst.immediate;
-    return checked(a.constant * factor, [&] { return compute(op, a.base, inst.immediate); });
+    const int factor = op == Op::mul ? inst.immediate : 1 << inst.immediate;
+    a = {a.outer * factor, a.inner, a.scale * factor, a.constant * factor};
+  } else {
+    const Linear b = linear_form(
+        has_immediate ? number(*word.selector, inst.immediate) : Word{word.selector, inst.sources[Inst::b]},
+        innermost, budget - 1);
+    const int sign = op == Op::add ? 1 : -1;
+    const std::int64_t common = a.scale == 0   ? sign * b.scale
+                                : b.scale == 0 ? a.scale
+                                               : std::gcd(a.scale, b.scale);
+    const auto part = [&](const Linear& x) { return x.inner * static_cast<int>(x.scale / common); };
+    a = {compute(op, a.outer, b.outer),
+         a.scale == 0   ? b.inner
+         : b.scale == 0 ? a.inner
+                        : compute(op, part(a), part(b)),
+         common, a.constant + sign * b.constant};
   }
-  const Displaced b = split_constant(
-      has_immediate ? number(*word.selector, inst.immediate) : Word{word.selector, inst.sources[Inst::b]},
-      depth - 1);
-  return checked(op == Op::add ? a.constant + b.constant : a.constant - b.constant,
-                 [&] { return compute(op, a.base, b.base); });
+  return std::abs(a.scale) < largest && std::abs(a.constant) < largest ? a : whole;
 }
 
 }  // namespace
 
 Reg add_access(Selector& selector, Inst access) {
   constexpr int deepest = 8;
-  if (Reg& address = access.sources[Inst::a]; address != no_reg) {
-    const auto [base, constant] = split_constant({&selector, address}, deepest);
-    address = base.reg;
+  constexpr int largest_scale = 8;
+  if (const Word address{&selector, access.sources[Inst::a]}; address.reg != no_reg) {
+    const auto [outer, inner, scale, constant] = linear_form(address, depth_of(address), deepest);
     access.displacement = static_cast<std::int32_t>(constant);
-    const Inst& sum = selector[address];
-    const bool is_sum = sum.kind == Kind::scalar && static_cast<Op>(sum.id) == Op::add &&
-                        sum.level == Level::step && sum.sources[Inst::b] != no_reg;
-    if (is_sum && access.kind == Kind::fetch && selector.machine().indexes_arrays)
-      access.sources = sum.sources;
+    const bool has_index = scale != 0 && access.kind == Kind::fetch && selector.machine().indexes_arrays &&
+                           selector[inner.reg].level == Level::step &&
+                           selector[outer.reg].kind != Kind::number;
+    access.scale = static_cast<std::uint8_t>(has_index ? std::gcd(scale, largest_scale) : 1);
+    const Word index = inner * static_cast<int>(scale / access.scale);
+    access.sources[Inst::a] = (has_index ? outer : outer + index).reg;
+    if (has_index) access.sources[Inst::b] = index.reg;
   }
   return selector.add(access);
 }
@@ -83,6 +106,7 @@ Word compute(Op op, Word a, Word b) {
   if (selector[b.reg].kind == Kind::number) return compute(op, a, selector[b.reg].immediate);
   const bool commutes = op == Op::add || op == Op::mul;
   if (commutes && selector[a.reg].kind == Kind::number) return compute(op, b, a);
+  if (op == Op::sub && selector[a.reg].kind == Kind::number) return b * -1 + a;
   return {&selector, selector.add({.kind = Kind::scalar,
                                    .bank = Bank::general,
                                    .sources = {no_reg, a.reg, b.reg, no_reg},

@@ -51,12 +51,13 @@ Reg* Selector::find(const Inst& inst) {
   const bool by_bytes = inst.kind == Kind::constant;
   const auto same = [&](const Inst& other) {
     return other.kind == inst.kind && other.bank == inst.bank &&
-           (by_bytes ? are_equal(loop_.constants[other.id], loop_.constants[inst.id])
-                     : are_equal(other.sources, inst.sources) && other.instruction == inst.instruction &&
-                           other.id == inst.id && other.immediate == inst.immediate &&
-                           other.size == inst.size && other.broadcast == inst.broadcast &&
-                           other.tap == inst.tap && other.displacement == inst.displacement &&
-                           (inst.kind == Kind::native || other.lane == inst.lane));
+           (by_bytes
+                ? are_equal(loop_.constants[other.id], loop_.constants[inst.id])
+                : are_equal(other.sources, inst.sources) && other.instruction == inst.instruction &&
+                      other.id == inst.id && other.immediate == inst.immediate && other.size == inst.size &&
+                      other.broadcast == inst.broadcast && other.tap == inst.tap &&
+                      other.scale == inst.scale && other.displacement == inst.displacement &&
+                      (inst.kind == Kind::native || other.lane == inst.lane));
   };
   const auto hash_of_bytes = [&](const Bytes& bytes) {
     const auto folded = [&](std::size_t at) {

@@ -117,8 +117,8 @@ class Selector {
 
   /// A mask whose lanes are the bits of a word from `first` up, if that is quicker than testing each.
   virtual std::optional<Vec> mask_of_bits(Reg /*word*/, int /*first*/, Lane) { return std::nullopt; }
-  /// A word with a bit for each lane of the masks in turn, if the target can make one. Higher bits are
-  /// undefined.
+  /// A word with a bit for each lane of the masks in turn, if the target can make one. Higher bits are zero,
+  /// unless it has mask registers.
   virtual std::optional<Reg> bits_of_masks(std::span<const Vec> /*masks*/) { return std::nullopt; }
 
   /// A register whose bytes are as the first `size` picks of `map` say. If those are not all of it, each span

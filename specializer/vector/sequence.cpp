@@ -102,11 +102,7 @@ void SequenceEmitter::emit_one(Reg reg) {
     case Kind::fetch: return emit_load(reg);
     case Kind::store: return emit_store(inst);
     case Kind::assign: return emit_assignment(inst);
-    case Kind::gather: {
-      if (!w_->loop.gathers[inst.id].is_native) return through_stack(reg);
-      const Register indices = read(inst.sources[Inst::b]);
-      return emit_native_gather(*w_, inst, write(reg), indices);
-    }
+    case Kind::gather: return through_stack(reg);
     case Kind::transfer: return emit_transfer(reg);
     case Kind::region: return emit_region(w_->loop.regions[inst.id]);
     case Kind::result: return emit_result(reg);

@@ -4,6 +4,7 @@
 #include <bit>
 #include <climits>
 #include <ranges>
+#include <utility>
 
 #include "specializer/vector/scalars.hpp"
 
@@ -252,7 +253,12 @@ std::optional<Layout> Views::sparse_layout(const View& view) const {
                 .full = false};
 }
 
-Reg Views::load(const Memory& memory, int offset, int size, bool broadcast) {
+Reg Views::load(Memory memory, int offset, int size, bool broadcast) {
+  // Only a tail needs to know which part of its elements a fetch is for. Elsewhere, equal bytes are one
+  // fetch.
+  if (memory.address != no_reg && layouts_.geometry().step > selector_->loop().short_step)
+    memory.address =
+        (Word{selector_, memory.address} + (std::exchange(memory.offset, 0) + std::exchange(offset, 0))).reg;
   return add_access(*selector_, {.kind = memory.address == no_reg ? Inst::Kind::load : Inst::Kind::fetch,
                                  .bank = selector_->bank_for(Lane::u8),
                                  .size = static_cast<std::uint8_t>(size),

@@ -226,7 +226,7 @@ class Views {
   std::optional<Reg> extended(Reg narrow, const Run& run, bool with_sign);
   std::optional<Reg> load_whole(const Addresses& wanted, bool with_sign);
   std::optional<Reg> extend_part(const Addresses& wanted, bool with_sign);
-  Reg load(const Memory& memory, int offset, int size, bool broadcast);
+  Reg load(Memory memory, int offset, int size, bool broadcast);
 
   Selector* selector_;
   Layouts layouts_;

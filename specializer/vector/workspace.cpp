@@ -126,7 +126,7 @@ Address Workspace::address_of(const Inst& access) {
     const Address base =
         Address::at(allocator.read(variable_of(address))) + access.displacement + access.immediate;
     const Reg index = access.kind == Inst::Kind::fetch ? access.sources[Inst::b] : no_reg;
-    return index == no_reg ? base : base.plus(allocator.read(variable_of(index)));
+    return index == no_reg ? base : base.plus(allocator.read(variable_of(index)), access.scale);
   }
   const Stream& stream = loop.streams[access.id];
   if (const Copy copy = copies.empty() ? Copy{} : copies[access.id]; copy.slot >= 0) {

@@ -317,11 +317,14 @@ class Idioms : public Draft {
 
   void cut_fields() {
     const Lane lane = random_.one_of({i32, u32, u32, u64});
-    Id word = random_.percent(50) ? pick(lane) : convert(pick(u8), lane);
+    const auto [part, apart] =
+        random_.percent(70) ? std::pair(u8, 8) : std::pair(u16, random_.between(5, 17));
+    Id word = random_.percent(50) ? pick(lane) : convert(pick(part), lane);
     for (int byte = 1; byte < 4 && random_.percent(70); ++byte)
-      word = apply(Op::bit_or, {word, apply(Op::shl, convert(pick(u8), lane), 8 * byte)});
+      word = apply(Op::bit_or, {word, apply(Op::shl, convert(pick(part), lane), apart * byte)});
     for (int fields = random_.between(1, 3); fields > 0; --fields) {
       const Id top = apply(Op::shr, word, random_.below(ir::width_of(lane)));
+      if (random_.percent(10)) apply(Op::shl, apply(Op::shr, word, fields), fields);
       if (random_.percent(75)) apply(Op::bit_and, top, (1 << random_.between(1, 16)) - 1);
     }
   }

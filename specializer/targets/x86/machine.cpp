@@ -49,8 +49,6 @@ Machine machine_for(const ir::Program& program, cpu::Core core) {
                   .indexes_arrays = true,
                   .narrowest_insert = program.target.has(Feature::sse41) ? 1 : 4,
                   .narrowest_copy = 1,
-                  // Older cores gather in microcode, or have been patched to.
-                  .gathers = width == 64 && (core == cpu::Core::zen5 || core == cpu::Core::golden_cove),
                   .processor = &processor_of(core, width)};
   std::ranges::transform(allocatable_registers(program.target.features), machine.registers.begin(),
                          [](RegisterSet set) { return std::popcount(set); });

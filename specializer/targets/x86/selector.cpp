@@ -222,6 +222,13 @@ Vec X86Selector::bitwise(Op op, Vec a, Vec b) {
 Vec X86Selector::apply(Op op, Vec a, Vec b, Vec c) {
   if (is_bitwise(op)) return bitwise(op, a, b);
   if (has_masks() && info(op).yields == OpInfo::Yields::boolean) {
+    // Only the second source can be in memory.
+    if ((op == Op::lt || op == Op::le) && is_integer(a.lane) && loop()[a.reg].kind == Kind::load &&
+        loop()[b.reg].level != Level::step)
+      return from_mask(
+          *this,
+          vector::native(op == Op::lt ? Native::compare_not_le : Native::compare_not_lt, b.as(a.lane), a).reg,
+          a.lane);
     const Native opcode = op == Op::eq   ? Native::compare_eq
                           : op == Op::ne ? Native::compare_ne
                           : op == Op::lt ? Native::compare_lt

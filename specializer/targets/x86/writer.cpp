@@ -139,16 +139,6 @@ void Writer::store_lanes(const Address& to, Register from, Register mask) {
   e_.vpmaskmovd(operand(to), as_vector(mask), as_vector(from));
 }
 
-void Writer::gather(Register to, const Address& table, Register indices, int size) {
-  const Xbyak::Opmask all = as_mask(w_->allocator.temporary(Bank::mask, 8));
-  const Xbyak::Zmm result(to.number);
-  const Xbyak::Address entries =
-      ptr[as_general(table.reg) + Xbyak::Zmm(indices.number) * table.scale + table.offset];
-  e_.kxnorw(all, Xbyak::util::k0, Xbyak::util::k0);
-  e_.clear(to);  // Or it would wait for what the register held.
-  size == 4 ? e_.vpgatherdd(result | all, entries) : e_.vpgatherqq(result | all, entries);
-}
-
 void Writer::count_set(Register to, Register mask) {
   copy(to, mask);
   e_.popcnt(as_general(to), as_general(to));

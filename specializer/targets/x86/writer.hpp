@@ -53,7 +53,6 @@ class Writer final : public CodeWriter, private MaskWriter {
   };
 
   void set_lowest(Register mask, Register count, Register scratch) override;
-  void gather(Register to, const Address& table, Register indices, int size) override;
   void store_lanes(const Address& to, Register from, Register mask) override;
   void count_set(Register to, Register mask) override;
   void load(Register to, const Address& from, Register mask, int size, bool broadcast) override;
