@@ -1,4 +1,5 @@
 #include <numeric>
+#include <optional>
 
 #include "specializer/vector/scalars.hpp"
 
@@ -13,52 +14,53 @@ using Kind = Inst::Kind;
 namespace {
 
 /// An address as `outer + inner * scale + constant`. Only `inner` changes in the innermost loop that it is
-/// in.
+/// in. Either word may be missing.
 struct Linear {
-  Word outer;
-  Word inner;
+  std::optional<Word> outer = {};
+  std::optional<Word> inner = {};
   std::int64_t scale = 0;
   std::int64_t constant = 0;
 };
 
-std::pair<Level, int> depth_of(Word word) {
-  const Inst& inst = (*word.selector)[word.reg];
-  return {inst.level, inst.inner_loop};
+std::pair<Level, int> depth_of(const Inst& inst) { return {inst.level, inst.inner_loop}; }
+
+Linear scaled(const Linear& a, int factor) {
+  return {a.outer ? std::optional(*a.outer * factor) : std::nullopt, a.inner, a.scale * factor,
+          a.constant * factor};
+}
+
+Linear combined(Op op, Linear a, const Linear& b) {
+  const int sign = op == Op::add ? 1 : -1;
+  if (b.outer) a.outer = a.outer ? compute(op, *a.outer, *b.outer) : *b.outer * sign;
+  a.constant += sign * b.constant;
+  if (!b.inner) return a;
+  if (!a.inner) return {a.outer, b.inner, sign * b.scale, a.constant};
+  const std::int64_t common = std::gcd(a.scale, b.scale);
+  const Word inner = compute(op, *a.inner * static_cast<int>(a.scale / common),
+                             *b.inner * static_cast<int>(b.scale / common));
+  return {a.outer, inner, common, a.constant};
 }
 
 Linear linear_form(Word word, std::pair<Level, int> innermost, int budget) {
   constexpr std::int64_t largest = 1 << 24;
   const Inst inst = (*word.selector)[word.reg];
-  const Word zero = number(*word.selector, 0);
-  const Linear whole = depth_of(word) < innermost ? Linear{word, zero} : Linear{zero, word, 1};
-  if (inst.kind == Kind::number)
-    return std::abs(std::int64_t{inst.immediate}) < largest ? Linear{zero, zero, 0, inst.immediate}
-                                                            : Linear{word, zero};
   const auto op = static_cast<Op>(inst.id);
   const bool has_immediate = inst.sources[Inst::b] == no_reg;
-  const bool scales = has_immediate && (op == Op::mul || (op == Op::shl && inst.immediate < 24));
-  if (inst.kind != Kind::scalar || budget == 0 || !(scales || op == Op::add || op == Op::sub)) return whole;
-
-  Linear a = linear_form({word.selector, inst.sources[Inst::a]}, innermost, budget - 1);
-  if (scales) {
-    const int factor = op == Op::mul ? inst.immediate : 1 << inst.immediate;
-    a = {a.outer * factor, a.inner, a.scale * factor, a.constant * factor};
-  } else {
-    const Linear b = linear_form(
-        has_immediate ? number(*word.selector, inst.immediate) : Word{word.selector, inst.sources[Inst::b]},
-        innermost, budget - 1);
-    const int sign = op == Op::add ? 1 : -1;
-    const std::int64_t common = a.scale == 0   ? sign * b.scale
-                                : b.scale == 0 ? a.scale
-                                               : std::gcd(a.scale, b.scale);
-    const auto part = [&](const Linear& x) { return x.inner * static_cast<int>(x.scale / common); };
-    a = {compute(op, a.outer, b.outer),
-         a.scale == 0   ? b.inner
-         : b.scale == 0 ? a.inner
-                        : compute(op, part(a), part(b)),
-         common, a.constant + sign * b.constant};
+  const auto operand = [&](Inst::Source which) {
+    return linear_form({word.selector, inst.sources[which]}, innermost, budget - 1);
+  };
+  std::optional<Linear> parts;
+  if (inst.kind == Kind::number) {
+    parts = {.constant = inst.immediate};
+  } else if (inst.kind == Kind::scalar && budget > 0 && (op == Op::add || op == Op::sub)) {
+    const Linear a = operand(Inst::a);
+    parts = combined(op, a, has_immediate ? Linear{.constant = inst.immediate} : operand(Inst::b));
+  } else if (inst.kind == Kind::scalar && budget > 0 && has_immediate &&
+             (op == Op::mul || (op == Op::shl && inst.immediate < 24))) {
+    parts = scaled(operand(Inst::a), op == Op::mul ? inst.immediate : 1 << inst.immediate);
   }
-  return std::abs(a.scale) < largest && std::abs(a.constant) < largest ? a : whole;
+  if (parts && std::abs(parts->scale) < largest && std::abs(parts->constant) < largest) return *parts;
+  return depth_of(inst) < innermost ? Linear{.outer = word} : Linear{.inner = word, .scale = 1};
 }
 
 }  // namespace
@@ -66,17 +68,17 @@ Linear linear_form(Word word, std::pair<Level, int> innermost, int budget) {
 Reg add_access(Selector& selector, Inst access) {
   constexpr int deepest = 8;
   constexpr int largest_scale = 8;
-  if (const Word address{&selector, access.sources[Inst::a]}; address.reg != no_reg) {
-    const auto [outer, inner, scale, constant] = linear_form(address, depth_of(address), deepest);
-    access.displacement = static_cast<std::int32_t>(constant);
-    const bool has_index = scale != 0 && access.kind == Kind::fetch && selector.machine().indexes_arrays &&
-                           selector[inner.reg].level == Level::step &&
-                           selector[outer.reg].kind != Kind::number;
-    access.scale = static_cast<std::uint8_t>(has_index ? std::gcd(scale, largest_scale) : 1);
-    const Word index = inner * static_cast<int>(scale / access.scale);
-    access.sources[Inst::a] = (has_index ? outer : outer + index).reg;
-    if (has_index) access.sources[Inst::b] = index.reg;
-  }
+  const Reg address = access.sources[Inst::a];
+  if (address == no_reg) return selector.add(access);
+  const auto [outer, inner, scale, constant] =
+      linear_form({&selector, address}, depth_of(selector[address]), deepest);
+  access.displacement = static_cast<std::int32_t>(constant);
+  const bool has_index = inner && outer && access.kind == Kind::fetch && selector.machine().indexes_arrays &&
+                         selector[address].level == Level::step;
+  access.scale = static_cast<std::uint8_t>(has_index ? std::gcd(scale, largest_scale) : 1);
+  const Word index = inner ? *inner * static_cast<int>(scale / access.scale) : number(selector, 0);
+  access.sources[Inst::a] = (has_index ? *outer : outer ? *outer + index : index).reg;
+  if (has_index) access.sources[Inst::b] = index.reg;
   return selector.add(access);
 }
 
@@ -115,6 +117,7 @@ Word compute(Op op, Word a, Word b) {
 
 Word compute(Op op, Word a, int b) {
   const bool scales = op == Op::mul || op == Op::div;
+  if (scales && b == 1) return a;
   if (scales && b > 0 && std::has_single_bit(static_cast<unsigned>(b)))
     return compute(op == Op::mul ? Op::shl : Op::shr, a, log2_of(b));
   if (const Inst& first = (*a.selector)[a.reg]; first.kind == Kind::number && first.immediate == 0) {

@@ -10,7 +10,7 @@
 namespace loopsmith::vector {
 namespace {
 
-constexpr std::size_t typical_insts = 32;
+constexpr std::size_t typical_insts = 64;
 using Kind = Inst::Kind;
 
 std::uint64_t word_at(const Bytes& bytes, std::size_t offset) {

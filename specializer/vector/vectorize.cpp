@@ -21,7 +21,7 @@ constexpr double typical_row = 256;
 /// The model cannot tell smaller differences apart, so the shorter code wins them.
 constexpr double least_gain = 1.02;
 /// A longer step is lowered only if its lower bound promises this much, since few reach their bound.
-constexpr double least_promise = 1.045;
+constexpr double least_promise = 1.065;
 /// How much more work an element may be in the short step than in a full one.
 constexpr double most_idling = 1.6;
 /// No value is spread over more registers than this, unless the shortest step does that.
@@ -175,7 +175,8 @@ class Search {
     } else if (node.op == Op::swizzle) {
       crossings_ += (node.type.channels == 1) != ((*program_)[node.operands[0]].type.channels == 1) ? 1 : 0;
     } else if (node.op != Op::combine && node.op != Op::concat && node.op != Op::bit_cast) {
-      sizes_.push_back(size);
+      // A table that is held in registers takes several shuffles.
+      sizes_.insert(sizes_.end(), node.op == Op::lookup || node.op == Op::gather ? 8 : 1, size);
     }
   }
 
@@ -305,9 +306,8 @@ class Search {
       const double bound =
           (reads_neighbours(best_) && last.loads > last.throughput / 2 ? 1.5 : 2) * fill * last.throughput +
           machine.processor->overhead;
-      // What fills only a part of its registers may be the costliest of all.
-      if (fill == 1 && least_promise * row_cycles(geometry.step, bound) >=
-                           row_cycles(best_.geometry.step, best_.body.estimate.cycles))
+      if (least_promise * row_cycles(geometry.step, bound) >=
+          row_cycles(best_.geometry.step, best_.body.estimate.cycles))
         return;
       // Enough accumulators that their chains take less time than the rest.
       const auto wanted = static_cast<int>(geometry.accumulators * last.chain / last.throughput) + 1;
