@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(loopsmith VERSION 0.1.0 LANGUAGES CXX
+project(loopsmith VERSION 0.2.0 LANGUAGES CXX
   DESCRIPTION "Turns loop descriptions and run-time constants into cached, branch-free machine code")
 
 # Tests and benchmarks reach into the library, which a shared build does not allow.

@@ -31,7 +31,7 @@ LOOPSMITH_API const char* ls_error_message(void);
 LOOPSMITH_API int ls_error_line(void);
 LOOPSMITH_API int ls_error_column(void);
 
-/* As in "0.1.0". */
+/* As in "0.2.0". */
 LOOPSMITH_API const char* ls_version(void);
 
 /* ---- Options ---- */

@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(consumer LANGUAGES CXX)
 
-find_package(loopsmith 0.1 REQUIRED)
+find_package(loopsmith 0.2 REQUIRED)
 enable_testing()
 
 foreach(program amplify composite)
