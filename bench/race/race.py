@@ -2,6 +2,7 @@
 
 import argparse
 import functools
+import json
 import statistics
 import subprocess
 import sys
@@ -29,7 +30,8 @@ def print_summary(ratios: Ratios) -> None:
 
 
 def worst(ratios: Ratios, count: int) -> Ratios:
-    return {kernel: ratios[kernel] for kernel in sorted(ratios, key=ratios.__getitem__)[:count] if ratios[kernel] < BEHIND}
+    slowest = sorted(ratios, key=ratios.__getitem__)[:count]
+    return {kernel: ratios[kernel] for kernel in slowest if ratios[kernel] < BEHIND}
 
 
 def print_kernels(ratios: Ratios) -> None:
@@ -62,7 +64,8 @@ def print_rivals(track: Track, ratios: Ratios, count: int) -> None:
         "a lower tier": lambda: race(isa="sse41" if track.isa == "avx2" else "avx2"),
     }
     for factor in (1, 2, 4, 8):
-        rivals[f"{factor} times the shortest step"] = functools.partial(race, variables={"LOOPSMITH_UNROLL": str(factor)})
+        variables = {"LOOPSMITH_UNROLL": str(factor)}
+        rivals[f"{factor} times the shortest step"] = functools.partial(race, variables=variables)
     for name, rival in rivals.items():
         relative = {kernel: ours / theirs for (kernel, ours), theirs in zip(ratios.items(), rival(), strict=True)}
         print(f"\nBehind {name}: {sum(each < BEHIND for each in relative.values())} of {len(relative)}")
@@ -84,14 +87,19 @@ def main() -> None:
     parser.add_argument("--rivals", action="store_true", help="also race loopsmith against itself")
     parser.add_argument("--simulate", choices=TIERS, help="compare the main loops under llvm-mca instead")
     parser.add_argument("--mca", default="llvm-mca-19")
+    parser.add_argument("--json", action="store_true", help="print only the seed, subject and ratio of each kernel")
     options = parser.parse_intermixed_args()
 
-    track = Track(options.program, options.compiler, options.work.resolve(), options.seconds, options.isa, options.short)
+    work = options.work.resolve()
+    track = Track(options.program, options.compiler, work, options.seconds, options.isa, options.short)
     kernels = [generate(options.seed + index) for index in range(options.count)]
     if options.simulate:
         ratios = estimate(track, kernels, options.simulate, options.mca)
     else:
         ratios = dict(zip(kernels, track.ratios(kernels), strict=True))
+    if options.json:
+        print(json.dumps([{"seed": each.seed, "subject": each.subject, "ratio": ratios[each]} for each in kernels]))
+        return
     print_summary(ratios)
     losses = worst(ratios, options.show)
     print_kernels(shrunk(track, losses) if options.shrink else losses)
