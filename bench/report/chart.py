@@ -3,21 +3,24 @@
 import math
 from xml.sax.saxutils import escape
 
+from tables import BEHIND, Ratios
+
 COLOURS = ("#1f5fa8", "#f0a030")
 TICKS = (0.5, 1, 2, 4, 8, 16, 32)
 LEAST, MOST = 0.28, 40  # Bars end here; their labels stay true.
 LABELS, PLOT, GAP = 265, 290, 35
 ROW, BAR, HEADING, TOP = 21, 8, 48, 34
+Panel = tuple[str, list[Ratios]]
 
 
-def text(x, y, content, style=""):
+def text(x: float, y: float, content: str, style: str = "") -> str:
     return f'<text x="{x:.1f}" y="{y:.1f}"{" " if style else ""}{style}>{escape(content)}</text>'
 
 
-def panel(left, top, title, series):
+def panel(left: int, top: int, title: str, series: list[Ratios]) -> tuple[list[str], int]:
     """The shapes for one table, whose `series` each map cases to ratios, and the y at which they end."""
 
-    def x_of(ratio):
+    def x_of(ratio: float) -> float:
         return left + LABELS + PLOT * math.log(min(max(ratio, LEAST), MOST) / LEAST, MOST / LEAST)
 
     first = top + HEADING
@@ -30,22 +33,24 @@ def panel(left, top, title, series):
     for row, case in enumerate(series[0]):
         shapes.append(text(left + LABELS - 4, first + row * ROW + 13, case, 'text-anchor="end"'))
         for k, ratios in enumerate(series):
+            if case not in ratios:
+                continue
             ratio, y = ratios[case], first + row * ROW + k * (BAR + 1)
             start, end = sorted((x_of(1), x_of(ratio)))
             shapes.append(f'<path d="M{start:.1f} {y}H{end:.1f}v{BAR}H{start:.1f}z" fill="{COLOURS[k]}"/>')
-            colour = "#c01818" if ratio < 1 else "#444"
+            colour = "#c01818" if ratio < BEHIND else "#444"
             label = f"{ratio:.{2 if ratio < 10 else 1}f}"
             shapes.append(text(end + 3, y + BAR - 0.5, label, f'font-size="9" fill="{colour}"'))
     return shapes, bottom
 
 
-def draw(legend, columns):
+def draw(legend: list[str], columns: list[list[Panel]]) -> str:
     """An SVG document. Each column is a list of (title, series), with a series for each name in the legend."""
     shapes, height = [], 0
     for k, name in enumerate(legend):
         shapes.append(f'<rect x="{14 + 90 * k}" y="14" width="14" height="10" fill="{COLOURS[k]}"/>')
         shapes.append(text(33 + 90 * k, 23, name))
-    shapes.append(text(33 + 90 * len(legend), 23, "Times the speed of the fastest peer. Left of the line is a loss."))
+    shapes.append(text(33 + 90 * len(legend), 23, f"Times the speed of the fastest peer. Red figures are under {BEHIND}x."))
     for index, panels in enumerate(columns):
         top = TOP
         for title, series in panels:

@@ -7,6 +7,12 @@ from collections.abc import Sequence
 ITERATIONS = 40
 
 
+def name_of(program: str) -> str:
+    """With its major version."""
+    about = subprocess.run([program, "--version"], stdout=subprocess.PIPE, text=True, check=True).stdout
+    return " ".join(["llvm-mca", *re.findall(r"LLVM version (\d+)", about)])
+
+
 def cycles_of(program: object, loops: Sequence[str], *options: str, prefix: str = "") -> list[float]:
     """Of one pass of each loop. Two lengths of run cancel the time that it takes to fill the pipeline."""
     text = prefix + "".join(f"# LLVM-MCA-BEGIN\n{loop}\n# LLVM-MCA-END\n" for loop in loops)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from mca import cycles_of
+from mca import cycles_of, name_of
 from tables import MEAN, Table
 
 if TYPE_CHECKING:
@@ -46,4 +46,4 @@ def model(runner: "Runner") -> Iterator[tuple[str, Table]]:
         rows.append([loop.name, str(loop.elements), f"{measured:.1f}", f"{loop.cycles:.1f}", f"{mca:.1f}"])
     rows.append([f"{MEAN} of the factor of error", "", "",
                  *(f"{statistics.geometric_mean(column):.2f}x" for column in zip(*errors, strict=True))])
-    yield "model", Table(["Case (cycles)", "Elements", "Measured", "Model", "llvm-mca"], rows)
+    yield "model", Table(["Case (cycles)", "Elements", "Measured", "Model", name_of(runner.mca)], rows)

@@ -1,126 +1,75 @@
-"""Runs built benchmarks and writes their results into docs/benchmarks.md and its chart. scripts/bench calls it."""
+"""Runs built benchmarks, and writes docs/benchmark-data.md and the figures of docs/benchmarks.md. scripts/bench calls it."""
 
 import argparse
-import itertools
-import re
-import statistics
 import subprocess
 import sys
 from pathlib import Path
 
-import chart
-from suites import SUITES, TIER_NAMES, Runner
-from tables import MEAN, Page, Table
-
-DOCS = Path(__file__).resolve().parents[2] / "docs"
-HEADLINES = {"pixels": "Pixels", "arrays": "Arrays", "breadth": "Breadth", "forms": "Loop forms", "video": "Video"}
-FIRST_LATER_KERNEL = "RGB to hue"  # From this one on, the breadth kernels were written to try the compiler untuned.
+import pages
+from machine import describe, found_path
+from suites import SUITES, TIER_NAMES, Runner, Suite
 
 
-def first_line(*command):
-    try:
-        return subprocess.run(command, capture_output=True, text=True, check=True).stdout.partition("\n")[0]
-    except (OSError, subprocess.CalledProcessError):
-        return ""
+def with_peers(names: list[str], build: Path) -> dict[str, Suite]:
+    chosen = {}
+    for name in names:
+        suite = SUITES[name]
+        if suite.needs and not found_path(build, suite.needs):
+            print(f"bench: skipping {name}, as CMake found no {suite.needs}", file=sys.stderr)
+        else:
+            chosen[name] = suite
+    return chosen
 
 
-def found_path(build: Path, variable: str) -> str:
-    """Empty if CMake found none."""
-    found = re.search(rf"^{variable}:\w+=(/.*)$", (build / "CMakeCache.txt").read_text(), re.MULTILINE)
-    return found[1] if found else ""
+def measure(chosen: dict[str, Suite], runner: Runner, folder: Path) -> list[str]:
+    """Writes the pages after each suite. Returns the suites that failed, which keep their old tables."""
+    best_tier = TIER_NAMES[runner.tiers[0]]
+    machine = describe(runner.build, best_tier)
+    tables, failed = pages.read_tables(), []
+    for key, suite in chosen.items():
+        try:
+            results = {name: table for name, table in suite.run(runner) if table}
+        except (subprocess.CalledProcessError, FileNotFoundError) as error:
+            print(f"bench: {key}: {error}", file=sys.stderr)
+            failed.append(key)
+            continue
+        for name, table in results.items():
+            print(f"\n{name}\n\n{table}\n", flush=True)
+        tables = {name: table for name, table in tables.items() if name not in suite.parts} | results
+        pages.write(folder, tables, machine, best_tier)
+    return failed
 
 
-def blend2d_version(build):
-    """From the headers beside the package that CMake found; empty if it found none."""
-    for prefix in Path(found_path(build, "blend2d_DIR")).parents:
-        for header in prefix.glob("include/blend2d/**/api.h"):
-            if version := re.search(r"BL_VERSION BL_MAKE_VERSION\((.*)\)", header.read_text()):
-                return version[1].replace(", ", ".")
-    return ""
-
-
-def machine(runner, build):
-    cpu = dict(re.findall(r"^(.+?)\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE))
-    caches = [f"{int(size) // 1024} KiB {level}"
-              for level, name in (("L1", "LEVEL1_DCACHE_SIZE"), ("L2", "LEVEL2_CACHE_SIZE"))
-              if (size := first_line("getconf", name)).isdigit()]
-    versions = {"g++": first_line("g++", "-dumpfullversion"),
-                "clang": first_line(found_path(build, "LOOPSMITH_BENCH_CLANG"), "-dumpversion"),
-                "pixman": first_line("pkg-config", "--modversion", "pixman-1"),
-                "Orc": first_line("pkg-config", "--modversion", "orc-0.4"),
-                "Blend2D": blend2d_version(build)}
-    for peer, package in (("libyuv", "libyuv-dev"), ("Halide", "libhalide14-0-dev")):
-        versions[peer] = first_line("dpkg-query", "--show", "--showformat=${source:Upstream-Version}", package)
-    facts = [f"{cpu['model name']} (family {cpu['cpu family']}, model {cpu['model']})",
-             f"best tier {TIER_NAMES[runner.tiers[0]]}", f"{first_line('nproc')} logical cores", *caches]
-    if "hypervisor" in cpu["flags"].split():
-        facts.append("in a virtual machine")
-    software = [f"{name} {version}" for name, version in versions.items() if version]
-    return f"- Hardware: {', '.join(facts)}.\n- Software: {', '.join(software)}."
-
-
-def summarize(name, ratios):
-    worst = min(ratios, key=ratios.get)
-    behind = sum(ratio < 1 for ratio in ratios.values())
-    return [name, f"{statistics.geometric_mean(ratios.values()):.2f}x", f"{statistics.median(ratios.values()):.2f}x",
-            f"{behind} of {len(ratios)}", f"{ratios[worst]:.2f}x", worst]
-
-
-def write_overview(page, tiers, chart_file):
-    """The summary and the chart come from the page, so they also cover the suites that were not run."""
-    legend = [TIER_NAMES[tiers[0]], "AVX2"]
-    rows, panels, most_series = [], {}, 0
-    for section, title in HEADLINES.items():
-        tables = page.tables(section) + page.tables(section + "-avx2")
-        most_series = max(most_series, len(tables))
-        for tier, table in zip(legend, tables):
-            ratios = table.ratios()
-            rows.append(summarize(f"{title}, {tier}", ratios))
-            if FIRST_LATER_KERNEL in ratios:
-                first_set = dict(itertools.takewhile(lambda item: item[0] != FIRST_LATER_KERNEL, ratios.items()))
-                rows.append(summarize(f"{title}, {tier}, first set", first_set))
-        panels[section] = [(title, [table.ratios() for table in tables])] if tables else []
-    page.replace("summary", Table(["Suite", MEAN, "Median", "Cases below 1x", "Least ratio", "In"], rows))
-    chart_file.write_text(chart.draw(legend[:most_series], [
-        panels["pixels"] + panels["arrays"] + panels["video"], panels["breadth"] + panels["forms"]]))
-
-
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(prog="bench", description=__doc__)
     parser.add_argument("build", type=Path, help="the build folder")
     parser.add_argument("suites", nargs="*", help=", ".join(SUITES))
     parser.add_argument("--quick", action="store_true", help="take rough samples, and write to the build folder")
+    parser.add_argument("--seed", type=int, default=900001, help="of the first generated kernel (default: %(default)s)")
     parser.add_argument("--programs", action="store_true", help="only list the programs to build")
     arguments = parser.parse_intermixed_args()
     if unknown := set(arguments.suites) - set(SUITES):
         parser.error(f"no suite is named {unknown.pop()}; there are {', '.join(SUITES)}")
-    chosen = [SUITES[name] for name in arguments.suites or SUITES]
-    programs = [program for _, needed in chosen for program in needed]
+    if not (arguments.build / "build.ninja").exists():
+        parser.error(f"{arguments.build} is not a Ninja build folder")
+    chosen = with_peers(arguments.suites or list(SUITES), arguments.build)
+    programs = list(dict.fromkeys(program for suite in chosen.values() for program in suite.programs))
+    if not programs:
+        sys.exit("bench: no suite is left to run")
     if arguments.programs:
         print(*programs, sep="\n")
         return
+    if missing := [program for program in programs if not (arguments.build / "bin" / program).exists()]:
+        sys.exit(f"bench: first build {' '.join(missing)}")
 
-    runner = Runner(arguments.build / "bin", arguments.quick, programs[0])
+    runner = Runner(arguments.build, arguments.quick, arguments.seed, programs[0])
     if "sse2" not in runner.tiers:
         sys.exit("bench: the comparisons need the sse2 tier or a later one")
-    sections = {"machine": machine(runner, arguments.build)}
-    for suite, _ in chosen:
-        for name, table in suite(runner):
-            sections[name] = table or "Not measured on this processor."
-            print(f"\n{name}\n\n{sections[name]}\n", flush=True)
-
-    # Nothing is written unless every suite succeeded.
-    page = Page((DOCS / "benchmarks.md").read_text())
-    for name, content in sections.items():
-        page.replace(name, content)
-    folder = arguments.build if arguments.quick else DOCS
-    write_overview(page, runner.tiers, folder / "benchmarks.svg")
-    (folder / "benchmarks.md").write_text(page.text)
-    print(f"bench: wrote {folder / 'benchmarks.md'} and its chart", file=sys.stderr)
+    folder = arguments.build if arguments.quick else pages.DOCS
+    if failed := measure(chosen, runner, folder):
+        sys.exit(f"bench: these suites failed, and keep their old tables: {', '.join(failed)}")
+    print(f"bench: wrote {pages.PAGE}, {pages.DATA} and {pages.CHART} in {folder}", file=sys.stderr)
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except subprocess.CalledProcessError as error:
-        sys.exit(f"bench: {Path(error.cmd[0]).name} failed, so the page is unchanged")
+    main()

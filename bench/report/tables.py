@@ -1,9 +1,13 @@
-"""Markdown tables, as the benchmarks print them and as the page holds them between markers."""
+"""Markdown tables, as the benchmarks print them and as the pages hold them."""
 
 import re
+import statistics
 from dataclasses import dataclass
 
 MEAN = "Geometric mean"
+SUMMARY = [MEAN, "Median", "Behind", "Least", "In"]
+BEHIND = 0.95
+Ratios = dict[str, float]
 
 
 @dataclass
@@ -50,22 +54,9 @@ def side_by_side(tables):
     return Table(["Case", *tables], [[name] + [column.get(name, "") for column in columns] for name in columns[0]])
 
 
-class Page:
-    """A document with sections between <!-- begin NAME --> and <!-- end NAME -->."""
-
-    def __init__(self, text):
-        self.text = text
-
-    def _bounds(self, name):
-        found = re.search(rf"<!-- begin {name} -->\n(.*?)<!-- end {name} -->", self.text, re.DOTALL)
-        if not found:
-            raise LookupError(f"the page has no markers for the section '{name}'")
-        return found.span(1)
-
-    def tables(self, name):
-        start, end = self._bounds(name)
-        return parse(self.text[start:end])
-
-    def replace(self, name, content):
-        start, end = self._bounds(name)
-        self.text = f"{self.text[:start]}\n{content}\n\n{self.text[end:]}"
+def summarize(ratios: Ratios) -> list[str]:
+    """The cells under the headings of SUMMARY."""
+    worst = min(ratios, key=ratios.__getitem__)
+    behind = sum(ratio < BEHIND for ratio in ratios.values())
+    return [f"{statistics.geometric_mean(ratios.values()):.2f}x", f"{statistics.median(ratios.values()):.2f}x",
+            f"{behind} of {len(ratios)}", f"{ratios[worst]:.2f}x", worst]
