@@ -99,6 +99,14 @@ Rewrite absolute_difference(const Term& t) {
   return {};
 }
 
+/// A square has no use for the sign, and without it a difference stays in the lanes of its operands.
+Rewrite squared_difference(const Term& t) {
+  const Rewrite distance = absolute_difference(t.a().unwrapped());
+  if (!distance) return {};
+  const Expr wide = cast(t.lane(), *distance);
+  return wide * wide;
+}
+
 /// `saturate(lane, t)` as saturating additions and subtractions in that lane.
 Rewrite saturating_sum(Lane lane, const Term& t) {
   if (size_of(lane) > 2 || size_of(lane) >= t.size() || (!t.is_exact(Op::add) && !t.is_exact(Op::sub)))
@@ -203,6 +211,8 @@ constexpr std::array rules{
        t.varies() && t.target().cost(Op::mul_round, t.lane()) > 3,
        b.range.within(-0x2000, 0x1FFF) ? round_high_product(a, b) : round_high_product(b, a)),
   RULE(absolute_difference, abs, integers, t.varies(), absolute_difference(a.unwrapped())),
+  RULE(squared_difference, mul, integers, t.varies() && a.ref() == b.ref() && a.unwrapped().size() == 2,
+       squared_difference(t)),
   // The one magnitude that wraps is right again when read as unsigned.
   RULE(abs_of_extension, abs, integers,
        t.varies() && a.unwrapped().size() < t.size() && is_signed(a.unwrapped().lane()),

@@ -29,7 +29,7 @@ Reducer::Reducer(const ir::Program& program, const ir::Effect& effect, Selector&
       selector_(&selector),
       form_{plan_.input, plan_.input} {
   if (plan_.op != Op::add) return;
-  if (plan_.term == Term::bits) {
+  if (plan_.term == Term::bits && !selector.sum_form(plan_)) {
     form_.partial = plan_.result;  // The bits of several narrow lanes are counted as those of one.
   } else if (is_integer(plan_.input)) {
     choose_integer_form();

@@ -17,6 +17,9 @@ class Reducer {
  public:
   Reducer(const ir::Program& program, const ir::Effect& effect, Selector& selector);
 
+  /// The lanes that the inputs are folded in.
+  [[nodiscard]] Lane input() const { return form_.input; }
+
   /// Folds in the elements of one step. The main body comes first.
   void add_step(Body& body);
 

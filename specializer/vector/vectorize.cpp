@@ -9,6 +9,7 @@
 #include <loopsmith/error.hpp>
 
 #include "specializer/vector/lowering.hpp"
+#include "specializer/vector/reductions.hpp"
 #include "specializer/vector/windows.hpp"
 
 namespace loopsmith::vector {
@@ -188,7 +189,7 @@ class Search {
       shortest_.lead_size = std::max(shortest_.lead_size, power_at_least(type.size()));
     if (effect.kind == ir::Effect::Kind::keep || effect.kind == ir::Effect::Kind::carry) return;
     // Every lane is folded, so none may be idle.
-    const Lane lane = effect.is_reduction() ? optimizer::plan_reduction(*program_, effect).input : type.lane;
+    const Lane lane = effect.is_reduction() ? Reducer(*program_, effect, *selector_).input() : type.lane;
     shortest_.step = std::max(shortest_.step, width_ / size_of(lane));
     reductions_ += effect.kind == ir::Effect::Kind::locate ? 1 : 0;
     ++reductions_;

@@ -87,6 +87,8 @@
 {"shift_by_rounding_product", "u8", "u8", "u8((i32(a) * 21845 + 32767) >> 16)",
  "u8(mul_round(i16(a), 10902))"},
 {"round_high_product", "i16", "i16", "mul_round(a, 100)", "shr(add(mul_high(a, 400), 1), 1)", sse2},
+{"squared_difference", "u8", "i32", "(i32(a) - i32(b)) * (i32(a) - i32(b))",
+ "i32(mul(u16(abs_diff(a, b)), u16(abs_diff(a, b))))"},
 {"absolute_difference", "u8", "u8", "u8(abs(i32(a) - i32(b)))", "abs_diff(a, b)"},
 {"abs_of_extension", "i16", "i32", "abs(i32(a))", "i32(u16(abs(a)))"},
 {"rotation", "u32", "u32", "a << 5 | a >> 27", "rotl(a, 5)"},

@@ -145,11 +145,13 @@ std::optional<SumForm> NeonSelector::sum_form(const optimizer::Reduction& sum) c
     return SumForm{has_dot && are_bytes ? first : Lane::i16, Lane::i32};
   }
   if (size_of(sum.input) == 8) return std::nullopt;
+  if (sum.term == Term::bits) return has_dot ? std::optional(SumForm{sum.input, Lane::i32}) : std::nullopt;
   return SumForm{sum.input, size_of(sum.input) == 1 && has_dot ? Lane::i32 : doubled(sum.input)};
 }
 
 Vec NeonSelector::accumulate(Term term, Vec partial, Vec x, Vec y) {
   if (term == Term::difference) x = make(A::uabd, x, y);
+  if (term == Term::bits) x = make(A::cnt, x.as(Lane::u8));
   if (partial.size() == 4 * x.size())
     return update(is_signed(x.lane) ? A::sdot : A::udot, partial, x, term == Term::product ? y : x.like(1));
   if (term == Term::product) return update(A::smlal, update(A::smlal, partial, x, y), x, y, upper_half);

@@ -182,6 +182,7 @@ Vec X86Selector::pack(Lane to, Vec x, Vec y) {
 }
 
 std::optional<SumForm> X86Selector::sum_form(const optimizer::Reduction& sum) const {
+  if (sum.term == Term::bits) return std::nullopt;
   if (sum.term == Term::product) {
     const bool as_bytes = sum.input == Lane::u8 && has(Native::accumulate_bytes, Lane::i32);
     return SumForm{as_bytes ? Lane::u8 : Lane::i16, Lane::i32};
