@@ -1,5 +1,6 @@
 #include <blend2d/blend2d.h>
 
+#include <array>
 #include <stdexcept>
 
 #include "bench/pixel/scene.hpp"
@@ -33,13 +34,15 @@ BLGradient gradient_of(const px::Gradient& gradient, const std::vector<px::Stop>
 }
 
 BLCompOp op_of(px::Blend blend) {
-  switch (blend) {
-    case px::Blend::multiply: return BL_COMP_OP_MULTIPLY;
-    case px::Blend::overlay: return BL_COMP_OP_OVERLAY;
-    case px::Blend::soft_light: return BL_COMP_OP_SOFT_LIGHT;
-    case px::Blend::color_dodge: return BL_COMP_OP_COLOR_DODGE;
-    default: return BL_COMP_OP_SRC_OVER;
-  }
+  // In the order of px::Blend.
+  constexpr std::array ops = {
+      BL_COMP_OP_CLEAR,      BL_COMP_OP_SRC_COPY,   BL_COMP_OP_DST_COPY,    BL_COMP_OP_SRC_OVER,
+      BL_COMP_OP_DST_OVER,   BL_COMP_OP_SRC_IN,     BL_COMP_OP_DST_IN,      BL_COMP_OP_SRC_OUT,
+      BL_COMP_OP_DST_OUT,    BL_COMP_OP_SRC_ATOP,   BL_COMP_OP_DST_ATOP,    BL_COMP_OP_XOR,
+      BL_COMP_OP_PLUS,       BL_COMP_OP_MULTIPLY,   BL_COMP_OP_SCREEN,      BL_COMP_OP_OVERLAY,
+      BL_COMP_OP_DARKEN,     BL_COMP_OP_LIGHTEN,    BL_COMP_OP_COLOR_DODGE, BL_COMP_OP_COLOR_BURN,
+      BL_COMP_OP_HARD_LIGHT, BL_COMP_OP_SOFT_LIGHT, BL_COMP_OP_DIFFERENCE,  BL_COMP_OP_EXCLUSION};
+  return ops.at(static_cast<std::size_t>(blend));
 }
 
 BLContextCreateInfo held_to(ls::Isa isa) {
@@ -59,6 +62,7 @@ struct Painter {
   Painter(const Scene& scene, ls::Isa isa) : destination(wrap(scene.destination)) {
     check(context.begin(destination, held_to(isa)));
     context.set_comp_op(op_of(scene.style.blend.built_in));
+    context.set_global_alpha(scene.style.opacity);
     if (scene.style.mask) mask = wrap(scene.style.mask->image);
     if (const auto* placed = std::get_if<px::Placed>(&scene.source)) {
       source = wrap(placed->image);

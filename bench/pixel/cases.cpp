@@ -12,28 +12,9 @@ namespace formats = px::formats;
 using px::Blend;
 using px::Transform;
 
-Contender prepared(const Studio& studio, const px::Pipeline& pipeline, std::string name = "loopsmith",
-                   std::string group = "") {
-  return studio.contender(
-      std::move(name), [pipeline](px::Rect tile) { pipeline.run(tile); }, 0, std::move(group));
-}
-
 px::Pipeline pipeline_on(ls::Isa isa, Scene scene) {
   scene.style.options.isa = isa;
   return {scene.destination, scene.source, scene.style};
-}
-
-/// A case whose first contender is `pipeline`, and whose destination is put back before each run.
-Case case_of(const Studio& studio, std::string name, const Scene& scene, const px::Pipeline& pipeline,
-             double target) {
-  const std::span<std::byte> out = Studio::bytes_of(scene.destination);
-  return {.name = std::move(name),
-          .elements = static_cast<double>(studio.settings.elements()) * studio.tiles,
-          .contenders = {prepared(studio, pipeline)},
-          .outputs = {{ls::Lane::u8, out}},
-          .restore = [out, original = std::vector(out.begin(),
-                                                  out.end())] { std::ranges::copy(original, out.begin()); },
-          .target = target};
 }
 
 void add_blend2d([[maybe_unused]] const Studio& studio, [[maybe_unused]] const Scene& scene,

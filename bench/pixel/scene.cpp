@@ -45,4 +45,21 @@ px::ImageView Studio::image(const px::Format& format, bool opaque) {
   return view;
 }
 
+Contender prepared(const Studio& studio, const px::Pipeline& pipeline, std::string name, std::string group) {
+  return studio.contender(
+      std::move(name), [pipeline](px::Rect tile) { pipeline.run(tile); }, 0, std::move(group));
+}
+
+Case case_of(const Studio& studio, std::string name, const Scene& scene, const px::Pipeline& pipeline,
+             double target) {
+  const std::span<std::byte> out = Studio::bytes_of(scene.destination);
+  return {.name = std::move(name),
+          .elements = static_cast<double>(studio.settings.elements()) * studio.tiles,
+          .contenders = {prepared(studio, pipeline)},
+          .outputs = {{ls::Lane::u8, out}},
+          .restore = [out, original = std::vector(out.begin(),
+                                                  out.end())] { std::ranges::copy(original, out.begin()); },
+          .target = target};
+}
+
 }  // namespace bench

@@ -64,6 +64,13 @@ template <class Void>
   return row_of(px::Plane<Void>{image.data, image.stride}, y);
 }
 
+[[nodiscard]] Contender prepared(const Studio& studio, const px::Pipeline& pipeline,
+                                 std::string name = "loopsmith", std::string group = "");
+
+/// A case whose first contender is `pipeline`, and whose destination is put back before each run.
+[[nodiscard]] Case case_of(const Studio& studio, std::string name, const Scene& scene,
+                           const px::Pipeline& pipeline, double target);
+
 // The peers. Each may differ from loopsmith by `tolerance`.
 
 [[nodiscard]] Contender pixman(const Studio& studio, const Scene& scene, double tolerance);
