@@ -2,8 +2,10 @@
 #pragma once
 
 #include "aggregates.hpp"
+#include "analytics.hpp"
 #include "further.hpp"
 #include "images.hpp"
+#include "media.hpp"
 #include "numbers.hpp"
 #include "untuned.hpp"
 
@@ -15,7 +17,9 @@ using Subjects =
                HashMixer, FilteredSum, OptionPrice, TransformPoints, LocalHour, UpperCase, CountFields, Hue,
                Motion, HalfSize, Life, SquaredError, Dequantize, Morton, Hex, Year, Decibels, Rgb565, ToYuv,
                Binomial, VideoRange, SoftClip, BrainFloat, Base64, Hamming, Escape, Zigzag, ColumnSummary,
-               Moments, WidenAndSum, FloatSum>;
+               Moments, WidenAndSum, FloatSum, FromYuy2, Overlay, Dither, ToneMap, Paeth, Pcm24, Wavetable,
+               PeakMeter, Bounce, Cull, BoxOverlap, BestClass, Cosine, AddTax, Bin, Unpack, ParseDigits,
+               Utf8Length, Heat, LennardJones>;
 
 template <class... Parameters>
 std::tuple<std::remove_cvref_t<Parameters>...> parameters_of(void (*)(Parameters...));
