@@ -170,7 +170,7 @@ std::vector<std::string> summary(const char* format, std::vector<Finding> findin
   for (const Finding& finding : findings) sum_of_logarithms += std::log(finding.ratio);
   const Finding worst = std::ranges::min(findings, {}, &Finding::ratio);
   const auto behind =
-      std::ranges::count_if(findings, [](const Finding& finding) { return finding.ratio < 1; });
+      std::ranges::count_if(findings, [](const Finding& finding) { return finding.ratio < 0.95; });
   cells.insert(cells.end(),
                {bench::ratio_text(std::exp(sum_of_logarithms / static_cast<double>(findings.size()))),
                 std::to_string(behind) + " of " + std::to_string(findings.size()),

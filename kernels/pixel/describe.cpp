@@ -371,7 +371,7 @@ bool can_use_bytes(const Variant& variant) {
   return std::ranges::count(roundings, true) <= 3;
 }
 
-[[gnu::flatten]] DynamicFunction compile(const Blit& blit, const Style& style) {
+[[gnu::flatten, gnu::noinline]] DynamicFunction compile(const Blit& blit, const Style& style) {
   return cache_of(style.specializer).specialize_2d(style.options, brief, blit);
 }
 
@@ -381,10 +381,10 @@ DynamicFunction compile(const Variant& variant, const Style& style, const Parame
                         style.bake ? &parameters : nullptr};
     return cache_of(style.specializer).specialize_2d(style.options, extended, variant, extras);
   }
-  const Blit blit{&variant.destination, &variant.source, variant.blend};
-  const bool is_blit = variant.kind == SourceKind::streamed && !variant.has_mask && !variant.has_opacity &&
-                       Blit::takes(variant.destination) && Blit::takes(variant.source) &&
-                       variant == blit.variant();
+  const Blit blit{&variant.destination, &variant.source,     variant.kind,    variant.source_alpha,
+                  variant.blend,        variant.has_opacity, variant.has_mask};
+  const bool is_blit =
+      Blit::takes(variant.destination) && Blit::takes(variant.source) && variant == blit.variant();
   return is_blit ? compile(blit, style)
                  : cache_of(style.specializer).specialize_2d(style.options, plain, variant);
 }

@@ -9,6 +9,8 @@
 
 #include <loopsmith/float_environment.hpp>
 
+#include "kernels/pixel/color.hpp"
+
 namespace loopsmith::pixel {
 namespace {
 
@@ -101,26 +103,6 @@ Gradient Gradient::transformed(const Transform& transform) const {
 }
 
 namespace detail {
-
-std::array<float, 4> premultiplied(Color color) {
-  const float a = std::clamp(color.alpha, 0.0F, 1.0F);
-  return {color.red * a, color.green * a, color.blue * a, a};
-}
-
-std::array<std::uint8_t, 4> to_bytes(const std::array<float, 4>& color) {
-  std::array<std::uint8_t, 4> bytes{};
-  std::ranges::transform(color, bytes.begin(), [&](float channel) {
-    return static_cast<std::uint8_t>(static_cast<unsigned>(std::clamp(channel, 0.0F, color[3]) * 510 + 1) /
-                                     2);
-  });
-  return bytes;
-}
-
-void check_color(Color color, std::string_view role) {
-  for (const float channel : {color.red, color.green, color.blue, color.alpha}) {
-    if (!std::isfinite(channel)) refuse(role, "has a channel that is not finite");
-  }
-}
 
 GradientSource::GradientSource(Builder& builder, const Domain& domain, const Variant& variant,
                                const Values& values)

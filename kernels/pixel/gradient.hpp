@@ -28,12 +28,6 @@ struct Gradient::Ramp {
 
 namespace detail {
 
-/// Premultiplied, with alpha clamped.
-[[nodiscard]] std::array<float, 4> premultiplied(Color color);
-[[nodiscard]] std::array<std::uint8_t, 4> to_bytes(const std::array<float, 4>& color);
-/// Throws Error unless each channel is finite.
-void check_color(Color color, std::string_view role);
-
 /// Declares the tables of a Ramp.
 class GradientSource {
  public:

@@ -1,12 +1,11 @@
 #include <loopsmith/pixel/pipeline.hpp>
 
 #include <algorithm>
-#include <array>
-#include <bit>
 
 #include <loopsmith/float_environment.hpp>
 #include <loopsmith/pixel/resize.hpp>
 
+#include "kernels/pixel/blit.hpp"
 #include "kernels/pixel/job.hpp"
 
 namespace loopsmith::pixel {
@@ -36,56 +35,6 @@ Box clip(const Job& job, Rect part) { return job.area() & Box::at(part.x, part.y
   job->run(clip(*job, part));
 }
 
-/// 1 has a single bit pattern, and comparing bits needs no test for NaN.
-bool is_white(const Color& color) {
-  using Bits = std::array<std::uint64_t, 2>;
-  const auto [first, second] = std::bit_cast<Bits>(color);
-  constexpr auto ones = std::bit_cast<std::uint64_t>(std::array{1.0F, 1.0F});
-  return first == ones && second == ones;
-}
-
-bool is_blend_alone(const Style& style) {
-  return style.opacity == 1 && !style.mask && is_white(style.tint) && !style.matrix && !style.curves &&
-         !style.blend.function && !style.stage.function && !style.linear_light && !style.dither &&
-         !style.backdrop && !style.coverage_per_span && !style.bake && !style.cube && !style.component_alpha;
-}
-
-/// Draws a Blit between packed images that lie apart, which needs no Job. Returns false for anything else.
-[[gnu::always_inline]] inline bool try_blit(const ImageView& destination, const Placed& source,
-                                            const Style& style) {
-  const ConstImageView& image = source.image;
-  if (!is_blend_alone(style) || !detail::Blit::takes(destination.format) ||
-      !detail::Blit::takes(image.format))
-    return false;
-  detail::check_image(destination, "the destination");
-  detail::check_image(image, "the source");
-  const Box box = Box::at(0, 0, destination.width, destination.height) &
-                  Box::at(source.x, source.y, image.width, image.height);
-  const detail::Rows to = detail::rows_of(destination, {.size = destination.format.bytes});
-  const detail::Rows from = detail::rows_of(image, {.size = image.format.bytes});
-  const Blend blend =
-      detail::simplified(style.blend.built_in, image.format.alpha_mode, destination.format.alpha_mode);
-  if (box.empty() || blend == Blend::dst || may_overlap(from, to)) return false;
-
-  const auto address = [](const detail::Rows& rows, std::int64_t bytes, std::int64_t y) {
-    return static_cast<std::uintptr_t>(rows.first + y * rows.stride + bytes);
-  };
-  std::array<Slot, detail::header_slots + 6> slots;  // A Blit does not read the header.
-  Slot* next = &slots[detail::header_slots];
-  *next++ = address(from, (box.left - source.x) * image.format.bytes, box.top - source.y);
-  *next++ = image.stride;
-  *next++ = address(to, box.left * destination.format.bytes, box.top);
-  *next++ = destination.stride;
-  const std::int64_t width = box.right - box.left;
-  const bool gapless =
-      image.stride == width * image.format.bytes && destination.stride == width * destination.format.bytes;
-  detail::extent_of(width, box.bottom - box.top, gapless).write_to(next);
-  // Last, so that nothing above has to be kept across the call.
-  const DynamicFunction function = compile(detail::Blit{&destination.format, &image.format, blend}, style);
-  function.pointer()(slots.data(), function.context());
-  return true;
-}
-
 Job planned(const ImageView& destination, const Source& source, const Style& style) {
   if (DefaultFloatEnvironment::is_in_force()) return {destination, source, style};
   return in_default_float_environment([&] { return Job(destination, source, style); });
@@ -102,8 +51,7 @@ Job planned(const ImageView& destination, const Source& source, const Style& sty
 }  // namespace
 
 void composite(const ImageView& destination, const Source& source, const Style& style) {
-  const auto* placed = std::get_if<Placed>(&source);
-  if (!placed || !try_blit(destination, *placed, style)) composite_in_general(destination, source, style);
+  if (!detail::try_blit(destination, source, style)) composite_in_general(destination, source, style);
 }
 
 void convert(const ImageView& destination, const ConstImageView& source, const Conversion& conversion) {

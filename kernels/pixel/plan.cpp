@@ -7,6 +7,7 @@
 #include <string>
 
 #include "kernels/pixel/blend.hpp"
+#include "kernels/pixel/color.hpp"
 #include "kernels/pixel/filter.hpp"
 #include "kernels/pixel/gradient.hpp"
 #include "kernels/pixel/image.hpp"
@@ -107,7 +108,7 @@ Plan::Plan(const ImageView& destination, const Source& source, const Style& styl
     check_image(placed->image, "the source");
     add_placed(placed->image, placed->x, placed->y);
   } else if (const auto* color = std::get_if<Color>(&source)) {
-    add_color(*color);
+    variant.source_alpha = set_color(parameters, *color);
   } else if (const auto* transformed = std::get_if<Transformed>(&source)) {
     add_transformed(*transformed, style);
   } else {
@@ -221,14 +222,6 @@ void Plan::add_mask(const Placed& mask, bool component_alpha) {
   check_image(view, "the mask");
   variant.has_mask = true;
   area = area & Box::at(x, y, view.width, view.height);
-}
-
-void Plan::add_color(Color color) {
-  check_color(color, "the source colour");
-  variant.kind = SourceKind::solid;
-  variant.source_alpha = color.alpha >= 1 ? Alpha::opaque : Alpha::premultiplied;
-  parameters.color = premultiplied(color);
-  parameters.color_bytes = to_bytes(parameters.color);
 }
 
 void Plan::add_placed(const ConstImageView& view, int x, int y) {

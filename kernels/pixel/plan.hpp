@@ -52,7 +52,6 @@ class Plan {
  private:
   void add_style(const Style& style);
   void add_mask(const Placed& mask, bool component_alpha);
-  void add_color(Color color);
   void add_placed(const ConstImageView& view, int x, int y);
   void add_transformed(const Transformed& source, const Style& style);
   void add_gradient(const Gradient& source);

@@ -105,19 +105,24 @@ struct Variant {
   friend bool operator==(const Variant&, const Variant&) = default;
 };
 
-static_assert(sizeof(Format) == 32 && offsetof(Format, layout) == 19 && offsetof(Format, subsampling) == 24,
+static_assert(sizeof(Format) == 32 && offsetof(Format, color_space) == 22 &&
+                  offsetof(Format, subsampling) == 24,
               "the key of a Blit depends on where the members of a Format are");
 static_assert(std::has_unique_object_representations_v<Variant>, "the bytes of a Variant are its key");
 
 /// Whether the loop holds its pixels as bytes rather than reals.
 [[nodiscard]] bool can_use_bytes(const Variant& variant);
 
-/// The commonest request: a packed image, a blend mode and nothing else. It stands for a Variant in a quarter
-/// of the bytes, which shows when few pixels are drawn.
+/// The commonest requests: a packed image or a colour, blended onto packed pixels, perhaps faded or through a
+/// mask. It stands for a Variant in a third of the bytes, which shows when few pixels are drawn.
 struct Blit {
   const Format* destination;
-  const Format* source;
+  const Format* source;  ///< For a colour, a default one.
+  SourceKind kind;
+  Alpha source_alpha;
   Blend blend;
+  bool has_opacity;
+  bool has_mask;
 
   /// Whether the key can stand for a format: it is packed, and leaves its rarer members at their defaults.
   [[nodiscard, gnu::always_inline]] static bool takes(const Format& format) {
@@ -131,18 +136,24 @@ struct Blit {
   [[nodiscard]] Variant variant() const {
     return {.destination = *destination,
             .source = *source,
-            .kind = SourceKind::streamed,
-            .source_alpha = source->alpha_mode,
+            .kind = kind,
+            .source_alpha = source_alpha,
+            .has_opacity = has_opacity,
+            .has_mask = has_mask,
             .blend = blend};
   }
 
   /// The last two fields fill the gaps that planes and steps leave in the first two. The size of a pixel
-  /// takes the place of one more step, and the blend mode that of the layout.
+  /// takes the place of one more step, and the other members that of a colour space.
   [[nodiscard]] auto key() const {
     const auto fields = [](const Format& f) { return (word(f, 0) ^ f.bytes) | std::rotl(word(f, 1), 16); };
     const auto tags = [](const Format& f) { return word(f, 2) | f.bytes; };
+    const auto choices =
+        static_cast<std::uint16_t>(static_cast<unsigned>(blend) | static_cast<unsigned>(kind) << 8U |
+                                   static_cast<unsigned>(source_alpha) << 11U | unsigned{has_opacity} << 14U |
+                                   unsigned{has_mask} << 15U);
     return std::tuple(fields(*destination), tags(*destination), fields(*source),
-                      tags(*source) | static_cast<std::uint64_t>(blend) << 24U);
+                      tags(*source) | std::uint64_t{choices} << 48U);
   }
 
  private:
