@@ -28,9 +28,12 @@ struct Address {
   std::byte* first;
 };
 
+// A loop that stayed out of line would miss its constants, and the linker would keep one build of it for all
+// tiers. clang flattens one level of calls only, so each level asks.
 template <class S, size_t... B, size_t... K>
-void run(const auto& baked, Call call, std::index_sequence<B...>, std::index_sequence<K...>) {
-  const auto run_row = [&](size_t y, auto extent) {
+[[gnu::flatten]] void run(const auto& baked, Call call, std::index_sequence<B...>,
+                          std::index_sequence<K...>) {
+  const auto run_row = [&](size_t y, auto extent) __attribute__((flatten)) {
     S::loop(std::get<B>(baked)...,
             Address{static_cast<std::byte*>(call.arrays[K]) +
                     y * call.pitch * Array<S, K>::declaration.type.size()}...,

@@ -20,8 +20,7 @@ struct FromYuy2 : Subject {
     };
     out = ls::combine(pixel(0), pixel(2));
   }
-  // Left out of line, as clang would leave it, one copy would serve the builds for all tiers.
-  [[gnu::always_inline]] static void loop(u32* __restrict out, const u32* in, size_t n) {
+  static void loop(u32* __restrict out, const u32* in, size_t n) {
     const auto level = [](i32 scaled) { return static_cast<u32>(limit(scaled >> 8, 0, 255)); };
     for (size_t i = 0; i < n; ++i) {
       const u32 pair = in[i];

@@ -105,7 +105,8 @@ class Formula:
         if self.random.random() >= 0.25:
             return test
         if other == value:
-            return apply("and", apply("ge", value, self.inside(value, 0.1, 0.4)), apply("lt", value, self.inside(value, 0.6)))
+            above = apply("ge", value, self.inside(value, 0.1, 0.4))
+            return apply("and", above, apply("lt", value, self.inside(value, 0.6)))
         return apply(self.random.choice(["and", "or"]), test, apply("lt", other, self.inside(other)))
 
     def look_up(self, index: Value) -> Value:

@@ -148,7 +148,8 @@ template <class T> static T magnitude(T a) { return a < 0 ? T(-a) : a; }
   static inline f32 name(f32 a) { return builtin##f(a); } static inline f64 name(f64 a) { return builtin(a); }
 FLOATS(magnitude, __builtin_fabs) FLOATS(root, __builtin_sqrt)
 FLOATS(floored, __builtin_floor) FLOATS(rounded, __builtin_nearbyint)
-template <class T> static T slot(const u64& bits) { T value; __builtin_memcpy(&value, &bits, sizeof value); return value; }
+template <class T> static T slot(const u64& bits) {
+  T value; __builtin_memcpy(&value, &bits, sizeof value); return value; }
 """
 
 
