@@ -101,6 +101,8 @@ struct Machine {
   bool indexes_arrays = false;  ///< An access can add a scaled index to its pointer at no cost.
   int narrowest_insert = 1;     ///< The fewest bytes that a load can put into a lane of a register.
   int narrowest_copy = 4;       ///< Likewise, of a copy between general registers that clears the rest.
+  bool pairs_accesses =
+      false;  ///< Two loads or stores in a row, of neighbouring registers, are one instruction.
   bool has_structures = false;  ///< See structures.hpp.
   bool widens_halves =
       false;  ///< Widening reads the lower or upper half of a register, not every other lane.

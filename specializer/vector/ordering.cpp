@@ -4,7 +4,10 @@
 #include <iterator>
 #include <numeric>
 #include <span>
+#include <tuple>
 #include <utility>
+
+#include "specializer/vector/cost.hpp"
 
 namespace loopsmith::vector {
 namespace {
@@ -23,6 +26,32 @@ void for_each_source(const Loop& loop, Reg reg, Visit visit) {
         std::find(sources.begin(), each, *each) == each)
       visit(*each);
   }
+}
+
+/// For each store among `effects` and each load that is `used`, the access that can be one instruction with
+/// it.
+Scratch<Reg> partners_of(const Loop& loop, const Scratch<std::uint32_t>& used, const Sequence& effects) {
+  Scratch<Reg> partners(loop.insts.size(), no_reg);
+  if (!loop.machine.pairs_accesses) return partners;
+  Sequence accesses;
+  for (Reg reg = 0; reg < used.size(); ++reg) {
+    if (used[reg] != 0 && is_load(loop, reg)) accesses.push_back(reg);
+  }
+  std::ranges::copy_if(effects, std::back_inserter(accesses),
+                       [&](Reg reg) { return loop[reg].kind == Kind::store; });
+  const int width = loop.machine.width;
+  std::erase_if(accesses,
+                [&](Reg reg) { return loop[reg].size != width || loop[reg].immediate % width != 0; });
+  const auto place = [&](Reg reg, int further = 0) {
+    return std::tuple(loop[reg].kind, loop[reg].id, loop[reg].immediate + further);
+  };
+  std::ranges::sort(accesses, {}, place);
+  for (std::size_t i = 1; i < accesses.size(); ++i) {
+    if (partners[accesses[i - 1]] != no_reg || place(accesses[i - 1], width) != place(accesses[i])) continue;
+    partners[accesses[i - 1]] = accesses[i];
+    partners[accesses[i]] = accesses[i - 1];
+  }
+  return partners;
 }
 
 /// The instructions of a body while they are put into a new order.
@@ -298,18 +327,32 @@ Sequence with_accesses(const Loop& loop, const Sequence& order, const Sequence& 
     }
     due.emplace_back(time, effect);
   }
+  const Scratch<Reg> partners = partners_of(loop, done, effects);
+  // A store waits a little for its partner.
+  for (const auto& [time, effect] : due) done[effect] = static_cast<std::uint32_t>(time);
+  for (auto& [time, effect] : due) {
+    const std::size_t other = partners[effect] == no_reg ? 0 : done[partners[effect]];
+    if (other > time && other <= time + reuse_distance) time = other;
+  }
   std::ranges::sort(due);
 
   Sequence whole;
   whole.reserve(2 * order.size() + 2 * effects.size());
+  const auto add_once = [&](Reg load) {
+    if (std::exchange(done[load], 0) != 0) whole.push_back(load);
+  };
   const auto add_loads = [&](Reg reg) {
     for (const Reg source : loop.sources_of(reg)) {
       if (!is_load(loop, source)) continue;
-      const bool is_structure = loop.is_structure(loop[source]);
-      const Reg first = source - (is_structure ? loop.channel_of(loop[source]) : 0);
-      for (Reg each = first; each < first + (is_structure ? loop.channels_of(loop[source]) : 1); ++each) {
-        if (std::exchange(done[each], 0) != 0) whole.push_back(each);
+      const Inst& load = loop[source];
+      if (loop.is_structure(load)) {
+        for (int c = 0; c < loop.channels_of(load); ++c) add_once(source - loop.channel_of(load) + c);
+        continue;
       }
+      const Reg partner = partners[source];
+      if (partner != no_reg && loop[partner].immediate < load.immediate) add_once(partner);
+      add_once(source);
+      if (partner != no_reg) add_once(partner);
     }
   };
   auto next = due.begin();

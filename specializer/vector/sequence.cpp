@@ -56,7 +56,12 @@ void SequenceEmitter::look_ahead(const Sequence& sequence) {
     for (const Reg source : sources) {
       if (source == no_reg) continue;
       Value& value = values_[source];
-      value.assigned_to = inst.kind == Kind::assign && value.next_use == never ? inst.id : no_reg;
+      const bool accumulates = inst.kind == Kind::native && source == inst.sources[Inst::tied] &&
+                               w_->loop[source].kind == Kind::native;
+      const Reg target = inst.kind == Kind::assign ? inst.id
+                         : accumulates             ? values_[reg].assigned_to
+                                                   : no_reg;
+      value.assigned_to = value.next_use == never ? target : no_reg;
       value.stored |= inst.is_effect();
       value.next_use = position;
     }
@@ -86,7 +91,9 @@ void SequenceEmitter::emit(const Sequence& sequence, Tail* tail) {
     w_->note_origin(w_->loop[reg].origin);
     emit_one(reg);
     for (const Reg source : sources) {
-      if (source != no_reg && dies(source)) w_->release(variable_of(source));
+      if (source == no_reg || !dies(source)) continue;
+      w_->release(variable_of(source));
+      values_[source].in_place = false;
     }
     allocator.next_instruction();
   }
@@ -113,13 +120,13 @@ void SequenceEmitter::emit_one(Reg reg) {
 
 Register SequenceEmitter::destination(Reg reg, const Inst& inst, Reg tied) {
   const Reg target = target_of(reg);
-  if (target != no_reg && (tied == no_reg || tied == target)) {
+  if (target != no_reg && (tied == no_reg || holder_of(tied) == target)) {
     values_[reg].in_place = true;
     return w_->allocator.modify(variable_of(target));
   }
   const auto is_spent = [&](Reg source) {
     return source != no_reg && !values_[reg].pinned && dies(source) && w_->loop[source].bank == inst.bank &&
-           is_resident(source);
+           !values_[source].in_place && is_resident(source);
   };
   for (const Reg source : {tied, inst.sources[Inst::a], inst.sources[Inst::b]}) {
     if ((tied == no_reg || source == tied) && is_spent(source))
@@ -128,7 +135,7 @@ Register SequenceEmitter::destination(Reg reg, const Inst& inst, Reg tied) {
   // Copying a register is free, where a second load of an array may cross cache lines again.
   if (tied != no_reg && w_->is_in_stream(tied) && is_used_again_soon(tied)) std::ignore = read(tied);
   const Register to = write(reg);
-  if (tied != no_reg) w_->fetch(to, variable_of(tied));
+  if (tied != no_reg) w_->fetch(to, variable_of(holder_of(tied)));
   return to;
 }
 
@@ -139,11 +146,14 @@ Reg SequenceEmitter::target_of(Reg reg) const {
 }
 
 /// Most loads wait for their use, and are read again rather than spilled. One that is stored or assigned as
-/// it is cannot wait, since another store may come first and overwrite it.
+/// it is cannot wait, since another store may come first and overwrite it. Nor can one that is to be paired.
 void SequenceEmitter::emit_load(Reg reg) {
   const Inst& inst = w_->loop[reg];
   if (tail_ != nullptr && tail_->is_masked(inst)) return tail_->load(write(reg), inst);
-  if (inst.kind == Kind::load && inst.level == Level::step && !values_[reg].stored) return;
+  if (inst.kind == Kind::load && inst.level == Level::step && !values_[reg].stored) {
+    if (w_->loop.machine.pairs_accesses) std::ignore = read(reg);
+    return;
+  }
   const Address from = w_->address_of(inst);
   const Register to = write(reg);
   inst.broadcast ? w_->writer.broadcast(to, from, inst.size) : w_->load(sized(to, inst.size), from);
@@ -164,7 +174,7 @@ void SequenceEmitter::emit_assignment(const Inst& inst) {
   const Reg value = inst.sources[Inst::b];
   const Variable carried = variable_of(inst.id);
   values_[inst.id].initialized = true;
-  if (std::exchange(values_[value].in_place, false) || value == inst.id) return;
+  if (values_[value].in_place || value == inst.id) return;
   if (values_[inst.id].pinned || inst.level == Level::call)
     return w_->fetch(w_->allocator.write(carried), variable_of(value));
   w_->store(carried, read(value));

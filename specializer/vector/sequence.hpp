@@ -29,12 +29,12 @@ class SequenceEmitter {
   /// Whether this is the value's last use.
   [[nodiscard]] bool dies(Reg reg) const { return values_[reg].next_use == never && !values_[reg].outlives; }
   /// Whether the value is in a register, which it then keeps for this instruction.
-  [[nodiscard]] bool is_resident(Reg reg) { return w_->allocator.hold(variable_of(reg)); }
+  [[nodiscard]] bool is_resident(Reg reg) { return w_->allocator.hold(variable_of(holder_of(reg))); }
   /// Loads are scarcer than arithmetic, so such a value is better loaded once than made a memory operand.
   [[nodiscard]] bool is_used_again_soon(Reg reg) const {
     return values_[reg].next_use - position_ <= reuse_distance;
   }
-  Register read(Reg reg) { return w_->allocator.read(variable_of(reg)); }
+  Register read(Reg reg) { return w_->allocator.read(variable_of(holder_of(reg))); }
   /// The carried value whose register `reg` can be computed in, as its next value. Or none.
   [[nodiscard]] Reg target_of(Reg reg) const;
   /// The register for the result of `inst`, to be asked for after its sources. It may be that of `a` or `b`
@@ -46,7 +46,8 @@ class SequenceEmitter {
 
   struct Value {
     std::uint32_t next_use = never;  // After the current instruction.
-    Reg assigned_to = no_reg;        // The carried value that is its only use.
+    Reg assigned_to =
+        no_reg;  // The carried value that is its only use, at once or as the tied source of others.
     bool pinned = false;
     bool outlives = false;
     bool stored = false;
@@ -55,6 +56,9 @@ class SequenceEmitter {
   };
 
   void look_ahead(const Sequence& sequence);
+  [[nodiscard]] Reg holder_of(Reg reg) const {
+    return values_[reg].in_place ? values_[reg].assigned_to : reg;
+  }
 
   Register write(Reg reg) { return w_->allocator.write(variable_of(reg)); }
 

@@ -56,6 +56,7 @@ const Abi& host_abi() {
 Code compile(const ir::Program& program, Trace* trace, const Abi& abi, Core core) {
   Arena arena;
   Machine machine{.width = register_size,
+                  .pairs_accesses = true,
                   .has_structures = true,
                   .widens_halves = true,
                   .processor = &processor_of(core)};
