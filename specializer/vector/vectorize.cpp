@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <optional>
 #include <tuple>
+#include <utility>
 
 #include <loopsmith/error.hpp>
 
@@ -121,8 +122,12 @@ class Search {
     for (const int lead_size : {selector_->machine().has_structures ? narrowest_channel_ : 0,
                                 selector_->machine().widens_halves ? shortest_.span : 0}) {
       if (narrowest_channel_ == 0 || lead_size == 0 || lead_size == shortest_.share()) continue;
-      const Geometry geometry = led_by(lead_size, shortest_);
+      Geometry geometry = led_by(lead_size, shortest_);
       if (const std::optional<Estimate> estimate = consider(geometry)) unroll(geometry, *estimate);
+      // It may have lost by the loop's overhead alone.
+      if (std::exchange(geometry.step, best_.geometry.step) < geometry.step &&
+          best_.geometry.lead_size != lead_size)
+        consider(geometry);
     }
   }
 
