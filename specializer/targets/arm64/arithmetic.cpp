@@ -47,6 +47,15 @@ std::optional<Bytes> lanes_of(Vec x, int size, Change change) {
   return changed;
 }
 
+/// Whether each lane of `size` bytes is all ones or all zeros, as a comparison leaves it, perhaps narrowed.
+bool is_mask(const vector::Loop& loop, Reg reg, int size) {
+  const Inst& inst = loop[reg];
+  if (inst.instruction == nullptr || size_of(inst.lane) < size) return false;
+  return inst.instruction->is(traits::compares) ||
+         (inst.is(A::uzp1) && is_mask(loop, inst.sources[Inst::a], size) &&
+          is_mask(loop, inst.sources[Inst::b], size));
+}
+
 }  // namespace
 
 /// The lanes of half the size that `x` is an extension of, if it takes no instruction in the loop to get
@@ -105,10 +114,7 @@ std::optional<Vec> NeonSelector::absorb(Op op, Vec total, Vec x) {
   // A comparison that holds is -1.
   if (const auto masked = match(x, A::and_)) {
     for (const auto& [mask, one] : {std::pair(masked->a, masked->b), std::pair(masked->b, masked->a)}) {
-      const Inst& test = loop()[mask.reg];
-      if (test.instruction != nullptr && test.instruction->is(traits::compares) &&
-          size_of(test.lane) >= x.size() && splat_bits(one) == 1)
-        return sum(opposite, total, mask);
+      if (splat_bits(one) == 1 && is_mask(loop(), mask.reg, x.size())) return sum(opposite, total, mask);
     }
   }
   // Copying a total that is still needed would cost what is saved.
