@@ -12,6 +12,7 @@
 #include <loopsmith/assembler.hpp>
 
 #include "specializer/assembler/body.hpp"
+#include "tests/support/errors.hpp"
 #include "tests/support/native.hpp"
 
 namespace loopsmith {
@@ -43,12 +44,7 @@ BasicFunction<int(int, int)> build(const Script& script, const Options& options 
 }
 
 std::string error_of(const Script& script) {
-  try {
-    static_cast<void>(build(script));
-  } catch (const Error& error) {
-    return error.what();
-  }
-  return "no error";
+  return test::error_of([&] { static_cast<void>(build(script)); });
 }
 
 const Routine weighted_sum{"weighted_sum",

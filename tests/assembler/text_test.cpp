@@ -14,6 +14,7 @@
 
 #include "specializer/inspect/instruction.hpp"
 #include "tests/inspect/tools.hpp"
+#include "tests/support/errors.hpp"
 #include "tests/support/values.hpp"
 
 namespace loopsmith {
@@ -46,12 +47,7 @@ again:  mov r8d, [rdi + rcx*4]
 )";
 
 std::string error_of(std::string_view text) {
-  try {
-    static_cast<void>(encode(text));
-  } catch (const Error& error) {
-    return error.what();
-  }
-  return "no error";
+  return test::error_of([&] { static_cast<void>(encode(text)); });
 }
 
 std::string replaced(std::string_view text, char from, std::string_view to) {

@@ -80,7 +80,7 @@ TEST_F(Program, ExplainFollowsTheValuesAndTheTier) {
   if (!has_sse2()) GTEST_SKIP() << "this CPU has no sse2";
   EXPECT_THAT(output("explain -D gain=0.375 amplify.loop --isa sse2"),
               AllOf(HasSubstr("arguments  dst src bias"), HasSubstr("0.375"), HasSubstr("mulps"),
-                    Not(HasSubstr("ymm")), HasSubstr("branches      1\n")));
+                    Not(HasSubstr("ymm")), HasSubstr("branches      2\n")));
   EXPECT_THAT(output("explain amplify.loop --set gain=1 --isa sse2"), Not(HasSubstr("mulps")));
   EXPECT_THAT(output("explain gradient.loop --isa avx2 --without fma,ssse3"),
               HasSubstr("sse2, because avx2 needs a feature that --without leaves out"));

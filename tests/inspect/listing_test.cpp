@@ -112,7 +112,7 @@ TEST_F(Inspection, LoopStatisticsDescribeTheLoopInTheListing) {
   for (std::size_t at = 0; (at = loop.find("\n    ", at + 1)) != std::string::npos;)
     instructions += loop[at + 5] == '#' ? 0 : 1;
   EXPECT_EQ(statistics.instructions, instructions);
-  EXPECT_EQ(statistics.branches, 1);
+  EXPECT_EQ(statistics.branches, 2);  // The back edge, and the guard of the conversion's fix-ups.
   EXPECT_GE(statistics.elements, 8);
 
   const LoopStatistics nested =

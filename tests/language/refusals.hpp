@@ -1,23 +1,15 @@
-// Expecting an ls::Error from a description or a call.
+// Expecting an ls::Error from a description.
 #pragma once
 
-#include <functional>
 #include <string>
 
 #include <gmock/gmock.h>
 
 #include <loopsmith/loopsmith.hpp>
 
-namespace loopsmith::test {
+#include "tests/support/errors.hpp"
 
-inline std::string error_of(const std::function<void()>& action) {
-  try {
-    action();
-  } catch (const Error& error) {
-    return error.what();
-  }
-  return "no error";
-}
+namespace loopsmith::test {
 
 inline void expect_refused(const std::string& cause, void (*describe)(Builder&)) {
   const std::string message = error_of([&] {

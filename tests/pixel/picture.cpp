@@ -165,15 +165,4 @@ testing::AssertionResult draws(const Picture& canvas, const Picture& source, con
   return draws(canvas, view, [&](int x, int y) { return color_at(view, x, y, clamped); }, style, steps);
 }
 
-testing::AssertionResult refuses(std::string_view text, const std::function<void()>& action) {
-  try {
-    action();
-  } catch (const Error& error) {
-    if (std::string_view(error.what()).find(text) != std::string_view::npos)
-      return testing::AssertionSuccess();
-    return testing::AssertionFailure() << "the message is: " << error.what();
-  }
-  return testing::AssertionFailure() << "nothing was thrown";
-}
-
 }  // namespace loopsmith::test

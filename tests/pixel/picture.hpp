@@ -12,6 +12,7 @@
 #include <loopsmith/pixel/pipeline.hpp>
 
 #include "tests/pixel/oracle.hpp"
+#include "tests/support/errors.hpp"
 #include "tests/support/values.hpp"
 
 namespace loopsmith::test {
@@ -69,8 +70,5 @@ using Expected = std::function<Real(int x, int y)>;
                                              const Expected& colors, const px::Style& style, int steps);
 [[nodiscard]] testing::AssertionResult draws(const Picture& canvas, const Picture& source,
                                              const px::Style& style, int steps);
-
-/// Whether `action` throws Error with `text` in its message.
-[[nodiscard]] testing::AssertionResult refuses(std::string_view text, const std::function<void()>& action);
 
 }  // namespace loopsmith::test

@@ -11,10 +11,13 @@
 #include <vector>
 
 #include "tests/service/kernels.hpp"
+#include "tests/support/errors.hpp"
 #include "tests/support/stack.hpp"
 
 namespace loopsmith::testing {
 namespace {
+
+using test::error_of;
 
 using Ints = std::vector<int>;
 constexpr std::ptrdiff_t int_size = sizeof(int);

@@ -26,15 +26,4 @@ inline constexpr Kernel add{"add", [](int addend, Out<int> out, In<int> in) { ou
 
 [[nodiscard]] inline bool can_generate_code() { return resolve().isa >= Isa::sse2; }
 
-/// The message of the Error that `action` throws.
-template <class Action>
-[[nodiscard]] std::string error_of(Action action) {
-  try {
-    action();
-  } catch (const Error& error) {
-    return error.what();
-  }
-  return "no error";
-}
-
 }  // namespace loopsmith::testing

@@ -19,9 +19,12 @@
 #include "specializer/service/service.hpp"
 #include "tests/service/allocations.hpp"
 #include "tests/service/kernels.hpp"
+#include "tests/support/errors.hpp"
 
 namespace loopsmith::testing {
 namespace {
+
+using test::error_of;
 
 /// Every key has the same hash, so only the comparison of whole keys tells them apart.
 class CollidingKeys : public ::testing::Test {

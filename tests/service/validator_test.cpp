@@ -11,9 +11,12 @@
 #include <vector>
 
 #include "tests/service/kernels.hpp"
+#include "tests/support/errors.hpp"
 
 namespace loopsmith::testing {
 namespace {
+
+using test::error_of;
 
 constexpr Kernel varied{"varied", [](Builder& builder) {
                           auto out = builder.add<Out<std::int16_t>>();

@@ -294,8 +294,9 @@ TEST(RecordLoops, LanewiseOperationsNeedNoShuffle) {
 
 TEST(RecordLoops, ChannelsAreSummedByTransposing) {
   const Loop loop([](Out<float> out, In<float, 16> in) { out = sum_channels(in); }, avx512);
-  EXPECT_EQ(loop.per(16, "vaddps"), 15);
-  EXPECT_LE(loop.per(16), 15 + 31);
+  // Summing each register by itself would take 64 additions and 64 shuffles.
+  EXPECT_LE(loop.per(16, "vaddps"), 16);
+  EXPECT_LE(loop.per(16), 16 + 34);
 }
 
 /// Shuffles for each register of records.

@@ -245,15 +245,4 @@ const std::vector<px::NamedFormat>& test_formats() {
   return all;
 }
 
-testing::AssertionResult refuses(std::string_view text, const std::function<void()>& action) {
-  try {
-    action();
-  } catch (const Error& error) {
-    if (std::string_view(error.what()).find(text) != std::string_view::npos)
-      return testing::AssertionSuccess();
-    return testing::AssertionFailure() << "the message is: " << error.what();
-  }
-  return testing::AssertionFailure() << "nothing was thrown";
-}
-
 }  // namespace loopsmith::test

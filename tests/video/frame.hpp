@@ -11,6 +11,7 @@
 
 #include <loopsmith/pixel.hpp>
 
+#include "tests/support/errors.hpp"
 #include "tests/support/guarded.hpp"
 #include "tests/support/values.hpp"
 
@@ -66,7 +67,5 @@ class Frame {
 
 /// The predefined formats but palettes, and others with every feature of a descriptor.
 [[nodiscard]] const std::vector<px::NamedFormat>& test_formats();
-
-[[nodiscard]] testing::AssertionResult refuses(std::string_view text, const std::function<void()>& action);
 
 }  // namespace loopsmith::test
