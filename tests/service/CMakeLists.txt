@@ -1,7 +1,7 @@
 loopsmith_add_test(service_tests
   allocations.cpp call_test.cpp hardened_test.cpp logging_test.cpp real_time_test.cpp request_test.cpp
   validator_test.cpp
-  LIBRARIES spdlog::spdlog)
+  LIBRARIES spdlog::spdlog test_support)
 
 # On its own, so that the sanitizer presets can build and run just this.
 loopsmith_add_test(stress_tests stress_test.cpp)
