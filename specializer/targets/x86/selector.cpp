@@ -196,7 +196,7 @@ Vec X86Selector::bitwise(Op op, Vec a, Vec b) {
       if (loop()[inner.sources[mask]].kind != Kind::constant) continue;
       Bytes both = loop().constants[loop()[b.reg].id];
       std::ranges::transform(both, loop().constants[loop()[inner.sources[mask]].id], both.begin(),
-                             std::bit_and<std::uint8_t>());
+                             std::bit_and{});
       return bitwise(op, {this, inner.sources[value], a.lane},
                      {this, constant(both, loop()[b.reg].bank), a.lane});
     }

@@ -3,6 +3,7 @@ cmake_minimum_required(VERSION 3.22)
 project(platform_check LANGUAGES CXX)
 
 set(flags_before "${CMAKE_CXX_FLAGS}|${CMAKE_BUILD_TYPE}|${CMAKE_CXX_STANDARD}")
+set(LOOPSMITH_PRECOMPILE_HEADERS ON)
 add_subdirectory(../../.. loopsmith)
 if(NOT flags_before STREQUAL "${CMAKE_CXX_FLAGS}|${CMAKE_BUILD_TYPE}|${CMAKE_CXX_STANDARD}")
   message(FATAL_ERROR "loopsmith changed the flags of its parent project")
@@ -10,11 +11,6 @@ endif()
 if(TARGET cache_tests OR TARGET latency_bench OR TARGET loopsmith_demo)
   message(FATAL_ERROR "loopsmith added its tests, benchmarks or examples to its parent project")
 endif()
-
-# Without optimization, most of the build would go on reading the standard library again and again.
-set(common algorithm array bit cmath functional map memory optional span string string_view tuple unordered_map vector)
-list(TRANSFORM common REPLACE .+ "$<$<COMPILE_LANGUAGE:CXX>:<\\0$<ANGLE-R>>")
-target_precompile_headers(loopsmith PRIVATE ${common})
 
 find_package(Threads REQUIRED)
 add_executable(platform_check ../check.cpp)
