@@ -1,11 +1,10 @@
-#include <numeric>
-#include <optional>
-
 #include "specializer/vector/scalars.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
+#include <numeric>
+#include <optional>
 
 namespace loopsmith::vector {
 

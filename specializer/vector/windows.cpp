@@ -192,9 +192,11 @@ void Windows::read(std::uint32_t argument, Part& part, Word row, int offset, int
   if (!part.form) {
     const auto [least, most] = std::ranges::minmax(part.wants, {}, &Want::offset);
     const int size = std::min(power_at_most(most.offset - least.offset + 1), width);
+    std::pair<int, Reg> last{-1, no_reg};
     for (const Want& want : part.wants) {
       const int at = std::min(least.offset + ((want.offset - least.offset) & -size), most.offset + 1 - size);
-      map[want.place] = Pick(fetch(0, at, size), want.offset - at);
+      if (at != last.first) last = {at, fetch(0, at, size)};
+      map[want.place] = Pick(last.second, want.offset - at);
     }
     return;
   }
@@ -203,7 +205,10 @@ void Windows::read(std::uint32_t argument, Part& part, Word row, int offset, int
   for (int i = 0; i < part.form->parts; ++i) {
     ByteMap spans;
     const int block = width / static_cast<int>(entry.starts.size());
-    for (int b = 0; b < width; ++b) spans[b] = Pick(fetch(b / block, i * block, block), b);
+    for (int first = 0; first < width; first += block) {
+      const Reg loaded = fetch(first / block, i * block, block);
+      for (int b = first; b < first + block; ++b) spans[b] = Pick(loaded, b);
+    }
     window.push_back({&selector, selector.shuffle(spans, width), lane});
   }
   const Vec control{&selector, entry.control, lane};

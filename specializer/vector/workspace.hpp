@@ -32,7 +32,6 @@ class Workspace final : public Homes {
             const PerBank<RegisterSet>& available, CodeWriter& code, Slots& frame, Trace* traced);
   Workspace(const Workspace&) = delete;
   Workspace& operator=(const Workspace&) = delete;
-  virtual ~Workspace() = default;
 
   /// A variable of pointer size or a mask, whose home is a stack slot once it needs one.
   [[nodiscard]] Variable create(Bank bank = Bank::general);

@@ -24,7 +24,6 @@ class Writer final : public CodeWriter {
  public:
   /// With `is_far`, everything relative takes a longer form that reaches 16 MiB.
   Writer(const Abi& abi, bool is_far) : abi_(&abi), is_far_(is_far) {}
-  virtual ~Writer() = default;
 
   [[nodiscard]] Slots& slots() { return slots_; }
   /// Adds the epilogue, the constants and the prologue.

@@ -12,7 +12,6 @@ namespace loopsmith::x86 {
 class Writer final : public CodeWriter, private MaskWriter {
  public:
   Writer(Features features, const Abi& abi) : e_(features), frame_(abi) {}
-  virtual ~Writer() = default;
 
   [[nodiscard]] Slots& slots() { return frame_; }
   /// Adds the epilogue, the constants and the prologue.
