@@ -104,6 +104,8 @@ class Search {
     best_ = attempt(shortest_);
     if (const int factor = forced_unrolling(); factor != 0) return unroll_by(factor);
     leftover_cycles_ = best_.body.estimate.cycles / shortest_.step;
+    // What windows read is permuted into any layout, so it may as well be the one that stores want.
+    if (has_windows_ && !has_swizzles_ && !has_records_) return try_dense();
     if (is_bound_by_neighbours(best_)) consider(shuffling(best_.geometry));
     unroll(best_.geometry, best_.body.estimate);
     if (is_bound_by_neighbours(best_) && !best_.geometry.shuffles_neighbours &&
