@@ -99,6 +99,21 @@ TEST(Resize, EveryFormatIsASourceAndADestination) {
   }
 }
 
+TEST(Resize, GreyIsTheLumaOfEveryYuvFormat) {
+  for (const auto& [name, format] : test_formats()) {
+    if (!format.is_yuv()) continue;
+    const Frame source = Frame::random(37, 7, format.with(Siting::left), 1);
+    for (const px::Format& grey : {formats::grey8, formats::grey_alpha8, formats::grey_f32}) {
+      for (const int width : {37, 50}) EXPECT_TRUE(resizes(source, {width, 7, grey}, {})) << name;
+    }
+  }
+  // Chroma this far out would be clipped on the way through RGB.
+  const std::array<std::uint8_t, 6> samples{126, 126, 126, 126, 0, 255};
+  std::uint8_t grey = 0;
+  px::resize({&grey, 1, 1, 1, formats::grey8}, {samples.data(), 2, 2, 2, formats::i420});
+  EXPECT_EQ(grey, 128);
+}
+
 TEST(Resize, TheSameShapeIsCopiedExactly) {
   for (const auto& [name, format] : test_formats()) {
     const Frame source = Frame::random(29, 5, format.with(Siting::left), 1);

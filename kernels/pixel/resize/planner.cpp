@@ -115,6 +115,13 @@ Picture over_black(Picture picture) {
   return picture;
 }
 
+/// Grey is luma, if both weigh the colours alike and nothing is done to those on the way.
+bool needs_chroma(const Format& from, const Format& to, bool linear_light) {
+  const bool is_luma = to.is_grey() || (to.is_yuv() && to.blue.bits == 0);
+  return !is_luma || from.matrix != to.matrix || linear_light ||
+         changes_colour(from.color_space, to.color_space);
+}
+
 /// The picture that `filter(channel, buffer, resampling)` makes of each component, given its first channel.
 template <class Function>
 Picture by_component(const Picture& picture, const ImageShape& goal, const Function& filter) {
@@ -150,8 +157,12 @@ Depth Planner::depth_for(const Format& from, const Format& to, bool linear_light
   return magnifies || depth_of(from) > 10 || depth_of(to) > 10 ? Depth::real : Depth::fixed;
 }
 
-Picture Planner::source() {
+Picture Planner::source(bool reads_chroma) {
   Picture picture{workshop_.chain->source(), {}};
+  if (Format& format = picture.shape.format; !reads_chroma && format.is_yuv() && !is_in_blocks(format)) {
+    format.red = format.blue = {};
+    format = unsubsampled(format);
+  }
   for (const Component& component : Components(picture.shape.format))
     picture.buffers.push_back(workshop_.chain->add_source(component));
   if (is_in_blocks(picture.shape.format)) picture = add_unpacking(workshop_, picture);
@@ -351,7 +362,7 @@ void add_passes(Chain& chain, const ChainRequest& request) {
 
   Planner planner({&chain, resizing.options, resizing.specializer, true}, resizing, Edge::reflect,
                   Planner::depth_for(source.format, format, scales && resizing.linear_light));
-  Picture picture = planner.source();
+  Picture picture = planner.source(needs_chroma(source.format, format, resizing.linear_light));
   if (is_opaque) planner.assume_opaque();
   if (blur) picture = planner.blurred(picture, format, *blur);
   if (scales) {

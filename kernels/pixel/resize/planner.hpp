@@ -28,7 +28,7 @@ class Planner {
   [[nodiscard]] static Depth depth_for(const Format& from, const Format& to, bool linear_light);
 
   /// The chain's source, out of its blocks if it has any.
-  [[nodiscard]] Picture source();
+  [[nodiscard]] Picture source(bool reads_chroma = true);
 
   /// Says that alpha is 1 everywhere, so that no filter takes it out of its range.
   void assume_opaque() { is_opaque_ = true; }

@@ -50,9 +50,8 @@ auto key_of(const ChainRequest& request) {
                   r.dither, r.tone_mapping, r.options.isa, r.options.precision, r.options.without);
 }
 
-/// It is never waited
-/// for: a thread that finds it busy plans afresh. So does a static destructor that runs after it has closed,
-/// and the child of a fork that caught it busy.
+/// The last few plans. It is never waited for: a thread that finds it busy plans afresh. So does a static
+/// destructor that runs after it has closed, and the child of a fork that caught it busy.
 class RecentPlans {
  public:
   struct Entry {
