@@ -16,7 +16,7 @@ system_python=$(PATH=/usr/bin:$PATH command -v python3 || echo /usr/bin/python3)
 python_options=(-DLOOPSMITH_BUILD_PYTHON=ON "-DPython_EXECUTABLE=$system_python")
 # Not in every release. Whatever needs one of these is left out without it.
 optional_test_packages=(clang-19 llvm-19)
-lint_packages=(clang-format-19 clang-tidy-19 python3)
+lint_packages=(clang-format-19 clang-tidy-22 python3)
 
 say() { echo "${0##*/}: $*" >&2; }
 

@@ -14,6 +14,7 @@ namespace interfaces {
 
 namespace px = loopsmith::pixel;
 
+// NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization)
 inline constexpr auto not_in_pixman = pixman_format_code_t{};
 
 class Canvas {

@@ -37,7 +37,7 @@ class Reader {
   bool read(std::FILE* file, Image& image) {
     if (info_ == nullptr) throw std::bad_alloc();
     // libpng reports errors by longjmp, so nothing here may need a destructor.
-    if (setjmp(png_jmpbuf(png_)) != 0) return false;
+    if (setjmp(png_jmpbuf(png_)) != 0) return false;  // NOLINT(modernize-avoid-setjmp-longjmp)
     png_init_io(png_, file);
     png_read_info(png_, info_);
     const png_uint_32 width = png_get_image_width(png_, info_);

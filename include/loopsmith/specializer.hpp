@@ -75,7 +75,7 @@ template <class Baked, class Given>
   if constexpr (std::is_floating_point_v<Baked> && std::is_arithmetic_v<Given>) {
     return converted_by_default<Baked>(value);
   } else {
-    return (value);
+    return (value);  // NOLINT(readability-redundant-parentheses): they make it a reference.
   }
 }
 

@@ -66,7 +66,6 @@ Graph::Graph(std::string_view name, const Target& target, Shape shape, Conventio
              Pipeline pipeline)
     : table_(4 * typical_nodes, vacant),
       pipeline_(std::move(pipeline)),
-      older_(newest_),
       resumed_(current_ == nullptr ? 0 : current_->serial_),
       serial_(next_serial()) {
   program_.name = name;

@@ -156,7 +156,7 @@ class Graph {
   int loops_ = 0;
   std::size_t user_bytes_ = 0;
   Pipeline pipeline_;
-  Graph* older_;
+  Graph* older_ = newest_;
   std::uint32_t resumed_;  // The serial number of the graph that was current before this one began.
   std::uint32_t serial_;
   int rule_depth_ = 0;  // How many calls into the pipeline are under way.

@@ -13,7 +13,7 @@ namespace loopsmith::vector {
 /// A small kernel then compiles without the heap; a large one spills over into it.
 class Arena {
  public:
-  Arena() : older_(current_) { current_ = this; }
+  Arena() { current_ = this; }
   Arena(const Arena&) = delete;
   Arena& operator=(const Arena&) = delete;
   ~Arena() { current_ = older_; }
@@ -40,7 +40,7 @@ class Arena {
 
   alignas(alignment) std::array<std::byte, capacity> bytes_;
   std::size_t used_ = 0;
-  Arena* older_;
+  Arena* older_ = current_;
 };
 
 template <class T>

@@ -1,6 +1,7 @@
 // What the tests run under gdb, and what can be run under perf: `debuggee 50000`.
 #include <cstddef>
 #include <cstdlib>
+#include <string>
 #include <vector>
 
 #include <loopsmith/assembler.hpp>
@@ -49,7 +50,7 @@ int main(int argc, char** argv) {
   // A function that is freed again must vanish from the debugger.
   static_cast<void>(ls::Specializer().specialize(ls::Assembly<void()>{.text = "ret", .title = "gone"}));
 
-  std::vector<float> values(argc > 1 ? std::atoi(argv[1]) : 21, 1.0F);
+  std::vector<float> values(argc > 1 ? std::stoi(argv[1]) : 21, 1.0F);
   const auto kernel = ls::specialize(scale, 2.0F);
   for (std::size_t i = 0; i < values.size(); ++i) kernel(values.data(), values.size());
 

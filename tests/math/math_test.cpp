@@ -358,7 +358,7 @@ TEST(FastMath, KeepsSpecialValues) {
 TEST_P(MathOnTier, FastEstimatesHoldAtBothEndsOfTheRange) {
   if (options().isa == Isa::amd3dnow) GTEST_SKIP() << "3DNow! has no denormals";
   Samples<float> samples;
-  for (double x = 0x1p-149; x < 0x1p128; x *= 1.07) samples.add(x);
+  for (int tenth = -1490; tenth < 1280; ++tenth) samples.add(std::exp2(tenth / 10.0));
   const std::vector<float> reciprocals = evaluate(options(Precision::fast), Op::reciprocal, samples);
   const std::vector<float> roots = evaluate(options(Precision::fast), Op::rsqrt, samples);
   for (std::size_t i = 0; i < samples.a.size(); ++i) {
