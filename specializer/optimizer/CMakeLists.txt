@@ -11,8 +11,10 @@ target_sources(loopsmith PRIVATE
   narrowing.cpp
   neighbours.cpp
   optimizer.cpp
+  precision.cpp
   reassociation.cpp
   reductions.cpp
+  selects.cpp
   sums.cpp
   superwords.cpp
   tables.cpp)

@@ -91,13 +91,6 @@ Rewrite select_after_combining(const Term& t) {
   return {};
 }
 
-bool is_splat(const Term& t) {
-  if (t.is_extension()) return is_splat(t.a());
-  return t.is(Op::constant) || (t.is(Op::swizzle) && all_below(t.channel_count(), [&](int c) {
-                                  return channel_of(t, c) == channel_of(t, 0);
-                                }));
-}
-
 /// Computes once what would be the same in every channel.
 Expr on_first_channel(const Term& t) {
   std::array<Expr, 3> firsts;
@@ -125,7 +118,7 @@ constexpr std::array rules{
   RULE(bit_cast_as_cast, bit_cast, integers, is_integer(t.lane()) && t.size() == a.size(), a),
   RULE(sink_splat, OpSet(OpInfo::Kind::lanewise) | guard | cast | saturate | gather | lookup, all,
        t.channel_count() > 1 && a.channel_count() > 1 && !t.is_extension() &&
-       all_below(t.node.arity(), [&](int i) { return is_splat(t.operand(i)); }), on_first_channel(t)),
+       all_below(t.node.arity(), [&](int i) { return t.operand(i).is_splat(); }), on_first_channel(t)),
 };
 // clang-format on
 

@@ -196,7 +196,6 @@ constexpr std::array rules{
        is_signed(a.lane()) ? max(a, 0) : min(a, ir::highest_bits(t.lane()))),
   RULE(saturate_clamp, saturate, integers, is_clamp(a), clamp_after_saturating(t.lane(), a)),
 
-  RULE(integer_round_trip, cast, floats, is_integer(t.lane()) && a.is_whole(), saturate(t.lane(), a.a())),
   RULE(float_to_narrow, cast, floats, is_integer(t.lane()) && t.size() < 4,
        saturate(t.lane(), needs_fix_ups(t) ? ready_to_saturate(t.lane(), a) : cast(Lane::i32, a))),
   RULE(float_in_range, cast, floats,
@@ -215,8 +214,6 @@ constexpr std::array rules{
                      : cast(t.lane(), a >> 16) * 0x1p16 + cast(t.lane(), a & 0xFFFF)),
   RULE(float_from_quadword, cast, quadwords, builds_float(t),
        t.size() == 8 ? quadword_to_double(a) : quadword_to_float(a)),
-  RULE(float_round_trip, cast, only(Lane::f64),
-       a.is(Op::cast) && a.a().lane() == Lane::f32 && t.lane() == Lane::f32, a.a()),
   RULE(float_from_half, cast, only(Lane::f16), builds_half(t), from_half(a)),
   RULE(float_to_half, cast, floats, t.lane() == Lane::f16 && builds_half(t), to_half(a)),
 };

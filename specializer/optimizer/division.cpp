@@ -2,6 +2,7 @@
 // Every result is exact in every rounding mode.
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "specializer/ir/arithmetic.hpp"
 #include "specializer/optimizer/rules.hpp"
@@ -21,6 +22,20 @@ Expr by_magnitudes(const Term& x, const Term& divisor, Divide divide) {
   const Expr quotient = cast(x.lane(), divide(size, cast(lane, abs(divisor))));
   const Expr sign = (x >> (x.width() - 1)) ^ (divisor >> (x.width() - 1));
   return is_signed(x.lane()) ? (quotient ^ sign) - sign : quotient;
+}
+
+/// A product with one signed factor has the sign of that, and its magnitude may fit narrower lanes than it
+/// does.
+Rewrite by_factor_magnitude(const Term& product, const Term& divisor) {
+  for (const int i : {0, 1}) {
+    const Term x = product.operand(i);
+    if (product.operand(1 - i).range.low < 0 || product.size() < 4 ||
+        !ir::Range{0, product.extent()}.fits(integer_lane(product.size() / 2, false)))
+      continue;
+    const Expr sign = x >> (x.width() - 1);
+    return (abs(x) * product.operand(1 - i) / divisor ^ sign) - sign;
+  }
+  return {};
 }
 
 /// One low multiply and a shift, if the product has room.
@@ -137,6 +152,41 @@ Expr reciprocal_quotient(const Term& x, Expr divisor) {
   return corrected(estimate, x - estimate * divisor, divisor);
 }
 
+/// The divisor, if `rest` is the remainder of its first operand by a constant. Its interval tells which that
+/// would be, and equal expressions are one node.
+std::optional<std::uint64_t> divisor_of(const Term& rest) {
+  if (!rest.is(Op::sub) || !rest.varies() || rest.extent() >= 0x1p31) return {};
+  const Term multiple = rest.b().unwrapped();
+  const auto divisor = static_cast<std::uint64_t>(rest.extent()) + 1;
+  const bool may_be = (multiple.is(Op::mul) && multiple.b().has_bits(divisor)) ||
+                      (multiple.is(Op::bit_and) && multiple.b().has_bits(-divisor));
+  return may_be && is_same_number(rest.a() % rest.like(divisor), rest) ? std::optional(divisor)
+                                                                       : std::nullopt;
+}
+
+/// Multiplying by the inverse of an odd number takes its multiples, and only those, to their quotients.
+/// Factors of two are rotated to the top (Granlund and Montgomery).
+Rewrite is_multiple(const Term& rest) {
+  const std::optional<std::uint64_t> divisor = divisor_of(rest);
+  if (!divisor) return {};
+  const int twos = std::countr_zero(*divisor);
+  const std::uint64_t odd = *divisor >> twos;
+  if (odd == 1) return (rest.a() & (*divisor - 1)) == 0;
+  std::uint64_t inverse = odd;
+  while (inverse * odd != 1) inverse *= 2 - inverse * odd;
+  const Term size = cast(ir::unsigned_of(rest.lane()), abs(rest.a()));
+  return rotr(size * size.like(inverse), twos) <= ir::all_ones(size.lane()) / *divisor;
+}
+
+/// x * (k * g) / (d * g) is x * k / d.
+Rewrite cancel_factor(const Term& product, const Term& divisor) {
+  const std::int64_t factor = product.b().integer().value_or(1);
+  const std::int64_t common =
+      product.b().extent() < 0x1p52 ? std::gcd(factor, divisor.integer().value_or(1)) : 1;
+  if (common == 1) return {};
+  return cast(divisor.lane(), product.a()) * divisor.like(factor / common) / (divisor / common);
+}
+
 /// b as a fraction of 2^15 is ceil(128.5 * b). That overflows at 255 but its negative does not, so a is
 /// negated too.
 Expr approximate_byte_product(Expr a, Expr b) {
@@ -161,10 +211,17 @@ bool must_emulate(const Term& t) {
 constexpr std::array rules{
   RULE(remainder_by_mask, rem, integers, b.is_power_of_two() && a.range.low >= 0 && b.range.low > 0,
        a & (b - 1)),
+  // Without a sign, a difference that is negative is the larger.
+  RULE(remainder_by_subtracting, rem, integers, b.is(Op::constant) && a.range.low >= 0 && b.extent() < 0x1p52 &&
+       a.range.high < 2 * b.range.low && t.target().has(Op::min, ir::unsigned_of(t.lane())),
+       min(cast(ir::unsigned_of(t.lane()), a), cast(ir::unsigned_of(t.lane()), a - b))),
+  RULE(test_divisibility, eq, integers, b.has_bits(0) && a.unwrapped().size() >= 4, is_multiple(a.unwrapped())),
   RULE(remainder_from_quotient, rem, integers, true, a - a / b * b),
   RULE(divide_each_channel, div, integers, b.is(Op::constants),
        combined(t.channel_count(), [&](int c) { return a[c] / b[c]; })),
   RULE(divide_by_zero, div, integers, b.has_bits(0), b),
+  RULE(cancel_factor, div, integers, b.is(Op::constant) && b.range.within(2, 0x1p52) &&
+       a.unwrapped().is_exact(Op::mul), cancel_factor(a.unwrapped(), b)),
   RULE(divide_by_shift, div, unsigned_lanes, b.is_power_of_two(), a >> b.log2()),
   RULE(divide_bytes_as_words, div, only(Lane::u8), b.is(Op::constant), cast(Lane::u16, a) / b.bits()),
   RULE(divide_by_rounding_product, div, unsigned_lanes, b.is(Op::constant) && b.fits(Lane::i32),
@@ -183,6 +240,8 @@ constexpr std::array rules{
        -(a / -b)),
   RULE(divide_by_signed_shift, div, integers, b.is_power_of_two() && b.range.low > 0 && a.range.low < 0,
        (a + ((a >> (t.width() - 1)) & (b - 1))) >> b.log2()),
+  RULE(divide_factor_magnitude, div, integers, b.is(Op::constant) && b.range.low > 0 && a.range.low < 0 &&
+       a.is_exact(Op::mul), by_factor_magnitude(a, b)),
   RULE(divide_magnitudes, div, integers, b.is(Op::constant), by_magnitudes(a, b, std::divides{})),
 
   RULE(divide_as_floats, div, integers, t.target().has_ieee_floats(), float_quotient(a, b)),

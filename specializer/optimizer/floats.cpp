@@ -93,24 +93,12 @@ Expr fma_of_doubles(Expr a, Expr b, Expr c) {
                 select(is_finite(c) & (gap < negligible), scaled, c), a * b + c);
 }
 
-/// Narrow integers are added or multiplied before they are converted, if no float would have to round.
-Rewrite before_converting(const Term& t, const Term& x, const Term& y) {
-  const bool may_give_minus_zero = t.is(Op::mul) && (x.range.low < 0 || y.range.low < 0);
-  const double most = t.is(Op::mul) ? x.extent() * y.extent() : x.extent() + y.extent();
-  if (may_give_minus_zero || most >= (t.lane() == Lane::f64 ? 0x1p31 : 0x1p24) || x.same_as(y) ||
-      2 * std::max(x.unwrapped().size(), y.unwrapped().size()) > t.size())
-    return {};
-  return make(t.node.op, cast(Lane::i32, x), cast(Lane::i32, y));
-}
-
 // clang-format off
 constexpr std::array rules{
   // -0 is the one value that adding +0 changes.
   RULE(add_float_zero, add | sub, floats,
        has_value(b, t.is(Op::add) ? -0.0 : 0.0) || (is_zero(b) && (t.is_fast() || is_never_minus_zero(a))),
        a),
-  RULE(arithmetic_before_converting, add | sub | mul, floats,
-       a.is_whole() && b.is_whole() && a.varies() && b.varies(), before_converting(t, a.a(), b.a())),
   RULE(add_negated, add | sub, floats, b.is(Op::neg), t.is(Op::add) ? a - b.a() : a + b.a()),
   RULE(add_to_negated, add, floats, a.is(Op::neg), b - a.a()),
   RULE(multiply_by_one, mul, floats, has_value(b, 1) || has_value(b, -1), has_value(b, 1) ? Expr(a) : -a),

@@ -1,4 +1,4 @@
-// Identities on integers, comparisons and selects, and one spelling for each operation that has several.
+// Identities on integers and comparisons, and one spelling for each operation that has several.
 #include <bit>
 #include <cmath>
 
@@ -8,20 +8,6 @@ namespace loopsmith::optimizer {
 namespace {
 
 constexpr std::uint64_t ones = ~std::uint64_t{0};
-
-bool is_complement(const Term& t) { return t.is(Op::bit_xor) && t.b().has_bits(ones); }
-bool is_negation(const Term& t) { return t.is(Op::sub) && t.a().has_bits(0); }
-bool never_nan(const Term& a, const Term& b) { return !a.range.nan && !b.range.nan; }
-bool is_below(const Term& a, const Term& b) { return never_nan(a, b) && a.range.high < b.range.low; }
-
-/// Bounds that meet prove nothing once they are too large to be exact.
-bool is_at_most(const Term& a, const Term& b) {
-  return is_below(a, b) || (never_nan(a, b) && a.range.high == b.range.low && std::abs(b.range.low) < 0x1p53);
-}
-
-bool is_same_number(const Term& a, const Term& b) {
-  return a.unwrapped().same_as(b.unwrapped()) || (a.integer() && a.integer() == b.integer());
-}
 
 bool cannot_saturate(const Term& t, const ir::Range& a, const ir::Range& b) {
   const bool adds = t.is(Op::add_sat);
@@ -45,26 +31,6 @@ Rewrite range_test(const Term& lower, const Term& upper) {
   const Lane lane = ir::unsigned_of(lower.b().lane());
   const Expr first = cast(lane, lower.a()) + 1;
   return cast(lane, lower.b()) - first < cast(lane, upper.b()) - first;
-}
-
-/// m ? x * y : 0 is x * (m ? y : 0), which saves widening the mask if y is as narrow as it is.
-Rewrite select_factor(const Term& mask, const Term& product) {
-  const int size = mask.node.mask_size();
-  const int narrower = product.a().node.magnitude_bits < product.b().node.magnitude_bits ? 0 : 1;
-  for (const int i : {narrower, 1 - narrower}) {
-    const Term factor = product.operand(i);
-    if (mask.varies() && size < product.size() && factor.varies() && factor.is_free_in(size))
-      return product.operand(1 - i) * select(mask, factor, 0);
-  }
-  return {};
-}
-
-/// The other operand of `pair`, if that does `op` on `x`.
-Rewrite other_operand(Op op, const Term& pair, const Term& x) {
-  if (!pair.is(op)) return {};
-  return is_same_number(pair.a(), x)   ? Rewrite(pair.b())
-         : is_same_number(pair.b(), x) ? Rewrite(pair.a())
-                                       : std::nullopt;
 }
 
 /// x * (m << k) >> n has fewer bits to keep as x * m >> (n - k).
@@ -93,8 +59,8 @@ constexpr std::array rules{
        other_operand(Op::add, a.unwrapped(), b)),
   RULE(cancel_xor, bit_xor, integers, true, other_operand(Op::bit_xor, b, a)),
   RULE(negation, neg, integers, true, 0 - a),
-  RULE(add_negation, add | sub, integers, is_negation(b), t.is(Op::add) ? a - b.b() : a + b.b()),
-  RULE(add_to_negation, add, integers, is_negation(a), b - a.b()),
+  RULE(add_negation, add | sub, integers, b.is_negation(), t.is(Op::add) ? a - b.b() : a + b.b()),
+  RULE(add_to_negation, add, integers, a.is_negation(), b - a.b()),
   RULE(subtract_from_ones, sub, integers, a.has_bits(ones), ~b),
   RULE(subtract_constant, sub, integers, b.node.is_constant() && is_signed(t.lane()), a + -b),
   RULE(offset_through_cast, add, integers, b.node.is_constant() && a.is_extension() && !a.range.wrapped &&
@@ -115,8 +81,8 @@ constexpr std::array rules{
        (b.is(Op::constant) && a.node.significant_bits <= std::countr_one(b.bits())), a),
   RULE(range_test, bit_and, only(Lane::boolean), a.is(Op::lt) && b.is(Op::lt),
        a.b().same_as(b.a()) ? range_test(a, b) : range_test(b, a)),
-  RULE(and_complement, bit_and, bits, !b.node.is_constant() && (is_complement(a) || is_complement(b)),
-       is_complement(a) ? make(Op::and_not, a.a(), b) : make(Op::and_not, b.a(), a)),
+  RULE(and_complement, bit_and, bits, !b.node.is_constant() && (a.is_complement() || b.is_complement()),
+       a.is_complement() ? make(Op::and_not, a.a(), b) : make(Op::and_not, b.a(), a)),
   RULE(and_not_constant, and_not, bits, a.node.is_constant(), ~a & b),
   RULE(merge_constants, add | mul | min | max | bit_and | bit_or | bit_xor, bits,
        a.is(t.node.op) && b.node.is_constant() && a.b().node.is_constant(),
@@ -150,21 +116,6 @@ constexpr std::array rules{
   RULE(known_below, eq | ne | lt | le, numbers, is_below(a, b), t.like(t.is(Op::eq) ? 0 : 1)),
   RULE(known_above, eq | ne | lt | le, numbers, t.is(Op::lt) ? is_at_most(b, a) : is_below(b, a),
        t.like(t.is(Op::ne) ? 1 : 0)),
-
-  RULE(nothing_to_guard, guard, all, !b.varies() || a.is(Op::constant) || b.same_as(t.c()), select(a, b, t.c())),
-  RULE(guard_masks, guard, only(Lane::boolean), true, guard(a, cast(Lane::u8, b), cast(Lane::u8, t.c())) != 0),
-  RULE(known_condition, select, all, a.is(Op::constant), a.has_bits(1) ? b : t.c()),
-  RULE(equal_arms, select, all, b.same_as(t.c()), b),
-  RULE(repeated_else, select, all, t.c().is(Op::select) && t.c().a().same_as(a), select(a, b, t.c().c())),
-  RULE(repeated_then, select, all, b.is(Op::select) && b.a().same_as(a), select(a, b.b(), t.c())),
-  RULE(swap_arms, select, all, is_complement(a), select(a.a(), t.c(), b)),
-  RULE(select_masks, select, only(Lane::boolean), true,
-       b.has_bits(1) ? a | t.c() : t.c().has_bits(1) ? ~a | b : (a & b) | (~a & t.c())),
-  RULE(select_factor, select, integers, b.is(Op::mul) && t.c().has_bits(0), select_factor(a, b)),
-  RULE(select_lesser, select, all, a.is(Op::lt) && is_same_number(a.a(), b) && is_same_number(a.b(), t.c()),
-       min(b, t.c())),
-  RULE(select_greater, select, all, a.is(Op::lt) && is_same_number(a.b(), b) && is_same_number(a.a(), t.c()),
-       max(b, t.c())),
 };
 // clang-format on
 

@@ -79,11 +79,13 @@ Rewrite rounded_mean(const Term& sum, std::size_t count) {
   return {};
 }
 
-/// (x + y) >> 1 without widening: the average, less what it was rounded up by.
+/// (x + y) >> 1 without widening: the average, less what it was rounded up by. Signed numbers have no
+/// average, and take the bits that they share and half of the others.
 Rewrite floored_mean(const Term& sum) {
-  for (const Lane lane : {Lane::u8, Lane::u16}) {
+  for (const Lane lane : {Lane::u8, Lane::u16, Lane::i16}) {
     const std::vector<Expr> x = size_of(lane) < sum.size() ? addends_in(lane, sum) : std::vector<Expr>();
     if (x.size() != 2) continue;
+    if (is_signed(lane)) return Term(x[0]).is(Op::swizzle) ? Rewrite() : (x[0] & x[1]) + ((x[0] ^ x[1]) >> 1);
     if (sum.b().is(Op::constant)) return average(cast(lane, sum.a()), cast(lane, sum.b()) - 1);
     return average(x[0], x[1]) - ((x[0] ^ x[1]) & 1);
   }

@@ -39,29 +39,45 @@ bool is_packed_word(const Term& whole, int depth = 0) {
   return depth > 0 && (moves_bytes ? t.a().unwrapped() : t).lane() == Lane::u8;
 }
 
-/// Whether `t` can be computed in its low `size` bytes from those of its operands.
-bool is_truncatable(const Term& t, int size) {
-  return is_modular(t.node.op) && size >= least_size(t.node.op) &&
-         (!t.is(Op::select) || t.a().is_free_in(size));
-}
+/// Lanes of `size` bytes, of which only the lowest `bits` have to be right.
+struct Truncation {
+  int size;
+  int bits;
+
+  /// What the operands need for `t` to be computed in these lanes, if it can be.
+  [[nodiscard]] std::optional<Truncation> below(const Term& t) const {
+    if (t.is_by_constant(Op::shr) && size > 1 && std::cmp_less_equal(t.b().bits(), 8 * size - bits))
+      return Truncation{size, bits + static_cast<int>(t.b().bits())};
+    // A product of bytes by a factor that stays the same costs less than widening them and packing the
+    // result.
+    const bool scales_bytes = t.is(Op::mul) && t.a().is_free_in(1) && !t.b().varies();
+    const bool can = is_modular(t.node.op) && (size >= least_size(t.node.op) || scales_bytes) &&
+                     (!t.is(Op::select) || t.a().is_free_in(size));
+    return can ? std::optional(*this) : std::nullopt;
+  }
+};
 
 /// Counts the operations under `t` that would be `narrowed`, and lists the operands to be `packed`.
-void survey(const Term& t, int size, int& narrowed, std::vector<ir::Ref>& packed) {
-  if (t.is_free_in(size) || narrowed > most_truncated) return;
+void survey(const Term& t, Truncation to, int& narrowed, std::vector<ir::Ref>& packed) {
+  if (t.is_free_in(to.size) || narrowed > most_truncated) return;
   if (t.is_extension()) {
-    survey(t.a(), size, narrowed, packed);
-  } else if (is_truncatable(t, size)) {
+    survey(t.a(), to, narrowed, packed);
+  } else if (const std::optional<Truncation> below = to.below(t)) {
     ++narrowed;
-    for (int i = first_value(t); i < t.node.arity(); ++i) survey(t.operand(i), size, narrowed, packed);
+    for (int i = first_value(t); i < t.node.arity(); ++i) survey(t.operand(i), *below, narrowed, packed);
   } else if (std::ranges::count(packed, t.ref()) == 0) {
     packed.push_back(t.ref());
   }
 }
 
-Expr truncated(Lane lane, const Term& t) {
-  if (t.is_extension() && !t.is_free_in(size_of(lane))) return truncated(lane, t.a());
-  if (t.is_free_in(size_of(lane)) || !is_truncatable(t, size_of(lane))) return cast(lane, t);
-  return in_lane(lane, t, [&](const Term& operand) { return truncated(lane, operand); });
+Expr truncated(Lane lane, const Term& t, Truncation to) {
+  if (t.is_free_in(to.size)) return cast(lane, t);
+  if (t.is_extension()) return truncated(lane, t.a(), to);
+  const std::optional<Truncation> below = to.below(t);
+  if (!below) return cast(lane, t);
+  // The bits that a shift brings in are not wanted, and zeros leave the narrower interval.
+  const Lane own = t.is(Op::shr) ? ir::unsigned_of(lane) : lane;
+  return cast(lane, in_lane(own, t, [&](const Term& operand) { return truncated(own, operand, *below); }));
 }
 
 /// The narrowest lane of `least` bytes or more that holds `range`: signed if there is a choice, except for
@@ -99,12 +115,60 @@ Rewrite narrow(const Term& t) {
   return result;
 }
 
+/// The same number before all the casts that keep it, narrowing ones too, and before it is repeated across
+/// channels.
+Term uncast(const Term& t) {
+  if (t.channel_count() > 1 && t.is(Op::swizzle) && t.is_splat()) return uncast(t[0]);
+  return t.is_exact(Op::cast) && is_integer(t.a().lane()) ? uncast(t.a()) : t;
+}
+
+/// The constant that `part` and `rest` add up to, if `rest` is written as that less `part`.
+std::optional<double> whole_of(const Term& part, const Term& rest) {
+  if (rest.is_exact(Op::sub) && rest.a().is(Op::constant) && uncast(rest.b()).same_as(part))
+    return rest.a().range.high;
+  const bool complements = rest.is_by_constant(Op::bit_xor) && uncast(rest.a()).same_as(part) &&
+                           std::has_single_bit(rest.b().bits() + 1) && part.range.high <= rest.b().range.high;
+  return complements ? std::optional(rest.b().range.high) : std::nullopt;
+}
+
+/// x * w + y * (k - w) lies between k * x and k * y, which is half of what the two intervals add up to.
+Rewrite narrow_weighted_mean(Term t) {
+  const auto [p, first_offset] = t.a().with_offset();
+  const auto [q, second_offset] = t.b().with_offset();
+  const auto offset = static_cast<double>(first_offset) + static_cast<double>(second_offset);
+  for (int choice = 0; choice < 4 && p.is_exact(Op::mul) && q.is_exact(Op::mul); ++choice) {
+    const Term v = uncast(p.operand(choice / 2));
+    const Term w = uncast(q.operand(choice % 2));
+    const std::optional<double> whole = whole_of(v, w) ? whole_of(v, w) : whole_of(w, v);
+    if (!whole || v.range.low < 0 || w.range.low < 0 ||
+        p.extent() + q.extent() + t.a().extent() + t.b().extent() > 0x1p52)
+      continue;
+    const ir::Range x = p.operand(1 - choice / 2).range;
+    const ir::Range y = q.operand(1 - choice % 2).range;
+    t.range = {*whole * std::min(x.low, y.low) + offset, *whole * std::max(x.high, y.high) + offset};
+    return t.range.fits(t.lane()) ? narrow(t) : std::nullopt;
+  }
+  return {};
+}
+
 /// A min or max commutes with the extension of `x`, if the bound is on the side that saturating it keeps.
 Rewrite extreme_of_extension(const Term& t, const Term& x, const Term& bound) {
   const ir::Range all = ir::range_of(x.lane());
   if (x.size() >= t.size() || (t.is(Op::min) ? bound.range.low < all.low : bound.range.high > all.high))
     return {};
   return make(t.node.op, x, saturate(x.lane(), bound));
+}
+
+/// A narrow number is compared with an invariant one in its own lanes. If the other does not fit those, the
+/// answer is the same for all of them.
+Rewrite compare_with_saturated(const Term& t, int side) {
+  const Term x = t.operand(side).unwrapped();
+  const Term bound = t.operand(1 - side);
+  if (x.size() >= bound.size() || bound.fits(x.lane())) return {};
+  const Expr near = saturate(x.lane(), bound);
+  const Expr widened = cast(bound.lane(), near);
+  if (t.is(Op::eq)) return (x == near) & (widened == bound);
+  return side == 0 ? (x < near) | (widened < bound) : (near < x) | (bound < widened);
 }
 
 /// min(x + c, bound) is min(x, bound - c) + c, where x is narrower than the sum.
@@ -121,10 +185,11 @@ Rewrite truncate_under_mask(const Term& x, const Term& mask) {
   for (int size = lane && mask.range.low >= 0 ? size_of(*lane) : 8; size < x.size(); size *= 2) {
     int narrowed = 0;
     std::vector<ir::Ref> packed;
-    survey(x, size, narrowed, packed);
+    const Truncation to{size, mask.node.significant_bits};
+    survey(x, to, narrowed, packed);
     const Lane narrow = integer_lane(size, false);
     if (narrowed > 0 && narrowed <= most_truncated && packed.empty())
-      return truncated(narrow, x) & cast(narrow, mask);
+      return truncated(narrow, x, to) & cast(narrow, mask);
   }
   return {};
 }
@@ -148,13 +213,23 @@ Rewrite field(const Term& word, std::uint64_t shift, std::uint64_t mask, bool is
               shift / 8 * 8);
 }
 
+/// Whether `t` is the upper half of a 32-bit word, as `top_field` leaves `word >> 16`.
+bool is_upper_half(const Term& t) {
+  return t.is(Op::swizzle) && t.node.type == Lane::u16 && t.node.source_channel(0) == 1 &&
+         t.a().is(Op::bit_cast) && t.a().a().node.type.channels == 1 && t.a().a().size() == 4;
+}
+
 bool has_wide_operands(const Term& t) { return t.varies() && t.operand(t.node.arity() - 1).size() > 1; }
 
 // clang-format off
 constexpr std::array rules{
+  RULE(third_byte, bit_and, integers, b.is(Op::constant) && b.fits(Lane::u8) && is_upper_half(a.unwrapped()),
+       bit_cast({Lane::u8, 4}, a.unwrapped().a())[2] & b.bits()),
   // Modular operations give the same low bits in any lane; these others the same number in any that fits.
   RULE(narrow_modular, add | sub | mul | bit_and | bit_or | bit_xor | and_not | select, integers,
        has_wide_operands(t), narrow(t)),
+  RULE(narrow_weighted_mean, add, integers, has_wide_operands(t),
+       narrow_weighted_mean(t)),
   RULE(narrow_numeric, min | max | abs | abs_diff | average | eq | lt, integers, has_wide_operands(t),
        narrow(t)),
   // Any other divisor is converted to floating point, which has no narrow lanes to gain from.
@@ -162,6 +237,8 @@ constexpr std::array rules{
   RULE(narrow_shift, shr, integers, has_wide_operands(t) && b.range.within(0, 127), narrow(t)),
   RULE(extreme_of_extension, min | max, integers, a.varies() && !b.varies(),
        extreme_of_extension(t, a.unwrapped(), b)),
+  RULE(compare_with_saturated, eq | lt, integers, a.varies() != b.varies(),
+       compare_with_saturated(t, a.varies() ? 0 : 1)),
   RULE(extreme_before_offset, min | max, integers, a.varies() && b.is(Op::constant) && b.extent() < 0x1p52,
        extreme_before_offset(t, a.unwrapped(), b)),
   RULE(narrow_popcount, popcount, integers, a.range.low >= 0 && a.unwrapped().size() < t.size(),
@@ -214,10 +291,11 @@ Rewrite truncate(Lane lane, const Term& t) {
   for (int size = size_of(lane); size < t.size() && !t.graph().is_deep_in_rules(); size *= 2) {
     int narrowed = 0;
     std::vector<ir::Ref> packed;
-    if (is_truncatable(t, size)) survey(t, size, narrowed, packed);
+    const Truncation to{size, ir::width_of(lane)};
+    if (to.below(t)) survey(t, to, narrowed, packed);
     const auto affordable = std::max(t.is(Op::select) ? 1 : 0, t.size() == 2 * size ? narrowed / 2 : 0);
     if (narrowed > 0 && narrowed <= most_truncated && std::ssize(packed) <= affordable)
-      return truncated(integer_lane(size, is_signed(lane)), t);
+      return truncated(integer_lane(size, is_signed(lane)), t, to);
   }
   return {};
 }

@@ -9,9 +9,9 @@
 namespace loopsmith::optimizer {
 namespace {
 
-constexpr std::array rule_tables{&channel_rules,  &integer_rules,    &float_rules,
-                                 &lifting_rules,  &conversion_rules, &narrowing_rules,
-                                 &division_rules, &table_rules,      &neighbour_rules};
+constexpr std::array rule_tables{&channel_rules,  &integer_rules, &select_rules,     &precision_rules,
+                                 &float_rules,    &lifting_rules, &conversion_rules, &narrowing_rules,
+                                 &division_rules, &table_rules,   &neighbour_rules};
 
 /// For each operation, its rules in order and then null. No destructor: kernels compile during exit too.
 auto rules_by_operation() {
@@ -46,9 +46,10 @@ struct GraphRule {
   Rewriter (*analyse)(ir::Graph&, Uses);
 };
 
-// Each of the first two has a walk of its own, so that the later rules see what it leaves.
-constexpr std::array<GraphRule, 13> graph_rules{{
+// The first two share a walk and the third has its own, so that the later rules see what they leave.
+constexpr std::array<GraphRule, 14> graph_rules{{
     {"drop_dead_bits", drop_dead_bits},
+    {"split_into_bytes", split_into_bytes},
     {"pack_channels", pack_channels},
     {"tabulate_function", tabulate_functions},
     {"tabulate_bit_moves", tabulate_bit_moves},
@@ -111,9 +112,9 @@ Expr simplify(const ir::Node& node, const ir::Range& range) {
 void restructure(ir::Graph& graph) {
   const std::span rules(graph_rules);
   std::vector<std::uint32_t> uses = graph.count_uses();
-  if (walk(graph, uses, rules.first(1), false)) uses = graph.count_uses();
-  if (walk(graph, uses, rules.subspan(1, 1))) uses = graph.count_uses();
-  walk(graph, uses, rules.subspan(2));
+  if (walk(graph, uses, rules.first(2), false)) uses = graph.count_uses();
+  if (walk(graph, uses, rules.subspan(2, 1))) uses = graph.count_uses();
+  walk(graph, uses, rules.subspan(3));
 }
 
 std::vector<std::string_view> rule_names() {

@@ -44,8 +44,8 @@ struct Rule {
 // NOLINTEND(bugprone-macro-parentheses)
 
 /// The tables, in the order in which they are tried. The first rule that gives a result wins.
-extern const std::span<const Rule> channel_rules, integer_rules, float_rules, lifting_rules, conversion_rules,
-    narrowing_rules, division_rules, table_rules, neighbour_rules;
+extern const std::span<const Rule> channel_rules, integer_rules, select_rules, precision_rules, float_rules,
+    lifting_rules, conversion_rules, narrowing_rules, division_rules, table_rules, neighbour_rules;
 
 /// A node of the finished graph, as it is rebuilt in order.
 struct Site {
@@ -61,6 +61,7 @@ struct Site {
 /// may be empty if it found nothing.
 using Uses = std::span<const std::uint32_t>;
 using Rewriter = std::function<Rewrite(const Site&)>;
+Rewriter split_into_bytes(ir::Graph& graph, Uses uses);
 Rewriter pack_channels(ir::Graph& graph, Uses uses);
 Rewriter drop_dead_bits(ir::Graph& graph, Uses uses);
 Rewriter tabulate_functions(ir::Graph& graph, Uses uses);

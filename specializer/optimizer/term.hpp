@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <utility>
@@ -52,6 +53,8 @@ class Term : public Expr {
   [[nodiscard]] bool is_shift_left() const {
     return is(Op::mul) && is_integer(lane()) && b().is_power_of_two();
   }
+  [[nodiscard]] bool is_complement() const { return is(Op::bit_xor) && b().has_bits(UINT64_MAX); }
+  [[nodiscard]] bool is_negation() const { return is(Op::sub) && a().has_bits(0); }
   [[nodiscard]] bool rounds() const {
     return is(Op::floor) || is(Op::ceil) || is(Op::round) || is(Op::trunc);
   }
@@ -80,6 +83,15 @@ class Term : public Expr {
 
   /// Whether this is `op` and equals its mathematical result, so that patterns can reason with numbers.
   [[nodiscard]] bool is_exact(Op op) const { return is(op) && !range.wrapped; }
+
+  /// Whether all channels are known to be the same.
+  [[nodiscard]] bool is_splat() const {
+    if (is_extension()) return a().is_splat();
+    for (int c = 1; is(Op::swizzle) && c < channel_count(); ++c) {
+      if (node.source_channel(c) != node.source_channel(0)) return false;
+    }
+    return is(Op::constant) || is(Op::swizzle);
+  }
 
   /// Whether this is a float that is converted from an integer without rounding.
   [[nodiscard]] bool is_whole() const {
@@ -120,6 +132,28 @@ class Term : public Expr {
   ir::Graph* graph_;
   ir::Ref ref_ = ~ir::Ref{0};
 };
+
+[[nodiscard]] inline bool is_below(const Term& a, const Term& b) {
+  return !a.range.nan && !b.range.nan && a.range.high < b.range.low;
+}
+
+/// Bounds that meet prove nothing once they are too large to be exact.
+[[nodiscard]] inline bool is_at_most(const Term& a, const Term& b) {
+  return is_below(a, b) ||
+         (!a.range.nan && !b.range.nan && a.range.high == b.range.low && std::abs(b.range.low) < 0x1p53);
+}
+
+[[nodiscard]] inline bool is_same_number(const Term& a, const Term& b) {
+  return a.unwrapped().same_as(b.unwrapped()) || (a.integer() && a.integer() == b.integer());
+}
+
+/// The other operand of `pair`, if that does `op` on `x`.
+[[nodiscard]] inline Rewrite other_operand(Op op, const Term& pair, const Term& x) {
+  if (!pair.is(op)) return {};
+  return is_same_number(pair.a(), x)   ? Rewrite(pair.b())
+         : is_same_number(pair.b(), x) ? Rewrite(pair.a())
+                                       : std::nullopt;
+}
 
 template <class... Xs>
 [[nodiscard]] Expr make(Op op, const Xs&... operands) {

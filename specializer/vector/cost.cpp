@@ -178,7 +178,7 @@ Estimate estimate_of(const Loop& loop, const Sequence& body, const Pressure& pre
     estimate.cycles += passes * inner.cycles + (loop.regions[loop[reg].id].is_guard ? 1 : 0);
     estimate.throughput += passes * inner.throughput;
     estimate.instructions += inner.instructions;
-    estimate.spills += inner.spills;
+    estimate.spills += passes > 0 ? inner.spills : 0;
   }
   return estimate;
 }

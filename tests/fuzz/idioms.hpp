@@ -3,16 +3,17 @@
 
 #include <cmath>
 
-#include "tests/fuzz/draft.hpp"
+#include "tests/fuzz/spellings.hpp"
 
 namespace loopsmith::fuzz {
 
-class Idioms : public Draft {
+class Idioms : public Spellings {
  public:
-  using Draft::Draft;
+  using Spellings::Spellings;
 
  protected:
   void idiom() {
+    if (random_.percent(25)) return spelling();
     (this->*random_.one_of({&Idioms::fixed_point,        &Idioms::fixed_point,
                             &Idioms::fixed_point,        &Idioms::fixed_point,
                             &Idioms::sum_of_products,    &Idioms::sum_of_products,
@@ -340,9 +341,10 @@ class Idioms : public Draft {
     }
   }
 
-  /// The same few operations on each channel in turn, with constants of its own.
+  /// The same few operations on each channel in turn, with constants of its own. One may pass through.
   void each_channel() {
-    const Type type{some_lane(lanes::numbers), random_.between(2, 4)};
+    const Type type{some_lane(lanes::numbers), random_.one_of({2, 3, 4, 4})};
+    const int apart = random_.below(10);
     const Lane work = random_.percent(50) ? type.lane : some_lane(lanes::numbers);
     const std::array sources{pick(type), pick(type)};
     const std::array ops{random_.one_of({Op::add, Op::sub, Op::min, Op::mul}),
@@ -353,7 +355,8 @@ class Idioms : public Draft {
         return convert(emit(type.lane, "swizzle", {whole}, {random_.percent(95) ? c : 0}), work);
       };
       const Id both = apply(ops[0], {channel(sources[0]), channel(sources[1])});
-      channels.push_back(convert(apply(ops[1], both, random_.one_of({3, 3, 3, 5, 100})), type.lane));
+      const Id result = apply(ops[1], both, random_.one_of({3, 3, 3, 5, 100}));
+      channels.push_back(convert(c == apart ? channel(sources[0]) : result, type.lane));
     }
     emit(type, "combine", channels);
   }

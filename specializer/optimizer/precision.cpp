@@ -1,0 +1,134 @@
+// Floating-point work that gives the same result in narrower lanes: doubles that hold floats, and floats that
+// hold small integers or short binary fractions.
+#include <algorithm>
+#include <cmath>
+
+#include "specializer/optimizer/rules.hpp"
+
+namespace loopsmith::optimizer {
+namespace {
+
+/// Narrow integers are added or multiplied before they are converted, if no float would have to round.
+Rewrite before_converting(const Term& t, const Term& x, const Term& y) {
+  const bool may_give_minus_zero = t.is(Op::mul) && (x.range.low < 0 || y.range.low < 0);
+  const double most = t.is(Op::mul) ? x.extent() * y.extent() : x.extent() + y.extent();
+  if (may_give_minus_zero || most >= (t.lane() == Lane::f64 ? 0x1p31 : 0x1p24) || x.same_as(y) ||
+      2 * std::max(x.unwrapped().size(), y.unwrapped().size()) > t.size())
+    return {};
+  return make(t.node.op, cast(Lane::i32, x), cast(Lane::i32, y));
+}
+
+/// value / 2^shift.
+struct FixedPoint {
+  Term value;
+  int shift = 0;
+
+  [[nodiscard]] Expr with_shift(int larger) const { return value << (larger - shift); }
+};
+
+constexpr int longest_fraction = 8;
+
+std::optional<FixedPoint> fixed_constant(const Term& t) {
+  for (int shift = 0; shift <= longest_fraction && t.extent() < 0x1p16; ++shift) {
+    const double scaled = std::ldexp(ir::number_of(t.lane(), t.bits()), shift);
+    if (scaled == std::trunc(scaled))
+      return FixedPoint{constant(t.node.type.with(Lane::i32), static_cast<int>(scaled)), shift};
+  }
+  return {};
+}
+
+/// `t` in integers, if every value on the way to it fits 16 bits. No float then had to round.
+std::optional<FixedPoint> fixed_point_of(const Term& t, int& budget) {
+  const auto if_narrow = [](const Term& value, int shift) {
+    const bool fits = (value.fits(Lane::i16) || value.fits(Lane::u16)) && shift <= longest_fraction;
+    return fits ? std::optional(FixedPoint{value, shift}) : std::nullopt;
+  };
+  if (t.is(Op::constant)) return fixed_constant(t);
+  if (t.is_whole()) return t.a().is_free_in(2) ? if_narrow(cast(Lane::i32, t.a()), 0) : std::nullopt;
+  const bool is_unary = t.is(Op::abs) || t.is(Op::neg) || t.is(Op::floor);
+  if ((!is_unary && !t.is(Op::add) && !t.is(Op::sub) && !t.is(Op::mul) && !t.is(Op::min) && !t.is(Op::max)) ||
+      t.extent() > 0x1p16 || --budget < 0)
+    return {};
+  // A constant comes last, and is the likeliest not to suit.
+  const std::optional<FixedPoint> y = fixed_point_of(t.operand(t.node.arity() - 1), budget);
+  if (y && is_unary)
+    return t.is(Op::floor) ? if_narrow(y->value >> y->shift, 0)
+                           : if_narrow(make(t.node.op, y->value), y->shift);
+  const std::optional<FixedPoint> x = y ? fixed_point_of(t.a(), budget) : std::nullopt;
+  if (!x) return {};
+  if (t.is(Op::mul))
+    return x->value.extent() * y->value.extent() > 0x1p16
+               ? std::nullopt
+               : if_narrow(x->value * y->value, x->shift + y->shift);
+  const int shift = std::max(x->shift, y->shift);
+  return x->value.extent() + y->value.extent() > 0x1p22
+             ? std::nullopt
+             : if_narrow(make(t.node.op, x->with_shift(shift), y->with_shift(shift)), shift);
+}
+
+Rewrite in_fixed_point(Lane lane, const Term& x) {
+  int budget = 24;  // Operations, so that compile time stays linear.
+  const std::optional<FixedPoint> fixed = fixed_point_of(x, budget);
+  if (!fixed) return {};
+  // What is negative saturates to 0 however it is rounded.
+  return saturate(lane, is_signed(lane) ? fixed->value / (1 << fixed->shift) : fixed->value >> fixed->shift);
+}
+
+/// A narrow integer is compared with an invariant float by way of the next whole number.
+Expr compare_as_integers(const Term& t, int side) {
+  const Expr x = cast(Lane::i32, t.operand(side).a());
+  const Term bound = t.operand(1 - side);
+  const Expr whole = cast(Lane::i32, (side == 0) == t.is(Op::lt) ? ceil(bound) : floor(bound));
+  const Expr is_number = make(Op::eq, bound, bound);
+  return (side == 0 ? make(t.node.op, x, whole) : make(t.node.op, whole, x)) & is_number;
+}
+
+bool is_narrow_whole(const Term& t) { return t.varies() && t.is_whole() && t.a().is_free_in(2); }
+
+/// Whether the double `t` is a float too, at no cost.
+bool holds_float(const Term& t) {
+  if (!t.is(Op::constant))
+    return t.is(Op::cast) && (t.a().lane() == Lane::f32 || (t.is_whole() && t.extent() <= 0x1p24));
+  const double value = ir::number_of(Lane::f64, t.bits());
+  return value == 0 ||
+         (std::abs(value) > 0x1p-126 && std::abs(value) < 0x1p127 && static_cast<float>(value) == value);
+}
+
+/// A double has more than twice the digits of a float, so one operation rounds the same by way of either.
+Rewrite in_single_precision(const Term& t) {
+  const bool rounds_alike =
+      t.is(Op::add) || t.is(Op::sub) || t.is(Op::mul) || t.is(Op::div) || t.is(Op::sqrt);
+  const bool is_exact = t.rounds() || t.is(Op::min) || t.is(Op::max) || t.is(Op::abs) || t.is(Op::neg) ||
+                        t.lane() == Lane::boolean;
+  if (!rounds_alike && !is_exact) return {};
+  std::array<Expr, 2> operands;
+  for (int i = 0; i < t.node.arity(); ++i) {
+    if (!holds_float(t.operand(i))) return {};
+    operands[i] = cast(Lane::f32, t.operand(i));
+  }
+  return t.with(t.node.type.with(info(t.node.op).result(Lane::f32)),
+                std::span(operands).first(t.node.arity()));
+}
+
+// clang-format off
+constexpr std::array rules{
+  RULE(arithmetic_before_converting, add | sub | mul, floats,
+       a.is_whole() && b.is_whole() && a.varies() && b.varies(), before_converting(t, a.a(), b.a())),
+  RULE(integer_round_trip, cast, floats, is_integer(t.lane()) && a.is_whole(), saturate(t.lane(), a.a())),
+  RULE(fixed_point, cast, floats, is_integer(t.lane()) && t.varies(), in_fixed_point(t.lane(), a)),
+  RULE(compare_as_integers, lt | le, floats, is_narrow_whole(a.varies() ? a : b) && a.varies() != b.varies(),
+       compare_as_integers(t, a.varies() ? 0 : 1)),
+  RULE(float_round_trip, cast, only(Lane::f64), t.lane() == Lane::f32 && a.is(Op::cast) &&
+       (a.a().lane() == Lane::f32 || a.is_whole()), a.a()),
+  RULE(single_precision, cast, only(Lane::f64), t.lane() == Lane::f32 && t.target().has_ieee_floats(),
+       in_single_precision(a)),
+  RULE(compare_in_single_precision, eq | ne | lt | le, only(Lane::f64), t.target().has_ieee_floats(),
+       in_single_precision(t)),
+};
+// clang-format on
+
+}  // namespace
+
+constinit const std::span<const Rule> precision_rules = rules;
+
+}  // namespace loopsmith::optimizer

@@ -1,0 +1,109 @@
+// Rules on selects and guards. Most recognize a minimum, a clamp or a distance that is spelled with a
+// comparison.
+#include "specializer/optimizer/rules.hpp"
+
+namespace loopsmith::optimizer {
+namespace {
+
+/// m ? x * y : 0 is x * (m ? y : 0), which saves widening the mask if y is as narrow as it is.
+Rewrite select_factor(const Term& mask, const Term& product) {
+  const int size = mask.node.mask_size();
+  const int narrower = product.a().node.magnitude_bits < product.b().node.magnitude_bits ? 0 : 1;
+  for (const int i : {narrower, 1 - narrower}) {
+    const Term factor = product.operand(i);
+    if (mask.varies() && size < product.size() && factor.varies() && factor.is_free_in(size))
+      return product.operand(1 - i) * select(mask, factor, 0);
+  }
+  return {};
+}
+
+/// Whether `x < bound` may as well be `x < value`, in a select that gives the same either way at x = value.
+/// For integers that includes a bound that is `beyond` the value by 1, as `<=` and `>=` leave it.
+bool is_bound(const Term& bound, const Term& value, int beyond) {
+  return is_same_number(bound, value) || (bound.integer() && value.integer() && value.extent() < 0x1p52 &&
+                                          bound.integer() == *value.integer() + beyond);
+}
+
+/// Whether `test` tells that `lesser` is below `greater`.
+bool chooses_between(const Term& test, const Term& lesser, const Term& greater) {
+  return (is_same_number(test.a(), lesser) && is_bound(test.b(), greater, 1)) ||
+         (is_same_number(test.b(), greater) && is_bound(test.a(), lesser, -1));
+}
+
+/// x < low ? low : min(x, high) is a clamp, and so is high < x ? high : max(x, low). With the arms the other
+/// way round it is one for integers, which are never NaN.
+Rewrite select_clamp(const Term& t, const Term& test) {
+  for (const int arm : {2, 1}) {
+    const Term inner = t.operand(arm).unwrapped();
+    const Term bound = t.operand(3 - arm);
+    if ((!inner.is(Op::min) && !inner.is(Op::max)) || (arm == 1 && !is_integer(t.lane()))) continue;
+    const int side = inner.is(Op::min) == (arm == 2) ? 0 : 1;
+    const Rewrite other = other_operand(inner.node.op, inner, test.operand(side));
+    if (other && is_bound(test.operand(1 - side), bound, side == 0 ? 1 : -1) &&
+        (inner.is(Op::min) ? is_at_most(bound, *other) : is_at_most(*other, bound)))
+      return make(inner.is(Op::min) ? Op::max : Op::min, bound, t.operand(arm));
+  }
+  return {};
+}
+
+/// Whether `t` is `x - y` wherever y < x.
+bool is_excess(const Term& t, const Term& x, const Term& y) {
+  const Term difference = t.unwrapped();
+  return difference.is(Op::sub) && (!difference.range.wrapped || !is_signed(difference.lane())) &&
+         is_same_number(difference.a(), x) && is_same_number(difference.b(), y);
+}
+
+/// y < x ? x - y : 0 and y < x ? x - y : y - x, with the arms in either order.
+Rewrite select_difference(const Term& test, const Term& then, const Term& otherwise) {
+  for (const int side : {0, 1}) {
+    const Term x = test.operand(1 - side);
+    const Term y = test.operand(side);
+    const Term other = side == 0 ? otherwise : then;
+    if (!is_integer(x.lane()) || !is_excess(side == 0 ? then : otherwise, x, y)) continue;
+    const Term difference = (side == 0 ? then : otherwise).unwrapped();
+    const bool wraps = difference.range.wrapped;
+    if (other.has_bits(0)) return wraps ? sub_sat(difference.a(), difference.b()) : max(difference, 0);
+    if (is_excess(other, y, x) && other.unwrapped().lane() == difference.lane())
+      return wraps || is_signed(difference.lane()) ? abs_diff(difference.a(), difference.b()) : Rewrite();
+  }
+  return {};
+}
+
+/// x < 0 ? -x : x, or 0 < x ? x : -x.
+Rewrite select_magnitude(const Term& test, const Term& then, const Term& otherwise) {
+  for (const int side : {0, 1}) {
+    const Term x = side == 0 ? otherwise : then;
+    const Term negated = (side == 0 ? then : otherwise).unwrapped();
+    const std::optional<std::int64_t> bound = test.operand(1 - side).integer();
+    if (negated.is_negation() && is_same_number(negated.b(), x) && is_same_number(test.operand(side), x) &&
+        is_signed(negated.lane()) && (bound == 0 || bound == (side == 0 ? 1 : -1)))
+      return abs(negated.b());
+  }
+  return {};
+}
+
+// clang-format off
+constexpr std::array rules{
+  RULE(nothing_to_guard, guard, all, !b.varies() || a.is(Op::constant) || b.same_as(t.c()), select(a, b, t.c())),
+  RULE(guard_masks, guard, only(Lane::boolean), true, guard(a, cast(Lane::u8, b), cast(Lane::u8, t.c())) != 0),
+  RULE(known_condition, select, all, a.is(Op::constant), a.has_bits(1) ? b : t.c()),
+  RULE(equal_arms, select, all, b.same_as(t.c()), b),
+  RULE(repeated_else, select, all, t.c().is(Op::select) && t.c().a().same_as(a), select(a, b, t.c().c())),
+  RULE(repeated_then, select, all, b.is(Op::select) && b.a().same_as(a), select(a, b.b(), t.c())),
+  RULE(swap_arms, select, all, a.is_complement(), select(a.a(), t.c(), b)),
+  RULE(select_masks, select, only(Lane::boolean), true,
+       b.has_bits(1) ? a | t.c() : t.c().has_bits(1) ? ~a | b : (a & b) | (~a & t.c())),
+  RULE(select_factor, select, integers, b.is(Op::mul) && t.c().has_bits(0), select_factor(a, b)),
+  RULE(select_lesser, select, all, a.is(Op::lt) && chooses_between(a, b, t.c()), min(b, t.c())),
+  RULE(select_greater, select, all, a.is(Op::lt) && chooses_between(a, t.c(), b), max(b, t.c())),
+  RULE(select_clamp, select, numbers, a.is(Op::lt), select_clamp(t, a)),
+  RULE(select_difference, select, integers, a.is(Op::lt), select_difference(a, b, t.c())),
+  RULE(select_magnitude, select, integers, a.is(Op::lt), select_magnitude(a, b, t.c())),
+};
+// clang-format on
+
+}  // namespace
+
+constinit const std::span<const Rule> select_rules = rules;
+
+}  // namespace loopsmith::optimizer

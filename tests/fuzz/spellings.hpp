@@ -1,0 +1,166 @@
+// Idioms of C programmers, who compute in wide lanes and choose with comparisons. As in idioms.hpp, random
+// details may put them just outside a rule.
+#pragma once
+
+#include "tests/fuzz/draft.hpp"
+
+namespace loopsmith::fuzz {
+
+class Spellings : public Draft {
+ public:
+  using Draft::Draft;
+
+ protected:
+  void spelling() {
+    (this->*random_.one_of({&Spellings::weighted_mean, &Spellings::nested_selects, &Spellings::distance,
+                            &Spellings::pixel_word, &Spellings::short_fractions, &Spellings::through_doubles,
+                            &Spellings::divisibility, &Spellings::wide_threshold}))();
+  }
+
+ private:
+  double about(double value) { return value + random_.one_of({0, 0, 0, 0, 1, -1}); }
+  Id comparison(Id a, Id b) { return apply(random_.one_of({Op::lt, Op::le}), {a, b}); }
+  Id uniform_or_constant(Type type) { return random_.percent(70) ? emit(type, "uniform") : constant(type); }
+
+  /// x * w + y * (k - w), or x + (y - x) * w, scaled down again.
+  void weighted_mean() {
+    const Type type{random_.one_of({u8, u8, u8, i8, u16, i16}), random_.one_of(channels_)};
+    const Type wide = type.with(random_.one_of({u16, i32, i32, u32, i64}));
+    const Type share = type.with(random_.one_of({u8, u8, u8, u16, i8}));
+    const Id own = random_.percent(30) ? emit(share, "uniform") : pick(share);
+    const Id weight = convert(random_.percent(30) ? reshape(own, type.channels) : own, wide.lane);
+    const double whole = about(share.lane == u16 ? 65535 : 255);
+    const Id x = convert(pick(type), wide.lane);
+    const Id y = convert(pick(type), wide.lane);
+    const auto scaled_down = [&](Id v) {
+      return random_.percent(50) ? apply(Op::div, v, whole) : apply(Op::shr, v, about(8));
+    };
+    if (random_.percent(35)) {
+      narrow(apply(Op::add, {x, scaled_down(apply(Op::mul, {apply(Op::sub, {y, x}), weight}))}), type.lane);
+      return;
+    }
+    const Id first = apply(Op::add, apply(Op::mul, {x, weight}), random_.one_of({0, 0, 127, 128, 300}));
+    const Id rest = apply(Op::sub, {number(wide, whole), weight});
+    narrow(scaled_down(apply(Op::add, {first, apply(Op::mul, {y, rest})})), type.lane);
+  }
+
+  /// x < low ? low : high < x ? high : x, with either bound first and the arms in either order.
+  void nested_selects() {
+    const Type type = some_type(lanes::numbers);
+    const Id x = pick(type);
+    const bool is_low_first = random_.percent(50);
+    Id value = x;
+    for (const bool is_low : {is_low_first, !is_low_first}) {
+      const double bound = is_low ? random_.one_of({0, 0, 16, 100}) : random_.one_of({100, 127, 255});
+      const Id limit = number(type, about(bound));
+      const bool tests_outside = random_.percent(60);
+      const Id mask = is_low == tests_outside ? comparison(x, limit) : comparison(limit, x);
+      const Id arm = number(type, bound);
+      value =
+          apply(Op::select, tests_outside ? std::vector{mask, arm, value} : std::vector{mask, value, arm});
+    }
+  }
+
+  /// y < x ? x - y : y - x, or 0 in place of either difference; or the square of one.
+  void distance() {
+    const Type type = random_.percent(40) ? Type(u8) : some_type(lanes::integers);
+    const Lane wide = random_.one_of({type.lane, i32, some_lane(lanes::integers)});
+    const Id x = convert(pick(type), wide);
+    const Id y = random_.percent(30) ? number(type.with(wide), about(0)) : convert(pick(type), wide);
+    if (random_.percent(25)) {
+      const Id difference = apply(Op::sub, {x, y});
+      apply(Op::mul, {difference, difference});
+      return;
+    }
+    const Id mask = random_.percent(80) ? comparison(y, x) : comparison(x, y);
+    const auto arm = [&](Id a, Id b) {
+      return random_.percent(25) ? number(type_of(a), 0) : apply(Op::sub, {a, b});
+    };
+    apply(Op::select, {mask, arm(x, y), arm(y, x)});
+  }
+
+  /// The bytes of a word are taken out, treated alike and put back. One may be kept or set instead.
+  void pixel_word() {
+    const Lane lane = random_.one_of({u32, u32, i32});
+    const std::array words{pick(lane), pick(lane)};
+    const Op op = random_.one_of({Op::add, Op::sub, Op::min, Op::mul, Op::bit_xor});
+    const int bounding = random_.below(4);
+    const int apart = random_.below(8);
+    Id word = number(lane, 0);
+    for (int c = 0; c < 4; ++c) {
+      const auto byte = [&](Id whole) { return apply(Op::bit_and, apply(Op::shr, whole, 8 * c), 255); };
+      Id part = apply(op, {byte(words[0]), byte(words[1])});
+      part = bounding == 0   ? apply(Op::shr, part, op == Op::mul ? 8 : 1)
+             : bounding == 1 ? apply(Op::bit_and, part, 255)
+                             : apply(Op::min, apply(Op::max, part, 0), random_.percent(97) ? 255 : 256);
+      part = apply(Op::shl, part, random_.percent(97) ? 8 * c : random_.below(32));
+      const Id mask = apply(Op::shl, number(lane, random_.one_of({255, 255, 15, 510})), 8 * c);
+      if (c == apart) part = random_.percent(50) ? mask : apply(Op::bit_and, {words[0], mask});
+      word = apply(Op::bit_or, {word, part});
+    }
+  }
+
+  /// Floats made from narrow integers and a few binary digits, which become integers again.
+  void short_fractions() {
+    const Type type = some_type(lanes::floats);
+    const auto operand = [&] {
+      return convert(pick(type.with(random_.one_of({u8, u8, i8, i16}))), type.lane);
+    };
+    Id value = operand();
+    for (int steps = random_.between(1, 4); steps > 0; --steps) {
+      const Op op =
+          random_.one_of({Op::add, Op::sub, Op::mul, Op::mul, Op::min, Op::max, Op::abs, Op::neg, Op::floor});
+      if (info(op).arity == 1) {
+        value = apply(op, {value});
+      } else if (random_.percent(40)) {
+        value = apply(op, {operand(), value});
+      } else {
+        value = apply(op, value, random_.one_of({0.5, 0.75, -0.25, 3.0, 255.0, 0x1p-8, 0.1}));
+      }
+    }
+    convert(value, some_lane(lanes::integers));
+  }
+
+  void through_doubles() {
+    const Type type{f64, random_.one_of(channels_)};
+    const auto operand = [&] { return convert(pick(type.with(random_.one_of({f32, f32, i16, i32}))), f64); };
+    const Op op =
+        random_.one_of({Op::add, Op::sub, Op::mul, Op::div, Op::sqrt, Op::min, Op::floor, Op::lt, Op::eq});
+    std::vector<Id> operands{operand()};
+    if (info(op).arity == 2)
+      operands.push_back(random_.percent(60) ? operand()
+                                             : number(type, random_.one_of({0.5, 3.0, 0.1, 1e-39, 0.0})));
+    const Id result = random_.percent(10) ? operands[0] : apply(op, std::move(operands));
+    if (type_of(result).lane == f64) convert(result, f32);
+  }
+
+  /// Remainders that are tested or taken again, and ratios that are not in their lowest terms.
+  void divisibility() {
+    const Type type = some_type(lanes::integers);
+    const double divisor = random_.one_of({2, 3, 6, 7, 10, 16, 100, 255, 360, -5});
+    const Id x = convert(pick(type), random_.one_of({type.lane, i32, u32, i64}));
+    const int kind = random_.below(4);
+    if (kind == 0) {
+      apply(Op::div, apply(Op::mul, x, random_.one_of({3, 30, 65535, -20})), divisor);
+    } else if (const Id rest = apply(Op::rem, x, divisor); kind == 1) {
+      apply(Op::rem, apply(Op::add, rest, about(divisor)), divisor);
+    } else {
+      apply(random_.one_of({Op::eq, Op::ne}), rest, about(0));
+    }
+  }
+
+  /// A narrow number against a wide bound that is often within its reach.
+  void wide_threshold() {
+    const Type type = some_type(lanes::joinable | lanes::fractions);
+    const Type wide = type.with(some_lane(lanes::numbers));
+    std::vector operands{convert(pick(type), wide.lane), uniform_or_constant(wide)};
+    if (random_.percent(60)) {
+      const Id near = convert(emit(type.with(i16), "uniform"), wide.lane);
+      operands[1] = apply(Op::div, near, random_.one_of({1, 128, 128}));
+    }
+    if (random_.percent(50)) std::swap(operands[0], operands[1]);
+    apply(random_.one_of({Op::eq, Op::lt, Op::le}), std::move(operands));
+  }
+};
+
+}  // namespace loopsmith::fuzz
