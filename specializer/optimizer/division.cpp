@@ -38,6 +38,18 @@ Rewrite by_factor_magnitude(const Term& product, const Term& divisor) {
   return {};
 }
 
+/// A shift rounds down, so a negative quotient that is not whole is 1 too low. Putting that right afterwards
+/// pays if the shift can be done in narrower lanes.
+Rewrite by_narrow_shift(const Term& x, const Term& divisor) {
+  const Term floored = Term(x >> divisor.log2()).unwrapped();
+  if (floored.size() >= x.unwrapped().size() || !is_signed(floored.lane()) ||
+      divisor.log2() >= floored.width())
+    return {};
+  const Term rest = Term(x & (divisor - 1)).unwrapped();
+  if (rest.size() > floored.size()) return {};
+  return floored - select(rest == 0, 0, floored >> (floored.width() - 1));
+}
+
 /// One low multiply and a shift, if the product has room.
 Rewrite by_low_product(const Term& x, std::uint64_t divisor) {
   const std::uint64_t most = highest(x);
@@ -238,6 +250,8 @@ constexpr std::array rules{
   // Only signed lanes get this far with a constant divisor.
   RULE(divide_by_negative, div, integers, b.is(Op::constant) && b.range.low < 0 && !b.is_power_of_two(),
        -(a / -b)),
+  RULE(divide_by_narrow_shift, div, integers, b.is_power_of_two() && b.range.low > 0 && a.range.low < 0 &&
+       a.varies(), by_narrow_shift(a, b)),
   RULE(divide_by_signed_shift, div, integers, b.is_power_of_two() && b.range.low > 0 && a.range.low < 0,
        (a + ((a >> (t.width() - 1)) & (b - 1))) >> b.log2()),
   RULE(divide_factor_magnitude, div, integers, b.is(Op::constant) && b.range.low > 0 && a.range.low < 0 &&

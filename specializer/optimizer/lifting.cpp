@@ -79,13 +79,14 @@ Rewrite rounded_mean(const Term& sum, std::size_t count) {
   return {};
 }
 
-/// (x + y) >> 1 without widening: the average, less what it was rounded up by. Signed numbers have no
-/// average, and take the bits that they share and half of the others.
+/// (x + y) >> 1 without widening: the average, less what it was rounded up by. Lanes that have no average
+/// take the bits that the two share, and half of the others.
 Rewrite floored_mean(const Term& sum) {
-  for (const Lane lane : {Lane::u8, Lane::u16, Lane::i16}) {
+  for (const Lane lane : {Lane::u8, Lane::u16, Lane::i16, Lane::u32, Lane::i32}) {
     const std::vector<Expr> x = size_of(lane) < sum.size() ? addends_in(lane, sum) : std::vector<Expr>();
     if (x.size() != 2) continue;
-    if (is_signed(lane)) return Term(x[0]).is(Op::swizzle) ? Rewrite() : (x[0] & x[1]) + ((x[0] ^ x[1]) >> 1);
+    if (is_signed(lane) || size_of(lane) == 4)
+      return Term(x[0]).is(Op::swizzle) ? Rewrite() : (x[0] & x[1]) + ((x[0] ^ x[1]) >> 1);
     if (sum.b().is(Op::constant)) return average(cast(lane, sum.a()), cast(lane, sum.b()) - 1);
     return average(x[0], x[1]) - ((x[0] ^ x[1]) & 1);
   }
@@ -111,8 +112,7 @@ Rewrite squared_difference(const Term& t) {
 
 /// `saturate(lane, t)` as saturating additions and subtractions in that lane.
 Rewrite saturating_sum(Lane lane, const Term& t) {
-  if (size_of(lane) > 2 || size_of(lane) >= t.size() || (!t.is_exact(Op::add) && !t.is_exact(Op::sub)))
-    return {};
+  if (size_of(lane) >= t.size() || (!t.is_exact(Op::add) && !t.is_exact(Op::sub))) return {};
   // Unsigned terms only push the sum up, so it can saturate at any point.
   if (const std::vector<Expr> x = is_signed(lane) ? std::vector<Expr>() : addends_in(lane, t); !x.empty())
     return std::accumulate(x.begin() + 1, x.end(), x[0], [](Expr a, Expr b) { return add_sat(a, b); });
@@ -131,7 +131,7 @@ Rewrite saturating_sum(Lane lane, const Term& t) {
 
 /// A clamp at the bound of a narrower lane is a saturation to it.
 Rewrite clamped_sum(const Term& t) {
-  for (const Lane lane : {Lane::u8, Lane::i8, Lane::i16, Lane::u16}) {
+  for (const Lane lane : {Lane::u8, Lane::i8, Lane::i16, Lane::u16, Lane::i32, Lane::u32}) {
     const ir::Range all = ir::range_of(lane);
     if (t.b().integer() == static_cast<std::int64_t>(t.is(Op::min) ? all.high : all.low) &&
         t.range.fits(lane))

@@ -24,6 +24,13 @@ struct FixedPoint {
   int shift = 0;
 
   [[nodiscard]] Expr with_shift(int larger) const { return value << (larger - shift); }
+
+  /// As `floor`, `ceil`, `trunc` or `round` does it. The last takes a tie to the even number.
+  [[nodiscard]] Expr rounded(Op op) const {
+    if (shift == 0 || op == Op::trunc) return value / (1 << shift);
+    if (op == Op::round) return (value + (value >> shift & 1) + ((1 << (shift - 1)) - 1)) >> shift;
+    return (value + (op == Op::ceil ? (1 << shift) - 1 : 0)) >> shift;
+  }
 };
 
 constexpr int longest_fraction = 8;
@@ -45,15 +52,14 @@ std::optional<FixedPoint> fixed_point_of(const Term& t, int& budget) {
   };
   if (t.is(Op::constant)) return fixed_constant(t);
   if (t.is_whole()) return t.a().is_free_in(2) ? if_narrow(cast(Lane::i32, t.a()), 0) : std::nullopt;
-  const bool is_unary = t.is(Op::abs) || t.is(Op::neg) || t.is(Op::floor);
+  const bool is_unary = t.is(Op::abs) || t.is(Op::neg) || t.rounds();
   if ((!is_unary && !t.is(Op::add) && !t.is(Op::sub) && !t.is(Op::mul) && !t.is(Op::min) && !t.is(Op::max)) ||
       t.extent() > 0x1p16 || --budget < 0)
     return {};
   // A constant comes last, and is the likeliest not to suit.
   const std::optional<FixedPoint> y = fixed_point_of(t.operand(t.node.arity() - 1), budget);
   if (y && is_unary)
-    return t.is(Op::floor) ? if_narrow(y->value >> y->shift, 0)
-                           : if_narrow(make(t.node.op, y->value), y->shift);
+    return t.rounds() ? if_narrow(y->rounded(t.node.op), 0) : if_narrow(make(t.node.op, y->value), y->shift);
   const std::optional<FixedPoint> x = y ? fixed_point_of(t.a(), budget) : std::nullopt;
   if (!x) return {};
   if (t.is(Op::mul))
@@ -71,7 +77,7 @@ Rewrite in_fixed_point(Lane lane, const Term& x) {
   const std::optional<FixedPoint> fixed = fixed_point_of(x, budget);
   if (!fixed) return {};
   // What is negative saturates to 0 however it is rounded.
-  return saturate(lane, is_signed(lane) ? fixed->value / (1 << fixed->shift) : fixed->value >> fixed->shift);
+  return saturate(lane, fixed->rounded(is_signed(lane) ? Op::trunc : Op::floor));
 }
 
 /// A narrow integer is compared with an invariant float by way of the next whole number.

@@ -82,6 +82,14 @@ Rewrite select_magnitude(const Term& test, const Term& then, const Term& otherwi
   return {};
 }
 
+bool is_flag(const Term& t) { return t.varies() && t.range.within(0, 1); }
+
+/// A factor that is 0 or 1 only chooses.
+Expr select_by_flag(const Term& flag, const Term& x) {
+  const bool is_mask = flag.is(Op::select) && flag.b().has_bits(1) && flag.c().has_bits(0);
+  return select(is_mask ? Expr(flag.a()) : flag != 0, x, 0);
+}
+
 // clang-format off
 constexpr std::array rules{
   RULE(nothing_to_guard, guard, all, !b.varies() || a.is(Op::constant) || b.same_as(t.c()), select(a, b, t.c())),
@@ -94,6 +102,8 @@ constexpr std::array rules{
   RULE(select_masks, select, only(Lane::boolean), true,
        b.has_bits(1) ? a | t.c() : t.c().has_bits(1) ? ~a | b : (a & b) | (~a & t.c())),
   RULE(select_factor, select, integers, b.is(Op::mul) && t.c().has_bits(0), select_factor(a, b)),
+  RULE(multiply_by_flag, mul, integers, b.varies() && (is_flag(a) || is_flag(b)),
+       is_flag(a) ? select_by_flag(a.unwrapped(), b) : select_by_flag(b.unwrapped(), a)),
   RULE(select_lesser, select, all, a.is(Op::lt) && chooses_between(a, b, t.c()), min(b, t.c())),
   RULE(select_greater, select, all, a.is(Op::lt) && chooses_between(a, t.c(), b), max(b, t.c())),
   RULE(select_clamp, select, numbers, a.is(Op::lt), select_clamp(t, a)),

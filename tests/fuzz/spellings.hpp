@@ -14,7 +14,7 @@ class Spellings : public Draft {
   void spelling() {
     (this->*random_.one_of({&Spellings::weighted_mean, &Spellings::nested_selects, &Spellings::distance,
                             &Spellings::pixel_word, &Spellings::short_fractions, &Spellings::through_doubles,
-                            &Spellings::divisibility, &Spellings::wide_threshold}))();
+                            &Spellings::divisibility, &Spellings::wide_threshold, &Spellings::wide_sum}))();
   }
 
  private:
@@ -108,8 +108,8 @@ class Spellings : public Draft {
     };
     Id value = operand();
     for (int steps = random_.between(1, 4); steps > 0; --steps) {
-      const Op op =
-          random_.one_of({Op::add, Op::sub, Op::mul, Op::mul, Op::min, Op::max, Op::abs, Op::neg, Op::floor});
+      const Op op = random_.one_of({Op::add, Op::sub, Op::mul, Op::mul, Op::min, Op::max, Op::abs, Op::neg,
+                                    Op::floor, Op::round, Op::ceil, Op::trunc});
       if (info(op).arity == 1) {
         value = apply(op, {value});
       } else if (random_.percent(40)) {
@@ -146,6 +146,24 @@ class Spellings : public Draft {
       apply(Op::rem, apply(Op::add, rest, about(divisor)), divisor);
     } else {
       apply(random_.one_of({Op::eq, Op::ne}), rest, about(0));
+    }
+  }
+
+  /// A sum or a product in lanes that are twice as wide, which is then halved, clamped or kept by a flag.
+  void wide_sum() {
+    const Type type{random_.one_of({i16, i16, i32, u32, i8}), random_.one_of(channels_)};
+    const Lane wide = integer_lane(std::max(2 * size_of(type.lane), 4), true);
+    const Id x = convert(pick(type), wide);
+    const Op op = random_.one_of({Op::add, Op::add, Op::sub, Op::mul});
+    const Id both = apply(op, {x, op == Op::mul ? number(type_of(x), 3) : convert(pick(type), wide)});
+    const auto highest = static_cast<double>(ir::highest_bits(type.lane));
+    switch (random_.below(4)) {
+      case 0: apply(Op::shr, both, 1); break;
+      case 1: apply(Op::div, both, random_.one_of({2, 2, 4, 65536})); break;
+      case 2:
+        apply(Op::min, apply(Op::max, both, is_signed(type.lane) ? -highest - 1 : 0), about(highest));
+        break;
+      default: apply(Op::mul, {both, convert(pick(type.with(boolean)), wide)});
     }
   }
 
