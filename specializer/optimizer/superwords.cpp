@@ -194,9 +194,13 @@ Rewriter split_into_bytes(ir::Graph& graph, Uses uses) {
   }
   if (words.empty()) return {};
   return [words = std::move(words)](const Site& site) -> Rewrite {
+    // Bytes that are only moved have nothing to pack, and their word may be cut into other fields.
+    const auto is_computed = [](const Rewrite& byte) {
+      return byte && Term(*byte).varies() && !Term(*byte).is(Op::swizzle) && !Term(*byte).node.is_load();
+    };
     WordBytes bytes;
     if (!std::ranges::binary_search(words, site.original, std::greater{}) || !add_bytes(site.now, 0, bytes) ||
-        std::ranges::count_if(bytes, [](const Rewrite& byte) { return byte && Term(*byte).varies(); }) < 3)
+        std::ranges::count_if(bytes, is_computed) < 3)
       return {};
     return bit_cast(Lane::u32, combined(4, [&](int c) { return bytes[c].value_or(constant(Lane::u8, 0)); }));
   };
