@@ -165,10 +165,10 @@ Rewrite compare_with_saturated(const Term& t, int side) {
   const Term x = t.operand(side).unwrapped();
   const Term bound = t.operand(1 - side);
   if (x.size() >= bound.size() || bound.fits(x.lane())) return {};
-  const Expr near = saturate(x.lane(), bound);
-  const Expr widened = cast(bound.lane(), near);
-  if (t.is(Op::eq)) return (x == near) & (widened == bound);
-  return side == 0 ? (x < near) | (widened < bound) : (near < x) | (bound < widened);
+  const Expr nearest = saturate(x.lane(), bound);
+  const Expr widened = cast(bound.lane(), nearest);
+  if (t.is(Op::eq)) return (x == nearest) & (widened == bound);
+  return side == 0 ? (x < nearest) | (widened < bound) : (nearest < x) | (bound < widened);
 }
 
 /// min(x + c, bound) is min(x, bound - c) + c, where x is narrower than the sum.
@@ -228,8 +228,7 @@ constexpr std::array rules{
   // Modular operations give the same low bits in any lane; these others the same number in any that fits.
   RULE(narrow_modular, add | sub | mul | bit_and | bit_or | bit_xor | and_not | select, integers,
        has_wide_operands(t), narrow(t)),
-  RULE(narrow_weighted_mean, add, integers, has_wide_operands(t),
-       narrow_weighted_mean(t)),
+  RULE(narrow_weighted_mean, add, integers, has_wide_operands(t), narrow_weighted_mean(t)),
   RULE(narrow_numeric, min | max | abs | abs_diff | average | eq | lt, integers, has_wide_operands(t),
        narrow(t)),
   // Any other divisor is converted to floating point, which has no narrow lanes to gain from.

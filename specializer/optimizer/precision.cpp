@@ -58,9 +58,10 @@ std::optional<FixedPoint> fixed_point_of(const Term& t, int& budget) {
     return {};
   // A constant comes last, and is the likeliest not to suit.
   const std::optional<FixedPoint> y = fixed_point_of(t.operand(t.node.arity() - 1), budget);
-  if (y && is_unary)
+  if (!y) return {};
+  if (is_unary)
     return t.rounds() ? if_narrow(y->rounded(t.node.op), 0) : if_narrow(make(t.node.op, y->value), y->shift);
-  const std::optional<FixedPoint> x = y ? fixed_point_of(t.a(), budget) : std::nullopt;
+  const std::optional<FixedPoint> x = fixed_point_of(t.a(), budget);
   if (!x) return {};
   if (t.is(Op::mul))
     return x->value.extent() * y->value.extent() > 0x1p16

@@ -85,16 +85,14 @@ class Packer {
            });
   }
 
-  /// Whether these are the channels of one value, each in its own place. What is known of them has to hold
-  /// for an idle channel too, since a table's index may rely on it.
+  /// Whether these are the channels of one value, each in its own place.
   [[nodiscard]] bool is_in_place(const Bundle& bundle) const {
     const Term first = term(bundle[0]);
     int channel = -1;
     return all(bundle, [&](const Term& t) {
       channel += channel + 1 == apart_ ? 2 : 1;
       return t.is(Op::swizzle) && t.a().same_as(first.a()) && t.node.source_channel(0) == channel &&
-             t.a().channel_count() == channels_ &&
-             (!bystander_ || (t.range.low == t.a().range.low && t.range.high == t.a().range.high));
+             t.a().channel_count() == channels_;
     });
   }
 
@@ -136,7 +134,8 @@ class Packer {
     ir::Range range = first.range;
     for (const Ref each : bundle)
       range = {std::min(range.low, graph_->range(each).low), std::max(range.high, graph_->range(each).high)};
-    graph_->narrow(all_channels.ref(), range);
+    // An idle channel may have any value.
+    if (!bystander_) graph_->narrow(all_channels.ref(), range);
     return known.emplace(all_channels);
   }
 
