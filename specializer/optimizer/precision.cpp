@@ -126,7 +126,7 @@ constexpr std::array rules{
   RULE(compare_as_integers, lt | le, floats, is_narrow_whole(a.varies() ? a : b) && a.varies() != b.varies(),
        compare_as_integers(t, a.varies() ? 0 : 1)),
   RULE(float_round_trip, cast, only(Lane::f64), t.lane() == Lane::f32 && a.is(Op::cast) &&
-       (a.a().lane() == Lane::f32 || a.is_whole()), a.a()),
+       (a.a().lane() == Lane::f32 || (a.is_whole() && a.a().fits(Lane::i32))), a.a()),
   RULE(single_precision, cast, only(Lane::f64), t.lane() == Lane::f32 && t.target().has_ieee_floats(),
        in_single_precision(a)),
   RULE(compare_in_single_precision, eq | ne | lt | le, only(Lane::f64), t.target().has_ieee_floats(),

@@ -248,8 +248,8 @@ void SequenceEmitter::through_stack(Reg reg) {
   const int size = w_->loop.machine.width;
   const Reg source = inst.sources[Inst::b];
   if (const Inst& load = w_->loop[source]; inst.kind == Kind::gather && w_->is_in_stream(source) &&
-                                           !load.broadcast && load.size >= w_->word_size &&
-                                           tail_ == nullptr &&
+                                           !load.broadcast && !w_->loop.is_structure(load) &&
+                                           load.size >= w_->word_size && tail_ == nullptr &&
                                            w_->allocator.unpinned(Bank::general) > scalar_temporaries + 1) {
     const Address indices = w_->address_of(load);
     return emit_gather(*w_, inst, write(reg), indices);

@@ -194,6 +194,10 @@ Exact reference_resize(const px::ConstImageView& source, const px::ImageShape& d
   const bool has_alpha = from.alpha_mode != Alpha::opaque;
 
   Exact image = exact_of(source);
+  if (from.is_yuv() && to.is_grey() && from.matrix == to.matrix && !resizing.linear_light && !recolours) {
+    // Grey is the luma, whatever the colour.
+    for (const int channel : {red, blue}) std::ranges::fill(image.channels[channel], 0);
+  }
   if (region && from.alpha_mode == Alpha::premultiplied && to.alpha_mode == Alpha::opaque &&
       from.green.bits != 0 && !resizing.linear_light && !recolours) {
     image.channels[alpha].clear();

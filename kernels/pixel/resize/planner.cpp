@@ -122,6 +122,20 @@ bool needs_chroma(const Format& from, const Format& to, bool linear_light) {
          changes_colour(from.color_space, to.color_space);
 }
 
+Format without_chroma(Format format) {
+  format.red = format.blue = {};
+  return unsubsampled(format);
+}
+
+/// For a picture that has a plane for each channel.
+Picture without_chroma_planes(const Picture& picture) {
+  const auto& [width, height, format] = picture.shape;
+  Picture luma{{width, height, planar_like(without_chroma(format))}, {}};
+  for (const Channel each : channels_of(luma.shape.format))
+    luma.buffers.push_back(picture.buffers[Components(format).index_of(each)]);
+  return luma;
+}
+
 /// The picture that `filter(channel, buffer, resampling)` makes of each component, given its first channel.
 template <class Function>
 Picture by_component(const Picture& picture, const ImageShape& goal, const Function& filter) {
@@ -159,13 +173,15 @@ Depth Planner::depth_for(const Format& from, const Format& to, bool linear_light
 
 Picture Planner::source(bool reads_chroma) {
   Picture picture{workshop_.chain->source(), {}};
-  if (Format& format = picture.shape.format; !reads_chroma && format.is_yuv() && !is_in_blocks(format)) {
-    format.red = format.blue = {};
-    format = unsubsampled(format);
-  }
-  for (const Component& component : Components(picture.shape.format))
+  Format& format = picture.shape.format;
+  const bool drops_chroma = !reads_chroma && format.is_yuv();
+  if (drops_chroma && !is_in_blocks(format)) format = without_chroma(format);
+  for (const Component& component : Components(format))
     picture.buffers.push_back(workshop_.chain->add_source(component));
-  if (is_in_blocks(picture.shape.format)) picture = add_unpacking(workshop_, picture);
+  if (is_in_blocks(format)) {
+    picture = add_unpacking(workshop_, picture);
+    if (drops_chroma) picture = without_chroma_planes(picture);
+  }
   first_buffer_ = picture.buffers[0];
   return picture;
 }
