@@ -135,9 +135,14 @@ std::optional<Reg> Guards::any_lane_of(ir::Ref mask) {
   return body.selector.condition(any);
 }
 
-void Guards::lower_group(ir::Ref mask) {
+void Guards::lower_group(ir::Ref guard) {
   Body& body = *body_;
   Selector& selector = body.selector;
+  const ir::Ref mask = mask_of(guard);
+  // A region cannot be both inside a loop and outside it.
+  const auto joins = [&](ir::Ref ref) {
+    return mask_of(ref) == mask && body.program[ref].scope == body.program[guard].scope;
+  };
   struct Choice {
     Vec mask;
     Vec costly;
@@ -147,7 +152,7 @@ void Guards::lower_group(ir::Ref mask) {
   Scratch<Choice> choices;
   std::uint16_t inner_loop = 0;
   for (const ir::Ref ref : waiting_) {
-    if (mask_of(ref) != mask) continue;
+    if (!joins(ref)) continue;
     selector.set_origin(group.emplace_back(ref));
     const Node& node = body.program[ref];
     const Lane lane = lane_of(node);
@@ -164,7 +169,7 @@ void Guards::lower_group(ir::Ref mask) {
         inner_loop = std::max(inner_loop, selector[body.views.reg(each, i)].inner_loop);
     }
   }
-  std::erase_if(waiting_, [&](ir::Ref ref) { return mask_of(ref) == mask; });
+  std::erase_if(waiting_, joins);
 
   const bool is_in_step = std::ranges::all_of(group, [&](ir::Ref ref) { return body.program[ref].varying; });
   const std::optional<Reg> any = is_in_step ? any_lane_of(mask) : std::nullopt;
@@ -197,12 +202,12 @@ void Guards::lower_group(ir::Ref mask) {
 void Guards::lower_before(const Node& user) {
   if (waiting_.empty()) return;
   for (const ir::Ref input : user.inputs()) {
-    if (std::ranges::count(waiting_, input) != 0) lower_group(mask_of(input));
+    if (std::ranges::count(waiting_, input) != 0) lower_group(input);
   }
 }
 
 void Guards::lower_all() {
-  while (!waiting_.empty()) lower_group(mask_of(waiting_.front()));
+  while (!waiting_.empty()) lower_group(waiting_.front());
 }
 
 }  // namespace loopsmith::vector

@@ -40,7 +40,7 @@ class Guards {
  private:
   [[nodiscard]] ir::Ref mask_of(ir::Ref guard) const;
   [[nodiscard]] std::optional<Reg> any_lane_of(ir::Ref mask);
-  void lower_group(ir::Ref mask);
+  void lower_group(ir::Ref guard);
 
   Body* body_;
   Scratch<ir::Ref> waiting_;
