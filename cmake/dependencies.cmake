@@ -75,7 +75,7 @@ if(LOOPSMITH_X86)
     set(sources impl_x86_*.c filesystem.c stack_line_reader.c string_view.c)
     list(TRANSFORM sources PREPEND "${cpu_features_source}/src/")
     loopsmith_embed(SOURCES ${sources} INCLUDES "${cpu_features_source}/include"
-      DEFINITIONS STACK_LINE_READER_BUFFER_SIZE=1024)
+      DEFINITIONS STACK_LINE_READER_BUFFER_SIZE=1024 $<$<PLATFORM_ID:Darwin>:HAVE_SYSCTLBYNAME>)
   endif()
 endif()
 
