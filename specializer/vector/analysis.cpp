@@ -57,6 +57,14 @@ Scratch<std::uint8_t> widened_soon(const ir::Program& program) {
   return slack;
 }
 
+Scratch<std::uint8_t> count_uses(const ir::Program& program) {
+  Scratch<std::uint8_t> uses(program.nodes.size());
+  const auto use = [&](Ref ref) { uses[ref] += uses[ref] < 2 ? 1 : 0; };
+  for (const Effect& effect : program.effects) use(effect.value);
+  for (const Node& node : program.nodes) std::ranges::for_each(node.inputs(), use);
+  return uses;
+}
+
 /// Whether `ref` is the state under a few of the recurrence's operation. If so, adds the other operands.
 bool find_terms(const ir::Program& program, Ref ref, Recurrence& scan, int depth = 0) {
   constexpr int deepest = 8;
@@ -125,7 +133,9 @@ bool defeats_windows(const ir::Program& program, const Node& load) {
 }  // namespace
 
 Analysis analyse(const ir::Program& program, const Machine& machine) {
-  Analysis analysis{.channels_read = channels_read(program), .is_widened_soon = widened_soon(program)};
+  Analysis analysis{.channels_read = channels_read(program),
+                    .is_widened_soon = widened_soon(program),
+                    .uses = count_uses(program)};
   for (const Effect& effect : program.effects) {
     if (effect.kind == Effect::Kind::carry)
       analysis.recurrences.push_back(classify(program, effect, machine));

@@ -27,6 +27,7 @@ struct Analysis {
   /// By node, whether it is widened or joins other channels again, after at most a few operations on it
   /// alone.
   Scratch<std::uint8_t> is_widened_soon = {};
+  Scratch<std::uint8_t> uses = {};  ///< By node, counted up to 2.
   Scratch<Recurrence> recurrences = {};
   /// The nodes, with what each recurrence is made from before its state. Empty for their own order.
   Scratch<ir::Ref> order = {};

@@ -78,6 +78,9 @@ class CodeWriter {
   virtual void broadcast(Register to, const Address& from, int size) = 0;
   /// `size` bytes, from Machine::narrowest_insert to 8, into the first span at byte `at`.
   virtual void insert(Register to, int at, const Address& from, int size) = 0;
+  /// The word at byte `at` of the first span, or to a vector register the span at that byte. Only if
+  /// Workspace::extracts_words().
+  virtual void extract(Register /*to*/, Register /*from*/, int /*at*/) {}
   /// Puts the lowest `size` bytes of `high` after those of `low`.
   virtual void join(Register low, Register high, int size) = 0;
   /// All of a register within a vector bank. To or from a general one, `to.size` bytes, zero-extended: 4 or
@@ -100,8 +103,9 @@ class CodeWriter {
 
   [[nodiscard]] virtual Label new_label() = 0;
   virtual void bind(Label label) = 0;
-  /// Pads, so that a loop that starts here is quick to fetch.
-  virtual void align_loop() = 0;
+  /// The main loop begins or ends here, which lets the target place it where it is quick to fetch.
+  virtual void begin_main_loop() {}
+  virtual void end_main_loop() {}
   virtual void jump(Label label) = 0;
   virtual void jump_if(Condition condition, Register a, Scalar b, Label label) = 0;
   /// Jumps if no lane of a mask is set. That is a vector whose lanes are all ones or zero, or a mask

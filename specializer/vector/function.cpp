@@ -146,16 +146,22 @@ class FunctionEmitter {
     w_.settle();
   }
 
-  /// Ends a pass of a loop that may be long enough to need a flush. Gives where the pass's code ends.
-  std::size_t repeat_from(Label top, Label done) {
+  /// Of a loop that may be long enough to need a flush. Falls through if one is due.
+  void end_pass(Label top, Label done) {
     w_.jump_if(steps_to_flush_ ? Condition::equal : Condition::not_equal, w_.count, 0,
                steps_to_flush_ ? done : top);
-    if (!steps_to_flush_) return writer_.size();
-    jump_unless_flush_is_due(1, top);
-    const std::size_t end = writer_.size();
+    if (steps_to_flush_) jump_unless_flush_is_due(1, top);
+  }
+
+  void flush_and_repeat_from(Label top) {
+    if (!steps_to_flush_) return;
     emit_flush();
     writer_.jump(top);
-    return end;
+  }
+
+  void repeat_from(Label top, Label done) {
+    end_pass(top, done);
+    flush_and_repeat_from(top);
   }
 
   /// In an odd row, takes the place of the main loop.
@@ -177,7 +183,7 @@ class FunctionEmitter {
     streams_.skip_to_end();
     begin_loop();
     if (schedule_.odd_rows) emit_loop_of_odd_rows(*schedule_.odd_rows, done);
-    writer_.align_loop();
+    writer_.begin_main_loop();
     writer_.bind(top);
     const std::size_t begin = writer_.size();
     const int spills_before = w_.spills;
@@ -185,7 +191,10 @@ class FunctionEmitter {
     emit_pass(schedule_.body.sequence, loop_.step);
     w_.allocator.set_avoids_stores(false);
     const int spills = w_.spills - spills_before;
-    const std::size_t end = repeat_from(top, done);
+    end_pass(top, done);
+    const std::size_t end = writer_.size();
+    writer_.end_main_loop();
+    flush_and_repeat_from(top);
     writer_.bind(done);
     if (Trace* trace = w_.trace) {
       trace->loop_begin = begin;

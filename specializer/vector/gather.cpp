@@ -18,7 +18,7 @@ Address table_of(Workspace& w, const Inst& inst) {
 
 class GatherEmitter {
  public:
-  GatherEmitter(Workspace& w, const Inst& inst, const Address& indices)
+  GatherEmitter(Workspace& w, const Inst& inst, const std::variant<Address, Register>& indices)
       : w_(&w),
         writer_(&w.writer),
         plan_(w.loop.gathers[inst.id]),
@@ -26,9 +26,10 @@ class GatherEmitter {
         indices_(indices),
         table_(table_of(w, inst)),
         index_(w.temporary()) {
-    if (plan_.index_size < w.word_size && w.word_size == 8 &&
-        plan_.index_size >= w.loop.machine.narrowest_copy && std::popcount(plan_.lanes) > 1)
-      rest_ = w.temporary();
+    const bool share_words = plan_.index_size < w.word_size && w.word_size == 8 && !plan_.is_sparse &&
+                             !plan_.operation && plan_.index_size >= w.loop.machine.narrowest_copy &&
+                             std::popcount(plan_.lanes) > 1;
+    if (share_words || std::holds_alternative<Register>(indices)) rest_ = w.temporary();
   }
 
   /// The lanes in `size` bytes from `offset`, at the bottom of `to`.
@@ -52,15 +53,26 @@ class GatherEmitter {
     return plan_.lanes >> (offset / lane_size_) & ((std::uint64_t{1} << (size / lane_size_)) - 1);
   }
 
+  void read_word(int start) {
+    const int span = w_->loop.machine.span();
+    const Register* held = std::get_if<Register>(&indices_);
+    if (held == nullptr) return writer_->load(*rest_, std::get<Address>(indices_) + start);
+    if (start < span) return writer_->extract(*rest_, *held, start);
+    if (!span_) span_ = w_->allocator.temporary(held->bank, held->size);
+    if (std::exchange(span_start_, start & -span) != (start & -span))
+      writer_->extract(*span_, *held, span_start_);
+    writer_->extract(*rest_, *span_, start - span_start_);
+  }
+
   /// Loads are what a gather waits for, so a word of indices comes in one, and is shifted down to each in
   /// turn.
   Register index_at(int place) {
     const int start = place & -w_->word_size;
     if (!rest_ || place + plan_.index_size > start + w_->word_size) {
-      writer_->load(sized(index_, plan_.index_size), indices_ + place);
+      writer_->load(sized(index_, plan_.index_size), std::get<Address>(indices_) + place);
       return index_;
     }
-    if (lowest_ < start || lowest_ > place) writer_->load(*rest_, indices_ + (lowest_ = start));
+    if (lowest_ < start || lowest_ > place) read_word(lowest_ = start);
     if (place > lowest_)
       writer_->compute(Op::shr, *rest_, *rest_, 8 * (place - std::exchange(lowest_, place)));
     if (place + plan_.index_size == start + w_->word_size) {
@@ -73,6 +85,7 @@ class GatherEmitter {
 
   Address entry(int offset) {
     const Register index = index_at(plan_.indices[offset / lane_size_]);
+    if (plan_.operation) writer_->compute(plan_.operation->first, index, index, plan_.operation->second);
     const bool scales = plan_.pitch <= 8 && std::has_single_bit(static_cast<unsigned>(plan_.pitch));
     if (!scales) writer_->compute(Op::mul, index, index, plan_.pitch);
     return table_.plus(index, scales ? plan_.pitch : 1);
@@ -98,17 +111,20 @@ class GatherEmitter {
   CodeWriter* writer_;
   Gather plan_;
   int lane_size_;
-  Address indices_;
+  std::variant<Address, Register> indices_;
   Address table_;
   Register index_;
   std::optional<Register> rest_;  // Some indices,
   int lowest_ = -1;               // and the place of the lowest.
+  std::optional<Register> span_;  // An upper span of a register of indices,
+  int span_start_ = 0;            // and its place.
   std::array<std::optional<Register>, 2> uppers_;
 };
 
 }  // namespace
 
-void emit_gather(Workspace& w, const Inst& inst, Register to, const Address& indices) {
+void emit_gather(Workspace& w, const Inst& inst, Register to,
+                 const std::variant<Address, Register>& indices) {
   GatherEmitter(w, inst, indices).fill(to, 0, w.loop.machine.width);
 }
 

@@ -22,11 +22,6 @@ bool keeps_value(const ir::Program& program, const Node& node) {
                                   : source.significant_bits + (is_signed(to) ? 1 : 0) <= ir::width_of(to);
 }
 
-ir::Ref without_casts(const ir::Program& program, ir::Ref ref) {
-  while (keeps_value(program, program[ref])) ref = program[ref].operands[0];
-  return ref;
-}
-
 /// An analysis gives up after this many, which keeps the time linear.
 constexpr int most_nodes = 32;
 
@@ -93,6 +88,11 @@ class AffineSum {
 };
 
 }  // namespace
+
+ir::Ref without_casts(const ir::Program& program, ir::Ref ref) {
+  while (keeps_value(program, program[ref])) ref = program[ref].operands[0];
+  return ref;
+}
 
 std::pair<ir::Ref, std::int64_t> split_constant(const ir::Program& program, ir::Ref index) {
   index = without_casts(program, index);

@@ -9,6 +9,9 @@
 
 namespace loopsmith::vector {
 
+/// The same number before the casts that leave its value as it is.
+[[nodiscard]] ir::Ref without_casts(const ir::Program& program, ir::Ref ref);
+
 /// An index as a node plus a constant, where that sum cannot wrap.
 [[nodiscard]] std::pair<ir::Ref, std::int64_t> split_constant(const ir::Program& program, ir::Ref index);
 

@@ -108,6 +108,9 @@ View lanewise(Body& body, const Node& node) {
   }
   const View made = body.views.define(layout, node.type.channels, [&](int i) {
     const auto source = [&](int n) { return n < arity ? body.vec(in[n], i, lane) : Vec{}; };
+    for (int n = 0; n < arity && node.op == Op::select; ++n) {
+      if (body.analysis.uses[node.operands[n]] > 1) body.selector.note_shared(source(n).reg);
+    }
     return (node.op == Op::select ? select(source(0), source(1), source(2))
                                   : body.selector.apply(node.op, source(0), source(1), source(2)))
         .reg;

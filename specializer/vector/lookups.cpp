@@ -8,106 +8,11 @@
 #include <tuple>
 
 #include "specializer/vector/clamped_entries.hpp"
+#include "specializer/vector/entry_loads.hpp"
 #include "specializer/vector/operations.hpp"
 
 namespace loopsmith::vector {
 namespace {
-
-/// The table that a node reads.
-struct Table {
-  Table(Body& body, const Node& read)
-      : stream(body.stream_of(read.op == Op::gather ? read.argument : Stream::baked)),
-        is_baked(read.op == Op::lookup) {
-    const Argument* argument = is_baked ? nullptr : &body.program.signature.arguments[read.argument];
-    pitch = is_baked ? size_of(read.type.lane) : argument->type.size();
-    entries = static_cast<std::int64_t>(is_baked ? read.entries() : argument->entries);
-    offset = static_cast<int>(read.data_offset());
-  }
-
-  /// The bytes of an entry before those that are read.
-  [[nodiscard]] int skipped() const { return is_baked ? 0 : offset; }
-
-  [[nodiscard]] Word address(Selector& selector) const {
-    if (!is_baked) return leaf(selector, Inst::Kind::pointer, stream);
-    return {&selector, selector.add({.kind = Inst::Kind::data, .bank = Bank::general, .immediate = offset})};
-  }
-
-  std::uint32_t stream;
-  bool is_baked;
-  int pitch = 0;
-  std::int64_t entries = 0;  ///< None if they are counted in each call.
-  int offset = 0;            ///< From the stream's pointer, or in Program::data.
-};
-
-/// What to load for each index: `size` bytes, `offset` bytes on from those that the node itself reads.
-struct Piece {
-  int size = 0;
-  int offset = 0;
-  int every = 1;       ///< One load is for this many elements,
-  int counted = 1;     ///< and the first of this many has the index of them all.
-  Reg table = no_reg;  ///< A word that stands in for the address of a caller's table.
-};
-
-/// `index` is that of each of the `layout`'s lanes.
-View gather(Body& body, const Node& node, View& index, const Layout& layout, const Piece& piece) {
-  Layouts& layouts = body.views.layouts();
-  const int size = piece.every * layout.lane_size;
-  const int channels = index.channels;
-  // Narrower indices stay as they are: each register of the result finds all of its own in one of theirs.
-  const bool is_dense = node.type.channels > channels && layouts.is_dense(node.type.channels, true);
-  const Layout index_layout = is_dense ? layouts.dense(index.lane_size, 1, true)
-                                       : layouts.canonical(index.lane_size, channels, node.varying);
-  const Registers indices = body.views.in_layout(index, index_layout);
-
-  const Table table(body, node);
-  Gather plan{
-      .stream = table.stream, .pitch = table.pitch, .entry_size = piece.size, .index_size = index.lane_size};
-  const int width = body.geometry.width;
-  Scratch<Gather>& gathers = body.selector.loop().gathers;
-  return body.views.define(layout, channels, [&](int i) {
-    plan.lanes = 0;
-    int source = 0;
-    for (int e = 0; e < body.geometry.step; e += piece.every) {
-      for (int c = 0; c < channels; ++c) {
-        const int at = layouts.offsets(layout.order)[e] + layout.channel[c];
-        if (at / width != i) continue;
-        const int place = layouts.offsets(index_layout.order)[e & -piece.counted] + index_layout.channel[c];
-        plan.offset = table.offset + piece.offset + e % piece.counted * plan.pitch;
-        plan.lanes |= std::uint64_t{1} << (at % width / size);
-        plan.indices[at % width / size] = static_cast<std::uint8_t>(place % width);
-        source = place / width;
-      }
-    }
-    gathers.push_back(plan);
-    return body.selector.add({.kind = Inst::Kind::gather,
-                              .bank = body.selector.bank_for(Lane::u8),
-                              .size = static_cast<std::uint8_t>(size),
-                              .sources = {no_reg, piece.table, body.views.reg(indices, source), no_reg},
-                              .id = static_cast<std::uint32_t>(gathers.size() - 1)});
-  });
-}
-
-/// A lane for each piece. Its size is a power of two, and at most that of a register.
-View gather(Body& body, const Node& node, View& index, const Piece& piece) {
-  Layouts& layouts = body.views.layouts();
-  const int size = std::max({piece.size, index.lane_size, body.selector.machine().narrowest_insert});
-  Layout layout = layouts.is_dense(node.type.channels, node.varying)
-                      ? layouts.dense(size, index.channels, node.varying)
-                      : layouts.canonical(size, index.channels, node.varying);
-  layout.repeats = 0;
-  layout.full = false;
-  return gather(body, node, index, layout, piece).resized(piece.size);
-}
-
-/// As bytes, from an index of one channel, in as few loads as stay inside them.
-View gather_bytes(Body& body, const Node& node, int offset, int size) {
-  const int each = std::min(power_at_most(size), body.geometry.width);
-  Scratch<View> pieces;
-  for (int at = 0; at < size; at += each)
-    pieces.push_back(gather(body, node, body.view(node, 0), {each, offset + std::min(at, size - each)}));
-  return View::of(1, size,
-                  [&](int b, int) { return pieces[b / each].bytes[b - std::min(b & -each, size - each)]; });
-}
 
 /// The value of `node`, which is `skipped` bytes into `bytes`.
 View value_in(const View& bytes, int skipped, const Node& node) {
@@ -159,6 +64,9 @@ std::optional<View> look_up_in_registers(Body& body, const Node& node) {
     const Argument& table = body.program.signature.arguments[node.argument];
     entries = table.type.size() == size && node.payload == 0 ? table.entries : 0;
   }
+  // The entries that the index cannot reach are left out.
+  if (const int bits = body.operand(node, 0).significant_bits; bits < 16 && size << bits >= 4)
+    entries = std::min(entries, std::size_t{1} << bits);
   const std::size_t total = entries * size;
   if (!node.varying || body.operand(node, 0).type.channels != node.type.channels ||
       total < (node.op == Op::gather ? 4 : 1) || total > 4 * widest_register)

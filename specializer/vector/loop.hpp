@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -99,6 +100,7 @@ struct Inst {
   // Not part of its identity.
   ir::Ref origin = 0;
   std::uint64_t zeros = 0;  ///< Bytes known to be zero, a bit each.
+  bool is_shared = false;   ///< More than the select that is being lowered needs it.
   Level level = Level::call;
   std::uint16_t inner_loop = 0;  ///< The number of the innermost region that it varies in, if that is a loop.
 
@@ -136,7 +138,10 @@ struct Gather {
   int entry_size = 0;
   int index_size = 0;
   std::uint64_t lanes = 0;
-  Bytes indices = {};  ///< By lane, the byte of the operand that its index starts at.
+  Bytes indices = {};      ///< By lane, the byte of the operand that its index starts at.
+  bool is_sparse = false;  ///< Other bytes lie between the indices.
+  /// What is done to each index in its general register: `bit_and` or `shr`, and the constant.
+  std::optional<std::pair<Op, int>> operation = {};
 };
 
 using Sequence = Scratch<Reg>;

@@ -69,6 +69,8 @@ struct Processor {
   int stores;               ///< likewise.
   double overhead;          ///< Cycles that the taken branch adds to each pass of a loop, on average.
   std::array<Cost, work_count> costs;
+  /// Whether the words of a vector reach general registers sooner directly than through the stack.
+  bool extracts_words = false;
 
   [[nodiscard]] constexpr Cost cost(Work work) const { return costs[static_cast<std::size_t>(work)]; }
 };

@@ -80,6 +80,67 @@ Vec scan_register(Op op, Type type, Vec x, int count) {
   return x;
 }
 
+/// Inclusive scans of one register after another, each of which goes on from the one before.
+struct Scanner {
+  static constexpr int slots = 4;  // Elements in a span, where whole groups of registers are scanned.
+
+  Vec scan(Vec x) {
+    Selector& selector = *x.selector;
+    const Vec local = scan_register(op, type, x, count);
+    const Vec whole = apply(op, local, before);
+    // From the register's own total, so that only one operation waits for the register before.
+    const Reg total =
+        repeated(selector, type, 0, {{local.reg}, power_at_least(type.size()), selector.width()}, count - 1);
+    before = apply(op, before, {&selector, total, type.lane});
+    return whole;
+  }
+
+  /// Brent and Kung's scan of integer sums: neighbours are added, and only half as many registers scanned.
+  /// Pairs stay in their span, so the last register has the total of each span of the four.
+  Scratch<Vec> scan_in_pairs(const Scratch<Vec>& values) {
+    const int spans = count / slots;
+    if (values.size() == 1) {
+      const Vec totals =
+          scan(moved([&](int e) { return std::pair(values[0], e % spans * slots + e / spans); }));
+      return {moved([&](int e) { return std::pair(totals, e % slots * spans + e / slots); })};
+    }
+    Scratch<Vec> odd;
+    Scratch<Vec> pairs;
+    for (std::size_t i = 0; i < values.size(); i += 2) {
+      const auto every_other = [&](int parity) {
+        return moved(
+            [&](int e) { return std::pair(values[i + e % slots / 2], (e & -slots) + e % 2 * 2 + parity); });
+      };
+      const Vec even = every_other(0);
+      pairs.push_back(even + odd.emplace_back(every_other(1)));
+    }
+    Scratch<Vec> sums;
+    for (std::size_t i = 0; const Vec through_odd : scan_in_pairs(pairs)) {
+      const Vec through_even = through_odd - odd[i++];
+      for (const int half : {0, slots / 2}) {
+        sums.push_back(moved([&](int e) {
+          return std::pair(e % 2 == 0 ? through_even : through_odd, (e & -slots) + half + e % slots / 2);
+        }));
+      }
+    }
+    return sums;
+  }
+
+  /// A register whose element e is the one that `source(e)` names in another.
+  template <class Source>
+  [[nodiscard]] Vec moved(Source source) const {
+    const Reg reg = rearranged(*before.selector, type, 0, count, [&](int e, int b) {
+      return Pick(source(e).first.reg, source(e).second * power_at_least(type.size()) + b);
+    });
+    return {before.selector, reg, type.lane};
+  }
+
+  Op op;
+  Type type;
+  int count;   ///< Of the elements in a register.
+  Vec before;  ///< What all the registers so far come to, for every element.
+};
+
 }  // namespace
 
 void State::create(Body& body) {
@@ -142,32 +203,38 @@ View State::scanned(Body& body) {
   for (const Recurrence::Term& term : terms)
     addends.push_back(elements_of(body, body.values[term.value], type));
 
-  Vec before{&selector, carried_[0], type.lane};
-  Sequence inclusive;
-  Sequence exclusive;
-  for (int i = 0; i < layout.registers(); ++i) {
-    Vec own;
+  Scratch<Vec> own(layout.registers());
+  for (std::size_t i = 0; i < own.size(); ++i) {
     for (std::size_t n = 0; n < terms.size(); ++n) {
       const Vec term{&selector, addends[n].registers[i], type.lane};
-      own = terms[n].is_subtracted ? (n == 0 ? term.like(0) : own) - term
-            : n == 0               ? term
-                                   : apply(op, own, term);
+      own[i] = terms[n].is_subtracted ? (n == 0 ? term.like(0) : own[i]) - term
+               : n == 0               ? term
+                                      : apply(op, own[i], term);
     }
-    const Vec local = scan_register(op, type, own, count);
-    const Vec whole = apply(op, local, before);
-    inclusive.push_back(whole.reg);
-    const auto previous = [&](int e, int b) {
-      return e == 0 ? Pick(before.reg, selector.width() - pitch + b) : Pick(whole.reg, (e - 1) * pitch + b);
-    };
-    exclusive.push_back(op == Op::add && is_integer(type.lane)
-                            ? (whole - own).reg
-                            : rearranged(selector, type, 0, count, previous));
-    // From the register's own total, so that only one operation waits for the register before.
-    const Reg total = repeated(selector, type, 0, {{local.reg}, pitch, selector.width()}, count - 1);
-    before = apply(op, before, {&selector, total, type.lane});
   }
-  assign(body, 0, before.reg);
-  body.values[effect.value] = body.views.define(layout, type.channels, [&](int i) { return inclusive[i]; });
+
+  Scanner scanner{op, type, count, {&selector, carried_[0], type.lane}};
+  const bool can_subtract = op == Op::add && is_integer(type.lane);
+  // Pairing saves the rounds that cross spans. With more elements in a span, its shuffles cost too much.
+  const bool pairs = can_subtract && pitch * Scanner::slots == body.geometry.span && count > Scanner::slots &&
+                     own.size() % Scanner::slots == 0;
+  Scratch<Vec> inclusive;
+  Sequence exclusive;
+  for (auto next = own.begin(); next != own.end();) {
+    const Vec before = scanner.before;
+    for (const Vec whole :
+         pairs ? scanner.scan_in_pairs({next, next + Scanner::slots}) : Scratch<Vec>{scanner.scan(*next)}) {
+      const auto previous = [&](int e) {
+        return e == 0 ? std::pair(before, selector.width() / pitch - 1) : std::pair(whole, e - 1);
+      };
+      inclusive.push_back(whole);
+      exclusive.push_back((can_subtract ? whole - *next : scanner.moved(previous)).reg);
+      ++next;
+    }
+  }
+  assign(body, 0, scanner.before.reg);
+  body.values[effect.value] =
+      body.views.define(layout, type.channels, [&](int i) { return inclusive[i].reg; });
   return body.views.define(layout, type.channels, [&](int i) { return exclusive[i]; });
 }
 

@@ -97,6 +97,11 @@ void Reducer::add_step(Body& body) {
   while (std::ssize(partials_) < count)
     partials_.push_back({body.add_carried(identity), is_split_ ? body.add_carried(identity) : Vec{}});
 
+  // Registers that share an accumulator are folded with each other first, so that only one operation waits
+  // for the step before. A NaN would hide its partner from a float extreme.
+  const bool folds_apart = plan_.term == Term::value && !is_split_ && !is_target_form_ &&
+                           (plan_.op == Op::add || !is_float(form_.partial));
+  Scratch<Vec> groups(count);
   for (const bool in_tail : {false, true}) {
     if (in_tail && !body.has_tail()) break;
     Scratch<Partial> next(partials_.begin(), partials_.begin() + count);
@@ -107,7 +112,12 @@ void Reducer::add_step(Body& body) {
         if (plan_.term == Term::count_clear) x = ~x;
         return in_tail || body.is_single() ? select(valid_lanes(body, layout, i), x, identity.as(x.lane)) : x;
       };
-      const Vec x = input(0);
+      Vec x = input(0);
+      if (folds_apart) {
+        Vec& group = groups[i % count];
+        x = group = i < count ? x.as(form_.partial) : apply(plan_.op, group, x.as(form_.partial));
+        if (i + count < layout.registers()) continue;
+      }
       next[i % count] = fold(next[i % count], x, input(1));
     }
     Sequence& assignments = in_tail ? body.tail_assignments : body.assignments;

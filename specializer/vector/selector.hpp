@@ -78,6 +78,8 @@ class Selector {
   /// Records bytes that the intervals prove to be zero.
   void note_zeros(Reg reg, std::uint64_t bytes) { loop_.insts[reg].zeros |= bytes; }
 
+  void note_shared(Reg reg) { loop_.insts[reg].is_shared = true; }
+
   [[noreturn]] void refuse(std::string_view operation, Lane lane) const {
     throw Refusal{lack_of(operation, lane)};
   }

@@ -254,6 +254,10 @@ void SequenceEmitter::through_stack(Reg reg) {
     const Address indices = w_->address_of(load);
     return emit_gather(*w_, inst, write(reg), indices);
   }
+  if (inst.kind == Kind::gather && w_->extracts_words()) {
+    const Register indices = read(source);
+    return emit_gather(*w_, inst, write(reg), indices);
+  }
   // A value of the step goes to its home, where the next gather with the same indices finds it.
   const bool has_home = w_->loop.is_in_step(source) && !w_->is_in_stream(source);
   const Address slot =

@@ -207,6 +207,41 @@ std::optional<Reg> Views::find(const View& view, const Layout& layout, int index
   return in_place(wanted_[index]);
 }
 
+std::optional<int> Views::offset_in_array(const View& view, int channel, int element) const {
+  const ByteSource first = view.at(channel, 0);
+  const std::optional<Memory>& memory = holders_[first.holder].memory;
+  if (!memory || memory->address != no_reg || memory->level != Level::step ||
+      first.holder != view.bytes[0].holder)
+    return std::nullopt;
+  for (int b = 1; b < view.lane_size; ++b) {
+    if (view.at(channel, b) != ByteSource{first.holder, static_cast<std::uint32_t>(first.offset + b)})
+      return std::nullopt;
+  }
+  return address_of(first, element).offset;
+}
+
+std::optional<Reg> Views::load_around(const View& view, int& start, int end) {
+  const Memory memory = *holders_[view.bytes[0].holder].memory;
+  const int size = std::max(power_at_least(end - start), selector_->machine().word_size);
+  if (size > std::min(selector_->width(), memory.extent)) return std::nullopt;
+  start = std::min(start, memory.extent - size);
+  return load(memory, start, size, false);
+}
+
+bool Views::begins_register(const View& view, int offset, int size) const {
+  const auto address = [&](int at) {
+    return address_of(view.bytes[at % view.bytes.size()], at / view.bytes.size());
+  };
+  const Address first = address(offset);
+  const Holder& holder = holders_[first.holder];
+  if (holder.order == no_order || holder.memory || holder.reader != 0 ||
+      first.offset % selector_->width() != 0)
+    return false;
+  return std::ranges::all_of(std::views::iota(1, size), [&](int i) {
+    return address(offset + i).holder == first.holder && address(offset + i).offset == first.offset + i;
+  });
+}
+
 std::optional<Reg> Views::in_place(const Addresses& wanted) {
   const int width = selector_->width();
   std::optional<Address> start;

@@ -69,6 +69,10 @@ class Workspace final : public Homes {
 
   /// The scale at which `count` can index a stream, or 0 if the stream's pointer has to be moved instead.
   [[nodiscard]] int scale_of(const Stream& stream) const;
+  [[nodiscard]] bool extracts_words() const {
+    return loop.machine.processor->extracts_words && word_size == 8 &&
+           loop.machine.width > loop.machine.span();
+  }
   /// Where a load or store goes: to its address, to its stream, or to the tail's copy of that.
   [[nodiscard]] Address address_of(const Inst& access);
 

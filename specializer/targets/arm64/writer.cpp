@@ -251,7 +251,7 @@ void Writer::bind(Label label) {
   in_x17_.reset();
 }
 
-void Writer::align_loop() {
+void Writer::begin_main_loop() {
   constexpr std::size_t fetch_block = 32;
   while (size() % fetch_block != 0) put(S::nop | 0);
 }

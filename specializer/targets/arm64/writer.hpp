@@ -46,7 +46,7 @@ class Writer final : public CodeWriter {
   void compute(Op op, Register to, Register a, Scalar b) override;
   [[nodiscard]] Label new_label() override;
   void bind(Label label) override;
-  void align_loop() override;
+  void begin_main_loop() override;
   void jump(Label label) override { put_relative(S::b | 0, label); }
   void jump_if(Condition condition, Register a, Scalar b, Label label) override;
   void jump_if_none(Register mask, Register scratch, Label label) override;

@@ -40,11 +40,11 @@ constexpr std::array<Cost, work_count> column(std::size_t index) {
 }
 
 // A window is about half the scheduler's entries, since instructions also wait for their ports.
-// Name, issue width, window, cached instructions, datapath, loads, stores, overhead. Zen 4 is Zen 3 with
-// 64-byte registers.
-constexpr Processor zen3{"znver3", 6, 40, 2048, 32, 2, 1, 0.25, column(0)};
-constexpr Processor zen5{"znver5", 6, 32, 2048, 64, 2, 2, 0.4, column(1)};
-constexpr Processor zen5_wide{"znver5", 6, 26, 2048, 64, 2, 1, 0.4, column(1)};
+// Name, issue width, window, cached instructions, datapath, loads, stores, overhead, costs, and whether it
+// extracts words. Zen 4 is Zen 3 with 64-byte registers.
+constexpr Processor zen3{"znver3", 6, 40, 2048, 32, 2, 1, 0.25, column(0), true};
+constexpr Processor zen5{"znver5", 6, 32, 2048, 64, 2, 2, 0.4, column(1), true};
+constexpr Processor zen5_wide{"znver5", 6, 26, 2048, 64, 2, 1, 0.4, column(1), true};
 constexpr Processor skylake{"skylake", 4, 40, 1024, 64, 2, 1, 0.25, column(2)};
 constexpr Processor skylake_wide{"skylake-avx512", 4, 40, 1024, 64, 2, 1, 0.1, column(3)};
 constexpr Processor golden_cove{"sapphirerapids", 6, 56, 2048, 64, 3, 2, 0.25, column(4)};

@@ -131,9 +131,4 @@ void Emitter::append(std::span<const std::uint8_t> bytes) {
   size_ += bytes.size();
 }
 
-void Emitter::pad_to(std::size_t boundary) {
-  // The longer no-ops are newer than some MMX processors.
-  nop((boundary - getSize() % boundary) % boundary, has(Feature::sse));
-}
-
 }  // namespace loopsmith::x86

@@ -68,9 +68,6 @@ class Emitter : public Xbyak::CodeGenerator {
 
   void append(std::span<const std::uint8_t> bytes);
 
-  /// Pads with no-ops to a multiple of `boundary` from the start of the buffer.
-  void pad_to(std::size_t boundary);
-
  private:
   Features features_;
 };

@@ -182,16 +182,20 @@ Vec bit_count(Vec a) {
   return ((fours + down(fours, 4)) & 0x0F).as(a.lane);
 }
 
-/// Maps the unsigned order onto the signed one. A constant that was just subtracted takes the change.
+/// Maps the unsigned order onto the signed one. A constant that was just added takes the change.
 Vec with_top_bit_flipped(Vec x) {
   Selector& selector = *x.selector;
   if (const std::optional<std::uint64_t> bits = selector.splat_bits(x))
     return x.as_signed().like(*bits ^ top_bit(x.lane));
   const Inst inst = selector[x.reg];
-  if (inst.is(Op::sub) && is_integer(inst.lane) && size_of(inst.lane) == x.size()) {
-    if (const std::optional<std::uint64_t> bits =
-            selector.splat_bits({&selector, inst.sources[Inst::b], x.lane})) {
-      return (Vec{&selector, inst.sources[Inst::a], x.lane} - x.like(*bits ^ top_bit(x.lane))).as_signed();
+  if ((inst.is(Op::sub) || inst.is(Op::add)) && is_integer(inst.lane) && size_of(inst.lane) == x.size()) {
+    const Op op = inst.is(Op::add) ? Op::add : Op::sub;
+    for (const auto& [value, offset] : {std::pair(Inst::a, Inst::b), std::pair(Inst::b, Inst::a)}) {
+      const std::optional<std::uint64_t> bits =
+          selector.splat_bits({&selector, inst.sources[offset], x.lane});
+      if (bits && (op == Op::add || offset == Inst::b))
+        return apply(op, {&selector, inst.sources[value], x.lane}, x.like(*bits ^ top_bit(x.lane)))
+            .as_signed();
     }
   }
   return (x ^ top_bit(x.lane)).as_signed();
@@ -206,6 +210,13 @@ Vec less(Vec a, Vec b) {
 }
 
 Vec negated(Vec a) { return a ^ top_bit(a.lane); }
+
+Vec opposite_of(Vec a) {
+  if (const std::optional<std::uint64_t> bits = a.selector->splat_bits(a))
+    return a.like(is_float(a.lane) ? *bits ^ top_bit(a.lane) : -*bits);
+  return is_float(a.lane) ? negated(a) : a.like(0) - a;
+}
+
 Vec magnitude(Vec a) { return a & ~top_bit(a.lane); }
 
 Vec rounded(Op op, Vec a) {
@@ -319,6 +330,10 @@ std::optional<Vec> specialize(Op op, Vec a, Vec b, Vec c) {
                                          inst.immediate == quietly && inst.lane == a.lane &&
                                          inst.sources[Inst::mask] == no_reg)
     return selector.native(Native::round_long, a.lane, {.b = inst.sources[Inst::b]});
+  // Only a sum can read its first operand from memory.
+  if (op == Op::sub && selector[a.reg].kind == Inst::Kind::load && selector[a.reg].level == Level::step &&
+      selector[b.reg].level != Level::step && selector.width() > 16)
+    return a + opposite_of(b.as(a.lane));
   if (is_float(a.lane) || b.reg == no_reg) return std::nullopt;
   if (op == Op::mul && a.size() == 8 && upper_half_is_zero(a) && upper_half_is_zero(b))
     return mul_even(a, b).as(a.lane);

@@ -105,12 +105,13 @@ void Frame::append_function_table(Code& code, const PerBank<RegisterSet>& used,
   for (const std::size_t offset : {code.entry, code.text_end, unwind_info}) append(offset, 4);
 }
 
-Code Frame::finish(Emitter& emitter, const PerBank<RegisterSet>& used, std::size_t text_end) const {
+Code Frame::finish(Emitter& emitter, const PerBank<RegisterSet>& used, std::size_t text_end,
+                   std::size_t phase) const {
   const std::size_t body_size = emitter.getSize();
   emit_prologue(emitter, used);
   emitter.ready();
   const std::size_t prologue_size = emitter.getSize() - body_size;
-  const std::size_t body_start = rounded_up(static_cast<int>(prologue_size), widest);
+  const std::size_t body_start = prologue_size + (phase - prologue_size) % widest;
 
   Code code;
   code.entry = body_start - prologue_size;

@@ -27,9 +27,10 @@ class Frame : public Slots {
   /// Restores what the body changed, given the registers it `used`, and returns.
   void emit_epilogue(Emitter& emitter, const PerBank<RegisterSet>& used) const;
 
-  /// Puts the prologue before everything emitted, which stays at a 64-byte boundary.
+  /// Puts the prologue before everything emitted, which begins `phase` bytes past a 64-byte boundary.
   /// Constants start at `text_end` in the emitter's buffer. Win64 code ends with its RUNTIME_FUNCTION.
-  [[nodiscard]] Code finish(Emitter& emitter, const PerBank<RegisterSet>& used, std::size_t text_end) const;
+  [[nodiscard]] Code finish(Emitter& emitter, const PerBank<RegisterSet>& used, std::size_t text_end,
+                            std::size_t phase = 0) const;
 
  private:
   void emit_prologue(Emitter& emitter, const PerBank<RegisterSet>& used) const;

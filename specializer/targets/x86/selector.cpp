@@ -246,7 +246,7 @@ std::optional<Vec> X86Selector::under_mask(Reg mask, Vec computed, Vec rest) {
   if (inst.kind != Kind::native || inst.level != Level::step || inst.instruction->is(traits::moves_lanes) ||
       size_of(inst.lane) != computed.size() ||
       (inst.instruction->is(traits::bitwise) && computed.size() < 4) || inst.sources[Inst::mask] != no_reg ||
-      inst.sources[Inst::tied] != no_reg || inst.is(Op::div) || inst.is(Op::sqrt)) {
+      inst.sources[Inst::tied] != no_reg || inst.is_shared || inst.is(Op::div) || inst.is(Op::sqrt)) {
     return std::nullopt;
   }
   const Sources sources{.tied = splat_bits(rest) == 0 ? no_reg : rest.reg,
@@ -274,7 +274,10 @@ Vec X86Selector::select(Vec mask, Vec then, Vec otherwise) {
     if (const std::optional<Reg> other = opposite(k, no_reg)) {
       if (const std::optional<Vec> masked = under_mask(*other, otherwise, then)) return *masked;
       if (const std::optional<Vec> masked = under_mask(k, then, otherwise)) return *masked;
-      if (splat_bits(then) == 0) {
+      // Only the second source can be in memory.
+      const bool folds_load = loop()[otherwise.reg].kind == Kind::load &&
+                              loop()[then.reg].kind != Kind::load && !loop()[mask.reg].is_shared;
+      if (splat_bits(then) == 0 || folds_load) {
         k = *other;
         std::swap(then, otherwise);
       }

@@ -51,10 +51,15 @@ void Writer::point_to(Appendix& appendix, const Word& to) {
 void Writer::place(Appendix& appendix, std::size_t alignment) {
   static constexpr Bytes padding{};
   constexpr std::size_t pop_and_lea_opcode = 3;
-  e_.append(std::span(padding).first(-e_.getSize() & (alignment - 1)));
+  e_.append(std::span(padding).first(-(e_.getSize() + phase_) & (alignment - 1)));
   e_.L(appendix.label);
   if (word_size == 4) e_.rewrite(appendix.origin + pop_and_lea_opcode, e_.getSize() - appendix.origin, 4);
 }
+
+/// The whole function is moved so that the loop ends with a cache line. It then touches the fewest lines, and
+/// the last has more than the jump: on Zen, a short loop that ends just past a line takes a third longer. One
+/// byte is left, because Skylake does not cache a jump that ends on a boundary.
+void Writer::end_main_loop() { phase_ = -(e_.getSize() + 1) % Frame::widest; }
 
 Code Writer::finish() {
   const PerBank<RegisterSet>& used = w_->allocator.used();
@@ -69,7 +74,7 @@ Code Writer::finish() {
     e_.append(w_->loop.tables);
     e_.append({reinterpret_cast<const std::uint8_t*>(w_->program.data.data()), w_->program.data.size()});
   }
-  Code code = frame_.finish(e_, used, text_end);
+  Code code = frame_.finish(e_, used, text_end, phase_);
   if (w_->trace != nullptr) w_->trace->shift(code.text_end - text_end);
   return code;
 }
@@ -84,6 +89,16 @@ void Writer::insert(Register to, int at, const Address& from, int size) {
     case 4: return e_.vex() ? e_.vpinsrd(x, x, entry, lane) : e_.pinsrd(x, entry, lane);
     default: return e_.vex() ? e_.vmovhps(x, x, entry) : e_.movhps(x, entry);
   }
+}
+
+void Writer::extract(Register to, Register from, int at) {
+  if (at == 0) return copy(to, from);
+#ifdef XBYAK64
+  if (to.bank == Bank::general) return e_.vpextrq(as_general(to), as_vector(sized(from, 16)), 1);
+#endif
+  const Xbyak::Xmm span = as_vector(sized(to, 16));
+  e_.has(Feature::avx512) ? e_.vextracti32x4(span, Xbyak::Zmm(from.number), at / 16)
+                          : e_.vextracti128(span, Xbyak::Ymm(from.number), 1);
 }
 
 void Writer::join(Register low, Register high, int size) {

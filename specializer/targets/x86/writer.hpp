@@ -25,6 +25,7 @@ class Writer final : public CodeWriter, private MaskWriter {
     e_.broadcast(to, operand(from), size);
   }
   void insert(Register to, int at, const Address& from, int size) override;
+  void extract(Register to, Register from, int at) override;
   void join(Register low, Register high, int size) override;
   void copy(Register to, Register from) override;
   void clear(Register vector) override { e_.clear(vector); }
@@ -38,7 +39,7 @@ class Writer final : public CodeWriter, private MaskWriter {
   void compute(Op op, Register to, Register a, Scalar b) override;
   [[nodiscard]] vector::Label new_label() override;
   void bind(vector::Label label) override;
-  void align_loop() override { e_.pad_to(64); }
+  void end_main_loop() override;
   void jump(vector::Label label) override;
   void jump_if(Condition condition, Register a, Scalar b, vector::Label label) override;
   void jump_if_none(Register mask, Register scratch, vector::Label label) override;
@@ -72,6 +73,7 @@ class Writer final : public CodeWriter, private MaskWriter {
   Workspace* w_ = nullptr;
   Scratch<Xbyak::Label> labels_;
   Scratch<std::uint8_t> is_bound_;
+  std::size_t phase_ = 0;  // How far past a cache line the body is to begin.
   Appendix constants_;
   Appendix tables_;
   Variable constants_address_ = {};  // 32-bit code has no addresses relative to itself.
