@@ -170,11 +170,13 @@ Ref Graph::make(Node node) {
       std::abs(range.low) < 0x1p53) {
     return constant(node.type, std::array{static_cast<std::uint64_t>(static_cast<std::int64_t>(range.low))});
   }
+  const std::size_t known_nodes = program_.nodes.size();
   ++rule_depth_;
   const Expr simpler = pipeline_.simplify(node, range);
   --rule_depth_;
   if (!is_set(simpler)) return append(node, range);
   narrow(ref_of(simpler), range);
+  if (rule_depth_ == 0 && ref_of(simpler) >= known_nodes) written_.emplace_back(ref_of(simpler), node);
   // Other float rewrites may round differently, and so keep their own intervals.
   if (node.op == Op::cast && is_float(node.type.lane)) ranges_[ref_of(simpler)] = range;
   return ref_of(simpler);
@@ -274,6 +276,11 @@ std::size_t Graph::bake(std::span<const std::byte> bytes) {
   }
   fail("its baked tables are larger than " + std::to_string(limits::baked_table_bytes) +
        " bytes; pass them with each call as ls::Table");
+}
+
+const Node& Graph::as_written(Ref ref) const {
+  const auto found = std::ranges::lower_bound(written_, ref, {}, &std::pair<Ref, Node>::first);
+  return found != written_.end() && found->first == ref ? found->second : program_[ref];
 }
 
 void Graph::narrow(Ref ref, const Range& range) {

@@ -79,6 +79,8 @@ class Graph {
 
   /// Whether nodes now come from a rule or an expansion, and not from the description.
   [[nodiscard]] bool is_in_rules() const { return rule_depth_ > 0; }
+  /// How many rules are under way: 1 in a rule for a node of the description.
+  [[nodiscard]] int rule_depth() const { return rule_depth_; }
   /// Whether rules are nested so deeply that those which follow a chain of operands should stop.
   [[nodiscard]] bool is_deep_in_rules() const { return rule_depth_ > 32; }
 
@@ -89,6 +91,8 @@ class Graph {
   /// itself bakes counts against the limit.
   std::size_t bake(std::span<const std::byte> bytes);
 
+  /// What the description asked for when it first got `ref`, before any rule; or else the node itself.
+  [[nodiscard]] const Node& as_written(Ref ref) const;
   /// Records that `ref` lies in `range`, which is known from another form of the same value.
   void narrow(Ref ref, const Range& range);
 
@@ -152,6 +156,7 @@ class Graph {
   std::vector<Ref> table_;  // Open addressing over the nodes; at most half full.
   std::unordered_multimap<std::size_t, std::pair<std::size_t, std::size_t>> baked_;  // Hash to offset, size.
   std::vector<std::pair<Node, Range>> scanned_;  // Lookups in large tables, with the range of their entries.
+  std::vector<std::pair<Ref, Node>> written_;    // Where the rules made something else of it, in order.
   std::vector<Ref> open_loops_;
   int loops_ = 0;
   std::size_t user_bytes_ = 0;

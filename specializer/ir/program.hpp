@@ -70,6 +70,10 @@ struct Node {
   [[nodiscard]] int arity() const { return op == Op::combine ? type.channels : info(op).arity; }
   [[nodiscard]] std::span<const Ref> inputs() const { return std::span(operands).first(arity()); }
   [[nodiscard]] bool is_constant() const { return op == Op::constant || op == Op::constants; }
+  /// Whether each lane follows from the same lane of the operands alone.
+  [[nodiscard]] bool is_lanewise() const {
+    return info(op).kind == OpInfo::Kind::lanewise || op == Op::cast || op == Op::saturate;
+  }
   [[nodiscard]] bool is_load() const { return op == Op::load || op == Op::load_at; }
   /// Whether it is a part of a state or an inner loop, whose value does not follow from its operands' values.
   [[nodiscard]] bool is_recurrent() const { return op >= Op::state && op <= Op::after; }

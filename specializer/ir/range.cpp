@@ -239,6 +239,8 @@ Range float_range(const Node& node, Lane from, Range a, Range b, Range c) {
     default: break;
   }
   // Infinite operands can make a NaN.
+  if (node.op == Op::mul && node.operands[0] == node.operands[1] && extent(a) > 0x1p500)
+    return {0, infinity, a.nan};
   if (std::max({extent(a), extent(b), extent(c)}) > 0x1p500) return range_of(lane);
   switch (node.op) {
     case Op::add: return rounded_to(lane, float_sum(a, b));
@@ -275,6 +277,45 @@ Range range_of_lanes(Lane lane, std::size_t count, Bits bits_at) {
   return is_float(lane) ? flushable(lane, all) : outwards(all);
 }
 
+using Ranges = std::array<Range, max_operands>;
+
+/// What the condition of a select says of the two integers that it compares.
+class Assumption {
+ public:
+  Assumption(const Graph& graph, const Node& less_than, bool holds) : graph_(&graph) {
+    const auto [smaller, larger] = holds ? std::pair(0, 1) : std::pair(1, 0);
+    refs_ = {less_than.operands[smaller], less_than.operands[larger]};
+    const Range low = graph.range(refs_[0]);
+    const Range high = graph.range(refs_[1]);
+    const double gap = holds ? 1 : 0;
+    ranges_ = {Range{low.low, std::min(low.high, outwards({0, high.high - gap}).high)},
+               Range{std::max(high.low, outwards({low.low + gap, 0}).low), high.high}};
+  }
+
+  /// Of an integer, in the lanes where the assumption holds.
+  [[nodiscard]] Range range_of(Ref ref, int depth = 0) const {
+    constexpr int deepest = 4;
+    const Node& node = (*graph_)[ref];
+    const Range known = graph_->range(ref);
+    const auto within_known = [&](const Range& other) {
+      const Range both{std::max(known.low, other.low), std::min(known.high, other.high)};
+      return both.low <= both.high ? both : Range{known.low, known.high};
+    };
+    if (ref == refs_[0] || ref == refs_[1]) return within_known(ranges_[ref == refs_[0] ? 0 : 1]);
+    if (depth == deepest || !node.varying || !node.is_lanewise() || !is_integer(node.type.lane) ||
+        !is_integer((*graph_)[node.operands[0]].type.lane) || ref < std::min(refs_[0], refs_[1]))
+      return within_known(known);
+    Ranges in{};
+    for (int i = 0; i < node.arity(); ++i) in[i] = range_of(node.operands[i], depth + 1);
+    return within_known(integer_range(node, (*graph_)[node.operands[0]].type.lane, in[0], in[1], in[2]));
+  }
+
+ private:
+  const Graph* graph_;
+  std::array<Ref, 2> refs_{};
+  std::array<Range, 2> ranges_;
+};
+
 }  // namespace
 
 bool Range::fits(Lane lane) const {
@@ -306,7 +347,7 @@ Range range_of(const Node& node, const Graph& graph) {
   if (node.op == Op::counter) return {0, std::max(graph.range(node.operands[0]).high - 1, 0.0)};
   if (node.arity() == 0 || node.is_recurrent()) return range_of(lane);
 
-  std::array<Range, max_operands> in{};
+  Ranges in{};
   for (int i = 0; i < node.arity(); ++i) {
     in[i] = graph.range(node.operands[i]);
     in[i].wrapped = false;
@@ -317,6 +358,11 @@ Range range_of(const Node& node, const Graph& graph) {
   }
   if (lane == Lane::boolean) return range_of(lane);
   const Lane from = program[node.operands[0]].type.lane;
+  if (const Node& test = program[node.operands[0]]; node.op == Op::select && is_integer(lane) &&
+                                                    test.op == Op::lt &&
+                                                    is_integer(program[test.operands[0]].type.lane)) {
+    for (const int arm : {1, 2}) in[arm] = Assumption(graph, test, arm == 1).range_of(node.operands[arm]);
+  }
   if (is_integer(lane)) return integer_range(node, from, in[0], in[1], in[2]);
   if (!graph.capabilities().has_ieee_floats()) return range_of(lane);
   return flushable(lane, float_range(node, from, in[0], in[1], in[2]));

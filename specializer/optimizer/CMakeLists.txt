@@ -1,4 +1,5 @@
 target_sources(loopsmith PRIVATE
+  arms.cpp
   bits.cpp
   channels.cpp
   contraction.cpp

@@ -9,9 +9,34 @@ namespace {
 bool has_value(const Term& t, double value) { return t.has_bits(ir::float_bits(t.lane(), value)); }
 bool is_zero(const Term& t) { return has_value(t, 0.0) || has_value(t, -0.0); }
 bool is_from_integer(const Term& t) { return t.is(Op::cast) && is_integer(t.a().lane()); }
-bool is_never_minus_zero(const Term& t) {
-  return t.range.low > 0 || t.range.high < 0 || t.is(Op::abs) || is_from_integer(t);
+bool is_never_minus_zero(const Term& t, int depth = 0) {
+  if (t.range.low > 0 || t.range.high < 0 || t.is(Op::abs) || is_from_integer(t) || has_value(t, 0.0))
+    return true;
+  if (t.is(Op::mul) && t.a().same_as(t.b())) return true;
+  const bool passes_on = t.is(Op::min) || t.is(Op::max) || t.is(Op::select) ||
+                         (t.is(Op::mul) && t.a().range.low >= 0 && t.b().range.low >= 0);
+  const int last = t.node.arity() - 1;
+  return passes_on && depth < 3 && is_never_minus_zero(t.operand(last - 1), depth + 1) &&
+         is_never_minus_zero(t.operand(last), depth + 1);
 }
+
+/// Rounding outwards may have put the bound of a product just below zero.
+bool is_positive(const Term& t) {
+  const bool is_product =
+      t.is(Op::mul) && (t.a().same_as(t.b()) || (t.a().range.low >= 0 && t.b().range.low >= 0));
+  return !t.range.nan && (t.range.low >= 0 || is_product) && is_never_minus_zero(t);
+}
+
+/// Rounding a sum or a product of whole numbers gives another.
+bool has_no_fraction(const Term& t, int depth = 0) {
+  if (t.rounds() || is_from_integer(t)) return true;
+  if (t.is(Op::constant)) return t.range.low == std::trunc(t.range.low) && t.range.low == t.range.high;
+  const bool passes_on = t.is(Op::add) || t.is(Op::sub) || t.is(Op::mul) || t.is(Op::min) || t.is(Op::max) ||
+                         t.is(Op::abs) || t.is(Op::neg);
+  return passes_on && depth < 3 && has_no_fraction(t.a(), depth + 1) &&
+         (t.node.arity() == 1 || has_no_fraction(t.b(), depth + 1));
+}
+
 bool is_power_of_two(const Term& t) {
   return std::ldexp(1.0, std::ilogb(t.range.low)) == std::abs(t.range.low);
 }
@@ -110,12 +135,15 @@ constexpr std::array rules{
        t.target().has(Op::fma, t.lane()), corrected_quotient(a, b)),
   RULE(double_negation, neg, floats, a.is(Op::neg), a.a()),
   RULE(abs_of_sign_change, abs, floats, a.is(Op::neg) || a.is(Op::abs), abs(a.a())),
+  RULE(abs_of_positive, abs, floats, is_positive(a), a),
   // Both give their second operand on a tie or a NaN.
+  RULE(merge_float_bounds, min | max, floats, a.is(t.node.op) && is_moderate(b, 0x1p119) && is_moderate(a.b(), 0x1p119),
+       make(t.node.op, a.a(), make(t.node.op, a.b(), b))),
   RULE(second_is_extreme, min | max, floats,
        t.is(Op::min) ? a.range.low >= b.range.high : b.range.low >= a.range.high, b),
   RULE(first_is_extreme, min | max, floats,
        t.is(Op::min) ? is_ordered(a.range, b.range) : is_ordered(b.range, a.range), a),
-  RULE(round_whole, floor | ceil | round | trunc, floats, a.rounds() || is_from_integer(a), a),
+  RULE(round_whole, floor | ceil | round | trunc, floats, has_no_fraction(a), a),
   RULE(convert_rounded, to_int, floats, a.is(Op::round) || a.is(Op::trunc),
        make(a.is(Op::round) ? Op::round_int : Op::to_int, a.a())),
   RULE(exact_reciprocal, reciprocal | rsqrt, floats, !t.is_fast() || t.lane() != Lane::f32,

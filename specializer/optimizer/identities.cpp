@@ -62,7 +62,8 @@ constexpr std::array rules{
   RULE(add_negation, add | sub, integers, b.is_negation(), t.is(Op::add) ? a - b.b() : a + b.b()),
   RULE(add_to_negation, add, integers, a.is_negation(), b - a.b()),
   RULE(subtract_from_ones, sub, integers, a.has_bits(ones), ~b),
-  RULE(subtract_constant, sub, integers, b.node.is_constant() && is_signed(t.lane()), a + -b),
+  // Without a sign the sum wraps, which would hide what is known of a difference that does not.
+  RULE(subtract_constant, sub, integers, b.node.is_constant() && (is_signed(t.lane()) || t.range.wrapped), a + -b),
   RULE(offset_through_cast, add, integers, b.node.is_constant() && a.is_extension() && !a.range.wrapped &&
        a.a().size() == t.size() && a.a().is_exact(Op::add) && a.a().b().node.is_constant(),
        cast(t.lane(), a.a().a()) + (cast(t.lane(), a.a().b()) + b)),
@@ -100,6 +101,7 @@ constexpr std::array rules{
   RULE(rotate_left, rotl | rotr, integers,
        b.is(Op::constant) && (t.is(Op::rotr) || b.bits() / t.width() != 0),
        rotl(a, (t.is(Op::rotl) ? b.bits() : -b.bits()) % t.width())),
+  RULE(count_moved_bits, popcount, integers, a.is(Op::rotl) || a.is(Op::byte_swap), popcount(a.a())),
   RULE(swap_one_byte, byte_swap, integers, t.size() == 1, a),
 
   // Integers are left with `eq` and `lt` alone.

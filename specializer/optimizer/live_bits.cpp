@@ -133,6 +133,7 @@ class LiveBits {
                                     : Change::none;
       }
       case Op::mul:
+        if (t.b().is(Op::constant) && (t.b().bits() & and_below(read)) == 1) return Change::first;
         return t.size() == 8 && read <= UINT32_MAX && t.varies() && !t.is_native() && !t.b().is_power_of_two()
                    ? Change::short_product
                    : Change::none;

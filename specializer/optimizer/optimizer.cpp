@@ -42,31 +42,33 @@ Rewriter on_each_node(ir::Graph&, Uses uses) {
 }
 
 struct GraphRule {
+  int walk;  ///< Each walk sees what the one before leaves.
   std::string_view name;
   Rewriter (*analyse)(ir::Graph&, Uses);
 };
 
-// The first two share a walk and the third has its own, so that the later rules see what they leave.
-constexpr std::array<GraphRule, 14> graph_rules{{
-    {"drop_dead_bits", drop_dead_bits},
-    {"split_into_bytes", split_into_bytes},
-    {"pack_channels", pack_channels},
-    {"tabulate_function", tabulate_functions},
-    {"tabulate_bit_moves", tabulate_bit_moves},
-    {"assemble_in_halves", on_each_node<assemble_in_halves>},
-    {"regroup_sum", regroup_sums},
-    {"merge_invariants", on_each_node<merge_invariants>},
-    {"invert_comparison", on_each_node<invert_comparison>},
-    {"widening_product", on_products<widening_product>},
-    {"product_by_shifts", on_products<shifted_sum>},
-    {"contract_product", contract_products},
-    {"speculate_conversion", on_each_node<speculate_conversion>},
-    {"fix_up_conversion", on_each_node<fix_up_conversion>},
+constexpr std::array<GraphRule, 16> graph_rules{{
+    {0, "postpone_conversion", postpone_conversions},
+    {0, "merge_arms", merge_arms},
+    {1, "drop_dead_bits", drop_dead_bits},
+    {1, "split_into_bytes", split_into_bytes},
+    {2, "pack_channels", pack_channels},
+    {3, "tabulate_function", tabulate_functions},
+    {3, "tabulate_bit_moves", tabulate_bit_moves},
+    {3, "assemble_in_halves", on_each_node<assemble_in_halves>},
+    {3, "regroup_sum", regroup_sums},
+    {3, "merge_invariants", on_each_node<merge_invariants>},
+    {3, "invert_comparison", on_each_node<invert_comparison>},
+    {3, "widening_product", on_products<widening_product>},
+    {3, "product_by_shifts", on_products<shifted_sum>},
+    {3, "contract_product", contract_products},
+    {3, "speculate_conversion", on_each_node<speculate_conversion>},
+    {3, "fix_up_conversion", on_each_node<fix_up_conversion>},
 }};
 
 /// Rebuilds the graph in order. Replacements are appended; the graph drops what they leave unused.
 /// Gives false, and does nothing, if no rule finds anything to do.
-bool walk(ir::Graph& graph, Uses uses, std::span<const GraphRule> rules, bool keeps_values = true) {
+bool walk(ir::Graph& graph, Uses uses, std::span<const GraphRule> rules, bool keeps_values) {
   std::array<Rewriter, graph_rules.size()> rewriters;
   for (std::size_t i = 0; i < rules.size(); ++i) rewriters[i] = rules[i].analyse(graph, uses);
   if (std::ranges::none_of(rewriters, &Rewriter::operator bool)) return false;
@@ -110,18 +112,21 @@ Expr simplify(const ir::Node& node, const ir::Range& range) {
 }
 
 void restructure(ir::Graph& graph) {
-  const std::span rules(graph_rules);
   std::vector<std::uint32_t> uses = graph.count_uses();
-  if (walk(graph, uses, rules.first(2), false)) uses = graph.count_uses();
-  if (walk(graph, uses, rules.subspan(2, 1))) uses = graph.count_uses();
-  walk(graph, uses, rules.subspan(3));
+  for (std::span<const GraphRule> rest(graph_rules); !rest.empty();) {
+    const auto rules = rest.first(std::ranges::count(rest, rest[0].walk, &GraphRule::walk));
+    rest = rest.subspan(rules.size());
+    // Without its dead bits, a value may leave its interval.
+    if (walk(graph, uses, rules, rules[0].analyse != drop_dead_bits) && !rest.empty())
+      uses = graph.count_uses();
+  }
 }
 
 std::vector<std::string_view> rule_names() {
   std::vector<std::string_view> names;
   for (const auto* table : rule_tables)
     std::ranges::transform(*table, std::back_inserter(names), &Rule::name);
-  for (const auto& [name, analyse] : graph_rules) names.push_back(name);
+  for (const GraphRule& rule : graph_rules) names.push_back(rule.name);
   return names;
 }
 

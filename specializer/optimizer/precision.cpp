@@ -92,39 +92,43 @@ Expr compare_as_integers(const Term& t, int side) {
 
 bool is_narrow_whole(const Term& t) { return t.varies() && t.is_whole() && t.a().is_free_in(2); }
 
-/// Whether the double `t` is a float too, at no cost.
-bool holds_float(const Term& t) {
-  if (!t.is(Op::constant))
-    return t.is(Op::cast) && (t.a().lane() == Lane::f32 || (t.is_whole() && t.extent() <= 0x1p24));
-  const double value = ir::number_of(Lane::f64, t.bits());
-  return value == 0 ||
-         (std::abs(value) > 0x1p-126 && std::abs(value) < 0x1p127 && static_cast<float>(value) == value);
+/// Whether `t` gives a float of floats, in whichever precision it is done.
+bool never_rounds(const Term& t) {
+  return t.rounds() || t.is(Op::min) || t.is(Op::max) || t.is(Op::abs) || t.is(Op::neg);
+}
+
+bool is_normal_float(double value) { return std::abs(value) > 0x1p-126 && std::abs(value) < 0x1p127; }
+
+/// Whether the double `t` is a float too, at no cost. Rounding keeps the order, so if `t` is only to be
+/// rounded, the bounds that it is clamped to can be rounded first.
+bool holds_float(const Term& t, bool is_rounded = false, int depth = 0) {
+  if (t.is(Op::constant)) {
+    const double value = ir::number_of(Lane::f64, t.bits());
+    return value == 0 || (is_normal_float(value) && (is_rounded || static_cast<float>(value) == value));
+  }
+  if (t.is(Op::cast)) return t.a().lane() == Lane::f32 || (t.is_whole() && t.extent() <= 0x1p24);
+  const auto holds = [&](int i) { return holds_float(t.operand(i), is_rounded && !t.rounds(), depth + 1); };
+  return never_rounds(t) && depth < 4 && holds(0) && (t.node.arity() == 1 || holds(1));
 }
 
 /// A double has more than twice the digits of a float, so one operation rounds the same by way of either.
 Rewrite in_single_precision(const Term& t) {
   const bool rounds_alike =
       t.is(Op::add) || t.is(Op::sub) || t.is(Op::mul) || t.is(Op::div) || t.is(Op::sqrt);
-  const bool is_exact = t.rounds() || t.is(Op::min) || t.is(Op::max) || t.is(Op::abs) || t.is(Op::neg) ||
-                        t.lane() == Lane::boolean;
-  if (!rounds_alike && !is_exact) return {};
-  std::array<Expr, 2> operands;
+  if (!rounds_alike && !never_rounds(t) && t.lane() != Lane::boolean) return {};
   for (int i = 0; i < t.node.arity(); ++i) {
-    if (!holds_float(t.operand(i))) return {};
-    operands[i] = cast(Lane::f32, t.operand(i));
+    if (!holds_float(t.operand(i), never_rounds(t) && !t.rounds())) return {};
   }
+  std::array<Expr, 2> operands;
+  for (int i = 0; i < t.node.arity(); ++i) operands[i] = cast(Lane::f32, t.operand(i));
   return t.with(t.node.type.with(info(t.node.op).result(Lane::f32)),
                 std::span(operands).first(t.node.arity()));
 }
 
 // clang-format off
 constexpr std::array rules{
-  RULE(arithmetic_before_converting, add | sub | mul, floats,
-       a.is_whole() && b.is_whole() && a.varies() && b.varies(), before_converting(t, a.a(), b.a())),
   RULE(integer_round_trip, cast, floats, is_integer(t.lane()) && a.is_whole(), saturate(t.lane(), a.a())),
   RULE(fixed_point, cast, floats, is_integer(t.lane()) && t.varies(), in_fixed_point(t.lane(), a)),
-  RULE(compare_as_integers, lt | le, floats, is_narrow_whole(a.varies() ? a : b) && a.varies() != b.varies(),
-       compare_as_integers(t, a.varies() ? 0 : 1)),
   RULE(float_round_trip, cast, only(Lane::f64), t.lane() == Lane::f32 && a.is(Op::cast) &&
        (a.a().lane() == Lane::f32 || (a.is_whole() && a.a().fits(Lane::i32))), a.a()),
   RULE(single_precision, cast, only(Lane::f64), t.lane() == Lane::f32 && t.target().has_ieee_floats(),
@@ -137,5 +141,39 @@ constexpr std::array rules{
 }  // namespace
 
 constinit const std::span<const Rule> precision_rules = rules;
+
+/// Narrow integers are added, multiplied or compared as they are, unless something else needs them as floats.
+Rewriter postpone_conversions(ir::Graph& graph, Uses uses) {
+  std::vector<std::uint32_t> other_uses(uses.begin(), uses.end());
+  const auto is_candidate = [](const Term& t) {
+    if (t.is(Op::lt) || t.is(Op::le))
+      return t.a().varies() != t.b().varies() && is_narrow_whole(t.a().varies() ? t.a() : t.b());
+    return (t.is(Op::add) || t.is(Op::sub) || t.is(Op::mul)) && is_narrow_whole(t.a()) &&
+           is_narrow_whole(t.b());
+  };
+  bool has_any = false;
+  for (ir::Ref ref = 0; ref < uses.size(); ++ref) {
+    const ir::Node& node = graph[ref];
+    if (uses[ref] == 0 || node.arity() != 2 || !is_float(graph[node.operands[0]].type.lane) ||
+        !is_candidate({graph, ref}))
+      continue;
+    has_any = true;
+    for (const ir::Ref input : node.inputs()) --other_uses[input];
+  }
+  if (!has_any) return {};
+  return [=, others = std::move(other_uses)](const Site& site) -> Rewrite {
+    const Term& t = site.now;
+    if (!is_candidate(t)) return {};
+    const Term original(t.graph(), site.original);
+    // An operand that has only just become a conversion has no other use as one.
+    const auto is_spared = [&](int i) {
+      return !t.operand(i).varies() || original.node.arity() != 2 || !original.operand(i).is(Op::cast) ||
+             others[original.node.operands[i]] == 0 || !is_candidate(original);
+    };
+    if (!is_spared(0) || !is_spared(1)) return {};
+    return t.lane() == Lane::boolean ? compare_as_integers(t, t.a().varies() ? 0 : 1)
+                                     : before_converting(t, t.a().a(), t.b().a());
+  };
+}
 
 }  // namespace loopsmith::optimizer

@@ -61,6 +61,8 @@ struct Site {
 /// may be empty if it found nothing.
 using Uses = std::span<const std::uint32_t>;
 using Rewriter = std::function<Rewrite(const Site&)>;
+Rewriter postpone_conversions(ir::Graph& graph, Uses uses);
+Rewriter merge_arms(ir::Graph& graph, Uses uses);
 Rewriter split_into_bytes(ir::Graph& graph, Uses uses);
 Rewriter pack_channels(ir::Graph& graph, Uses uses);
 Rewriter drop_dead_bits(ir::Graph& graph, Uses uses);
@@ -76,6 +78,8 @@ Rewrite invert_comparison(const Site& site, Uses uses);
 Rewrite speculate_conversion(const Site& site, Uses uses);
 Rewrite fix_up_conversion(const Site& site, Uses uses);
 
+/// The select `t` with arms that are computed in narrower lanes, given what its condition says.
+Rewrite specialize_arms(const Term& t);
 /// A 32-bit product of 16-bit numbers by way of 16-bit multiplies.
 Rewrite widening_product(const Term& t);
 /// A 64-bit product with 2^m + 2^n or 2^m - 2^n as shifts and an addition, where that costs less.

@@ -104,11 +104,15 @@ constexpr std::array rules{
   RULE(select_factor, select, integers, b.is(Op::mul) && t.c().has_bits(0), select_factor(a, b)),
   RULE(multiply_by_flag, mul, integers, b.varies() && (is_flag(a) || is_flag(b)),
        is_flag(a) ? select_by_flag(a.unwrapped(), b) : select_by_flag(b.unwrapped(), a)),
+  RULE(fold_constant_arms, add | sub | mul | div | shr | min | max | bit_and | bit_or | bit_xor, numbers,
+       b.node.is_constant() && a.is(Op::select) && a.b().node.is_constant() && a.c().node.is_constant(),
+       select(a.a(), make(t.node.op, a.b(), b), make(t.node.op, a.c(), b))),
   RULE(select_lesser, select, all, a.is(Op::lt) && chooses_between(a, b, t.c()), min(b, t.c())),
   RULE(select_greater, select, all, a.is(Op::lt) && chooses_between(a, t.c(), b), max(b, t.c())),
   RULE(select_clamp, select, numbers, a.is(Op::lt), select_clamp(t, a)),
   RULE(select_difference, select, integers, a.is(Op::lt), select_difference(a, b, t.c())),
   RULE(select_magnitude, select, integers, a.is(Op::lt), select_magnitude(a, b, t.c())),
+  RULE(specialize_arms, select, integers, a.is(Op::lt) && a.a().varies() != a.b().varies(), specialize_arms(t)),
 };
 // clang-format on
 

@@ -74,8 +74,7 @@ class Packer {
   /// One lanewise operation for each channel. Shifts by different counts may have no instruction.
   [[nodiscard]] bool is_operation(const Bundle& bundle) const {
     const Term first = term(bundle[0]);
-    const bool is_lanewise = info(first.node.op).kind == OpInfo::Kind::lanewise || first.is(Op::cast) ||
-                             first.is(Op::saturate) || first.is(Op::gather) || first.is(Op::lookup);
+    const bool is_lanewise = first.node.is_lanewise() || first.is(Op::gather) || first.is(Op::lookup);
     const bool shifts = first.is(Op::shr) || first.is(Op::shl) || first.is(Op::rotl) || first.is(Op::rotr);
     return is_lanewise && !is_one_node(bundle) && all(bundle, [&](const Term& t) {
              return t.is(first.node.op) && t.varies() && t.node.type == first.node.type &&

@@ -18,25 +18,13 @@ using ir::Ref;
 constexpr std::size_t byte_values = 256;
 constexpr Ref no_source = ~Ref{0};
 
-// Costs are instructions for one register of bytes, so an operation on 32-bit lanes costs 4.
-
-int cost_of(const Term& t) {
-  constexpr int dearest = 8;  // Also of what the target lacks.
-  const Lane lane = t.operand(t.node.arity() - 1).lane();
-  const int size = std::max(t.size(), size_of(lane));
-  if (info(t.node.op).kind == OpInfo::Kind::structural) return t.is(Op::bit_cast) ? 0 : size;
-  const bool in_words = t.is(Op::mul) && is_integer(lane) && t.a().fits(Lane::i16) && t.b().fits(Lane::i16);
-  const Op op = t.is_shift_left() ? Op::shl : t.node.op;
-  return size * std::min(t.target().cost(op, in_words ? Lane::i16 : lane), dearest);
-}
-
 /// The cost of looking up `function` in its own lanes, and one significant byte at a time.
 std::pair<int, int> lookup_costs(const Term& function, int bits, std::size_t entries) {
   const ir::Capabilities& target = function.target();
   constexpr int index_and_merge = 2;
   const int size = function.size();
   const int bytewise = (bits + 7) / 8 * (target.lookup_cost(1, entries) + index_and_merge) + size - 1;
-  return {size == 1 ? bytewise : size * target.lookup_cost(size, entries), bytewise};
+  return {size * target.lookup_cost(size, entries) + (size == 1 ? 1 : 0), bytewise};
 }
 
 /// Of the one varying operand of `node`, the bits that make a difference.
@@ -65,8 +53,7 @@ Ref compared_by_top_byte(const Node& node, const ir::Graph& graph) {
 }
 
 bool is_lanewise(const Node& node, const ir::Graph& graph) {
-  return info(node.op).kind == OpInfo::Kind::lanewise || node.op == Op::cast || node.op == Op::saturate ||
-         node.op == Op::guard ||
+  return node.is_lanewise() || node.op == Op::guard ||
          (node.op == Op::bit_cast && graph[node.operands[0]].type.channels == node.type.channels);
 }
 
@@ -88,7 +75,7 @@ class Tabulator {
       if (uses[ref] > 0 && graph[ref].varying) add(ref);
     }
     for (Ref ref = 0; ref < uses.size(); ++ref) {
-      if (is_outermost(ref)) charge_lookup(ref);
+      if (is_outermost(ref)) choose(ref);
     }
   }
 
@@ -101,7 +88,7 @@ class Tabulator {
     const Use& source = facts_[facts_[ref].source];
     if (!source.gains()) return {};
     const auto entries = evaluate(ref).first(source.entries() * site.now.size());
-    if (!is_outermost(ref)) return {};
+    if (!facts_[ref].is_looked_up) return {};
     const Term input = site.latest(facts_[ref].source);
     const Expr index = cast(Lane::u8, cast(ir::unsigned_of(input.lane()), input) >> source.shift());
     return lookup(site.now.lane(), entries, index & (source.entries() - 1));
@@ -112,6 +99,8 @@ class Tabulator {
   struct Use {
     Ref source = no_source;        // The byte that it is a function of, which may be itself.
     std::uint32_t inner_uses = 0;  // Uses by functions of the same source.
+    int cost = 0;                  // Of computing it from the source.
+    bool is_looked_up = false;
     // Of a source:
     std::int64_t gain = 0;   // what its functions cost, less their lookups,
     std::uint64_t read = 0;  // and the bits that they look at.
@@ -129,8 +118,11 @@ class Tabulator {
       if (is_integer(node.type.lane) && node.significant_bits <= 8) facts_[ref].source = ref;
       return;
     }
-    facts_[source].gain += cost_of({*graph_, ref});
+    constexpr int beyond_any_lookup = 1 << 16;
+    int& cost = facts_[ref].cost = cost_of({*graph_, ref});
+    facts_[source].gain += cost;
     for (const Ref operand : node.inputs()) {
+      if (operand != source) cost = std::min(cost + facts_[operand].cost, beyond_any_lookup);
       ++facts_[operand].inner_uses;
       if (operand == source) facts_[source].read |= bits_read(node, *graph_, (*graph_)[source]);
     }
@@ -160,18 +152,20 @@ class Tabulator {
            std::ranges::any_of((*graph_)[ref].inputs(), [this](Ref input) { return is_function(input); });
   }
 
-  void charge_lookup(Ref ref) {
+  /// Charges the source for a lookup, or for computing the function if that costs less.
+  void choose(Ref ref) {
     Use& source = facts_[facts_[ref].source];
-    const Node& index = (*graph_)[facts_[ref].source];
-    // An index that is not a byte yet has to be packed, and one that is part of a byte cut out.
-    if (!std::exchange(source.has_lookups, true)) {
-      const bool is_part =
-          source.shift() % 8 != 0 || static_cast<int>(std::bit_width(source.read)) < index.significant_bits;
-      source.gain -= 2 * (size_of(index.type.lane) - 1) + (is_part ? 1 : 0);
-    }
     const Term function(*graph_, ref);
     const auto [whole, bytewise] = lookup_costs(function, function.node.significant_bits, source.entries());
-    source.gain -= std::min(whole, bytewise);
+    const int lookup = std::min(whole, bytewise);
+    source.gain -= std::min(lookup, facts_[ref].cost);
+    facts_[ref].is_looked_up = lookup <= facts_[ref].cost;
+    if (!facts_[ref].is_looked_up || std::exchange(source.has_lookups, true)) return;
+    // An index that is not a byte yet has to be packed, and one that is part of a byte cut out.
+    const Node& index = (*graph_)[facts_[ref].source];
+    const bool is_part =
+        source.shift() % 8 != 0 || static_cast<int>(std::bit_width(source.read)) < index.significant_bits;
+    source.gain -= 2 * (size_of(index.type.lane) - 1) + (is_part ? 1 : 0);
   }
 
   std::span<const std::byte> evaluate(Ref ref) {

@@ -147,6 +147,18 @@ class Term : public Expr {
   return a.unwrapped().same_as(b.unwrapped()) || (a.integer() && a.integer() == b.integer());
 }
 
+/// In instructions for one register of bytes, so an operation on 32-bit lanes costs 4.
+
+[[nodiscard]] inline int cost_of(const Term& t) {
+  constexpr int dearest = 8;  // Also of what the target lacks.
+  const Lane lane = t.operand(t.node.arity() - 1).lane();
+  const int size = std::max(t.size(), size_of(lane));
+  if (info(t.node.op).kind == OpInfo::Kind::structural) return t.is(Op::bit_cast) ? 0 : size;
+  const bool in_words = t.is(Op::mul) && is_integer(lane) && t.a().fits(Lane::i16) && t.b().fits(Lane::i16);
+  const Op op = t.is_shift_left() ? Op::shl : t.node.op;
+  return size * std::min(t.target().cost(op, in_words ? Lane::i16 : lane), dearest);
+}
+
 /// The other operand of `pair`, if that does `op` on `x`.
 [[nodiscard]] inline Rewrite other_operand(Op op, const Term& pair, const Term& x) {
   if (!pair.is(op)) return {};

@@ -169,7 +169,10 @@ Estimate estimate_of(const Loop& loop, const Sequence& body, const Pressure& pre
     estimate.chain = longest_carried_chain(loop, body);
   const double bound = std::max({estimate.throughput, estimate.chain, 1.0});
   estimate.stalls = window_bound(loop, body, bound) - bound;
-  estimate.cycles = bound + estimate.stalls + loop.machine.processor->overhead;
+  // An operation of a chain also waits for its port, so a chain that is as long as the rest is not hidden.
+  const double overlap = std::min(estimate.throughput, estimate.chain);
+  estimate.cycles =
+      bound + contention * overlap * overlap / bound + estimate.stalls + loop.machine.processor->overhead;
   for (const Reg reg : body) {
     if (loop[reg].kind != Kind::region) continue;
     const auto& [inner, passes] =

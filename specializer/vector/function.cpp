@@ -32,7 +32,7 @@ class FunctionEmitter {
     pin_scalars();
     sequences_.pin();
     w_.note_origin(Trace::no_node);
-    is_plane_ ? emit_rows() : emit_row();
+    if (!loop_.body.empty()) is_plane_ ? emit_rows() : emit_row();
     sequences_.emit(schedule_.results);
     if (w_.slots.size() > largest_frame)
       throw Refusal{"it needs more than " + std::to_string(largest_frame) + " bytes of stack"};

@@ -84,9 +84,10 @@ View lower_node(Body& body, const Node& node, TableReads& reads) {
       return View::of(size, channels,
                       [&](int c, int b) { return body.view(node, 2 * b / size).at(c, b % (size / 2)); });
     case Op::cast:
-      return is_integer(node.type.lane) && is_integer(body.operand(node, 0).type.lane)
-                 ? extended(body, node.operands[0], size)
-                 : convert(body, node);
+      if (is_integer(node.type.lane) && is_integer(body.operand(node, 0).type.lane))
+        return extended(body, node.operands[0], size);
+      if (const std::optional<View> special = body.selector.special_form(body, node)) return *special;
+      return convert(body, node);
     case Op::to_int:
     case Op::round_int: return convert(body, node);
     case Op::saturate: return saturate(body, node);

@@ -42,8 +42,9 @@ enum class Work : std::uint8_t {
   convert,
   divide_32,  ///< Square roots too.
   divide_64,
-  shuffle,  ///< Within spans.
-  permute,  ///< Across them.
+  shuffle,        ///< Within spans,
+  shuffle_bytes,  ///< and there by a table or with saturation.
+  permute,        ///< Across them.
   permute_bytes,
   blend,
   to_mask,

@@ -80,7 +80,21 @@ Reducer::Partial Reducer::fold(Partial partial, Vec x, Vec y) {
   }
 }
 
+/// The sum of an integer that is the same for the whole call is a product.
+bool Reducer::multiply_instead(Body& body) const {
+  const int size = size_of(plan_.result);
+  if (plan_.op != Op::add || !is_integer(plan_.result) || body.program[effect_.value].varying ||
+      size > selector_->machine().word_size)
+    return false;
+  const Reg term = body.views.in_sequence(body.values[effect_.value], 0, size);
+  if ((*selector_)[term].level != Level::call) return false;
+  const Word product = lowest_lane({selector_, term, plan_.result}) * body.width() * body.height();
+  if (body.is_main()) body.add_result(effect_, size, to_vector(product, size));
+  return true;
+}
+
 void Reducer::add_step(Body& body) {
+  if (multiply_instead(body)) return;
   const int size = size_of(form_.input);
   const Layout layout = body.views.layouts().canonical(size, 1, true);
   std::array<std::optional<Registers>, 2> inputs;
@@ -93,18 +107,19 @@ void Reducer::add_step(Body& body) {
                                layout);
   }
   const Vec identity = selector_->splat(form_.partial, ir::identity_of(plan_.op, form_.partial));
-  const int count = std::min(layout.registers(), body.geometry.accumulators);
+  // Plain terms are folded with each other first, so that only one operation waits for the step before. A NaN
+  // would hide its partner from a float extreme, and a select may become the mask of its own addition.
+  const bool folds_apart = plan_.term == Term::value && !is_split_ && !is_target_form_ &&
+                           !(selector_->has_masks() && body.program[plan_.source].op == Op::select) &&
+                           (plan_.op == Op::add || !is_float(form_.partial));
+  const int count = folds_apart ? 1 : std::min(layout.registers(), body.geometry.accumulators);
   while (std::ssize(partials_) < count)
     partials_.push_back({body.add_carried(identity), is_split_ ? body.add_carried(identity) : Vec{}});
 
-  // Registers that share an accumulator are folded with each other first, so that only one operation waits
-  // for the step before. A NaN would hide its partner from a float extreme.
-  const bool folds_apart = plan_.term == Term::value && !is_split_ && !is_target_form_ &&
-                           (plan_.op == Op::add || !is_float(form_.partial));
-  Scratch<Vec> groups(count);
   for (const bool in_tail : {false, true}) {
     if (in_tail && !body.has_tail()) break;
     Scratch<Partial> next(partials_.begin(), partials_.begin() + count);
+    Vec folded;
     for (int i = 0; i < layout.registers(); ++i) {
       const auto input = [&](std::size_t n) {
         if (!inputs[n]) return Vec{};
@@ -114,9 +129,8 @@ void Reducer::add_step(Body& body) {
       };
       Vec x = input(0);
       if (folds_apart) {
-        Vec& group = groups[i % count];
-        x = group = i < count ? x.as(form_.partial) : apply(plan_.op, group, x.as(form_.partial));
-        if (i + count < layout.registers()) continue;
+        x = folded = i == 0 ? x.as(form_.partial) : apply(plan_.op, folded, x.as(form_.partial));
+        if (i + 1 < layout.registers()) continue;
       }
       next[i % count] = fold(next[i % count], x, input(1));
     }

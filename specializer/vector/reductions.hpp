@@ -33,6 +33,7 @@ class Reducer {
   };
 
   void choose_integer_form();
+  [[nodiscard]] bool multiply_instead(Body& body) const;
   [[nodiscard]] Partial fold(Partial partial, Vec x, Vec y);
   [[nodiscard]] Vec widened(Vec x) const;
   [[nodiscard]] Vec sum_of_partials();

@@ -176,7 +176,7 @@ class Search {
     has_swizzles_ |= node.op == Op::swizzle || node.op == Op::combine;
     has_triples_ |= node.type.channels == 3;
     extends_loads_ |= node.op == Op::cast && (*program_)[node.operands[0]].is_load() &&
-                      node.type.channels == 1 && size > (*program_)[node.operands[0]].type.size();
+                      size > (*program_)[node.operands[0]].type.size();
     if (node.is_load()) {
       ++inputs_;
       add_array(node.type, program_->signature.arguments[node.argument]);
@@ -266,11 +266,11 @@ class Search {
     };
     const Sequence& body = best_.body.sequence;
     const std::ptrdiff_t moves = std::ranges::count_if(body, moves_across_spans);
-    return has_swizzles_ ? 8 * moves >= std::ssize(body) && !has_windows_
+    return has_swizzles_ ? 12 * moves >= std::ssize(body) && !has_windows_
                          : has_triples_ || extends_loads_ || moves > 0;
   }
 
-  /// From the step at which the narrowest values fill half a register.
+  /// At the best step so far; if that spills, at the one where the narrowest values fill half a register.
   void try_dense() {
     Geometry dense = shortest_;
     dense.is_dense = true;
@@ -278,7 +278,10 @@ class Search {
     dense.accumulators = best_.geometry.accumulators;
     while (2 * dense.step * narrowest_lane_ < width_ && 2 * dense.step * widest_ <= most_registers * width_)
       dense.step *= 2;
-    if (const std::optional<Estimate> estimate = consider(dense)) unroll(dense, *estimate);
+    Geometry as_long = dense;
+    as_long.step = std::max(dense.step, best_.geometry.step);
+    if (const std::optional<Estimate> estimate = consider(as_long)) return unroll(as_long, *estimate);
+    if (as_long.step > dense.step) consider(dense);
   }
 
   /// Records are taken apart, or put together, with the fewest shuffles when each span of a register has
@@ -317,12 +320,15 @@ class Search {
       if (least_promise * row_cycles(geometry.step, bound) >=
           row_cycles(best_.geometry.step, best_.body.estimate.cycles))
         return;
-      // Enough accumulators that their chains take less time than the rest.
-      const auto wanted = static_cast<int>(geometry.accumulators * last.chain / last.throughput) + 1;
+      // Enough accumulators that their chains take well under the time of the rest.
+      const auto wanted = static_cast<int>(2 * geometry.accumulators * last.chain / last.throughput) + 1;
       geometry.accumulators = std::min(std::max(geometry.accumulators, power_at_least(wanted)),
                                        power_at_most(std::max(most_accumulators, 1)));
       const std::optional<Estimate> next = consider(geometry);
-      if (!next || (least_gain * next->cycles > 2 * last.cycles && fill == 1)) return;
+      // A loop that waits for its own results may gain from a later doubling, if not from this one.
+      if (!next ||
+          (least_gain * next->cycles > 2 * last.cycles && fill == 1 && next->stalls < next->throughput / 4))
+        return;
       last = *next;
     }
   }

@@ -14,7 +14,8 @@ class Spellings : public Draft {
   void spelling() {
     (this->*random_.one_of({&Spellings::weighted_mean, &Spellings::nested_selects, &Spellings::distance,
                             &Spellings::pixel_word, &Spellings::short_fractions, &Spellings::through_doubles,
-                            &Spellings::divisibility, &Spellings::wide_threshold, &Spellings::wide_sum}))();
+                            &Spellings::divisibility, &Spellings::wide_threshold, &Spellings::wide_sum,
+                            &Spellings::piecewise, &Spellings::repeated_bounds}))();
   }
 
  private:
@@ -165,6 +166,41 @@ class Spellings : public Draft {
         break;
       default: apply(Op::mul, {both, convert(pick(type.with(boolean)), wide)});
     }
+  }
+
+  /// x < k ? f(x, y) : f(top - x, top - y), as in an overlay. The second may be taken from the top again.
+  void piecewise() {
+    const Type type{random_.one_of({u8, u8, u8, i8, u16, i16, f32}), random_.one_of(channels_)};
+    const Lane wide = is_float(type.lane) ? type.lane : random_.one_of({i32, i32, u32, i64});
+    const Id x = convert(pick(type), wide);
+    const Id y = convert(pick(type), wide);
+    const auto flipped = [&](Id v) { return apply(Op::sub, {number(type_of(v), about(255)), v}); };
+    const Op last = random_.one_of({Op::div, Op::div, Op::min, is_float(wide) ? Op::mul : Op::shr});
+    const auto arm = [&](Id a, Id b) {
+      return apply(last, apply(Op::mul, {apply(Op::mul, a, 2), b}), about(last == Op::shr ? 8 : 255));
+    };
+    const Id limit = number(type_of(x), about(random_.one_of({128, 128, 0, 64})));
+    const bool is_below = random_.percent(70);
+    const Id mask = is_below ? comparison(x, limit) : comparison(limit, x);
+    const Id low = arm(x, y);
+    const Id other = flipped(x);
+    Id high = arm(other, flipped(y));
+    if (random_.percent(60)) high = flipped(high);
+    narrow(apply(Op::select, is_below ? std::vector{mask, low, high} : std::vector{mask, high, low}),
+           type.lane);
+  }
+
+  /// One bound after another, on a float that is perhaps made from a narrower number.
+  void repeated_bounds() {
+    const Type type = some_type(lanes::floats);
+    Id value = convert(pick(type.with(random_.one_of({type.lane, f32, u8, i16}))), type.lane);
+    for (int steps = random_.between(2, 4); steps > 0; --steps) {
+      const Op op =
+          random_.one_of({Op::min, Op::min, Op::max, Op::max, Op::mul, Op::abs, Op::floor, Op::neg});
+      value = info(op).arity == 1 ? apply(op, {value})
+                                  : apply(op, value, random_.one_of({0.0, -0.0, 0.1, -2.7, 3.0, 1e-50}));
+    }
+    convert(value, f32);
   }
 
   /// A narrow number against a wide bound that is often within its reach.

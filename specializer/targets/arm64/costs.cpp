@@ -27,6 +27,7 @@ constexpr std::array<std::array<Cost, 2>, work_count> costs{{
   {{{10, v0, 7},   {10, v02, 10}}},  // divide_32
   {{{15, v0, 7},   {15, v02, 14}}},  // divide_64
   {{{2, v01},      {2, v0123}}},     // shuffle
+  {{{2, v01},      {2, v0123}}},     // shuffle_bytes
   {{{2, v01},      {2, v01}}},       // permute: tbl
   {{{2, v01},      {2, v01, 2}}},    // permute_bytes: each register of an interleaving store
   {{{2, v01},      {2, v0123}}},     // blend

@@ -20,11 +20,12 @@ constexpr std::array<std::array<Cost, 6>, work_count> costs{{
   {{{3, f03},       {3, f03},         {15, p01, 3},     {15, p05, 3},      {15, p01, 3},     {15, p05, 3}}},       // multiply_64
   {{{3, f23},       {2, f23},         {4, p01},         {4, p05},          {2, p15},         {4, p05}}},           // float_add
   {{{4, f01},       {4, f01},         {4, p01},         {4, p05},          {4, p01},         {4, p05}}},           // float_multiply
-  {{{1, f01},       {2, f0123},       {4, p01},         {4, p05},          {4, p01},         {4, p05}}},           // float_compare
+  {{{1, f01},       {2, f23},         {4, p01},         {4, p05},          {4, p01},         {4, p05}}},           // float_compare
   {{{3, f23},       {3, f23},         {4, p01},         {4, p05},          {4, p01},         {4, p05}}},           // convert
   {{{11, divider, 3}, {10, divider, 3}, {11, divider, 5}, {18, divider, 11}, {11, divider, 5}, {18, divider, 11}}},  // divide_32
   {{{13, divider, 5}, {13, divider, 5}, {14, divider, 8}, {23, divider, 16}, {14, divider, 8}, {23, divider, 16}}},  // divide_64
   {{{1, f12},       {2, f0123},       {1, p5},          {1, p5},           {1, p15},         {1, p5}}},            // shuffle
+  {{{1, f12},       {2, f12},         {1, p5},          {1, p5},           {1, p15},         {1, p5}}},            // shuffle_bytes
   {{{5, f12, 2},    {5, f12},         {3, p5},          {3, p5},           {3, p5},          {3, p5}}},            // permute
   {{{5, f12, 2},    {5, f12},         {5, p5, 2},       {5, p5, 2},        {4, p5},          {5, p5, 2}}},         // permute_bytes
   {{{1, f01},       {2, f01},         {2, p015, 2},     {2, p05, 2},       {3, p015, 3},     {3, p05, 3}}},        // blend

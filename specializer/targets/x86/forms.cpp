@@ -92,6 +92,21 @@ std::optional<View> scale_bytes(Body& body, const Node& node) {
   return body.views.define(layout, node.type.channels, [&](int i) { return products[i]; });
 }
 
+/// A number that has to be extended anyway is extended to quadwords, whose conversion moves no lanes.
+std::optional<View> convert_quadwords(Body& body, const Node& node) {
+  if (node.op != Op::cast || node.type.lane != Lane::f64 || !body.selector.has(Native::from_i64, Lane::f64))
+    return std::nullopt;
+  const Node& whole = body.operand(node, 0);
+  if (whole.op != Op::cast || whole.type.lane != Lane::i32 || !is_integer(body.operand(whole, 0).type.lane) ||
+      size_of(body.operand(whole, 0).type.lane) >= 4)
+    return std::nullopt;
+  const Layout layout = body.canonical(8, node);
+  const Registers wide = body.in_layout(extended(body, whole.operands[0], 8), layout);
+  return body.views.define(layout, node.type.channels, [&](int i) {
+    return body.selector.convert(Lane::f64, body.vec(wide, i, Lane::i64)).reg;
+  });
+}
+
 /// The masks of `count` registers from `first` as one whose lanes are that many times narrower. Mask
 /// registers are joined end to end, and vectors packed within each span. Null beyond the last register.
 Vec narrowed_masks(std::span<const Vec> masks, std::size_t first, std::size_t count, bool joins) {
@@ -155,7 +170,8 @@ std::optional<View> select_by_wider_mask(Body& body, const Node& node) {
 }  // namespace
 
 std::optional<View> X86Selector::special_form(Body& body, const Node& node) {
-  for (const auto form : {shift_by_scalar, multiply_halves, scale_bytes, select_by_wider_mask}) {
+  for (const auto form :
+       {shift_by_scalar, multiply_halves, scale_bytes, convert_quadwords, select_by_wider_mask}) {
     if (std::optional<View> view = form(body, node)) return view;
   }
   return std::nullopt;
