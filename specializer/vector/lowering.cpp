@@ -4,11 +4,7 @@
 
 #include "specializer/vector/control.hpp"
 #include "specializer/vector/fields.hpp"
-#include "specializer/vector/keeping.hpp"
-#include "specializer/vector/locating.hpp"
 #include "specializer/vector/operations.hpp"
-#include "specializer/vector/recurrences.hpp"
-#include "specializer/vector/reductions.hpp"
 #include "specializer/vector/windows.hpp"
 
 namespace loopsmith::vector {
@@ -100,14 +96,6 @@ View lower_node(Body& body, const Node& node, TableReads& reads) {
   return special ? *special : lanewise(body, node);
 }
 
-/// What goes on from one body to the next.
-struct Shared {
-  Scratch<Reducer> reducers;
-  Scratch<Locator> locators;
-  Scratch<Keeper> keepers;
-  Scratch<State> states;
-};
-
 void lower_nodes(Body& body, Shared& shared) {
   const ir::Program& program = body.program;
   TableReads reads(body);
@@ -178,11 +166,11 @@ void lower_body(Body body, Shared& shared) {
 
 }  // namespace
 
-Loop lower(const ir::Program& program, const Analysis& analysis, const Geometry& main, const Geometry& rest,
-           Selector& selector) {
+Draft lower_main(const ir::Program& program, const Analysis& analysis, const Geometry& main, int short_step,
+                 Selector& selector) {
   Loop& loop = selector.loop();
   loop.step = main.step;
-  loop.short_step = rest.step;
+  loop.short_step = short_step;
   Shared shared{.reducers = {},
                 .locators = {},
                 .keepers = {},
@@ -191,17 +179,22 @@ Loop lower(const ir::Program& program, const Analysis& analysis, const Geometry&
     if (effect.kind == ir::Effect::Kind::reduce) shared.reducers.emplace_back(program, effect, selector);
     if (effect.kind == ir::Effect::Kind::locate) shared.locators.emplace_back(program, effect);
   }
-  // All bodies share one selector, and so their constants and invariants.
-  if (analysis.is_sequential) {
-    lower_body({program, analysis, Part::sequential, main, selector}, shared);
-    return selector.take_loop();
-  }
-  plan_row_ends(program, loop);
-  lower_body({program, analysis, Part::main, main, selector}, shared);
-  if (rest.step < main.step) lower_body({program, analysis, Part::rest, rest, selector}, shared);
+  if (!analysis.is_sequential) plan_row_ends(program, loop);
+  lower_body({program, analysis, analysis.is_sequential ? Part::sequential : Part::main, main, selector},
+             shared);
+  return {selector.take_loop(), std::move(shared)};
+}
+
+Loop lower_rest(const ir::Program& program, const Analysis& analysis, Draft draft, const Geometry& rest,
+                Selector& selector) {
+  const bool has_short_body = rest.step < draft.loop.step;
+  if (analysis.is_sequential || (!has_short_body && !analysis.has_singles)) return std::move(draft.loop);
+  // All bodies share one loop, and so their constants and invariants.
+  selector.resume(std::move(draft.loop));
+  if (has_short_body) lower_body({program, analysis, Part::rest, rest, selector}, draft.shared);
   if (analysis.has_singles) {
-    loop.reads_position = true;
-    lower_body({program, analysis, Part::single, rest.of_one_element(), selector}, shared);
+    selector.loop().reads_position = true;
+    lower_body({program, analysis, Part::single, rest.of_one_element(), selector}, draft.shared);
   }
   return selector.take_loop();
 }

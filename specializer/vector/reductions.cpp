@@ -59,15 +59,25 @@ void Reducer::choose_integer_form() {
   capacity_ = 1 << std::min(is_split_ ? ir::width_of(form_.partial) / 2 - 1 : headroom(), most_headroom);
 }
 
+/// The terms as an accumulator of their own, if they are split or plain.
+Reducer::Partial Reducer::alone(Vec x, Vec y) const {
+  const Vec terms = is_target_form_
+                        ? selector_->accumulate(plan_.term, selector_->splat(form_.partial, 0), x, y)
+                        : x.as(form_.partial);
+  if (!is_split_) return {terms};
+  // Two signed products can add up to 2^31, but never to -2^31, so one less than their sum always fits.
+  const Vec in_range = plan_.term == Term::product && plan_.is_signed ? terms - terms.like(1) : terms;
+  return {terms, in_range >> (terms.width() / 2)};
+}
+
+/// In this order, min and max pass over a NaN in `terms`.
+Reducer::Partial Reducer::merged(const Partial& terms, const Partial& partial) const {
+  return {apply(plan_.op, terms.value, partial.value), is_split_ ? terms.high + partial.high : Vec{}};
+}
+
 Reducer::Partial Reducer::fold(Partial partial, Vec x, Vec y) {
   const Vec value = partial.value;
-  if (is_split_) {
-    const Vec terms =
-        is_target_form_ ? selector_->accumulate(plan_.term, value.like(0), x, y) : x.as(value.lane);
-    // Two signed products can add up to 2^31, but never to -2^31, so one less than their sum always fits.
-    const Vec in_range = plan_.term == Term::product && plan_.is_signed ? terms - terms.like(1) : terms;
-    return {value + terms, partial.high + (in_range >> (terms.width() / 2))};
-  }
+  if (is_split_) return merged(alone(x, y), partial);
   if (is_target_form_) return {selector_->accumulate(plan_.term, value, x, y)};
   switch (plan_.term) {
     case Term::count_clear:
@@ -76,7 +86,7 @@ Reducer::Partial Reducer::fold(Partial partial, Vec x, Vec y) {
     case Term::bits: return {value + apply(Op::popcount, x.as(value.lane))};
     case Term::product:
       return {selector_->has(Op::fma, x.lane) ? selector_->apply(Op::fma, x, y, value) : x * y + value};
-    default: return {apply(plan_.op, x.as(value.lane), value)};  // In this order min and max pass over NaN.
+    default: return merged(alone(x, y), partial);
   }
 }
 
@@ -109,7 +119,7 @@ void Reducer::add_step(Body& body) {
   const Vec identity = selector_->splat(form_.partial, ir::identity_of(plan_.op, form_.partial));
   // Plain terms are folded with each other first, so that only one operation waits for the step before. A NaN
   // would hide its partner from a float extreme, and a select may become the mask of its own addition.
-  const bool folds_apart = plan_.term == Term::value && !is_split_ && !is_target_form_ &&
+  const bool folds_apart = (is_split_ || (plan_.term == Term::value && !is_target_form_)) &&
                            !(selector_->has_masks() && body.program[plan_.source].op == Op::select) &&
                            (plan_.op == Op::add || !is_float(form_.partial));
   const int count = folds_apart ? 1 : std::min(layout.registers(), body.geometry.accumulators);
@@ -119,7 +129,7 @@ void Reducer::add_step(Body& body) {
   for (const bool in_tail : {false, true}) {
     if (in_tail && !body.has_tail()) break;
     Scratch<Partial> next(partials_.begin(), partials_.begin() + count);
-    Vec folded;
+    Partial folded;
     for (int i = 0; i < layout.registers(); ++i) {
       const auto input = [&](std::size_t n) {
         if (!inputs[n]) return Vec{};
@@ -127,13 +137,15 @@ void Reducer::add_step(Body& body) {
         if (plan_.term == Term::count_clear) x = ~x;
         return in_tail || body.is_single() ? select(valid_lanes(body, layout, i), x, identity.as(x.lane)) : x;
       };
-      Vec x = input(0);
+      const Vec x = input(0);
+      const Vec y = input(1);
       if (folds_apart) {
-        x = folded = i == 0 ? x.as(form_.partial) : apply(plan_.op, folded, x.as(form_.partial));
-        if (i + 1 < layout.registers()) continue;
+        folded = i == 0 ? alone(x, y) : fold(folded, x, y);
+      } else {
+        next[i % count] = fold(next[i % count], x, y);
       }
-      next[i % count] = fold(next[i % count], x, input(1));
     }
+    if (folds_apart) next[0] = merged(folded, next[0]);
     Sequence& assignments = in_tail ? body.tail_assignments : body.assignments;
     for (int i = 0; i < count; ++i) {
       assignments.push_back(body.add_assignment(partials_[i].value.reg, next[i].value.reg));
@@ -158,10 +170,7 @@ Vec Reducer::widened(Vec x) const {
 /// All accumulators folded into one register. That of a sum is widened.
 Vec Reducer::sum_of_partials() {
   Scratch<Partial> rest = partials_;
-  for (std::size_t i = 0; i + 1 < rest.size(); i += 2) {
-    rest.push_back({apply(plan_.op, rest[i].value, rest[i + 1].value),
-                    is_split_ ? rest[i].high + rest[i + 1].high : Vec{}});
-  }
+  for (std::size_t i = 0; i + 1 < rest.size(); i += 2) rest.push_back(merged(rest[i], rest[i + 1]));
   const auto [value, high] = rest.back();
   if (plan_.op != Op::add || is_float(value.lane)) return value;
   if (!is_split_) return widened(value);

@@ -34,6 +34,8 @@ class Reducer {
 
   void choose_integer_form();
   [[nodiscard]] bool multiply_instead(Body& body) const;
+  [[nodiscard]] Partial alone(Vec x, Vec y) const;
+  [[nodiscard]] Partial merged(const Partial& terms, const Partial& partial) const;
   [[nodiscard]] Partial fold(Partial partial, Vec x, Vec y);
   [[nodiscard]] Vec widened(Vec x) const;
   [[nodiscard]] Vec sum_of_partials();

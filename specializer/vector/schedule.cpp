@@ -59,17 +59,17 @@ OrderedBody cheapest_order(const Loop& loop, const Sequence& effects) {
 
 }  // namespace
 
-void sink_invariants(Loop& loop) {
+bool sink_invariants(Loop& loop) {
   constexpr std::size_t hoisted_bytes = 8 << 10;
   const std::size_t most = hoisted_bytes / std::max(loop.machine.width, 16);
-  if (loop.insts.size() <= most) return;
+  if (loop.insts.size() <= most) return false;
   Scratch<std::uint8_t> marks(loop.insts.size());
   for (const Inst& inst : loop.insts) {
     for (const Reg source : inst.sources) {
       if (source != no_reg && loop[source].level < inst.level && is_computed(loop[source])) marks[source] = 1;
     }
   }
-  if (std::cmp_less_equal(std::ranges::count(marks, 1), most)) return;
+  if (std::cmp_less_equal(std::ranges::count(marks, 1), most)) return false;
 
   // The first ones stay. Users come after their operands, so none of those depends on one that sinks.
   std::ranges::fill(marks, 0);
@@ -86,6 +86,7 @@ void sink_invariants(Loop& loop) {
     if (may_sink && inst.level != Level::step && marks[reg] == 0 && ++hoisted > most)
       inst.level = Level::step;
   }
+  return true;
 }
 
 OrderedBody order_body(Loop& loop, const Sequence& effects) {

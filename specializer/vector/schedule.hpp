@@ -29,7 +29,8 @@ struct Schedule {
 };
 
 /// Hoisted values wait on the stack. Where they would take too much of it, most go back into the loop.
-void sink_invariants(Loop& loop);
+/// Gives whether any did.
+bool sink_invariants(Loop& loop);
 
 /// The cheapest order of what `effects` need in each step. One that fits the registers wins over any other.
 /// Their regions are ordered too.

@@ -37,6 +37,11 @@ Loop Selector::take_loop() {
   return finished;
 }
 
+void Selector::resume(Loop loop) {
+  loop_ = std::move(loop);
+  rebuild_table();
+}
+
 std::string Selector::lack_of(std::string_view operation, Lane lane) const {
   return "the " + std::string(name_of(target_.isa)) + " tier has no " + std::string(operation) + " on " +
          name_of(lane);
@@ -95,11 +100,13 @@ Reg Selector::insert(const Inst& inst, Reg* slot) {
   }
   added.origin = origin_;
   *slot = reg;
-  if (2 * loop_.insts.size() > table_.size()) {
-    table_.assign(4 * table_.size(), no_reg);
-    for (Reg each = 0; each <= reg; ++each) *find(loop_[each]) = each;
-  }
+  if (2 * loop_.insts.size() > table_.size()) rebuild_table();
   return reg;
+}
+
+void Selector::rebuild_table() {
+  table_.assign(4 * std::bit_ceil(std::max(loop_.insts.size(), typical_insts)), no_reg);
+  for (Reg each = 0; each < loop_.insts.size(); ++each) *find(loop_[each]) = each;
 }
 
 Reg Selector::constant(const Bytes& bytes, Bank bank) {

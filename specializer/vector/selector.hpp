@@ -56,6 +56,8 @@ class Selector {
   [[nodiscard]] Loop& loop() { return loop_; }
   /// Gives what has been built, and starts afresh.
   [[nodiscard]] Loop take_loop();
+  /// Goes on with a loop that was taken.
+  void resume(Loop loop);
   [[nodiscard]] const Inst& operator[](Reg reg) const { return loop_[reg]; }
   [[nodiscard]] const Target& target() const { return target_; }
   [[nodiscard]] const Machine& machine() const { return loop_.machine; }
@@ -146,6 +148,7 @@ class Selector {
  private:
   [[nodiscard]] Reg* find(const Inst& inst);
   Reg insert(const Inst& inst, Reg* slot);
+  void rebuild_table();
 
   Target target_;
   Loop loop_;

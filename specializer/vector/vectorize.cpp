@@ -43,12 +43,12 @@ int forced_unrolling() {
 
 struct Candidate {
   Geometry geometry;
-  Loop loop;
+  Draft draft;
   OrderedBody body;
 };
 
 bool reads_neighbours(const Candidate& candidate) {
-  return std::ranges::any_of(candidate.loop.streams, [](const Stream& each) { return each.reach > 1; });
+  return std::ranges::any_of(candidate.draft.loop.streams, [](const Stream& each) { return each.reach > 1; });
 }
 
 bool is_bound_by_neighbours(const Candidate& candidate) {
@@ -57,6 +57,12 @@ bool is_bound_by_neighbours(const Candidate& candidate) {
 
 Geometry shuffling(Geometry geometry) {
   geometry.shuffles_neighbours = true;
+  return geometry;
+}
+
+Geometry densely(Geometry geometry) {
+  geometry.is_dense = true;
+  geometry.widens_even_odd = false;
   return geometry;
 }
 
@@ -95,8 +101,11 @@ class Search {
     } else {
       search();
     }
-    Schedule whole = schedule(best_.loop, std::move(best_.body));
-    return {std::move(best_.loop), std::move(whole)};
+    if (best_.geometry.is_dense && width_ > rest_.span) rest_ = densely(rest_);
+    Loop loop = lower_rest(*program_, analysis_, std::move(best_.draft), rest_, *selector_);
+    if (sink_invariants(loop)) best_.body = order_body(loop, loop.body);
+    Schedule whole = schedule(loop, std::move(best_.body));
+    return {std::move(loop), std::move(whole)};
   }
 
  private:
@@ -231,10 +240,10 @@ class Search {
   }
 
   Candidate attempt(const Geometry& geometry) {
-    Loop loop = lower(*program_, analysis_, geometry, rest_, *selector_);
-    sink_invariants(loop);
-    OrderedBody body = order_body(loop, loop.body);
-    return {geometry, std::move(loop), std::move(body)};
+    Draft draft = lower_main(*program_, analysis_, geometry, rest_.step, *selector_);
+    sink_invariants(draft.loop);
+    OrderedBody body = order_body(draft.loop, draft.loop.body);
+    return {geometry, std::move(draft), std::move(body)};
   }
 
   /// Gives the estimate, unless the geometry is impossible or spills where the best so far does not.
@@ -257,7 +266,7 @@ class Search {
   /// Values that keep the lead array's spans cost permutes for the other arrays, and for conversions that
   /// cross spans. Three channels are padded to four.
   [[nodiscard]] bool may_gain_by_order_of_memory() const {
-    const Loop& loop = best_.loop;
+    const Loop& loop = best_.draft.loop;
     const auto moves_across_spans = [&](Reg reg) {
       const Inst& inst = loop[reg];
       return inst.kind == Inst::Kind::native
@@ -272,9 +281,7 @@ class Search {
 
   /// At the best step so far; if that spills, at the one where the narrowest values fill half a register.
   void try_dense() {
-    Geometry dense = shortest_;
-    dense.is_dense = true;
-    dense.widens_even_odd = false;
+    Geometry dense = densely(shortest_);
     dense.accumulators = best_.geometry.accumulators;
     while (2 * dense.step * narrowest_lane_ < width_ && 2 * dense.step * widest_ <= most_registers * width_)
       dense.step *= 2;
