@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <string_view>
@@ -28,12 +29,12 @@ inline void check_color(const Color& color, std::string_view role) {
 
 /// Of a premultiplied colour, rounded to nearest.
 [[nodiscard]] inline std::array<std::uint8_t, 4> to_bytes(const std::array<float, 4>& color) {
-  std::array<std::uint8_t, 4> bytes{};
-  std::ranges::transform(color, bytes.begin(), [most = color[3]](float channel) {
-    return static_cast<std::uint8_t>(static_cast<int>(std::min(std::max(channel, 0.0F), most) * 510 + 1) >>
-                                     1);
-  });
-  return bytes;
+  // Gathered in one word, since the loop's load of it would wait for four separate stores to retire.
+  const auto byte = [&](std::size_t i) {
+    const float channel = std::min(std::max(color[i], 0.0F), color[3]);
+    return static_cast<std::uint32_t>(static_cast<int>(channel * 510 + 1) >> 1) << 8 * i;
+  };
+  return std::bit_cast<std::array<std::uint8_t, 4>>(byte(0) | byte(1) | byte(2) | byte(3));
 }
 
 /// Checks a solid source and passes it to the loop. Returns the kind of alpha that it is delivered with.
