@@ -10,6 +10,8 @@
 namespace loopsmith::optimizer {
 namespace {
 
+constexpr int largest_float_dividend = 4'000'000;
+
 std::uint64_t highest(const Term& x) {
   return x.range.high < 0x1p64 ? static_cast<std::uint64_t>(x.range.high) : UINT64_MAX;
 }
@@ -63,10 +65,12 @@ Rewrite by_low_product(const Term& x, std::uint64_t divisor) {
 }
 
 /// A product with the reciprocal rounded up is never below a whole quotient. It is too large by about 2^-22
-/// of itself at most, which for numbers under 4,000,000 does not reach the next one.
+/// of itself at most, which up to `largest_float_dividend` does not reach the next one.
 Rewrite by_float_product(const Term& x, std::uint64_t divisor) {
   const int cost = 2 * x.target().conversion_price(Lane::i32, Lane::f32).cost + 1;
-  if (std::max(highest(x), divisor) > 4'000'000 || cost >= x.target().cost(Op::mul_high, x.lane())) return {};
+  if (std::max(highest(x), divisor) > largest_float_dividend ||
+      cost >= x.target().cost(Op::mul_high, x.lane()))
+    return {};
   const double exact = 1 / static_cast<double>(divisor);
   const auto nearest = static_cast<float>(exact);
   return make(Op::to_int, cast<float>(x) * (nearest < exact ? std::nextafter(nearest, 1.0F) : nearest));
@@ -105,6 +109,22 @@ Expr by_high_product(const Term& x, std::uint64_t divisor) {
     const bool carry = remainder >= divisor - remainder;
     multiplier = 2 * multiplier + (carry ? 1 : 0);
     remainder = 2 * remainder - (carry ? divisor : 0);
+  }
+}
+
+/// The same product of signed numbers rounds down, which for a negative x is always 1 too low. A multiplier
+/// that is too large for the lane acts as 2^width less, so x is added back.
+Rewrite by_signed_product(const Term& x, std::uint64_t divisor) {
+  // Small magnitudes have quicker ways.
+  if (x.extent() <= (x.size() == 2 ? UINT8_MAX : largest_float_dividend) ||
+      x.target().cost(Op::mul_high, x.lane()) > x.target().cost(Op::mul_high, ir::unsigned_of(x.lane())))
+    return {};
+  for (int shift = 0;; ++shift) {
+    const std::uint64_t scale = std::uint64_t{1} << (x.width() + shift);
+    const std::uint64_t multiplier = scale / divisor + 1;
+    if ((multiplier * divisor - scale) * static_cast<std::uint64_t>(x.extent()) >= scale) continue;
+    const Expr high = mul_high(x, x.like(multiplier));
+    return ((multiplier < ir::top_bit(x.lane()) ? high : high + x) >> shift) - (x >> (x.width() - 1));
   }
 }
 
@@ -256,6 +276,8 @@ constexpr std::array rules{
        (a + ((a >> (t.width() - 1)) & (b - 1))) >> b.log2()),
   RULE(divide_factor_magnitude, div, integers, b.is(Op::constant) && b.range.low > 0 && a.range.low < 0 &&
        a.is_exact(Op::mul), by_factor_magnitude(a, b)),
+  RULE(divide_by_signed_product, div, only(Lane::i16) | only(Lane::i32), b.is(Op::constant) && b.range.low > 0 &&
+       a.range.low < 0 && a.range.high > 0, by_signed_product(a, b.bits())),
   RULE(divide_magnitudes, div, integers, b.is(Op::constant), by_magnitudes(a, b, std::divides{})),
 
   RULE(divide_as_floats, div, integers, t.target().has_ieee_floats(), float_quotient(a, b)),

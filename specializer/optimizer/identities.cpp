@@ -23,21 +23,32 @@ Rewrite offset_before_shift(const Term& sum, const Term& count, std::int64_t off
   return (sum + sum.like(static_cast<std::int64_t>(scaled))) >> count;
 }
 
-/// low < x && x < high is one unsigned comparison of the distance from the first value in between.
-Rewrite range_test(const Term& lower, const Term& upper) {
-  if (!lower.b().same_as(upper.a()) || !lower.a().integer() || !upper.b().integer() ||
-      *lower.a().integer() >= *upper.b().integer())
+/// low < x && x < high is one unsigned comparison of the distance from the first value in between. So is
+/// low < x || x < high, with the way between them leading round the ends of the lane.
+Rewrite range_test(const Term& t, const Term& lower, const Term& upper) {
+  const Term low = lower.a();
+  const Term high = upper.b();
+  if (!lower.b().same_as(upper.a()) || !low.is(Op::constant) || !high.is(Op::constant) ||
+      !is_integer(low.lane()) || !Term(t.is(Op::bit_and) ? low < high : high < low).has_bits(1))
     return {};
-  const Lane lane = ir::unsigned_of(lower.b().lane());
-  const Expr first = cast(lane, lower.a()) + 1;
-  return cast(lane, lower.b()) - first < cast(lane, upper.b()) - first;
+  const Lane lane = ir::unsigned_of(low.lane());
+  const Expr first = cast(lane, low) + 1;
+  return cast(lane, lower.b()) - first < cast(lane, high) - first;
 }
 
-/// x * (m << k) >> n has fewer bits to keep as x * m >> (n - k).
-Expr shift_product(const Term& product, const Term& count) {
+/// The bits of a mask that `x | mask` adds to x, and those of x that `x & mask` leaves out.
+Rewrite difference_of_bits(const Term& a, const Term& b) {
+  if (const Rewrite mask = other_operand(Op::bit_or, a, b)) return ~b & *mask;
+  if (const Rewrite mask = other_operand(Op::bit_and, b, a)) return a & ~*mask;
+  return {};
+}
+
+/// (x * (m << k) + c) >> n has fewer bits to keep as (x * m + (c >> k)) >> (n - k).
+Expr shift_product(const Term& sum, const Term& count) {
+  const auto [product, offset] = sum.with_offset();
   const auto common = std::min<std::uint64_t>(product.b().log2(), count.bits());
-  return cast(count.lane(), product.a()) * cast(count.lane(), product.b() >> common) >>
-         (count.bits() - common);
+  const Expr rest = cast(count.lane(), product.a()) * cast(count.lane(), product.b() >> common);
+  return (rest + count.like(offset >> common)) >> (count.bits() - common);
 }
 
 /// Whether the factors of two that a shift takes out again are all there is to a product, or make it wider.
@@ -58,6 +69,7 @@ constexpr std::array rules{
   RULE(cancel_addend, sub, integers, a.unwrapped().size() == t.size() || !a.unwrapped().range.wrapped,
        other_operand(Op::add, a.unwrapped(), b)),
   RULE(cancel_xor, bit_xor, integers, true, other_operand(Op::bit_xor, b, a)),
+  RULE(difference_of_bits, sub, integers, true, difference_of_bits(a, b)),
   RULE(negation, neg, integers, true, 0 - a),
   RULE(add_negation, add | sub, integers, b.is_negation(), t.is(Op::add) ? a - b.b() : a + b.b()),
   RULE(add_to_negation, add, integers, a.is_negation(), b - a.b()),
@@ -80,8 +92,9 @@ constexpr std::array rules{
   RULE(absorbing_mask, bit_and | bit_or, bits, b.has_bits(t.is(Op::bit_or) ? ones : 0), b),
   RULE(needless_mask, bit_and, bits, b.has_bits(ones) ||
        (b.is(Op::constant) && a.node.significant_bits <= std::countr_one(b.bits())), a),
-  RULE(range_test, bit_and, only(Lane::boolean), a.is(Op::lt) && b.is(Op::lt),
-       a.b().same_as(b.a()) ? range_test(a, b) : range_test(b, a)),
+  RULE(absorption, bit_and | bit_or, bits, other_operand(t.is(Op::bit_or) ? Op::bit_and : Op::bit_or, b, a), a),
+  RULE(range_test, bit_and | bit_or, only(Lane::boolean), a.is(Op::lt) && b.is(Op::lt),
+       a.b().same_as(b.a()) ? range_test(t, a, b) : range_test(t, b, a)),
   RULE(and_complement, bit_and, bits, !b.node.is_constant() && (a.is_complement() || b.is_complement()),
        a.is_complement() ? make(Op::and_not, a.a(), b) : make(Op::and_not, b.a(), a)),
   RULE(and_not_constant, and_not, bits, a.node.is_constant(), ~a & b),
@@ -95,8 +108,8 @@ constexpr std::array rules{
   RULE(shift_as_product, shl, integers, b.is(Op::constant), a * t.like(std::uint64_t{1} << b.bits())),
   RULE(shift_back, mul, integers, b.is_power_of_two() && a.is(Op::shr) && a.b().has_bits(b.log2()), a.a() & -b),
   RULE(merge_shifts, shr, integers, b.is(Op::constant) && a.is_by_constant(Op::shr), a.a() >> (a.b() + b)),
-  RULE(shift_product, shr, integers, b.is(Op::constant) && is_scaled_in_vain(a.unwrapped(), b),
-       shift_product(a.unwrapped(), b)),
+  RULE(shift_product, shr, integers, b.is(Op::constant) && is_scaled_in_vain(a.with_offset().first, b),
+       shift_product(a, b)),
   RULE(full_rotation, rotl | rotr, integers, b.is(Op::constant) && b.bits() % t.width() == 0, a),
   RULE(rotate_left, rotl | rotr, integers,
        b.is(Op::constant) && (t.is(Op::rotr) || b.bits() / t.width() != 0),

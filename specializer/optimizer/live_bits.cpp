@@ -95,7 +95,11 @@ class LiveBits {
       case Op::constant: return node.payload;
       case Op::bit_and: return possible(node, 0) & possible(node, 1);
       case Op::bit_or:
-      case Op::bit_xor: return possible(node, 0) | possible(node, 1);
+      case Op::bit_xor:
+      case Op::min:
+      case Op::max: return possible(node, 0) | possible(node, 1);
+      case Op::and_not: return possible(node, 1);
+      case Op::popcount: return and_below(std::popcount(possible(node, 0) & lowest_bits(width)));
       case Op::select: return possible(node, 1) | possible(node, 2);
       case Op::add:
       case Op::sub: return and_above(possible(node, 0) | possible(node, 1));

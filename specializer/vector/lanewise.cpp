@@ -107,7 +107,15 @@ View lanewise(Body& body, const Node& node) {
                 : body.in_layout(mask_view(body, node.operands[i], size_of(lane)), layout);
   }
   const View made = body.views.define(layout, node.type.channels, [&](int i) {
-    const auto source = [&](int n) { return n < arity ? body.vec(in[n], i, lane) : Vec{}; };
+    const auto source = [&](int n) {
+      if (n >= arity) return Vec{};
+      const Vec x = body.vec(in[n], i, lane);
+      // A fixed mask is tested once, so that those which meet it in each step can stay in mask registers.
+      const bool is_fixed_mask = body.operand(node, n).type.lane == Lane::boolean && node.varying &&
+                                 !body.operand(node, n).varying && !body.operand(node, n).is_constant();
+      return is_fixed_mask && body.selector.has_masks() ? (x.as_signed() < x.like(0).as_signed()).as(lane)
+                                                        : x;
+    };
     for (int n = 0; n < arity && node.op == Op::select; ++n) {
       if (body.analysis.uses[node.operands[n]] > 1) body.selector.note_shared(source(n).reg);
     }

@@ -78,6 +78,8 @@ Pressure pressure_of(const Loop& loop, const Sequence& body) {
   Pressure result{.room = loop.machine.registers, .pinned = invariants_of(loop, body, values)};
   const PerBank<int>& registers = loop.machine.registers;
   for (const Bank bank : {Bank::general, Bank::narrow, Bank::vector}) result.room[bank] -= operand_registers;
+  // A comparison does not write the register that masks it.
+  if (loop.machine.has_masks()) --result.room[Bank::mask];
   for (const Reg reg : result.pinned) {
     if (loop[reg].kind != Kind::carried) break;
     int& room = result.room[loop[reg].bank];

@@ -347,6 +347,18 @@ std::optional<Vec> specialize(Op op, Vec a, Vec b, Vec c) {
     }
   }
 
+  // A dot product with constants is taken away by accumulating that with their opposites.
+  if (const Inst dot = selector[b.reg]; op == Op::sub && dot.is(Op::dot_words) && dot.level == Level::step &&
+                                        selector.has(Native::accumulate_words, a.lane)) {
+    for (const auto& [values, factors] : {std::pair(Inst::a, Inst::b), std::pair(Inst::b, Inst::a)}) {
+      const Vec pair{&selector, dot.sources[factors], Lane::u32};
+      const std::optional<std::uint64_t> both = selector.splat_bits(pair);
+      if (!both || (*both & 0xFFFF) == 0x8000 || *both >> 16U == 0x8000) continue;
+      const Vec opposites = pair.like((-*both & 0xFFFF) | -(*both >> 16U) << 16U);
+      return a + apply(Op::dot_words, {&selector, dot.sources[values], Lane::u32}, opposites).as(a.lane);
+    }
+  }
+
   if (op == Op::add || op == Op::sub) {
     if (const std::optional<Vec> counted = conditional_sum(op, a, b)) return counted;
     if (const std::optional<Vec> counted =
