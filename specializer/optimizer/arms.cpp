@@ -158,6 +158,29 @@ Rewrite specialize_arms(const Term& t) {
   return select(test, then, otherwise);
 }
 
+/// An operation by a constant on a select with a constant arm is done to each arm. That is no more work, and
+/// it may then merge with the arm that varies, or take the mask of the select.
+Rewrite move_into_arms(const Site& site, Uses uses) {
+  const Term& t = site.now;
+  const bool by_constant = t.node.arity() == 2 && t.b().is(Op::constant) && t.node.is_lanewise();
+  if (!t.varies() || !is_integer(t.lane()) || (!by_constant && !t.is(Op::saturate))) return {};
+  const Term written = Term(t.graph(), site.original);
+  const Term choice = t.a();
+  if (!written.is(t.node.op) || uses[written.node.operands[0]] > 1 || !choice.is(Op::select) ||
+      choice.b().is(Op::constant) == choice.c().is(Op::constant) || !choice.a().is_free_in(t.size()))
+    return {};
+  const auto arm = [&](int i) -> Term {
+    const std::array<Expr, 2> operands{choice.operand(i), by_constant ? Expr(t.b()) : Expr()};
+    return t.with(t.node.type, std::span(operands).first(t.node.arity()));
+  };
+  // Without mask registers, zero is the one constant that needs no blend.
+  const int fixed = choice.b().is(Op::constant) ? 1 : 2;
+  if (choice.operand(fixed).has_bits(0) && !arm(fixed).has_bits(0)) return {};
+  // An arm that becomes narrower than the mask would have to be widened again.
+  if (!choice.a().is_free_in(arm(3 - fixed).unwrapped().size())) return {};
+  return select(choice.a(), arm(1), arm(2));
+}
+
 Rewriter merge_arms(ir::Graph& graph, Uses uses) {
   for (Ref ref = 0; ref < uses.size(); ++ref) {
     const Node& node = graph[ref];

@@ -38,7 +38,7 @@ Rewrite range_test(const Term& t, const Term& lower, const Term& upper) {
 
 /// The bits of a mask that `x | mask` adds to x, and those of x that `x & mask` leaves out.
 Rewrite difference_of_bits(const Term& a, const Term& b) {
-  if (const Rewrite mask = other_operand(Op::bit_or, a, b)) return ~b & *mask;
+  if (const Rewrite mask = other_operand(Op::bit_or, a, b)) return make(Op::and_not, b, *mask);
   if (const Rewrite mask = other_operand(Op::bit_and, b, a)) return a & ~*mask;
   return {};
 }
@@ -129,6 +129,8 @@ constexpr std::array rules{
        t.like(t.is(Op::eq) ? a.with_offset().second == b.with_offset().second
                            : a.with_offset().second < b.with_offset().second)),
   RULE(known_below, eq | ne | lt | le, numbers, is_below(a, b), t.like(t.is(Op::eq) ? 0 : 1)),
+  // A NaN is not below anything either.
+  RULE(never_below, lt, floats, a.range.low > b.range.high, t.like(0)),
   RULE(known_above, eq | ne | lt | le, numbers, t.is(Op::lt) ? is_at_most(b, a) : is_below(b, a),
        t.like(t.is(Op::ne) ? 1 : 0)),
 };

@@ -40,6 +40,21 @@ Term rounded_by(const Term& t) {
   return bias == std::int64_t{1} << (t.b().bits() - 1) ? rest : t;
 }
 
+/// x / 2^shift rounded to nearest, in the lanes of x, where adding the half first needs wider ones.
+Rewrite rounding_shift(const Term& t) {
+  const Term x = rounded_by(t);
+  const auto shift = static_cast<int>(t.b().bits());
+  if (x.same_as(t) || x.size() >= t.a().unwrapped().size() || shift >= x.width()) return {};
+  if (x.lane() == Lane::i16 && t.target().cost(Op::mul_round, Lane::i16) == 1)
+    return mul_round(x, 1 << (15 - shift));
+  const Expr twice = x >> (shift - 1);
+  if (x.size() <= 2 && !is_signed(x.lane())) return average(twice, 0);
+  // Its interval would not show that the two halves differ by 1 at most.
+  const Term result = twice - (twice >> 1);
+  t.graph().narrow(result.ref(), t.range);
+  return result;
+}
+
 /// The terms of `sum`, in `lane`. Empty unless all are available there, and few enough to be worth a search.
 /// Products are left to the dot products. Sorted, so that sums of the same terms share their first steps.
 std::vector<Expr> addends_in(Lane lane, const Term& sum) {
@@ -209,6 +224,7 @@ constexpr std::array rules{
        scaled_product(Op::mul_round, Lane::i16, rounded_by(t), static_cast<int>(b.bits()), 15)),
   RULE(shift_by_rounding_product, shr, integers, shifts_by(t, 30),
        exact_multiplier(a, std::int64_t{1} << b.bits())),
+  RULE(rounding_shift, shr, integers, shifts_by(t, 31), rounding_shift(t)),
   RULE(round_high_product, mul_round, only(Lane::i16),
        t.varies() && t.target().cost(Op::mul_round, t.lane()) > 3,
        b.range.within(-0x2000, 0x1FFF) ? round_high_product(a, b) : round_high_product(b, a)),

@@ -47,7 +47,7 @@ struct GraphRule {
   Rewriter (*analyse)(ir::Graph&, Uses);
 };
 
-constexpr std::array<GraphRule, 16> graph_rules{{
+constexpr std::array<GraphRule, 18> graph_rules{{
     {0, "postpone_conversion", postpone_conversions},
     {0, "merge_arms", merge_arms},
     {1, "drop_dead_bits", drop_dead_bits},
@@ -57,6 +57,8 @@ constexpr std::array<GraphRule, 16> graph_rules{{
     {3, "tabulate_bit_moves", tabulate_bit_moves},
     {3, "assemble_in_halves", on_each_node<assemble_in_halves>},
     {3, "regroup_sum", regroup_sums},
+    {3, "move_into_arms", on_each_node<move_into_arms>},
+    {3, "flatten_scalings", on_each_node<flatten_scalings>},
     {3, "merge_invariants", on_each_node<merge_invariants>},
     {3, "invert_comparison", on_each_node<invert_comparison>},
     {3, "widening_product", on_products<widening_product>},

@@ -64,6 +64,31 @@ Rewrite merge_invariants(const Site& site, Uses uses) {
   return make(inner.node.op, inner.a(), make(op, inner.b(), t.b()));
 }
 
+/// However many constants x is multiplied by and offset by in turn, one of each will do.
+Rewrite flatten_scalings(const Site& site, Uses uses) {
+  const Term t(site.now.graph(), site.original);
+  if (!t.varies() || !is_integer(t.lane())) return {};
+  std::uint64_t factor = 1;
+  std::uint64_t offset = 0;
+  int steps = 0;
+  Term x = t;
+  // In narrower lanes, a step is the same step only if it does not wrap.
+  for (Term next = t; next.same_as(t) || uses[next.ref()] == 1; next = next.a()) {
+    if (next.size() != t.size() && next.range.wrapped) break;
+    if (next.is_extension() && steps > 0) continue;
+    if ((!is_sum(next) && !next.is(Op::mul)) || !next.b().is(Op::constant) || steps == 8) break;
+    const std::uint64_t by =
+        is_signed(next.lane()) ? ir::sign_extended(next.lane(), next.b().bits()) : next.b().bits();
+    next.is(Op::mul) ? factor *= by : offset += (next.is(Op::add) ? by : -by) * factor;
+    ++steps;
+    x = next.a();
+  }
+  const bool has_offset = (offset & ir::all_ones(t.lane())) != 0;
+  if (factor == 1 || steps <= (has_offset ? 2 : 1)) return {};
+  const Term product = cast(t.lane(), site.latest(x.ref())) * t.like(factor);
+  return cast(t.lane(), widening_product(product).value_or(product)) + t.like(offset);
+}
+
 /// x / 7 < 10 is x < 70, and so for any chain of monotonic operations that does not narrow x.
 Rewrite invert_comparison(const Site& site, Uses uses) {
   const Term t(site.now.graph(), site.original);

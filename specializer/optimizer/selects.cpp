@@ -82,6 +82,25 @@ Rewrite select_magnitude(const Term& test, const Term& then, const Term& otherwi
   return {};
 }
 
+/// In an arm of a select, another select by the same mask is decided.
+Rewrite decide_inner_select(const Term& t) {
+  for (const int arm : {1, 2}) {
+    const Term value = t.operand(arm);
+    if (!value.node.is_lanewise() || value.node.arity() != 2) continue;
+    std::array<Expr, 2> operands{value.a(), value.b()};
+    bool is_decided = false;
+    for (const int i : {0, 1}) {
+      if (!value.operand(i).is(Op::select) || !value.operand(i).a().same_as(t.a())) continue;
+      operands[i] = value.operand(i).operand(arm);
+      is_decided = true;
+    }
+    if (!is_decided) continue;
+    const Expr decided = value.with(value.node.type, operands);
+    return select(t.a(), arm == 1 ? decided : t.b(), arm == 2 ? decided : t.c());
+  }
+  return {};
+}
+
 bool is_flag(const Term& t) { return t.varies() && t.range.within(0, 1); }
 
 /// A factor that is 0 or 1 only chooses.
@@ -98,6 +117,7 @@ constexpr std::array rules{
   RULE(equal_arms, select, all, b.same_as(t.c()), b),
   RULE(repeated_else, select, all, t.c().is(Op::select) && t.c().a().same_as(a), select(a, b, t.c().c())),
   RULE(repeated_then, select, all, b.is(Op::select) && b.a().same_as(a), select(a, b.b(), t.c())),
+  RULE(decide_inner_select, select, all, true, decide_inner_select(t)),
   RULE(swap_arms, select, all, a.is_complement(), select(a.a(), t.c(), b)),
   RULE(select_masks, select, only(Lane::boolean), true,
        b.has_bits(1) ? a | t.c() : t.c().has_bits(1) ? ~a | b : (a & b) | (~a & t.c())),

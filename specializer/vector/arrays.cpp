@@ -97,16 +97,18 @@ void store_items(Body& body, Sequence& effects, std::uint32_t stream, const View
   const int total = items.count * value.bytes.size();
   for (int offset = 0, size = body.geometry.width; offset < total; offset += size) {
     while (offset + size > total) size /= 2;
-    // Narrowing conversions leave half a register each, and two stores cost less than joining those.
-    if (size > body.geometry.span && size == body.geometry.width && items.rate.is_one() &&
-        body.views.begins_register(value, start + offset + size / 2, size / 2) &&
-        body.views.begins_register(value, start + offset, size / 2))
-      size /= 2;
     // Under the tail's mask a store writes a span at least, so its register has to have the next bytes too.
     const bool is_masked = body.has_tail() && body.selector.has_masks();
     const int held = is_masked ? std::max(size, std::min(body.geometry.span, total - offset)) : size;
-    effects.push_back(body.add_store(
-        stream, offset, size, body.views.in_sequence(value, start + offset, held, items.rate), address));
+    const Reg whole = body.views.in_sequence(value, start + offset, held, items.rate);
+    // Narrowing conversions leave half a register each, and two stores cost less than joining those.
+    const bool may_split = size == body.geometry.width && items.rate.is_one();
+    if (const auto halves = may_split ? body.selector.halves_of(whole) : std::nullopt) {
+      for (const int i : {0, 1})
+        effects.push_back(body.add_store(stream, offset + i * size / 2, size / 2, (*halves)[i], address));
+    } else {
+      effects.push_back(body.add_store(stream, offset, size, whole, address));
+    }
   }
 }
 

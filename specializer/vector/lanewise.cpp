@@ -116,7 +116,7 @@ View lanewise(Body& body, const Node& node) {
       return is_fixed_mask && body.selector.has_masks() ? (x.as_signed() < x.like(0).as_signed()).as(lane)
                                                         : x;
     };
-    for (int n = 0; n < arity && node.op == Op::select; ++n) {
+    for (int n = 0; n < arity; ++n) {
       if (body.analysis.uses[node.operands[n]] > 1) body.selector.note_shared(source(n).reg);
     }
     return (node.op == Op::select ? select(source(0), source(1), source(2))

@@ -100,7 +100,7 @@ struct Inst {
   // Not part of its identity.
   ir::Ref origin = 0;
   std::uint64_t zeros = 0;  ///< Bytes known to be zero, a bit each.
-  bool is_shared = false;   ///< More than the select that is being lowered needs it.
+  bool is_shared = false;   ///< More than the operation that is being lowered needs it.
   Level level = Level::call;
   std::uint16_t inner_loop = 0;  ///< The number of the innermost region that it varies in, if that is a loop.
 

@@ -128,6 +128,8 @@ class Selector {
   /// A register whose bytes are as the first `size` picks of `map` say. If those are not all of it, each span
   /// is like the first.
   virtual Reg shuffle(const ByteMap& map, int size) = 0;
+  /// The two registers whose lower halves `reg` does nothing but join.
+  [[nodiscard]] virtual std::optional<std::array<Reg, 2>> halves_of(Reg) const { return std::nullopt; }
   /// A cast to or from a float. Of two sizes of lane, the smaller is in the low half of its register.
   virtual Vec convert(Lane to, Vec x) = 0;
   /// The lowest lanes of `x` extended to fill a register, if that is one instruction.

@@ -228,20 +228,6 @@ std::optional<Reg> Views::load_around(const View& view, int& start, int end) {
   return load(memory, start, size, false);
 }
 
-bool Views::begins_register(const View& view, int offset, int size) const {
-  const auto address = [&](int at) {
-    return address_of(view.bytes[at % view.bytes.size()], at / view.bytes.size());
-  };
-  const Address first = address(offset);
-  const Holder& holder = holders_[first.holder];
-  if (holder.order == no_order || holder.memory || holder.reader != 0 ||
-      first.offset % selector_->width() != 0)
-    return false;
-  return std::ranges::all_of(std::views::iota(1, size), [&](int i) {
-    return address(offset + i).holder == first.holder && address(offset + i).offset == first.offset + i;
-  });
-}
-
 std::optional<Reg> Views::in_place(const Addresses& wanted) {
   const int width = selector_->width();
   std::optional<Address> start;

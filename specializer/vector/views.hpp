@@ -163,8 +163,6 @@ class Views {
   [[nodiscard]] std::optional<int> offset_in_array(const View& view, int channel, int element) const;
   /// A load of that array with the bytes from `start` up to `end`, which may move `start` back.
   [[nodiscard]] std::optional<Reg> load_around(const View& view, int& start, int end);
-  /// Whether the elements, laid end to end, have a register that begins with those `size` bytes as they are.
-  [[nodiscard]] bool begins_register(const View& view, int offset, int size) const;
   /// The layout that a view of one channel is in without any shuffle, if it has gaps between its lanes.
   [[nodiscard]] std::optional<Layout> sparse_layout(const View& view) const;
 

@@ -15,13 +15,50 @@ class Spellings : public Draft {
     (this->*random_.one_of({&Spellings::weighted_mean, &Spellings::nested_selects, &Spellings::distance,
                             &Spellings::pixel_word, &Spellings::short_fractions, &Spellings::through_doubles,
                             &Spellings::divisibility, &Spellings::wide_threshold, &Spellings::wide_sum,
-                            &Spellings::piecewise, &Spellings::repeated_bounds}))();
+                            &Spellings::piecewise, &Spellings::repeated_bounds, &Spellings::scalings,
+                            &Spellings::padding, &Spellings::repeated_condition}))();
   }
 
  private:
   double about(double value) { return value + random_.one_of({0, 0, 0, 0, 1, -1}); }
   Id comparison(Id a, Id b) { return apply(random_.one_of({Op::lt, Op::le}), {a, b}); }
   Id uniform_or_constant(Type type) { return random_.percent(70) ? emit(type, "uniform") : constant(type); }
+
+  /// Constants are applied in turn, in lanes that may grow, and a shift may round the result.
+  void scalings() {
+    const Type type = some_type(lanes::integers);
+    Id value = pick(type);
+    for (int steps = random_.between(0, 4); steps >= 0; --steps) {
+      if (random_.percent(50)) value = convert(value, random_.one_of({i32, i32, i64, u32, i16}));
+      const Op op = random_.one_of({Op::add, Op::sub, Op::mul, Op::mul, Op::shl, Op::shr, Op::div});
+      if (steps > 0) value = apply(op, value, random_.one_of({1, 2, 3, 4, 7, 12, 16, 100}));
+    }
+    const int shift = random_.between(1, 17);
+    if (random_.percent(50)) apply(Op::shr, apply(Op::add, value, about(1 << (shift - 1))), shift);
+  }
+
+  /// What a number lacks of a multiple of a power of two, or what it has beyond one.
+  void padding() {
+    const Type type = some_type(lanes::integers);
+    const Id x = pick(type);
+    const Id bits = apply(random_.one_of({Op::bit_or, Op::bit_and}), {x, pick_or_constant(type)});
+    apply(random_.one_of({Op::sub, Op::sub, Op::bit_or, Op::bit_and}),
+          random_.percent(50) ? std::vector{x, bits} : std::vector{bits, x});
+  }
+
+  /// A value is changed twice under one condition, which may be that a number is inside or outside bounds.
+  void repeated_condition() {
+    const Type type = some_type(lanes::numbers);
+    const Id x = pick(type);
+    const Id mask = apply(random_.one_of({Op::bit_and, Op::bit_or}),
+                          {comparison(constant(type), x), comparison(x, constant(type))});
+    const auto either = [&](Id a, Id b) {
+      return apply(Op::select, random_.percent(50) ? std::vector{mask, a, b} : std::vector{mask, b, a});
+    };
+    const Id first = either(pick_or_constant(type), x);
+    const Id next = apply(random_.one_of({Op::add, Op::mul, Op::min, Op::max}), {first, constant(type)});
+    if (random_.percent(50)) either(next, first);
+  }
 
   /// x * w + y * (k - w), or x + (y - x) * w, scaled down again.
   void weighted_mean() {

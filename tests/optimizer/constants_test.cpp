@@ -39,9 +39,14 @@ TEST(Constants, DivisionBecomesMultiplication) {
   EXPECT_THAT(Loop([](Out<float> out, In<float> x) { out = x / 8; }).kinds(), UnorderedElementsAre("vmulps"));
   for (const int divisor : {3, 7, -7, 1000}) {
     const Loop loop([=](Out<i32> out, In<i32> x) { out = x / divisor; });
-    EXPECT_THAT(loop.kinds(), Contains("vpmuludq"));
+    EXPECT_THAT(loop.kinds(), Contains("vpmuldq"));
     EXPECT_THAT(loop.kinds(), Not(Contains("vdivpd")));
   }
+}
+
+TEST(Constants, OfTwoOpposedShiftsOneIsAMask) {
+  EXPECT_THAT(Loop([](Out<i32> out, In<i32> x) { out = (x >> 7) * 4; }).kinds(),
+              UnorderedElementsAre("vpsrad", "vpand"));
 }
 
 TEST(Constants, SmallDividendsAreMultipliedAsFloats) {

@@ -196,7 +196,8 @@ std::string Compiled::audit() const {
       ends_in_branch = instruction.branches;
     }
   }
-  if (has_regions) return {};
+  // A sum of constants needs no loop.
+  if (has_regions || trace.loop_begin == trace.loop_end) return {};
   // A loop with partial sums counts its elements, and then its steps until the next flush.
   const bool flushes = reduces && loop_mnemonics().back() == (target.isa == Isa::neon ? "b.gt" : "jnle");
   if (loop_branches != (flushes ? 2 : 1) || !ends_in_branch) {

@@ -41,6 +41,16 @@ TEST_P(LongReductions, AFloatSumStaysInfinite) {
   EXPECT_EQ(total, values[10]);
 }
 
+TEST_P(LongReductions, ASumOfAUniformIsItsProductWithTheArea) {
+  static constexpr Kernel kernel{"repeat", [](Result<u32> total, Uniform<u32> x) { total = sum(x * 3); }};
+  const auto function = specialize_2d(options(), kernel);
+  for (const auto& [width, height] : {std::pair(0U, 5U), {5U, 0U}, {1U, 1U}, {1001U, 77U}}) {
+    u32 total = 1;
+    function(&total, 0x1234567U, width, height);
+    EXPECT_EQ(total, 0x1234567U * 3 * width * height);
+  }
+}
+
 /// Adds up `term(a, b)` over the extremes of T, on a long line and on a plane of short rows.
 template <class T, class Total, class Term, class Expected>
 void expect_exact_sums(const Options& options, Term, Expected expected) {

@@ -22,7 +22,7 @@ Vec swapped_dwords(Vec x) {
 /// A shift by all but the sign, which bytes and quadwords may lack.
 Vec spread_sign(Vec x) {
   const Vec value = x.as_signed();
-  if (x.size() == 1) return (value < value.like(0)).as(x.lane);
+  if (x.size() == 1 || x.selector->has(Op::lt, value.lane)) return (value < value.like(0)).as(x.lane);
   const Vec upper = x.as(Lane::i32) >> 31;
   if (x.selector->width() == 8) return native(Native::unpack_high, upper.as(Lane::u32), upper).as(x.lane);
   return native(Native::shuffle_dwords, upper.as(Lane::u32), 0b11'11'01'01).as(x.lane);
@@ -122,6 +122,18 @@ Vec shift_by_immediate(Op op, Vec a, int count) {
   const Native opcode = op == Op::shl ? Native::shl_by_immediate : Native::shr_by_immediate;
   if (count == 0) return a;
   if (op == Op::shl && count == 1 && a.selector->has(Op::add, a.lane)) return a + a;
+  // Of a shift one way and another back, one can be a mask, which more ports take.
+  const Inst before = (*a.selector)[a.reg];
+  const bool goes_back = op == Op::shl ? before.is(Native::shr_by_immediate)
+                                       : before.is(Native::shl_by_immediate) && !is_signed(a.lane);
+  if (goes_back && size_of(before.lane) == a.size() && before.level == Level::step && !before.is_shared &&
+      before.sources[Inst::mask] == no_reg) {
+    const Vec x{a.selector, before.sources[Inst::b], before.lane};
+    const int left = (op == Op::shl ? 1 : -1) * (count - before.immediate);
+    const Vec moved = left > 0 ? shift_by_immediate(Op::shl, x, left)
+                               : shift_by_immediate(Op::shr, op == Op::shl ? x : x.as_unsigned(), -left);
+    return moved.as(a.lane) & (op == Op::shl ? all_ones(a.lane) << count : all_ones(a.lane) >> count);
+  }
   if (a.selector->has(opcode, a.lane)) return native(opcode, a, count);
   if (a.selector->has(Native::map_bits, a.lane)) {
     return with_bits_moved(a, [&](int bit) {
@@ -341,7 +353,7 @@ std::optional<Vec> specialize(Op op, Vec a, Vec b, Vec c) {
   if (op == Op::add && selector.has(Native::accumulate_words, a.lane) && selector.splat_bits(b) != 0) {
     for (const auto& [total, pairs] : {std::pair(a.reg, b.reg), std::pair(b.reg, a.reg)}) {
       const Inst dot = selector[pairs];
-      if (!dot.is(Op::dot_words) || dot.level != Level::step) continue;
+      if (!dot.is(Op::dot_words) || dot.level != Level::step || dot.is_shared) continue;
       return selector.native(Native::accumulate_words, a.lane,
                              {.tied = total, .a = dot.sources[Inst::a], .b = dot.sources[Inst::b]});
     }
@@ -349,7 +361,7 @@ std::optional<Vec> specialize(Op op, Vec a, Vec b, Vec c) {
 
   // A dot product with constants is taken away by accumulating that with their opposites.
   if (const Inst dot = selector[b.reg]; op == Op::sub && dot.is(Op::dot_words) && dot.level == Level::step &&
-                                        selector.has(Native::accumulate_words, a.lane)) {
+                                        !dot.is_shared && selector.has(Native::accumulate_words, a.lane)) {
     for (const auto& [values, factors] : {std::pair(Inst::a, Inst::b), std::pair(Inst::b, Inst::a)}) {
       const Vec pair{&selector, dot.sources[factors], Lane::u32};
       const std::optional<std::uint64_t> both = selector.splat_bits(pair);
@@ -398,6 +410,11 @@ Vec expand(Op op, Vec a, Vec b) {
     case Op::shl:
     case Op::shr: return shift(op, a, b);
     case Op::popcount: return bit_count(a);
+    case Op::abs:
+      // Only the top bit of a blend's mask counts.
+      if (a.lane != Lane::i64 || a.selector->width() != 32) return vector::expand(op, a, b);
+      return a.selector->native(Native::blend_by_vector, a.lane,
+                                {.a = a.reg, .b = opposite_of(a).reg, .mask = a.reg}, 0);
     case Op::eq: {
       const Vec halves = equal(a.as(Lane::u32), b.as(Lane::u32));
       return (halves & swapped_dwords(halves)).as(a.lane);

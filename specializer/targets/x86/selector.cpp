@@ -45,6 +45,12 @@ Reg X86Selector::shuffle(const ByteMap& map, int size) {
   return mask ? *mask : x86::shuffle(*this, map, size);
 }
 
+std::optional<std::array<Reg, 2>> X86Selector::halves_of(Reg reg) const {
+  const Inst& inst = (*this)[reg];
+  if (!inst.is(Native::insert_upper) || inst.level != Level::step) return std::nullopt;
+  return std::array{inst.sources[Inst::a], inst.sources[Inst::b]};
+}
+
 Reg X86Selector::in_bank(Bank bank, Reg reg) {
   if (reg == no_reg || loop()[reg].bank == bank || loop()[reg].bank == Bank::mask) return reg;
   Inst inst = loop()[reg];

@@ -23,6 +23,7 @@ class X86Selector final : public Selector {
   Vec apply(Op op, Vec a, Vec b, Vec c) override;
   Vec select(Vec mask, Vec then, Vec otherwise) override;
   std::optional<Reg> condition(Vec mask) override;
+  [[nodiscard]] std::optional<std::array<Reg, 2>> halves_of(Reg reg) const override;
   Vec compress(Reg mask, Vec x) override {
     return native(Native::compress, x.lane, {.b = x.reg, .mask = mask});
   }
