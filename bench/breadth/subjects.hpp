@@ -7,6 +7,8 @@
 #include "images.hpp"
 #include "media.hpp"
 #include "numbers.hpp"
+#include "records.hpp"
+#include "sensors.hpp"
 #include "untuned.hpp"
 
 namespace breadth {
@@ -19,7 +21,9 @@ using Subjects =
                Binomial, VideoRange, SoftClip, BrainFloat, Base64, Hamming, Escape, Zigzag, ColumnSummary,
                Moments, WidenAndSum, FloatSum, FromYuy2, Overlay, Dither, ToneMap, Paeth, Pcm24, Wavetable,
                PeakMeter, Bounce, Cull, BoxOverlap, BestClass, Cosine, AddTax, Bin, Unpack, ParseDigits,
-               Utf8Length, Heat, LennardJones>;
+               Utf8Length, Heat, LennardJones, FlatField, HotPixels, CtWindow, Vegetation, Disparity,
+               Envelope, Crossings, Thermistor, Background, NormalMap, Rot13, HexDecode, WordCount, Checksum,
+               PrivateAddress, Bases, TaxBands, TrueRange, OfficeHours, ModularProduct>;
 
 template <class... Parameters>
 std::tuple<std::remove_cvref_t<Parameters>...> parameters_of(void (*)(Parameters...));

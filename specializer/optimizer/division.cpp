@@ -65,11 +65,12 @@ Rewrite by_low_product(const Term& x, std::uint64_t divisor) {
 }
 
 /// A product with the reciprocal rounded up is never below a whole quotient. It is too large by about 2^-22
-/// of itself at most, which up to `largest_float_dividend` does not reach the next one.
+/// of itself at most, which up to `largest_float_dividend` does not reach the next one. Either
+/// sign will do, since the conversion rounds towards zero.
 Rewrite by_float_product(const Term& x, std::uint64_t divisor) {
   const int cost = 2 * x.target().conversion_price(Lane::i32, Lane::f32).cost + 1;
-  if (std::max(highest(x), divisor) > largest_float_dividend ||
-      cost >= x.target().cost(Op::mul_high, x.lane()))
+  if (x.extent() > largest_float_dividend || divisor > largest_float_dividend ||
+      cost >= x.target().cost(Op::mul_high, ir::unsigned_of(x.lane())))
     return {};
   const double exact = 1 / static_cast<double>(divisor);
   const auto nearest = static_cast<float>(exact);
@@ -276,6 +277,9 @@ constexpr std::array rules{
        (a + ((a >> (t.width() - 1)) & (b - 1))) >> b.log2()),
   RULE(divide_factor_magnitude, div, integers, b.is(Op::constant) && b.range.low > 0 && a.range.low < 0 &&
        a.is_exact(Op::mul), by_factor_magnitude(a, b)),
+  // A magnitude of 16 bits is divided in lanes half as wide.
+  RULE(divide_signed_as_floats, div, only(Lane::i32), b.is(Op::constant) && b.range.low > 0 && a.range.low < 0 &&
+       a.extent() > UINT16_MAX && t.target().has_ieee_floats(), by_float_product(a, b.bits())),
   RULE(divide_by_signed_product, div, only(Lane::i16) | only(Lane::i32), b.is(Op::constant) && b.range.low > 0 &&
        a.range.low < 0 && a.range.high > 0, by_signed_product(a, b.bits())),
   RULE(divide_magnitudes, div, integers, b.is(Op::constant), by_magnitudes(a, b, std::divides{})),

@@ -127,6 +127,7 @@ class LiveBits {
       case Op::bit_or:
       case Op::bit_xor:
         return misses(1, read) ? Change::first : misses(0, read) ? Change::second : Change::none;
+      case Op::and_not: return misses(0, read & possible(t.node, 1)) ? Change::second : Change::none;
       case Op::sub: return misses(1, and_below(read)) ? Change::first : Change::none;
       case Op::rotl: {
         const std::uint64_t live = bits_[t.ref()].possible & read;

@@ -50,7 +50,7 @@ struct Truncation {
       return Truncation{size, bits + static_cast<int>(t.b().bits())};
     // A product of bytes by a factor that stays the same costs less than widening them and packing the
     // result.
-    const bool scales_bytes = t.is(Op::mul) && t.a().is_free_in(1) && !t.b().varies();
+    const bool scales_bytes = t.is_shift_left() || (t.is(Op::mul) && t.a().is_free_in(1) && !t.b().varies());
     const bool can = is_modular(t.node.op) && (size >= least_size(t.node.op) || scales_bytes) &&
                      (!t.is(Op::select) || t.a().is_free_in(size));
     return can ? std::optional(*this) : std::nullopt;

@@ -64,7 +64,8 @@ LinearForm flatten(const Term& root, Uses uses, std::vector<bool>& absorbed) {
     } else if (linear && t.is_extension()) {
       descend(0, coefficient);
     } else if (linear && is_sum(t.node) &&
-               ((unit && !shared) || (t.b().integer() && t.a().fits(Lane::i16)))) {
+               ((unit && !shared) ||
+                (t.b().integer() && (t.a().fits(Lane::i16) || (!shared && !t.fits(Lane::i16)))))) {
       absorbed[ref] = !shared && !channel;
       descend(1, t.is(Op::add) ? coefficient : -coefficient);
       descend(0, coefficient);

@@ -218,6 +218,27 @@ Rewrite split_table(const Term& t) {
   return bit_cast(t.node.type, make(Op::join, low, look_up_half(half)));
 }
 
+/// A table that is searched 16 entries at a time costs less for each such part that repeats the one before.
+/// One that maps text leaves most bytes as they are, and so repeats if it holds what is added to them.
+Rewrite table_of_changes(const Term& t) {
+  constexpr std::size_t part = 16;
+  const std::span entries(&t.graph().program().data[t.node.data_offset()], t.node.entries());
+  if (entries.size() <= 2 * part ||
+      t.target().lookup_cost(1, entries.size()) < static_cast<int>(entries.size() / part))
+    return {};
+  std::vector<std::byte> changes(entries.size());
+  for (std::size_t i = 0; i < changes.size(); ++i)
+    changes[i] = static_cast<std::byte>(std::to_integer<std::size_t>(entries[i]) - i);
+  const auto repeats = [](std::span<const std::byte> table) {
+    int count = 0;
+    for (std::size_t at = part; at + part <= table.size(); at += part)
+      count += std::ranges::equal(table.subspan(at, part), table.subspan(at - part, part)) ? 1 : 0;
+    return count;
+  };
+  if (repeats(changes) <= repeats(entries)) return {};
+  return lookup(Lane::u8, changes, t.a()) + t.a();
+}
+
 bool is_run(const Term& read) { return read.channel_count() > read.a().channel_count(); }
 
 // clang-format off
@@ -226,6 +247,9 @@ constexpr std::array rules{
        t.with(t.node.type, cast(ir::unsigned_of(a.unwrapped().lane()), a.unwrapped()))),
   RULE(offset_table, lookup, integers, !is_run(t) && a.unwrapped().is_exact(Op::add),
        offset_table(t, a.unwrapped())),
+  RULE(table_of_changes, lookup, only(Lane::u8), t.varies() && !is_run(t) && t.size() == 1 &&
+       is_integer(t.lane()) && a.range.high < static_cast<double>(t.node.entries()) &&
+       t.node.entries() <= byte_values, table_of_changes(t)),
   RULE(split_table, lookup, integers, t.varies() && !is_run(t) && t.node.entries() <= byte_values,
        split_table(t)),
 };

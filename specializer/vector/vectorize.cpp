@@ -251,11 +251,6 @@ class Search {
     Candidate other = attempt(geometry);
     const Estimate estimate = other.body.estimate;
     const Estimate& known = best_.body.estimate;
-    if (getenv("DBG"))
-      fprintf(stderr, "step %d dense %d lead %d: cyc %.2f ar %.2f ld %.2f thr %.2f stall %.2f ins %d sp %d\n",
-              geometry.step, geometry.is_dense, geometry.lead_size, estimate.cycles, estimate.arithmetic,
-              estimate.loads, estimate.throughput, estimate.stalls, estimate.instructions,
-              estimate.spills);  // DBG
     if (estimate.spills > 0 && known.spills == 0 && !may_spill) return std::nullopt;
     if ((estimate.spills == 0 && known.spills > 0 && !may_spill) ||
         (estimate.instructions > known.instructions ? least_gain : 1) *

@@ -16,7 +16,7 @@ class Spellings : public Draft {
                             &Spellings::pixel_word, &Spellings::short_fractions, &Spellings::through_doubles,
                             &Spellings::divisibility, &Spellings::wide_threshold, &Spellings::wide_sum,
                             &Spellings::piecewise, &Spellings::repeated_bounds, &Spellings::scalings,
-                            &Spellings::padding, &Spellings::repeated_condition}))();
+                            &Spellings::padding, &Spellings::cipher, &Spellings::repeated_condition}))();
   }
 
  private:
@@ -35,6 +35,18 @@ class Spellings : public Draft {
     }
     const int shift = random_.between(1, 17);
     if (random_.percent(50)) apply(Op::shr, apply(Op::add, value, about(1 << (shift - 1))), shift);
+  }
+
+  /// A run of byte values is turned round, and the others stay.
+  void cipher() {
+    const Id c = convert(pick(u8), i32);
+    const double first = random_.below(256);
+    const double count = random_.between(3, 40);
+    const Id turned =
+        apply(Op::add, apply(Op::rem, apply(Op::mul, apply(Op::sub, c, first), 7), count), first);
+    const Id is_inside =
+        apply(Op::bit_and, {comparison(number(i32, first), c), comparison(c, number(i32, first + count))});
+    convert(apply(Op::select, {is_inside, turned, c}), u8);
   }
 
   /// What a number lacks of a multiple of a power of two, or what it has beyond one.

@@ -277,4 +277,7 @@
 {"decide_inner_select", "f32", "f32", "a < b ? (a < b ? c : a) + 1 : b", "select(lt(a, b), add(c, 1), b)"},
 {"move_into_arms", "u32", "u32", "(a < b ? 600 : c >> 3) >> 2", "select(lt(a, b), 150, shr(c, 5))"},
 {"flatten_scalings", "u32", "u32", "(a + 16) * 298 + 128", "add(mul(a, 298), 4896)"},
+{"divide_signed_as_floats", "i32", "i32", "(a >> 12) / 100", "to_int(mul(f32(shr(a, 12)), 0.01))"},
+{"table_of_changes", "u8", "u8", 
+ "u8((a > 96) & (a < 123) ? i32(sqrt(f32(a)) * 9) : i32(a))", "add(a, lookup(a))"},
 // clang-format on

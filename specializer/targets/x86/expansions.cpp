@@ -38,6 +38,8 @@ Vec odds(Vec x) { return x.as(doubled(x.lane)) >> x.width(); }
 /// The low halves of `even` and the high halves of `odd`, as lanes of `lane`.
 Vec merge_halves(Lane lane, Vec even, Vec odd) {
   Selector& selector = *even.selector;
+  if (size_of(lane) == 4 && !selector.has_masks() && selector.has(Native::blend_by_immediate, Lane::u32))
+    return native(Native::blend_by_immediate, even.as(Lane::u32), odd, 0xAA).as(lane);
   if (size_of(lane) > 1 && !selector.has_masks() && selector.has(Native::blend_by_immediate, Lane::u16)) {
     return native(Native::blend_by_immediate, even.as(Lane::u16), odd, size_of(lane) == 2 ? 0xAA : 0xCC)
         .as(lane);

@@ -137,30 +137,43 @@ std::optional<Vec> X86Selector::on_mask_registers(Op op, Vec a, Vec b) {
     return loop()[x.reg].is(Native::from_mask) && size_of(loop()[x.reg].lane) == x.size();
   };
   if (!is_mask(a)) return std::nullopt;
+  const auto is_negation = [&](Reg mask) { return loop()[mask].is(Native::mask_not); };
+  const auto operand_of = [&](Reg mask) { return loop()[mask].sources[Inst::b]; };
   const auto negated = [&](Reg mask) {
-    const bool is_negation = loop()[mask].is(Native::mask_not);
     return from_mask(
-        *this,
-        is_negation ? loop()[mask].sources[Inst::b] : native(Native::mask_not, Lane::u8, {.b = mask}).reg,
+        *this, is_negation(mask) ? operand_of(mask) : native(Native::mask_not, Lane::u8, {.b = mask}).reg,
         a.lane);
   };
   if (op == Op::bit_xor && splat_bits(b) == ir::all_ones(b.lane)) return negated(to_mask(a));
   if (!is_mask(b)) return std::nullopt;
-  for (const auto& [first, second] : {std::pair(to_mask(a), to_mask(b)), std::pair(to_mask(b), to_mask(a))}) {
+  if (op == Op::and_not) return on_mask_registers(Op::bit_and, negated(to_mask(a)), b);
+  const std::array orders{std::pair(to_mask(a), to_mask(b)), std::pair(to_mask(b), to_mask(a))};
+  for (const auto& [first, second] : orders) {
     const Inst test = loop()[second];
-    if (op == Op::bit_and && test.level == Level::step && test.sources[Inst::a] != no_reg &&
-        !test.instruction->is(traits::mask_sources) && test.sources[Inst::mask] == no_reg) {
-      const Sources sources{.a = test.sources[Inst::a], .b = test.sources[Inst::b], .mask = first};
-      return from_mask(*this, encoded(*test.instruction, Bank::vector, test.lane, sources, 0).reg, a.lane);
+    if (op == Op::bit_and && !is_negation(first)) {
+      if (test.level == Level::step && test.sources[Inst::a] != no_reg &&
+          !test.instruction->is(traits::mask_sources) && test.sources[Inst::mask] == no_reg) {
+        const Sources sources{.a = test.sources[Inst::a], .b = test.sources[Inst::b], .mask = first};
+        return from_mask(*this, encoded(*test.instruction, Bank::vector, test.lane, sources, 0).reg, a.lane);
+      }
+      if (const std::optional<Reg> both =
+              is_negation(second) ? opposite(operand_of(second), first) : std::nullopt)
+        return from_mask(*this, *both, a.lane);
     }
     const std::optional<Reg> not_first = op == Op::bit_or ? opposite(first, no_reg) : std::nullopt;
     if (const std::optional<Reg> neither = not_first ? opposite(second, *not_first) : std::nullopt)
       return negated(*neither);
   }
-  const Native opcode = op == Op::bit_and   ? Native::mask_and
-                        : op == Op::bit_or  ? Native::mask_or
-                        : op == Op::bit_xor ? Native::mask_xor
-                                            : Native::mask_and_not;
+  for (const auto& [first, second] : orders) {
+    if (op != Op::bit_and || !is_negation(first)) continue;
+    // Two negations are one, of a union.
+    if (is_negation(second)) return negated(to_mask(bitwise(Op::bit_or, negated(first), negated(second))));
+    return from_mask(*this, native(Native::mask_and_not, Lane::u8, {.a = operand_of(first), .b = second}).reg,
+                     a.lane);
+  }
+  const Native opcode = op == Op::bit_and  ? Native::mask_and
+                        : op == Op::bit_or ? Native::mask_or
+                                           : Native::mask_xor;
   return from_mask(*this, native(opcode, Lane::u8, {.a = to_mask(a), .b = to_mask(b)}).reg, a.lane);
 }
 

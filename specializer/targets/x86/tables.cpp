@@ -1,5 +1,6 @@
 // Lookups in tables that are held in registers: by a permute where there is one, or else by pshufb.
 #include <algorithm>
+#include <utility>
 
 #include "specializer/targets/x86/selector.hpp"
 
@@ -23,14 +24,17 @@ Vec permuted(std::span<const Vec> table, Vec index) {
 }
 
 /// From a table of bytes in parts of 16. pshufb gives zero for a negative index, so counting the index down
-/// by 16 at each part picks up the differences between parts as far as its own.
+/// by 16 at each part picks up the differences between parts as far as its own. A part that repeats the one
+/// before it costs nothing.
 Vec shuffled(std::span<const Vec> table, Vec index) {
   constexpr std::size_t positive_parts = 8;
-  Vec found = native(Native::shuffle_bytes, table[0], index);
+  Vec found = index.like(0);
   Vec rest = index.as_signed();
-  for (std::size_t part = 1; part < std::min(table.size(), positive_parts); ++part) {
-    rest = apply(Op::sub_sat, rest, rest.like(16));
-    found = found ^ native(Native::shuffle_bytes, table[part - 1] ^ table[part], rest);
+  for (std::size_t part = 0, reached = 0; part < std::min(table.size(), positive_parts); ++part) {
+    if (part == 0 ? index.selector->splat_bits(table[0]) == 0 : table[part].reg == table[part - 1].reg)
+      continue;
+    if (part > 0) rest = apply(Op::sub_sat, rest, rest.like(16 * (part - std::exchange(reached, part))));
+    found = found ^ native(Native::shuffle_bytes, part == 0 ? table[0] : table[part - 1] ^ table[part], rest);
   }
   return table.size() > positive_parts ? found ^ shuffled(table.subspan(positive_parts), index ^ 0x80)
                                        : found;
