@@ -129,6 +129,7 @@ void Reducer::add_step(Body& body) {
   for (const bool in_tail : {false, true}) {
     if (in_tail && !body.has_tail()) break;
     Scratch<Partial> next(partials_.begin(), partials_.begin() + count);
+    Partial chain;
     Partial folded;
     for (int i = 0; i < layout.registers(); ++i) {
       const auto input = [&](std::size_t n) {
@@ -140,7 +141,11 @@ void Reducer::add_step(Body& body) {
       const Vec x = input(0);
       const Vec y = input(1);
       if (folds_apart) {
-        folded = i == 0 ? alone(x, y) : fold(folded, x, y);
+        // In short chains, or their instructions would crowd the scheduler while they wait.
+        constexpr int longest_chain = 4;
+        chain = i % longest_chain == 0 ? alone(x, y) : fold(chain, x, y);
+        if ((i + 1) % longest_chain == 0 || i + 1 == layout.registers())
+          folded = i < longest_chain ? chain : merged(chain, folded);
       } else {
         next[i % count] = fold(next[i % count], x, y);
       }

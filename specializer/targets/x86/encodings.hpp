@@ -31,6 +31,7 @@ enum class Native : std::uint8_t {
   shr_by_scalar,
   mul_even,  // 64-bit products of the even 32-bit lanes
   sum_abs_diff,
+  times_sign,  // a, its opposite or zero, by the sign of b
   accumulate_words,
   accumulate_bytes,
   ternary_logic,

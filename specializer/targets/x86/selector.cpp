@@ -200,6 +200,29 @@ std::optional<Vec> X86Selector::as_ternary_logic(Op op, Vec a, Vec b) {
   return std::nullopt;
 }
 
+/// ~((y & bits) == 0) & x. If the bits cannot make a negative number, their sign is the factor that x needs.
+std::optional<Vec> X86Selector::where_bits_are_set(Vec is_clear, Vec x) {
+  const Inst test = loop()[is_clear.reg];
+  if (has_masks() || width() == 8 || !test.is(Op::eq) || !is_integer(test.lane) ||
+      test.level != Level::step || !has(Native::times_sign, test.lane))
+    return std::nullopt;
+  const auto is_positive = [&](Reg reg) {
+    if (loop()[reg].kind != Kind::constant) return false;
+    const Bytes& bytes = loop().constants[loop()[reg].id];
+    for (int top = size_of(test.lane) - 1; top < width(); top += size_of(test.lane)) {
+      if ((static_cast<unsigned>(bytes[top]) & 0x80U) != 0) return false;
+    }
+    return true;
+  };
+  for (const auto& [value, other] : {std::pair(Inst::a, Inst::b), std::pair(Inst::b, Inst::a)}) {
+    const Inst bits = loop()[test.sources[value]];
+    if (splat_bits({this, test.sources[other], test.lane}) == 0 && bits.is(Op::bit_and) &&
+        (is_positive(bits.sources[Inst::a]) || is_positive(bits.sources[Inst::b])))
+      return native(Native::times_sign, test.lane, {.a = x.reg, .b = test.sources[value]});
+  }
+  return std::nullopt;
+}
+
 Vec X86Selector::bitwise(Op op, Vec a, Vec b) {
   const std::uint64_t all_bytes = ~std::uint64_t{0} >> (widest_register - width());
   const std::uint64_t a_zeros = loop()[a.reg].zeros;
@@ -220,7 +243,7 @@ Vec X86Selector::bitwise(Op op, Vec a, Vec b) {
                      {this, constant(both, loop()[b.reg].bank), a.lane});
     }
   }
-  std::optional<Vec> result;
+  std::optional<Vec> result = op == Op::and_not ? where_bits_are_set(a, b) : std::nullopt;
   if (has_masks()) {
     result = on_mask_registers(op, a, b);
     if (!result) result = as_ternary_logic(op, a, b);

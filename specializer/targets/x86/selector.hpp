@@ -53,6 +53,7 @@ class X86Selector final : public Selector {
   Vec bitwise(Op op, Vec a, Vec b);
   std::optional<Reg> opposite(Reg mask, Reg within);
   std::optional<Vec> on_mask_registers(Op op, Vec a, Vec b);
+  std::optional<Vec> where_bits_are_set(Vec is_clear, Vec x);
   std::optional<Vec> as_ternary_logic(Op op, Vec a, Vec b);
   std::optional<Vec> under_mask(Reg mask, Vec computed, Vec rest);
 };
