@@ -6,14 +6,16 @@ namespace loopsmith::vector {
 View mask_view(Body& body, ir::Ref ref, int size, int depth) {
   const View& own = body.values[ref];
   const Node& node = body.program[ref];
-  // Widening a mask register takes a detour through a vector unless its lanes are in order, so comparing
-  // again in wider lanes is cheaper.
   constexpr int deepest = 3;
-  if (own.lane_size >= size || !body.selector.has_masks() || !node.varying || depth > deepest ||
-      body.geometry.is_dense || info(node.op).kind != OpInfo::Kind::lanewise ||
-      is_float(body.operand(node, 0).type.lane)) {
+  if (own.lane_size >= size || !node.varying || depth > deepest || body.geometry.is_dense ||
+      info(node.op).kind != OpInfo::Kind::lanewise || is_float(body.operand(node, 0).type.lane))
     return own.as_mask_of(size);
-  }
+  // Comparing again in wider lanes is cheaper than widening a mask register, which takes a detour through a
+  // vector unless its lanes are in order. So it is for a field that was compared where it lies in its word.
+  const std::optional<Layout> in_place = body.views.sparse_layout(own);
+  if (!body.selector.has_masks() &&
+      (!in_place || in_place->registers() < body.canonical(size, node).registers()))
+    return own.as_mask_of(size);
   const Lane from = body.operand(node, 0).type.lane;
   if (from != Lane::boolean && body.operand(node, 0).varying && body.operand(node, 1).varying)
     return own.as_mask_of(size);

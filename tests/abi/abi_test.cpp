@@ -191,6 +191,20 @@ class GrowingStack {
   static inline int grown_ = 0;
 };
 
+TEST(Placement, TheMainLoopEndsOneByteBeforeACacheLine) {
+  for (const Isa isa : {Isa::sse2, Isa::avx2, Isa::avx512}) {
+    for (int terms = 1; terms <= 8; ++terms) {
+      Builder builder("powers");
+      auto x = builder.add<InOut<float>>();
+      Value<float> power = x;
+      for (int i = 0; i < terms; ++i) power = power * x;
+      x = power;
+      const Compiled compiled(builder.finish(), ideal_target({.isa = isa}));
+      EXPECT_EQ(compiled.trace.loop_end % 64, 63) << terms;
+    }
+  }
+}
+
 TEST(GrowingStack, NoticesASkippedPage) {
   // mov [rsp - 0x4000], eax; ret
   const NativeCode code(std::vector<std::uint8_t>{0x89, 0x84, 0x24, 0x00, 0xC0, 0xFF, 0xFF, 0xC3}, 0);

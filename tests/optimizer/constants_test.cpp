@@ -49,6 +49,12 @@ TEST(Constants, OfTwoOpposedShiftsOneIsAMask) {
               UnorderedElementsAre("vpsrad", "vpand"));
 }
 
+TEST(Constants, ABitThatKeepsOrClearsAValueNeedsNoComparison) {
+  const auto keep = [](Out<i32> out, In<i32> x, In<i32> flags) { out = select((flags & 4) != 0, x, 0); };
+  EXPECT_THAT(Loop(keep).kinds(), UnorderedElementsAre("vpand", "vpsignd"));
+  EXPECT_THAT(Loop(keep, {.isa = Isa::avx512}).kinds(), UnorderedElementsAre("vptestmd", "vpblendmd"));
+}
+
 TEST(Constants, SmallDividendsAreMultipliedAsFloats) {
   const Loop loop([](Out<u32> out, In<u32> x) { out = (x >> 11) / 365; });
   EXPECT_THAT(loop.kinds(), UnorderedElementsAre("vpsrld", "vcvtdq2ps", "vmulps", "vcvttps2dq"));

@@ -1,4 +1,5 @@
 // What becomes a table, and how tables are read.
+#include <algorithm>
 #include <array>
 #include <numeric>
 
@@ -6,6 +7,9 @@
 
 namespace loopsmith::test {
 namespace {
+
+using testing::AnyOf;
+using testing::Each;
 
 constexpr Options avx512{.isa = Isa::avx512};
 
@@ -55,6 +59,20 @@ TEST(Tables, NeighbouringEntriesAreOneLoad) {
   };
   EXPECT_EQ(loads(1), 8);
   EXPECT_EQ(loads(2), 16);
+}
+
+TEST(Tables, IndicesThatAreInAnArrayNeverEnterAVectorRegister) {
+  const Loop loop([](Out<u32> out, In<u32> x, Table<u32, 1024> table) { out = table[x & 1023]; });
+  EXPECT_THAT(loop.kinds(), Each(Not(AnyOf("vpand", "vpextrq", "vextracti128"))));
+  EXPECT_EQ(loop.per(8, "and"), 8);
+}
+
+TEST(Tables, PartsThatLeaveTheirBytesAsTheyAreCostNothing) {
+  std::array<u8, 256> table{};
+  std::iota(table.begin(), table.end(), 0);
+  std::rotate(&table['a'], &table['n'], &table['z' + 1]);
+  const Loop loop([&](Out<u8> out, In<u8> x) { out = lookup(table, x); });
+  EXPECT_EQ(loop.per(32, "vpshufb"), 2);
 }
 
 TEST(Tables, EntriesThatFollowTheColumnAreLoadedByTheRegister) {

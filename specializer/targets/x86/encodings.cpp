@@ -52,6 +52,7 @@ struct Row : Encoding {
 #define VEX_UNARY(name) EMIT(e.name(o.to, o.b))
 #define VEX_UNARY_IMM(name) EMIT(e.name(o.to, o.b, o.immediate))
 #define COMPARE(name, predicate) EMIT(e.name(k(o.to) | Opmask(o.to.getOpmaskIdx()), o.a, o.b, predicate))
+#define TEST_BITS(name) EMIT(e.name(k(o.to) | Opmask(o.to.getOpmaskIdx()), o.a, o.b))
 #define MASKS(name) EMIT(e.name(k(o.to), k(o.a), k(o.b)))
 #define SIGN_BITS(name) EMIT(const Xbyak::Reg32 to(o.to.getIdx()); e.vex() ? e.v##name(to, vector(o.b)) : e.name(to, vector(o.b)))
 #define AMD(suffix) EMIT(e.amd3dnow(suffix, o.to, o.b))
@@ -215,6 +216,14 @@ constexpr Row table[] = {
   COMPARISONS(Native::compare_ne, commutes, 4),
   COMPARISONS(Native::compare_not_lt, 0, 5),
   COMPARISONS(Native::compare_not_le, 0, 6),
+  {Native::share_bits,        x8,    avx512, no,     commutes | mask_result, TEST_BITS(vptestmb)},
+  {Native::share_bits,        x16,   avx512, no,     commutes | mask_result, TEST_BITS(vptestmw)},
+  {Native::share_bits,        x32,   avx512, no,     commutes | mask_result, TEST_BITS(vptestmd)},
+  {Native::share_bits,        x64,   avx512, no,     commutes | mask_result, TEST_BITS(vptestmq)},
+  {Native::share_no_bits,     x8,    avx512, no,     commutes | mask_result, TEST_BITS(vptestnmb)},
+  {Native::share_no_bits,     x16,   avx512, no,     commutes | mask_result, TEST_BITS(vptestnmw)},
+  {Native::share_no_bits,     x32,   avx512, no,     commutes | mask_result, TEST_BITS(vptestnmd)},
+  {Native::share_no_bits,     x64,   avx512, no,     commutes | mask_result, TEST_BITS(vptestnmq)},
 
   {Op::add_sat,               u8,    sse2,   mmx,    commutes, BINARY(paddusb)},
   {Op::add_sat,               i8,    sse2,   mmx,    commutes, BINARY(paddsb)},

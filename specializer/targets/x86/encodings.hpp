@@ -17,12 +17,14 @@ struct Operands;
 /// Instructions that mean no operation of the language. The lane is that of the result unless noted.
 enum class Native : std::uint8_t {
   gt,
-  compare_eq,  // into a mask register, like the next five
+  compare_eq,  // into a mask register, like the next seven
   compare_ne,
   compare_lt,
   compare_le,
   compare_not_lt,
   compare_not_le,
+  share_bits,
+  share_no_bits,
   shl_by_immediate,
   shr_by_immediate,
   rotl_by_immediate,
@@ -31,10 +33,10 @@ enum class Native : std::uint8_t {
   shr_by_scalar,
   mul_even,  // 64-bit products of the even 32-bit lanes
   sum_abs_diff,
-  times_sign,  // a, its opposite or zero, by the sign of b
   accumulate_words,
   accumulate_bytes,
   ternary_logic,
+  times_sign,  // a, its opposite or zero, by the sign of b
   round_by_mode,
   mul_sub,
   neg_mul_add,

@@ -102,8 +102,10 @@ std::optional<Reg> X86Selector::opposite(Reg mask, Reg within) {
   const Reg a = test.sources[Inst::a];
   const Reg b = test.sources[Inst::b];
   using enum Native;
-  constexpr std::array<std::array<Native, 2>, 3> opposites{
-      {{compare_eq, compare_ne}, {compare_lt, compare_not_lt}, {compare_le, compare_not_le}}};
+  constexpr std::array<std::array<Native, 2>, 4> opposites{{{compare_eq, compare_ne},
+                                                            {compare_lt, compare_not_lt},
+                                                            {compare_le, compare_not_le},
+                                                            {share_bits, share_no_bits}}};
   for (const auto& [one, other] : opposites) {
     if (test.is(one) || test.is(other))
       return native(test.is(one) ? other : one, test.lane, {.a = a, .b = b, .mask = within}).reg;
@@ -264,6 +266,11 @@ Vec X86Selector::bitwise(Op op, Vec a, Vec b) {
 Vec X86Selector::apply(Op op, Vec a, Vec b, Vec c) {
   if (is_bitwise(op)) return bitwise(op, a, b);
   if (has_masks() && info(op).yields == OpInfo::Yields::boolean) {
+    if (const Inst bits = loop()[a.reg]; op == Op::eq && is_integer(a.lane) && splat_bits(b) == 0 &&
+                                         bits.is(Op::bit_and) && bits.sources[Inst::mask] == no_reg) {
+      const Sources both{.a = bits.sources[Inst::a], .b = bits.sources[Inst::b]};
+      return from_mask(*this, native(Native::share_no_bits, a.lane, both).reg, a.lane);
+    }
     // Only the second source can be in memory.
     if ((op == Op::lt || op == Op::le) && is_integer(a.lane) && loop()[a.reg].kind == Kind::load &&
         loop()[b.reg].level != Level::step)
