@@ -254,7 +254,13 @@ void SequenceEmitter::through_stack(Reg reg) {
     const Address indices = w_->address_of(load);
     return emit_gather(*w_, inst, write(reg), indices);
   }
-  if (inst.kind == Kind::gather && w_->extracts_words()) {
+  // The indices, an upper span of them, the result, and two of its parts.
+  constexpr int registers_to_extract = 5;
+  if (inst.kind == Kind::gather && w_->extracts_words() &&
+      w_->allocator.unpinned(inst.bank) >= registers_to_extract) {
+    // Loading the indices may take general registers, which the gather needs again.
+    std::ignore = read(source);
+    w_->allocator.next_instruction();
     const Register indices = read(source);
     return emit_gather(*w_, inst, write(reg), indices);
   }
