@@ -72,9 +72,9 @@ struct Checksum : Subject {
 struct PrivateAddress : Subject {
   static constexpr const char* name = "classify IPv4 addresses";
   static void describe(ls::Out<u8> out, ls::In<u32> in) {
-    const auto is_private = (in >> 24 == 10) | (in >> 20 == 0xAC1) | (in >> 16 == 0xC0A8);
+    const auto is_private = ((in >> 24) == 10) | ((in >> 20) == 0xAC1) | ((in >> 16) == 0xC0A8);
     out = ls::cast<u8>(
-        ls::select(is_private, 1, ls::select(in >> 24 == 127, 2, ls::select(in >> 28 == 14, 3, 0))));
+        ls::select(is_private, 1, ls::select((in >> 24) == 127, 2, ls::select((in >> 28) == 14, 3, 0))));
   }
   static void loop(u8* __restrict out, const u32* in, size_t n) {
     for (size_t i = 0; i < n; ++i) {
