@@ -238,9 +238,9 @@ Range float_range(const Node& node, Lane from, Range a, Range b, Range c) {
       return lane == Lane::f64 && size_of(from) < 8 ? Range{a.low, a.high, a.nan} : rounded_to(lane, a);
     default: break;
   }
-  // Infinite operands can make a NaN.
   if (node.op == Op::mul && node.operands[0] == node.operands[1] && extent(a) > 0x1p500)
     return {0, infinity, a.nan};
+  // Infinite operands can make a NaN.
   if (std::max({extent(a), extent(b), extent(c)}) > 0x1p500) return range_of(lane);
   switch (node.op) {
     case Op::add: return rounded_to(lane, float_sum(a, b));

@@ -65,8 +65,8 @@ Rewrite by_low_product(const Term& x, std::uint64_t divisor) {
 }
 
 /// A product with the reciprocal rounded up is never below a whole quotient. It is too large by about 2^-22
-/// of itself at most, which up to `largest_float_dividend` does not reach the next one. Either
-/// sign will do, since the conversion rounds towards zero.
+/// of itself at most, which up to `largest_float_dividend` does not reach the next one. Either sign will do,
+/// since the conversion rounds towards zero.
 Rewrite by_float_product(const Term& x, std::uint64_t divisor) {
   const int cost = 2 * x.target().conversion_price(Lane::i32, Lane::f32).cost + 1;
   if (x.extent() > largest_float_dividend || divisor > largest_float_dividend ||

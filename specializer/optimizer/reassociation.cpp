@@ -77,9 +77,12 @@ Rewrite flatten_scalings(const Site& site, Uses uses) {
     if (next.size() != t.size() && next.range.wrapped) break;
     if (next.is_extension() && steps > 0) continue;
     if ((!is_sum(next) && !next.is(Op::mul)) || !next.b().is(Op::constant) || steps == 8) break;
-    const std::uint64_t by =
-        is_signed(next.lane()) ? ir::sign_extended(next.lane(), next.b().bits()) : next.b().bits();
-    next.is(Op::mul) ? factor *= by : offset += (next.is(Op::add) ? by : -by) * factor;
+    const std::uint64_t by = next.b().integer().value_or(next.b().bits());
+    if (next.is(Op::mul)) {
+      factor *= by;
+    } else {
+      offset += (next.is(Op::add) ? by : -by) * factor;
+    }
     ++steps;
     x = next.a();
   }

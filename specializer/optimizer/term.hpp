@@ -148,7 +148,6 @@ class Term : public Expr {
 }
 
 /// In instructions for one register of bytes, so an operation on 32-bit lanes costs 4.
-
 [[nodiscard]] inline int cost_of(const Term& t) {
   constexpr int dearest = 8;  // Also of what the target lacks.
   const Lane lane = t.operand(t.node.arity() - 1).lane();

@@ -107,20 +107,17 @@ View lanewise(Body& body, const Node& node) {
                 : body.in_layout(mask_view(body, node.operands[i], size_of(lane)), layout);
   }
   const View made = body.views.define(layout, node.type.channels, [&](int i) {
-    const auto source = [&](int n) {
-      if (n >= arity) return Vec{};
-      const Vec x = body.vec(in[n], i, lane);
-      // A fixed mask is tested once, so that those which meet it in each step can stay in mask registers.
-      const bool is_fixed_mask = body.operand(node, n).type.lane == Lane::boolean && node.varying &&
-                                 !body.operand(node, n).varying && !body.operand(node, n).is_constant();
-      return is_fixed_mask && body.selector.has_masks() ? (x.as_signed() < x.like(0).as_signed()).as(lane)
-                                                        : x;
-    };
+    std::array<Vec, 3> x{};
     for (int n = 0; n < arity; ++n) {
-      if (body.analysis.uses[node.operands[n]] > 1) body.selector.note_shared(source(n).reg);
+      const Node& operand = body.operand(node, n);
+      x[n] = body.vec(in[n], i, lane);
+      // A fixed mask is tested once, so that those which meet it in each step can stay in mask registers.
+      if (operand.type.lane == Lane::boolean && node.varying && !operand.varying && !operand.is_constant() &&
+          body.selector.has_masks())
+        x[n] = (x[n].as_signed() < x[n].like(0).as_signed()).as(lane);
+      if (body.analysis.uses[node.operands[n]] > 1) body.selector.note_shared(x[n].reg);
     }
-    return (node.op == Op::select ? select(source(0), source(1), source(2))
-                                  : body.selector.apply(node.op, source(0), source(1), source(2)))
+    return (node.op == Op::select ? select(x[0], x[1], x[2]) : body.selector.apply(node.op, x[0], x[1], x[2]))
         .reg;
   });
   return body.with_known_zeros(node, made);

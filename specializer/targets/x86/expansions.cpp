@@ -38,10 +38,11 @@ Vec odds(Vec x) { return x.as(doubled(x.lane)) >> x.width(); }
 /// The low halves of `even` and the high halves of `odd`, as lanes of `lane`.
 Vec merge_halves(Lane lane, Vec even, Vec odd) {
   Selector& selector = *even.selector;
-  if (size_of(lane) == 4 && !selector.has_masks() && selector.has(Native::blend_by_immediate, Lane::u32))
-    return native(Native::blend_by_immediate, even.as(Lane::u32), odd, 0xAA).as(lane);
-  if (size_of(lane) > 1 && !selector.has_masks() && selector.has(Native::blend_by_immediate, Lane::u16)) {
-    return native(Native::blend_by_immediate, even.as(Lane::u16), odd, size_of(lane) == 2 ? 0xAA : 0xCC)
+  const Lane unit =
+      size_of(lane) == 4 && selector.has(Native::blend_by_immediate, Lane::u32) ? Lane::u32 : Lane::u16;
+  if (size_of(lane) > 1 && !selector.has_masks() && selector.has(Native::blend_by_immediate, unit)) {
+    return native(Native::blend_by_immediate, even.as(unit), odd,
+                  size_of(lane) == size_of(unit) ? 0xAA : 0xCC)
         .as(lane);
   }
   const Vec low = even.like(all_ones(lane));
@@ -203,13 +204,10 @@ Vec with_top_bit_flipped(Vec x) {
     return x.as_signed().like(*bits ^ top_bit(x.lane));
   const Inst inst = selector[x.reg];
   if ((inst.is(Op::sub) || inst.is(Op::add)) && is_integer(inst.lane) && size_of(inst.lane) == x.size()) {
-    const Op op = inst.is(Op::add) ? Op::add : Op::sub;
-    for (const auto& [value, offset] : {std::pair(Inst::a, Inst::b), std::pair(Inst::b, Inst::a)}) {
-      const std::optional<std::uint64_t> bits =
-          selector.splat_bits({&selector, inst.sources[offset], x.lane});
-      if (bits && (op == Op::add || offset == Inst::b))
-        return apply(op, {&selector, inst.sources[value], x.lane}, x.like(*bits ^ top_bit(x.lane)))
-            .as_signed();
+    if (const std::optional<ByConstant> offset = by_constant(selector, inst, x.lane)) {
+      return apply(inst.is(Op::add) ? Op::add : Op::sub, offset->value,
+                   x.like(offset->bits ^ top_bit(x.lane)))
+          .as_signed();
     }
   }
   return (x ^ top_bit(x.lane)).as_signed();
@@ -299,12 +297,10 @@ Vec fused(Vec a, Vec b, Vec c) {
   const auto strip_negation = [&](Vec& x) {
     const Inst& inst = selector[x.reg];
     if (!inst.is(Op::bit_xor) || inst.sources[Inst::mask] != no_reg) return false;
-    for (const auto& [value, sign] : {std::pair(Inst::a, Inst::b), std::pair(Inst::b, Inst::a)}) {
-      if (selector.splat_bits({&selector, inst.sources[sign], x.lane}) != top_bit(x.lane)) continue;
-      x.reg = inst.sources[value];
-      return true;
-    }
-    return false;
+    const std::optional<ByConstant> flipped = by_constant(selector, inst, x.lane);
+    if (!flipped || flipped->bits != top_bit(x.lane)) return false;
+    x = flipped->value;
+    return true;
   };
   const bool negative = strip_negation(a) != strip_negation(b);
   const Opcode opcode = strip_negation(c) ? Opcode(negative ? Native::neg_mul_sub : Native::mul_sub)
@@ -364,12 +360,11 @@ std::optional<Vec> specialize(Op op, Vec a, Vec b, Vec c) {
   // A dot product with constants is taken away by accumulating that with their opposites.
   if (const Inst dot = selector[b.reg]; op == Op::sub && dot.is(Op::dot_words) && dot.level == Level::step &&
                                         !dot.is_shared && selector.has(Native::accumulate_words, a.lane)) {
-    for (const auto& [values, factors] : {std::pair(Inst::a, Inst::b), std::pair(Inst::b, Inst::a)}) {
-      const Vec pair{&selector, dot.sources[factors], Lane::u32};
-      const std::optional<std::uint64_t> both = selector.splat_bits(pair);
-      if (!both || (*both & 0xFFFF) == 0x8000 || *both >> 16U == 0x8000) continue;
-      const Vec opposites = pair.like((-*both & 0xFFFF) | -(*both >> 16U) << 16U);
-      return a + apply(Op::dot_words, {&selector, dot.sources[values], Lane::u32}, opposites).as(a.lane);
+    const std::optional<ByConstant> product = by_constant(selector, dot, Lane::u32);
+    if (product && (product->bits & 0xFFFF) != 0x8000 && product->bits >> 16U != 0x8000) {
+      const auto [words, factors] = *product;
+      const Vec opposites = words.like((-factors & 0xFFFF) | -(factors >> 16U) << 16U);
+      return a + apply(Op::dot_words, words, opposites).as(a.lane);
     }
   }
 

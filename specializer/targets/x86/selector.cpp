@@ -84,6 +84,15 @@ Vec X86Selector::native(Opcode opcode, Lane lane, Sources sources, int immediate
   return encoded(*row, bank_for(lane), lane, sources, immediate);
 }
 
+std::optional<ByConstant> by_constant(Selector& selector, const Inst& inst, Lane lane) {
+  const Vec a{&selector, inst.sources[Inst::a], lane};
+  const Vec b{&selector, inst.sources[Inst::b], lane};
+  if (const std::optional<std::uint64_t> bits = selector.splat_bits(b)) return ByConstant{a, *bits};
+  if (!inst.instruction->is(traits::commutes)) return std::nullopt;
+  if (const std::optional<std::uint64_t> bits = selector.splat_bits(a)) return ByConstant{b, *bits};
+  return std::nullopt;
+}
+
 Reg to_mask(Vec x) {
   const Inst& inst = (*x.selector)[x.reg];
   if (inst.is(Native::from_mask) && size_of(inst.lane) == x.size()) return inst.sources[Inst::b];
@@ -216,13 +225,12 @@ std::optional<Vec> X86Selector::where_bits_are_set(Vec is_clear, Vec x) {
     }
     return true;
   };
-  for (const auto& [value, other] : {std::pair(Inst::a, Inst::b), std::pair(Inst::b, Inst::a)}) {
-    const Inst bits = loop()[test.sources[value]];
-    if (splat_bits({this, test.sources[other], test.lane}) == 0 && bits.is(Op::bit_and) &&
-        (is_positive(bits.sources[Inst::a]) || is_positive(bits.sources[Inst::b])))
-      return native(Native::times_sign, test.lane, {.a = x.reg, .b = test.sources[value]});
-  }
-  return std::nullopt;
+  const std::optional<ByConstant> compared = by_constant(*this, test, test.lane);
+  if (!compared || compared->bits != 0) return std::nullopt;
+  const Inst bits = loop()[compared->value.reg];
+  if (!bits.is(Op::bit_and) || (!is_positive(bits.sources[Inst::a]) && !is_positive(bits.sources[Inst::b])))
+    return std::nullopt;
+  return native(Native::times_sign, test.lane, {.a = x.reg, .b = compared->value.reg});
 }
 
 Vec X86Selector::bitwise(Op op, Vec a, Vec b) {

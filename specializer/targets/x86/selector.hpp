@@ -58,6 +58,14 @@ class X86Selector final : public Selector {
   std::optional<Vec> under_mask(Reg mask, Vec computed, Vec rest);
 };
 
+/// The operands of an instruction, where one is the same constant in every lane.
+struct ByConstant {
+  Vec value;
+  std::uint64_t bits;
+};
+/// The constant is the second operand, or either one if they commute.
+[[nodiscard]] std::optional<ByConstant> by_constant(Selector& selector, const Inst& inst, Lane lane);
+
 /// The top bit of each lane as a mask register, and back.
 [[nodiscard]] Reg to_mask(Vec x);
 [[nodiscard]] Vec from_mask(Selector& selector, Reg mask, Lane lane);

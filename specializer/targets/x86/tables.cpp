@@ -47,12 +47,8 @@ bool is_masked(const ir::Node& index) { return index.op == Op::bit_and || index.
 Vec without_mask(Vec index, std::uint64_t needed) {
   const Inst& inst = (*index.selector)[index.reg];
   if (!inst.is(Op::bit_and) || inst.sources[Inst::mask] != no_reg) return index;
-  for (const auto& [value, mask] : {std::pair(Inst::a, Inst::b), std::pair(Inst::b, Inst::a)}) {
-    const std::optional<std::uint64_t> bits =
-        index.selector->splat_bits({index.selector, inst.sources[mask], index.lane});
-    if (bits && (*bits & needed) == needed) return {index.selector, inst.sources[value], index.lane};
-  }
-  return index;
+  const std::optional<ByConstant> masked = by_constant(*index.selector, inst, index.lane);
+  return masked && (masked->bits & needed) == needed ? masked->value : index;
 }
 
 }  // namespace
