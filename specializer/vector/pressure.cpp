@@ -29,6 +29,13 @@ Sequence invariants_of(const Loop& loop, const Sequence& body, Scratch<Value>& v
   Sequence invariants;
   for (int position = 0; position < std::ssize(body); ++position) {
     const Inst& inst = loop[body[position]];
+    // An inner loop loads its invariants before its first pass. A guard has only the one.
+    if (const Region* guard = inst.kind == Kind::region ? &loop.regions[inst.id] : nullptr;
+        guard != nullptr && guard->is_guard && guard->passes > 0) {
+      for (const Reg reg : guard->invariants) {
+        if (loop[reg].level != Level::step && ++values[reg].uses == 1) invariants.push_back(reg);
+      }
+    }
     const std::span<const Reg> sources = loop.sources_of(body[position]);
     for (int i = 0; i < std::ssize(sources); ++i) {
       const Reg source = sources[i];
