@@ -21,8 +21,12 @@ Fraction overlay(Fraction s, Fraction sa, Fraction d, Fraction da) {
 }
 
 Fraction polynomial(const Domain& domain, Blend mode, Fraction s, Fraction sa, Fraction d, Fraction da) {
-  const auto without_alpha = [&](Fraction pixel) {
-    return Fraction{domain.pack(domain.colour_of(pixel.value), constant(pixel.value.type().lane, 0))};
+  const auto without_alpha = [&]<class Number>(Number pixel) {
+    return Number{domain.pack(domain.colour_of(pixel.value), constant(pixel.value.type().lane, 0))};
+  };
+  // s + d - overlap, in an order that leaves neither 0 to 1 nor the values of opaque pixels.
+  const auto sum_less = [&](Products overlap) {
+    return Fraction{greater(s, d).value - rounded(overlap).value} + lesser(s, d);
   };
   switch (mode) {
     case Blend::clear: return {constant(d.value.type(), 0)};
@@ -48,12 +52,15 @@ Fraction polynomial(const Domain& domain, Blend mode, Fraction s, Fraction sa, F
     case Blend::overlay: return overlay(s, sa, d, da);
     case Blend::hard_light: return overlay(d, da, s, sa);
     // B = min(Cb, Cs) and max(Cb, Cs)
-    case Blend::darken: return lesser(s + d * ~sa, d + s * ~da);
-    case Blend::lighten: return greater(s + d * ~sa, d + s * ~da);
+    case Blend::darken: return sum_less(greater(s * da, d * sa));
+    case Blend::lighten: return sum_less(lesser(s * da, d * sa));
     // B = |Cb - Cs|
-    case Blend::difference: return rounded(s * ~da + d * ~sa + distance(s * da, without_alpha(d) * sa));
+    case Blend::difference: {
+      const Products overlap = lesser(s * da, d * sa);
+      return rounded((as_product(s) - overlap) + (as_product(d) - without_alpha(overlap)));
+    }
     // Exclusion: B = Cb + Cs - 2 Cb Cs
-    default: return rounded(s * ~d + d * ~without_alpha(s));
+    default: return rounded(mixed(s, ~without_alpha(s), d));
   }
 }
 

@@ -32,7 +32,6 @@ struct Product {
 inline bool is_real(Expr value) { return is_float(value.type().lane); }
 
 inline Expr saturating_sum(Expr a, Expr b) { return is_real(a) ? a + b : add_sat(a, b); }
-inline Expr distance(Expr a, Expr b) { return is_real(a) ? abs(a - b) : abs_diff(a, b); }
 
 /// 1 - a.
 inline Fraction operator~(Fraction a) { return {is_real(a.value) ? 1 - a.value : 255 - a.value}; }
@@ -41,19 +40,36 @@ inline Fraction operator+(Fraction a, Fraction b) { return {saturating_sum(a.val
 inline Fraction operator-(Fraction a, Fraction b) {
   return {is_real(a.value) ? max(a.value - b.value, 0) : sub_sat(a.value, b.value)};
 }
-inline Fraction distance(Fraction a, Fraction b) { return {distance(a.value, b.value)}; }
+inline Fraction distance(Fraction a, Fraction b) {
+  return {is_real(a.value) ? abs(a.value - b.value) : abs_diff(a.value, b.value)};
+}
 inline Fraction lesser(Fraction a, Fraction b) { return {min(a.value, b.value)}; }
 inline Fraction greater(Fraction a, Fraction b) { return {max(a.value, b.value)}; }
 
 inline Product operator*(Fraction a, Fraction b) { return {a.value, b.value}; }
 inline Products operator+(Products a, Products b) { return {saturating_sum(a.value, b.value)}; }
-inline Products distance(Products a, Products b) { return {distance(a.value, b.value)}; }
+/// `b` is at most `a`.
+inline Products operator-(Products a, Products b) { return {a.value - b.value}; }
+inline Products lesser(Products a, Products b) { return {min(a.value, b.value)}; }
+inline Products greater(Products a, Products b) { return {max(a.value, b.value)}; }
+
+/// a * 1.
+inline Products as_product(Fraction a) {
+  return {is_real(a.value) ? a.value : cast<std::uint16_t>(a.value) * 255};
+}
+
+/// from * (1 - weight) + to * weight. The words may wrap on the way to it.
+inline Products mixed(Fraction from, Fraction to, Fraction weight) {
+  const auto wide = [](Fraction a) { return is_real(a.value) ? a.value : cast<std::uint16_t>(a.value); };
+  return {as_product(from).value + (wide(to) - wide(from)) * wide(weight)};
+}
 
 inline Fraction rounded(Product a) {
   return {is_real(a.left) ? a.left * a.right : mul_norm(a.left, a.right)};
 }
+/// Dividing by 255 is multiplying by 257 and dropping 16 bits.
 inline Fraction rounded(Products a) {
-  return {is_real(a.value) ? a.value : cast<std::uint8_t>((min(a.value, 255 * 255) + 127) / 255)};
+  return {is_real(a.value) ? a.value : saturate<std::uint8_t>(mul_high(add_sat(a.value, 128), 257))};
 }
 
 /// `a` is a whole number of steps, so rounding `b` alone rounds the sum.

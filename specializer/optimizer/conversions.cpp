@@ -181,6 +181,8 @@ bool builds_half(const Term& t) {
 constexpr std::array rules{
   RULE(merge_casts, cast, integers, is_integer(t.lane()) && a.is(Op::cast) && is_integer(a.a().lane()) &&
        (t.size() <= a.size() || !a.range.wrapped), a.a()),
+  RULE(extend_saturated, cast, integers, is_integer(t.lane()) && a.is(Op::saturate) && a.a().size() == t.size() &&
+       a.size() < t.size() && a.a().range.low >= 0, min(a.a(), ir::highest_bits(a.lane()))),
   RULE(narrow_column, cast, integers, a.is(Op::column) && truncates(t), a.with(t.lane(), std::span<Expr>())),
   RULE(shift_upper_half, cast, quadwords, truncates(t) && a.is_by_constant(Op::shr) && a.b().bits() >= 32 &&
        t.channel_count() == 1, upper_half(a.a()) >> (a.b().bits() - 32)),

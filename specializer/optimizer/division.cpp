@@ -227,6 +227,18 @@ Expr approximate_byte_product(Expr a, Expr b) {
   return mul_round(-cast(Lane::i16, a), fraction);
 }
 
+/// For each byte b, the fraction of 2^15 whose rounded product with every byte a is that of a * b / 255. It
+/// is floor(128.5 * b) or the next number, and no formula tells which.
+constexpr auto byte_fractions = [] {
+  std::array<std::int16_t, 256> fractions{};
+  for (int b = 0; b < 256; ++b) {
+    int fraction = b * 257 / 2;
+    for (int a = 0; a < 256; ++a) fraction += (a * fraction + 0x4000) >> 15 < (a * b + 127) / 255 ? 1 : 0;
+    fractions[b] = static_cast<std::int16_t>(fraction);
+  }
+  return fractions;
+}();
+
 /// Dividing by 2^n - 1 is multiplying by 2^n + 1 and dropping 2n bits.
 Expr normalized_product(const Term& a, const Term& b) {
   const Lane wide = integer_lane(2 * a.size(), false);
@@ -290,6 +302,9 @@ constexpr std::array rules{
   RULE(long_division, div, quadwords, must_emulate(t), by_magnitudes(a, b, long_quotient)),
 
   RULE(normalized_one, mul_norm, normalized, b.has_bits(UINT64_MAX), a),
+  RULE(scale_by_fraction, mul_norm, only(Lane::u8), a.varies() && !b.varies() && !b.node.is_constant() &&
+       !t.is_native() && t.target().has(Op::mul_round, Lane::i16),
+       mul_round(cast(Lane::i16, a), lookup(Lane::i16, std::as_bytes(std::span(byte_fractions)), b))),
   // A factor that is repeated across channels is the cheaper one to convert.
   RULE(approximate_byte_product, mul_norm, only(Lane::u8),
        t.is_fast() && !t.is_native() && !b.node.is_constant() && t.target().has(Op::mul_round, Lane::i16),
