@@ -30,22 +30,56 @@ Weights weights_of(YuvMatrix matrix) {
   }
 }
 
-/// offset + the channels of `colour` times `factors`.
-Expr weighted_sum(Expr colour, const std::array<double, 3>& factors, double offset) {
-  if (is_float(colour.type().lane)) {
-    return colour[0] * factors[0] + colour[2] * factors[2] + (colour[1] * factors[1] + offset);
-  }
+/// Whole weights, which stand for real ones times 2^shift. Their sum is rounded as one number, so that greys
+/// come out right.
+struct FixedWeights {
+  std::array<long, 3> of;
+  int shift;
+};
+
+/// Each fits a word.
+FixedWeights word_weights(const std::array<double, 3>& factors) {
   int shift = 15;
   while (std::ranges::any_of(factors,
                              [&](double factor) { return std::ldexp(std::abs(factor), shift) > 32767; }))
     --shift;
   const auto fixed = [shift](double value) { return std::lround(std::ldexp(value, shift)); };
-  // Green makes up for the rounding of the others, so that greys come out exactly.
-  const long r = fixed(factors[0]);
-  const long b = fixed(factors[2]);
-  const long g = fixed(factors[0] + factors[1] + factors[2]) - r - b;
+  const long r = fixed(factors[red]);
+  const long b = fixed(factors[blue]);
+  return {{r, fixed(factors[red] + factors[green] + factors[blue]) - r - b, b}, shift};
+}
+
+/// Those of green and blue are one word times two bytes whose sum is at most 128, and that of red is a word
+/// times a byte. Processors multiply and add in just these two steps.
+FixedWeights nested_weights(const std::array<double, 3>& factors) {
+  const double ratio = factors[blue] / factors[green];
+  const auto blue_for = [&](long g) { return std::lround(ratio * static_cast<double>(g)); };
+  const auto error = [&](long g) {
+    return std::abs(static_cast<double>(blue_for(g)) / static_cast<double>(g) - ratio);
+  };
+  long g = 1;
+  for (long next = 2; next + blue_for(next) <= 128; ++next) g = error(next) <= error(g) ? next : g;
+  const long both = g + blue_for(g);
+  constexpr long r = 64;
+  const double unit = (factors[green] + factors[blue]) / static_cast<double>(both);
+  const int shift = std::ilogb(32000 / std::max(unit, factors[red] / r));
+  const long scale = std::lround(std::ldexp(unit, shift));
+  const long rest =
+      std::lround(std::ldexp(factors[red] + factors[green] + factors[blue], shift)) - both * scale;
+  return {{(rest + r / 2) / r * r, g * scale, blue_for(g) * scale}, shift};
+}
+
+/// offset + the channels of `colour` times `factors`.
+Expr weighted_sum(Expr colour, const std::array<double, 3>& factors, double offset) {
+  if (is_float(colour.type().lane)) {
+    return colour[0] * factors[0] + colour[2] * factors[2] + (colour[1] * factors[1] + offset);
+  }
+  const bool is_luma_of_bytes = colour.type().lane == Lane::u8 && std::ranges::min(factors) > 0;
+  const auto [weights, shift] = is_luma_of_bytes ? nested_weights(factors) : word_weights(factors);
   const Expr wide = cast<std::int32_t>(colour);
-  return (wide[0] * r + wide[2] * b + wide[1] * g + fixed(offset + 0.5)) >> shift;
+  return (wide[0] * weights[0] + wide[2] * weights[2] + wide[1] * weights[1] +
+          std::lround(std::ldexp(offset + 0.5, shift))) >>
+         shift;
 }
 
 /// Luma and the two parts of chroma, as words in which 1 is 255 << bits.

@@ -1,6 +1,7 @@
 target_sources(loopsmith PRIVATE
   arms.cpp
   bits.cpp
+  channel_sums.cpp
   channels.cpp
   contraction.cpp
   conversions.cpp

@@ -84,6 +84,9 @@ Rewrite fix_up_conversion(const Site& site, Uses uses);
 Rewrite specialize_arms(const Term& t);
 /// A 32-bit product of 16-bit numbers by way of 16-bit multiplies.
 Rewrite widening_product(const Term& t);
+/// The sum of the three or four bytes of `pixel` times `weights`, as an i32, if two multiply-adds can give
+/// it.
+Rewrite weighted_channels(const Term& pixel, const std::array<std::int64_t, 4>& weights);
 /// A 64-bit product with 2^m + 2^n or 2^m - 2^n as shifts and an addition, where that costs less.
 Rewrite shifted_sum(const Term& t);
 /// `cast(lane, t)` computed in narrow lanes, since the upper bits are not wanted.

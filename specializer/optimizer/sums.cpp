@@ -217,6 +217,41 @@ void add_pairs(Term& total, std::vector<Addend>& addends, bool (*is_eligible)(co
   if (waiting) addends.push_back(*waiting);
 }
 
+/// The value of three or four bytes that `t` is one channel of.
+std::optional<Ref> pixel_of(const Term& t) {
+  const bool is_channel = t.is(Op::swizzle) && t.node.type == Lane::u8 && t.varies() &&
+                          (t.a().channel_count() == 3 || t.a().channel_count() == 4);
+  return is_channel ? std::optional(t.a().ref()) : std::nullopt;
+}
+
+/// Takes from `addends` those that are most of a pixel, and adds their sum to `total`.
+void add_pixels(Term& total, std::vector<Addend>& addends) {
+  const auto source = [](const Addend& x) { return x.factor ? std::nullopt : pixel_of(x.value.unwrapped()); };
+  std::map<Ref, std::array<std::int64_t, 4>> pixels;
+  for (const Addend& x : addends) {
+    if (const std::optional<Ref> pixel = source(x))
+      pixels[*pixel][x.value.unwrapped().node.source_channel(0)] += x.coefficient;
+  }
+  for (const auto& [pixel, weights] : pixels) {
+    const Term bytes(total.graph(), pixel);
+    // Three bytes have to be shuffled either way, and then words hold twice as many sums.
+    if (std::ranges::count(weights, 0) > 1 || (bytes.channel_count() == 3 && total.size() == 2)) continue;
+    const Rewrite sum = weighted_channels(bytes, weights);
+    if (!sum) continue;
+    total = total + cast(total.lane(), *sum);
+    std::erase_if(addends, [&, taken = pixel](const Addend& x) { return source(x) == taken; });
+  }
+}
+
+/// The channel that shares a dword with `t`, if that is an even one of some words.
+Rewrite next_word(const Term& t) {
+  const Term x = t.unwrapped();
+  if (!x.is(Op::swizzle) || x.channel_count() > 1 || x.size() != 2) return {};
+  const int next = x.node.source_channel(0) | 1;
+  if (next == x.node.source_channel(0) || next == x.a().channel_count()) return {};
+  return x.a()[next];
+}
+
 /// a * k + b * k is (a + b) * k, unless a + b would be too wide for dot_words where a and b are not.
 void merge_repeats(Lane lane, std::vector<Addend>& addends) {
   std::map<std::int64_t, std::size_t> positions;
@@ -240,7 +275,9 @@ void merge_repeats(Lane lane, std::vector<Addend>& addends) {
 Expr sum_of(Type type, std::vector<Addend> addends, std::uint64_t offset) {
   const Term zero = constant(type, 0);
   Term total = zero;
-  if (zero.size() == 2 && zero.target().has(Op::dot_bytes, Lane::u16)) {
+  const bool has_dot_bytes = zero.target().has(Op::dot_bytes, Lane::u16);
+  if (has_dot_bytes) add_pixels(total, addends);
+  if (zero.size() == 2 && has_dot_bytes) {
     add_pairs(total, addends, is_byte_product, dot_of_bytes);
     // Larger weights can be the unsigned operand, if the bytes are centred to be the signed one.
     const auto centred = [&](const Addend& x, const Addend& y) -> Rewrite {
@@ -287,7 +324,11 @@ std::map<Ref, LinearForm> find_sums(ir::Graph& graph, Uses uses) {
     const auto is_byte = [&](const LinearForm::Product& p) {
       return size == 2 && graph[p.value].type.lane == Lane::u8;
     };
+    const auto is_of_pixel = [&](const LinearForm::Product& p) {
+      return pixel_of({graph, p.value}).has_value();
+    };
     if (std::ranges::count_if(form.products, multiplies) >= 2 ||
+        std::ranges::count_if(form.products, is_of_pixel) >= 3 ||
         std::ranges::count_if(form.products, is_byte) >= 4)
       sums[ref] = std::move(form);
   }
@@ -356,9 +397,14 @@ Rewrite widening_product(const Term& t) {
   const Term b = t.b();
   const bool are_words = a.is_free_in(2) && b.is_free_in(2);
   if (a.fits(Lane::i16) && b.fits(Lane::i16) && !(are_words && b.varies())) {
-    // With zero in one upper half, the other may hold anything: for a 32-bit value, its own sign.
+    // With zero in one upper half, the other may hold anything: the next channel, or the sign of a 32-bit
+    // value.
     const auto low_half = [](const Term& x) { return cast(Lane::u32, cast(Lane::u16, x)); };
-    return make(Op::dot_words, a.is_free_in(2) ? low_half(a) : cast(Lane::u32, a), low_half(b));
+    const Rewrite next = next_word(a);
+    const Expr words = next              ? joined(Lane::u16, a, *next)
+                       : a.is_free_in(2) ? low_half(a)
+                                         : cast(Lane::u32, a);
+    return make(Op::dot_words, words, low_half(b));
   }
   for (const Lane lane : {Lane::i16, Lane::u16}) {
     if (!are_words || !a.fits(lane) || !b.fits(lane)) continue;

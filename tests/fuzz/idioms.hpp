@@ -14,21 +14,37 @@ class Idioms : public Spellings {
  protected:
   void idiom() {
     if (random_.percent(25)) return spelling();
-    (this->*random_.one_of({&Idioms::fixed_point,        &Idioms::fixed_point,
-                            &Idioms::fixed_point,        &Idioms::fixed_point,
-                            &Idioms::sum_of_products,    &Idioms::sum_of_products,
-                            &Idioms::divide_by_constant, &Idioms::divide_by_constant,
-                            &Idioms::spell_out,          &Idioms::spell_out,
-                            &Idioms::function_of_byte,   &Idioms::quantize,
-                            &Idioms::move_bits,          &Idioms::threshold_ladder,
-                            &Idioms::masked_product,     &Idioms::range_test,
-                            &Idioms::sum_of_bytes,       &Idioms::filter,
-                            &Idioms::across_channels,    &Idioms::neighbouring_entries,
-                            &Idioms::short_products,     &Idioms::divide_small_number,
-                            &Idioms::requantize,         &Idioms::read_tile,
-                            &Idioms::cut_fields,         &Idioms::count_conditions,
-                            &Idioms::each_channel,       &Idioms::cancel,
-                            &Idioms::compare_scaled,     &Idioms::whole_floats}))();
+    (this->*random_.one_of({&Idioms::fixed_point,
+                            &Idioms::fixed_point,
+                            &Idioms::fixed_point,
+                            &Idioms::fixed_point,
+                            &Idioms::sum_of_products,
+                            &Idioms::sum_of_products,
+                            &Idioms::divide_by_constant,
+                            &Idioms::divide_by_constant,
+                            &Idioms::spell_out,
+                            &Idioms::spell_out,
+                            &Idioms::function_of_byte,
+                            &Idioms::quantize,
+                            &Idioms::move_bits,
+                            &Idioms::threshold_ladder,
+                            &Idioms::masked_product,
+                            &Idioms::range_test,
+                            &Idioms::sum_of_bytes,
+                            &Idioms::filter,
+                            &Idioms::across_channels,
+                            &Idioms::weigh_channels,
+                            &Idioms::neighbouring_entries,
+                            &Idioms::short_products,
+                            &Idioms::divide_small_number,
+                            &Idioms::requantize,
+                            &Idioms::read_tile,
+                            &Idioms::cut_fields,
+                            &Idioms::count_conditions,
+                            &Idioms::each_channel,
+                            &Idioms::cancel,
+                            &Idioms::compare_scaled,
+                            &Idioms::whole_floats}))();
   }
 
  private:
@@ -267,6 +283,21 @@ class Idioms : public Spellings {
       terms.push_back(squares ? apply(Op::mul, {term, term}) : term);
     }
     sum_of(terms, wide.lane, {1});
+  }
+
+  /// Weights that are bytes, that are too heavy for a pair, and that have common factors.
+  void weigh_channels() {
+    const Type type{u8, random_.between(3, 4)};
+    const Id pixel = pick(type);
+    std::vector<Id> terms;
+    for (int c = random_.below(type.channels - 2); c < type.channels; ++c)
+      terms.push_back(emit(u8, "swizzle", {pixel}, {c}));
+    const Lane lane = random_.one_of({i16, u16, i32, u32});
+    if (random_.percent(70)) {
+      sum_of(terms, lane, {1, 1, 2, 29, 64, 77, 127, 128, 150, -1, -38, -128, -129});
+    } else {
+      sum_of(terms, i32, {1000, 7000, -90'000, 121'000, 32'767, 32'768, 4'161'409});
+    }
   }
 
   void neighbouring_entries() {

@@ -351,8 +351,10 @@ std::optional<Vec> specialize(Op op, Vec a, Vec b, Vec c) {
   if (op == Op::add && selector.has(Native::accumulate_words, a.lane) && selector.splat_bits(b) != 0) {
     for (const auto& [total, pairs] : {std::pair(a.reg, b.reg), std::pair(b.reg, a.reg)}) {
       const Inst dot = selector[pairs];
-      if (!dot.is(Op::dot_words) || dot.level != Level::step || dot.is_shared) continue;
-      return selector.native(Native::accumulate_words, a.lane,
+      const bool is_of_bytes = dot.is(Native::accumulate_bytes) &&
+                               selector.splat_bits({&selector, dot.sources[Inst::tied], a.lane}) == 0;
+      if ((!dot.is(Op::dot_words) && !is_of_bytes) || dot.level != Level::step || dot.is_shared) continue;
+      return selector.native(is_of_bytes ? Native::accumulate_bytes : Native::accumulate_words, a.lane,
                              {.tied = total, .a = dot.sources[Inst::a], .b = dot.sources[Inst::b]});
     }
   }
@@ -378,6 +380,16 @@ std::optional<Vec> specialize(Op op, Vec a, Vec b, Vec c) {
   const std::optional<std::uint64_t> bits = selector.splat_bits(b);
   if (!bits) return std::nullopt;
   switch (op) {
+    case Op::dot_words: {
+      // The sum of two sums of two products.
+      const Inst pairs = selector[a.reg];
+      if (*bits != 0x1'0001 || !pairs.is(Op::dot_bytes) || pairs.is_shared ||
+          !selector.has(Native::accumulate_bytes, Lane::i32))
+        return std::nullopt;
+      return selector.native(
+          Native::accumulate_bytes, Lane::i32,
+          {.tied = a.like(0).reg, .a = pairs.sources[Inst::a], .b = pairs.sources[Inst::b]});
+    }
     case Op::add:
     case Op::sub: return *bits == 0 ? std::optional(a) : std::nullopt;
     case Op::mul:
