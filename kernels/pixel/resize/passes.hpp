@@ -59,6 +59,8 @@ struct Coding {
   friend constexpr bool operator==(Coding, Coding) = default;
 };
 
+inline constexpr int no_alpha = -1;
+
 struct Resampling {
   int channels = 1;  ///< Lanes in an element.
   Coding from;
@@ -67,6 +69,8 @@ struct Resampling {
   double gain = 1;
   double offset = 0;
   bool exact = false;  ///< Integers of 16 bits would be too coarse, even if both codings are shallow.
+  /// The lane of whole-number results that no other may exceed. Only if it `ends_going_down`.
+  int alpha = no_alpha;
 };
 
 /// Whether 16-bit words are fine enough for the samples.
@@ -85,6 +89,9 @@ struct Resampling {
                                     std::array<std::int64_t, 2> size, std::array<double, 2> sigma);
 [[nodiscard]] BufferId add_box(const Workshop& workshop, BufferId from, const Resampling& resampling,
                                std::array<std::int64_t, 2> size, std::array<std::int64_t, 2> radius);
+
+/// Whether the cheaper order of the two filters ends with the one down.
+[[nodiscard]] bool ends_going_down(const Workshop& workshop, const Taps& across, const Taps& down);
 
 /// Filters across and down, in the cheaper order.
 [[nodiscard]] BufferId add_resampling(const Workshop& workshop, BufferId from, const Resampling& resampling,

@@ -263,7 +263,7 @@ Format Planner::filtered_format(const Format& from, const Format& goal, bool kee
 }
 
 Picture Planner::resampled(const Picture& picture, const ImageShape& goal,
-                           const std::array<Stretch, 2>* stretches) const {
+                           const std::array<Stretch, 2>* stretches) {
   const Format& from = picture.shape.format;
   const Format& to = goal.format;
   const auto taps_for = [&](bool chroma, int axis) {
@@ -292,11 +292,18 @@ Picture Planner::resampled(const Picture& picture, const ImageShape& goal,
   };
 
   std::array<std::optional<std::array<Taps, 2>>, 2> taps;
-  return by_component(picture, goal, [&](Channel channel, BufferId buffer, const Resampling& resampling) {
+  return by_component(picture, goal, [&](Channel channel, BufferId buffer, Resampling resampling) {
     const bool chroma = is_chroma(from, channel) && (from.is_subsampled() || to.is_subsampled());
     std::optional<std::array<Taps, 2>>& both = taps[chroma ? 1 : 0];
     if (!both) both = {taps_for(chroma, 0), taps_for(chroma, 1)};
-    return add_resampling(workshop_, buffer, resampling, (*both)[0], (*both)[1]);
+    const auto& [across, down] = *both;
+    // Where whole pixels are rounded, their colour can be limited to their alpha on the way.
+    if (overshoots_ && picture.buffers.size() == 1 && to.number == Number::normalized &&
+        curve_ == Curve::keep && ends_going_down(workshop_, across, down)) {
+      resampling.alpha = to.alpha.offset / (8 * size_of(resampling.to.lane));
+      overshoots_ = false;
+    }
+    return add_resampling(workshop_, buffer, resampling, across, down);
   });
 }
 

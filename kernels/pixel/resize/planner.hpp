@@ -57,7 +57,7 @@ class Planner {
   [[nodiscard]] Format filtered_format(const Format& from, const Format& goal, bool keeps_channels,
                                        bool last) const;
   [[nodiscard]] Picture resampled(const Picture& picture, const ImageShape& goal,
-                                  const std::array<Stretch, 2>* stretches) const;
+                                  const std::array<Stretch, 2>* stretches);
   [[nodiscard]] Picture through_loop(const Picture& picture, const Format& format, bool last);
 
   Workshop workshop_;

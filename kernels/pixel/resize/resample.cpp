@@ -42,16 +42,16 @@ bool fits_words(const Sum& sum) {
          sum.shift > 15 && 2 * sum.taps <= 1 << (sum.shift - 15) && std::abs(sum.bias) < 1 << 27;
 }
 
-/// The arguments are the weights, a row for each tap, and those of `store`. Channels are just more columns.
+/// The arguments are the weights, a row for each tap, and those of `store`.
 constexpr Kernel filter_down{
     "filter_down", [](const Sum& sum, Builder& builder) {
       const Table<Any> weights = builder.table(sum.weight_type(), sum.weight_words());
-      const auto row = [&](int) -> Expr { return builder.in(sum.from.lane); };
+      const auto row = [&](int) -> Expr { return builder.in({sum.from.lane, sum.channels}); };
       const auto word = [&](int i) -> Expr { return weights[constant(Lane::i32, i)]; };
       if (!fits_words(sum)) return store(sum, weighted(sum, row, word), builder);
       Expr total = constant(Lane::i16, (sum.bias + (1 << 14)) >> 15);
       for (int k = 0; k < sum.taps; ++k) total += mul_round(row(k), word(k / 2)[k % 2]);
-      builder.out(sum.to.lane) = lane_of_sample(sum, total >> (sum.shift - 15));
+      builder.out({sum.to.lane, sum.channels}) = lane_of_sample(sum, total >> (sum.shift - 15));
     }};
 
 /// The arguments are the row as a table of bytes, the offset of each column's window, an array for each word
@@ -192,7 +192,7 @@ class DownPass final : public FilterPass {
       weights[(output * calls + call) * words + i] = word;
     });
     compile_calls([&](Sum part) {
-      part.channels = 1;
+      part.channels = lanes_together();
       return workshop.compile(filter_down, part);
     });
   }
@@ -213,11 +213,15 @@ class DownPass final : public FilterPass {
         for (int k = 0; k < sum.taps; ++k) add_row(next, run.row(inputs[0], top + k) + input_offset);
         add_results(next, call, run.workspace(*this),
                     run.row(outputs[0], y) + skipped * size_of(sum.to.lane));
-        extent_of(columns.size() * sum.channels, 1, false).write_to(next);
+        extent_of(columns.size() * sum.channels / lanes_together(), 1, false).write_to(next);
         function_of(call).pointer()(slots.data(), function_of(call).context());
       }
     }
   }
+
+ private:
+  /// Channels that have nothing to do with each other are just more columns.
+  [[nodiscard]] std::uint8_t lanes_together() const { return sum.alpha == no_alpha ? 1 : sum.channels; }
 };
 
 class GatheringPass final : public FilterPass {
@@ -363,6 +367,7 @@ int bits_of(Coding coding) { return coding.lane == Lane::i16 ? working_bits : co
 /// The Sum of a pass, and what its integer weights add up to.
 std::pair<Sum, std::int32_t> sum_for(const Resampling& step, const Taps& taps) {
   Sum sum{step.from, step.to, static_cast<std::uint8_t>(step.channels)};
+  sum.alpha = step.alpha;
   // Weights are scaled up as they get more and smaller, as far as the sum has room, which is further for
   // bytes.
   const std::size_t most_taps = most_integer_taps * (step.from.bits == 8 ? 4 : 1);
@@ -392,6 +397,7 @@ std::array<Resampling, 2> in_two_steps(const Resampling& whole) {
   first.to = second.from = exact ? Coding{} : Coding{Lane::i16, 0, 16};
   first.gain = exact ? 1 : 1 << (working_bits - bits_of(whole.from));
   first.offset = 0;
+  first.alpha = no_alpha;
   second.gain /= first.gain;
   return {first, second};
 }
@@ -401,6 +407,21 @@ BufferId add_filter(const Workshop& workshop, std::unique_ptr<Pass> pass, Buffer
   pass->inputs = {from};
   const Component shape{.size = static_cast<std::uint8_t>(step.channels * size_of(step.to.lane))};
   return workshop.chain->add(std::move(pass), {&shape, 1}).outputs[0];
+}
+
+// A tap across costs a shuffle or a gather more than one down. The order changes the rounding, so it must not
+// depend on the processor.
+bool ends_going_down(const Workshop& workshop, const Taps& across, const Taps& down) {
+  if (across.is_identity() || down.is_identity()) return across.is_identity();
+  const auto cost = [](const Taps& taps, double factor, std::int64_t lines) {
+    return factor * static_cast<double>((taps.count + 2) * taps.first.size()) * static_cast<double>(lines);
+  };
+  const auto used = [](const Taps& taps) {
+    return std::abs(taps.first.back() - taps.first.front()) + static_cast<std::int64_t>(taps.count);
+  };
+  const double factor = workshop.bakes_positions ? 2 : 4;
+  return cost(across, factor, used(down)) + cost(down, 1, std::ssize(across.first)) <=
+         cost(down, 1, used(across)) + cost(across, factor, std::ssize(down.first));
 }
 
 BufferId add_resampling(const Workshop& workshop, BufferId from, const Resampling& resampling,
@@ -421,23 +442,9 @@ BufferId add_resampling(const Workshop& workshop, BufferId from, const Resamplin
   if (across.is_identity()) return add(false, from, across.inputs, resampling);
   if (down.is_identity()) return add(true, from, down.inputs, resampling);
   const auto [first, second] = in_two_steps(resampling);
-
-  // A tap across costs a shuffle or a gather more than one down. The order changes the rounding, so it must
-  // not depend on the processor.
-  const auto cost = [](const Taps& taps, double factor, std::int64_t lines) {
-    return factor * static_cast<double>((taps.count + 2) * taps.first.size()) * static_cast<double>(lines);
-  };
-  const double factor = workshop.bakes_positions ? 2 : 4;
-  const std::int64_t columns = std::ssize(across.first);
-  const std::int64_t rows = std::ssize(down.first);
-  const auto used = [](const Taps& taps) {
-    return std::abs(taps.first.back() - taps.first.front()) + static_cast<std::int64_t>(taps.count);
-  };
-  if (cost(across, factor, used(down)) + cost(down, 1, columns) <=
-      cost(down, 1, used(across)) + cost(across, factor, rows)) {
-    return add(false, add(true, from, down.inputs, first), columns, second);
-  }
-  return add(true, add(false, from, across.inputs, first), rows, second);
+  return ends_going_down(workshop, across, down)
+             ? add(false, add(true, from, down.inputs, first), std::ssize(across.first), second)
+             : add(true, add(false, from, across.inputs, first), std::ssize(down.first), second);
 }
 
 }  // namespace loopsmith::pixel::detail

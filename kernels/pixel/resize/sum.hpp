@@ -25,13 +25,14 @@ struct Sum {
   std::int32_t bias = 0;
   float gain = 1;  ///< and a real one is sum * gain + offset.
   float offset = 0;
+  std::int32_t alpha = no_alpha;  ///< As in Resampling.
 
   [[nodiscard]] Lane lane() const { return real ? Lane::f32 : Lane::i32; }
   /// Integer weights come in pairs, as a multiply-add takes them.
   [[nodiscard]] int weights_in_word() const { return real ? 1 : 2; }
   [[nodiscard]] int weight_words() const { return (taps + weights_in_word() - 1) / weights_in_word(); }
   [[nodiscard]] Type weight_type() const { return real ? Type(Lane::f32) : Type(Lane::i16, 2); }
-  [[nodiscard]] auto key() const { return std::bit_cast<std::array<std::uint64_t, 3>>(*this); }
+  [[nodiscard]] auto key() const { return std::bit_cast<std::array<std::uint32_t, 7>>(*this); }
 };
 
 /// The number in a stored lane.
@@ -42,7 +43,8 @@ struct Sum {
 
 /// The stored lane for a whole number, which saturates.
 [[nodiscard]] inline Expr lane_of_sample(const Sum& sum, Expr number) {
-  const Expr lane = saturate(sum.to.lane, number);
+  Expr lane = saturate(sum.to.lane, number);
+  if (sum.alpha != no_alpha) lane = min(lane, lane[sum.alpha]);
   return sum.to.bits < 8 * size_of(sum.to.lane) ? min(lane, (1 << sum.to.bits) - 1) << sum.to.shift : lane;
 }
 
