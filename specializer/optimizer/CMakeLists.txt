@@ -17,6 +17,7 @@ target_sources(loopsmith PRIVATE
   reassociation.cpp
   reductions.cpp
   selects.cpp
+  siblings.cpp
   sums.cpp
   superwords.cpp
   tables.cpp)

@@ -40,6 +40,17 @@ Expr bounded(const Term& x, Bound bound) {
   return x.is(Op::round) || x.is(Op::trunc) ? make(x.node.op, bound(x.a())) : bound(x);
 }
 
+/// A clamp of a rounded number, with the rounding done last. Only the sign of a zero may differ.
+Rewrite rounded_last(const Term& t) {
+  if (t.rounds()) return t;
+  if (!is_clamp(t) || !t.b().is(Op::constant) || t.b().range.nan ||
+      std::trunc(t.b().range.low) != t.b().range.high)
+    return {};
+  const Rewrite inner = t.a().rounds() || is_clamp(t.a()) ? rounded_last(t.a()) : std::nullopt;
+  if (!inner || !Term(*inner).rounds()) return {};
+  return make(Term(*inner).node.op, make(t.node.op, Term(*inner).a(), t.b()));
+}
+
 Expr without_nan(Expr x) { return select(x == x, x, 0); }  // NOLINT(misc-redundant-expression)
 
 bool can_guard(const Term& x) { return x.varies() && x.node.scope == 0 && x.target().register_bytes() >= 16; }
@@ -198,6 +209,10 @@ constexpr std::array rules{
        is_signed(a.lane()) ? max(a, 0) : min(a, ir::highest_bits(t.lane()))),
   RULE(saturate_clamp, saturate, integers, is_clamp(a), clamp_after_saturating(t.lane(), a)),
 
+  RULE(round_after_clamping, cast, floats, is_integer(t.lane()) && is_clamp(a), rounded_last(a)),
+  // What is negative becomes 0 in an unsigned lane, however it is rounded.
+  RULE(needless_floor, cast, floats, is_integer(t.lane()) && a.is(Op::floor) &&
+       (!is_signed(t.lane()) || a.range.low >= 0), a.a()),
   RULE(float_to_narrow, cast, floats, is_integer(t.lane()) && t.size() < 4,
        saturate(t.lane(), needs_fix_ups(t) ? ready_to_saturate(t.lane(), a) : cast(Lane::i32, a))),
   RULE(float_in_range, cast, floats,

@@ -129,19 +129,17 @@ Rewrite by_signed_product(const Term& x, std::uint64_t divisor) {
   }
 }
 
-/// (x + 0.5) / d has the same whole part as x / d, and room for the error of a reciprocal, which can be
-/// shared.
-Expr midpoint_product(const Term& x, Expr reciprocal) {
-  return x.target().has(Op::fma, x.lane()) ? fma(x, reciprocal, reciprocal * 0.5) : (x + 0.5) * reciprocal;
-}
-
 /// A quotient that is not whole is at least 1 / |x| away from one, relatively, so rounding never reaches it.
+/// Nor does a product with a reciprocal that is one step too large, which is never below a whole quotient.
+/// That reciprocal may be computed outside the loop, or be shared by several channels.
 Rewrite float_quotient(const Term& x, const Term& divisor) {
   const double most = std::max(x.extent(), divisor.extent());
   if (most > 0x1p32) return {};
   const Lane real = most <= 0x1p21 ? Lane::f32 : Lane::f64;
-  const Expr quotient = x.range.low >= 0 ? midpoint_product(cast(real, x), 1 / cast(real, divisor))
-                                         : cast(real, x) / cast(real, divisor);
+  const double above_one = 1 + (real == Lane::f32 ? 0x1p-23 : 0x1p-52);
+  const Expr quotient = x.range.low >= 0 || !divisor.varies()
+                            ? cast(real, x) * (above_one / cast(real, divisor))
+                            : cast(real, x) / cast(real, divisor);
   const bool small = most < 0x1p31;
   if (x.target().saturates_conversions())
     return select(divisor == 0, 0, cast(small ? Lane::i32 : Lane::i64, quotient));
@@ -211,13 +209,19 @@ Rewrite is_multiple(const Term& rest) {
   return rotr(size * size.like(inverse), twos) <= ir::all_ones(size.lane()) / *divisor;
 }
 
-/// x * (k * g) / (d * g) is x * k / d.
-Rewrite cancel_factor(const Term& product, const Term& divisor) {
+/// (x * (k * g) + c) / (d * g) is (x * k + c / g) / d, unless c or the product is negative. Words are better
+/// off with their offset, which may make the quotient one rounding product.
+Rewrite cancel_factor(const Term& dividend, const Term& divisor) {
+  const auto [product, offset] = dividend.with_offset();
+  if (!product.is_exact(Op::mul) ||
+      (offset != 0 && (offset < 0 || product.range.low < 0 || dividend.fits(Lane::u16))))
+    return {};
   const std::int64_t factor = product.b().integer().value_or(1);
   const std::int64_t common =
       product.b().extent() < 0x1p52 ? std::gcd(factor, divisor.integer().value_or(1)) : 1;
   if (common == 1) return {};
-  return cast(divisor.lane(), product.a()) * divisor.like(factor / common) / (divisor / common);
+  return (cast(divisor.lane(), product.a()) * divisor.like(factor / common) + offset / common) /
+         (divisor / common);
 }
 
 /// b as a fraction of 2^15 is ceil(128.5 * b). That overflows at 255 but its negative does not, so a is
@@ -265,8 +269,7 @@ constexpr std::array rules{
   RULE(divide_each_channel, div, integers, b.is(Op::constants),
        combined(t.channel_count(), [&](int c) { return a[c] / b[c]; })),
   RULE(divide_by_zero, div, integers, b.has_bits(0), b),
-  RULE(cancel_factor, div, integers, b.is(Op::constant) && b.range.within(2, 0x1p52) &&
-       a.unwrapped().is_exact(Op::mul), cancel_factor(a.unwrapped(), b)),
+  RULE(cancel_factor, div, integers, b.is(Op::constant) && b.range.within(2, 0x1p52), cancel_factor(a, b)),
   RULE(divide_by_shift, div, unsigned_lanes, b.is_power_of_two(), a >> b.log2()),
   RULE(divide_bytes_as_words, div, only(Lane::u8), b.is(Op::constant), cast(Lane::u16, a) / b.bits()),
   RULE(divide_by_rounding_product, div, unsigned_lanes, b.is(Op::constant) && b.fits(Lane::i32),
@@ -285,6 +288,7 @@ constexpr std::array rules{
        -(a / -b)),
   RULE(divide_by_narrow_shift, div, integers, b.is_power_of_two() && b.range.low > 0 && a.range.low < 0 &&
        a.varies(), by_narrow_shift(a, b)),
+  RULE(halve_signed, div, integers, b.has_bits(2) && a.range.low < 0, (a - (a >> (t.width() - 1))) >> 1),
   RULE(divide_by_signed_shift, div, integers, b.is_power_of_two() && b.range.low > 0 && a.range.low < 0,
        (a + ((a >> (t.width() - 1)) & (b - 1))) >> b.log2()),
   RULE(divide_factor_magnitude, div, integers, b.is(Op::constant) && b.range.low > 0 && a.range.low < 0 &&

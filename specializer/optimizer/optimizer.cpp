@@ -47,12 +47,13 @@ struct GraphRule {
   Rewriter (*analyse)(ir::Graph&, Uses);
 };
 
-constexpr std::array<GraphRule, 18> graph_rules{{
+constexpr std::array<GraphRule, 19> graph_rules{{
     {0, "postpone_conversion", postpone_conversions},
     {0, "merge_arms", merge_arms},
     {1, "drop_dead_bits", drop_dead_bits},
     {1, "split_into_bytes", split_into_bytes},
     {2, "pack_channels", pack_channels},
+    {2, "operate_before_splitting", operate_before_splitting},
     {3, "tabulate_function", tabulate_functions},
     {3, "tabulate_bit_moves", tabulate_bit_moves},
     {3, "assemble_in_halves", on_each_node<assemble_in_halves>},

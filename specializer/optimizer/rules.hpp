@@ -65,6 +65,7 @@ Rewriter postpone_conversions(ir::Graph& graph, Uses uses);
 Rewriter merge_arms(ir::Graph& graph, Uses uses);
 Rewriter split_into_bytes(ir::Graph& graph, Uses uses);
 Rewriter pack_channels(ir::Graph& graph, Uses uses);
+Rewriter operate_before_splitting(ir::Graph& graph, Uses uses);
 Rewriter drop_dead_bits(ir::Graph& graph, Uses uses);
 Rewriter tabulate_functions(ir::Graph& graph, Uses uses);
 Rewriter tabulate_bit_moves(ir::Graph& graph, Uses uses);

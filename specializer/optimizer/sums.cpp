@@ -191,6 +191,27 @@ Rewrite dot_of_words(const Addend& x, const Addend& y) {
   return make(Op::dot_words, values, joined(Lane::u16, first, y.multiplier(Lane::u16)));
 }
 
+/// The channel that shares a dword with `t`, if that is an even one of some words.
+Rewrite next_word(const Term& t) {
+  const Term x = t.unwrapped();
+  if (!x.is(Op::swizzle) || x.channel_count() > 1 || x.size() != 2) return {};
+  const int next = x.node.source_channel(0) | 1;
+  if (next == x.node.source_channel(0) || next == x.a().channel_count()) return {};
+  return x.a()[next];
+}
+
+/// One multiply-add extends and adds two such words, even if they have no weights.
+bool share_dword(const Term& low, const Term& high) {
+  const Rewrite next = high.unwrapped().is(Op::swizzle) ? next_word(low) : std::nullopt;
+  return next && is_same_number(*next, high) && low.fits(Lane::i16) && high.fits(Lane::i16);
+}
+bool is_scaled_channel(const Addend& x) {
+  return !x.factor && x.value.unwrapped().is(Op::swizzle) && x.times({1, 1}).fits(Lane::i16);
+}
+Rewrite dot_of_neighbours(const Addend& x, const Addend& y) {
+  return share_dword(x.value, y.value) ? dot_of_words(x, y) : std::nullopt;
+}
+
 /// Takes from `addends` each two eligible ones that have a `dot` product, and adds that to `total`.
 template <class Dot>
 void add_pairs(Term& total, std::vector<Addend>& addends, bool (*is_eligible)(const Addend&), Dot dot) {
@@ -243,15 +264,6 @@ void add_pixels(Term& total, std::vector<Addend>& addends) {
   }
 }
 
-/// The channel that shares a dword with `t`, if that is an even one of some words.
-Rewrite next_word(const Term& t) {
-  const Term x = t.unwrapped();
-  if (!x.is(Op::swizzle) || x.channel_count() > 1 || x.size() != 2) return {};
-  const int next = x.node.source_channel(0) | 1;
-  if (next == x.node.source_channel(0) || next == x.a().channel_count()) return {};
-  return x.a()[next];
-}
-
 /// a * k + b * k is (a + b) * k, unless a + b would be too wide for dot_words where a and b are not.
 void merge_repeats(Lane lane, std::vector<Addend>& addends) {
   std::map<std::int64_t, std::size_t> positions;
@@ -297,6 +309,7 @@ Expr sum_of(Type type, std::vector<Addend> addends, std::uint64_t offset) {
     if (std::ranges::count_if(addends, is_word_product) % 2 == 1 && std::ranges::none_of(addends, is_apart))
       addends.push_back({zero, 1, zero});
     add_pairs(total, addends, is_word_product, dot_of_words);
+    add_pairs(total, addends, is_scaled_channel, dot_of_neighbours);
   }
   for (const auto& [value, coefficient, factor, group] : addends) {
     const Expr wide = cast(type.lane, value);
@@ -321,6 +334,10 @@ std::map<Ref, LinearForm> find_sums(ir::Graph& graph, Uses uses) {
     const auto multiplies = [](const LinearForm::Product& p) {
       return p.factor || (p.coefficient != 1 && -p.coefficient != 1);
     };
+    const auto are_neighbours = [&](const LinearForm::Product& p, const LinearForm::Product& q) {
+      return size == 4 &&
+             share_dword({graph, std::min(p.value, q.value)}, {graph, std::max(p.value, q.value)});
+    };
     const auto is_byte = [&](const LinearForm::Product& p) {
       return size == 2 && graph[p.value].type.lane == Lane::u8;
     };
@@ -328,6 +345,7 @@ std::map<Ref, LinearForm> find_sums(ir::Graph& graph, Uses uses) {
       return pixel_of({graph, p.value}).has_value();
     };
     if (std::ranges::count_if(form.products, multiplies) >= 2 ||
+        std::ranges::adjacent_find(form.products, are_neighbours) != form.products.end() ||
         std::ranges::count_if(form.products, is_of_pixel) >= 3 ||
         std::ranges::count_if(form.products, is_byte) >= 4)
       sums[ref] = std::move(form);

@@ -3,6 +3,7 @@
 // alpha, may stand apart: its lanes then idle along with the others, and are replaced at the end.
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "specializer/optimizer/rules.hpp"
 
@@ -26,11 +27,11 @@ class Packer {
     root_.erase(root_.begin() + apart_);
   }
 
-  /// Whether every operation packs, nothing else needs its channels, and most sources are already in place.
+  /// Whether every operation packs, nothing else needs its channels, and most sources are whole values.
   bool gains() {
     if (root_.empty() || !is_operation(root_) || !survey(root_, 0)) return false;
     const auto is_private = [&](const auto& use) { return use.second == uses_[use.first]; };
-    return in_place_ > 0 && moved_ <= in_place_ && std::ranges::all_of(inner_uses_, is_private);
+    return whole_ > 0 && moved_ <= whole_ && std::ranges::all_of(inner_uses_, is_private);
   }
 
   Expr pack(const Site& site) {
@@ -113,9 +114,12 @@ class Packer {
       }
       return true;
     }
-    ++(is_in_place(bundle) ? in_place_ : moved_);
-    return is_one_node(bundle) ||
-           all(bundle, [&](const Term& t) { return t.is(Op::swizzle) && t.a().same_as(first.a()); });
+    const bool has_one_source =
+        all(bundle, [&](const Term& t) { return t.is(Op::swizzle) && t.a().same_as(first.a()); });
+    const bool is_whole = has_one_source && first.a().channel_count() == channels_ &&
+                          std::set(bundle.begin(), bundle.end()).size() == bundle.size();
+    ++(is_whole ? whole_ : moved_);
+    return is_one_node(bundle) || has_one_source;
   }
 
   Expr pack(const Bundle& bundle, const Site& site) {
@@ -147,8 +151,8 @@ class Packer {
   int operations_ = 0;
   std::map<Bundle, Rewrite> packed_;
   std::map<Ref, std::uint32_t> inner_uses_;
-  int in_place_ = 0;  // Sources that are a whole value as it is,
-  int moved_ = 0;     // and those that need a shuffle.
+  int whole_ = 0;  // Sources that are the channels of a value, in any order,
+  int moved_ = 0;  // and those that repeat a channel or leave several out.
 };
 
 using WordBytes = std::array<Rewrite, 4>;

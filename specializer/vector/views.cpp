@@ -390,19 +390,39 @@ void Views::load_spans(const Addresses& wanted, int first, ByteMap& map) {
   }
 }
 
-bool Views::has_many_holders(const Addresses& wanted) {
-  std::array<std::uint32_t, ir::max_operands> seen{};
-  auto* end = seen.begin();
+bool Views::are_planes(const Addresses& wanted) {
+  std::array<std::uint32_t, 2> seen{};
+  std::array<int, 2> bytes{};
   for (const auto [holder, offset] : std::span(wanted).first(wanted.size)) {
-    if (holder <= ByteSource::literal_holder || std::find(seen.begin(), end, holder) != end) continue;
-    if (end == seen.end()) return true;
-    *end++ = holder;
+    if (holder <= ByteSource::literal_holder) continue;
+    const std::size_t place = bytes[0] == 0 || seen[0] == holder ? 0 : 1;
+    if (bytes[place]++ > 0 && seen[place] != holder) return true;
+    seen[place] = holder;
   }
-  return false;
+  return bytes[0] == bytes[1] && 2 * bytes[0] == wanted.size;
+}
+
+/// A constant channel is interleaved like the one beside it, if all its bytes are the same.
+bool Views::add_constant_plane(const Addresses& wanted, ByteMap& map) {
+  const auto is_literal = [](const Address& byte) { return byte.holder == ByteSource::literal_holder; };
+  const std::span all = std::span(wanted).first(wanted.size);
+  const auto first = std::ranges::find_if(all, is_literal);
+  const auto size = static_cast<int>(std::find_if_not(first, all.end(), is_literal) - first);
+  const int beside = first == all.begin() ? size : -size;
+  ByteMap filled = map;
+  for (int i = 0; i < wanted.size; ++i) {
+    if (!is_literal(wanted[i])) continue;
+    if (wanted[i].offset != first->offset || i + beside < 0 || i + beside >= wanted.size ||
+        !map[i + beside].is_byte())
+      return false;
+    filled[i] = Pick(selector_->splat(Lane::u8, first->offset).reg, map[i + beside].byte());
+  }
+  map = filled;
+  return true;
 }
 
 /// Memory is loaded in windows that cover all that a register wants of it. A window of up to a span is
-/// broadcast by its load, and then no shuffle of it has to cross spans. Many planes that are interleaved are
+/// broadcast by its load, and then no shuffle of it has to cross spans. Planes that are interleaved are
 /// loaded whole instead, so that the registers of the result can share their shuffles.
 void Views::load_windows(const Addresses& wanted, int first, ByteMap& map) {
   const int width = selector_->width();
@@ -411,7 +431,7 @@ void Views::load_windows(const Addresses& wanted, int first, ByteMap& map) {
   const Holder& holder = holders_[holder_index];
   int size = std::min(width, power_at_most(holder.memory->extent));
   int start = 0;
-  if (wanted.size == width && (holder.order == no_order || !has_many_holders(wanted))) {
+  if (wanted.size == width) {
     int low = INT_MAX;
     int high = 0;
     bool splits_dwords = false;
@@ -426,9 +446,11 @@ void Views::load_windows(const Addresses& wanted, int first, ByteMap& map) {
     if (width == 2 * span && splits_dwords && high - low >= width &&
         (holder.channels > ir::max_operands ? high - low < 3 * width : holder.memory->extent % 3 == 0))
       return load_spans(wanted, first, map);
-    if (width > span || holder.order == no_order)
-      size = std::min(std::max(power_at_least(high - low + 1), smallest_load), size);
-    start = (low & -size) + size > high || high - low >= size ? low & -size : low;
+    if (holder.order == no_order || high - low >= width / 2 || !are_planes(wanted)) {
+      if (width > span || holder.order == no_order)
+        size = std::min(std::max(power_at_least(high - low + 1), smallest_load), size);
+      start = (low & -size) + size > high || high - low >= size ? low & -size : low;
+    }
   }
   const bool broadcast = width > span && size <= span && size >= smallest_load;
   int window = -1;
@@ -483,6 +505,8 @@ Reg Views::assemble(const Addresses& wanted) {
       }
     }
   }
+  if (has_literals && are_planes(wanted) && add_constant_plane(wanted, map))
+    return selector_->shuffle(map, wanted.size);
   const auto constant = [&] {
     for (int at = wanted.size; at < width; at += wanted.size)
       std::copy_n(literals.begin(), wanted.size, &literals[at]);

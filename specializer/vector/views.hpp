@@ -217,7 +217,9 @@ class Views {
   Reg assemble(const Addresses& wanted);
   /// Sets the picks of `map` that `wanted` takes from the memory that its byte `first` is in.
   void load_windows(const Addresses& wanted, int first, ByteMap& map);
-  [[nodiscard]] static bool has_many_holders(const Addresses& wanted);
+  /// Whether `wanted` interleaves three or more holders, or two that have half of its bytes each.
+  [[nodiscard]] static bool are_planes(const Addresses& wanted);
+  bool add_constant_plane(const Addresses& wanted, ByteMap& map);
   void load_spans(const Addresses& wanted, int first, ByteMap& map);
   void call_reader(const Addresses& wanted, int first, ByteMap& map);
   /// `size` consecutive bytes, in lanes of `from` bytes that become lanes of `to`.

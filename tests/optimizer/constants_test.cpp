@@ -62,7 +62,7 @@ TEST(Constants, SmallDividendsAreMultipliedAsFloats) {
 
 TEST(Constants, QuotientsByAUniformShareOneHoistedReciprocal) {
   const Loop loop([](Out<u16> out, In<u16> x, Uniform<u16> divisor) { out = x / divisor; });
-  EXPECT_THAT(loop.kinds(), Contains("vfmadd132ps"));
+  EXPECT_THAT(loop.kinds(), Contains("vmulps"));
   EXPECT_THAT(loop.kinds(), Not(Contains("vdivps")));
 }
 

@@ -424,38 +424,89 @@ class LaneShuffler {
     return next.run({});
   }
 
-  /// Words or dwords that have different places in their sources, as one channel of an odd number has, are
-  /// blended where they are and then shuffled once.
+  /// The bytes of `second` at `taken`, and those of `first` elsewhere in `kept`.
+  Reg blend(Reg first, Reg second, unsigned taken, unsigned kept) {
+    LaneMap both{};
+    for (int i = 0; i < size_; ++i) {
+      if (has_bit(kept, i)) both[i] = {has_bit(taken, i) ? second : first, i};
+    }
+    if (const std::optional<Reg> single = LaneShuffler(*selector_, both).run(1)) return *single;
+    const Vec mask = control(places_of([&](int i) { return has_bit(taken, i) ? 0xFF : 0; }));
+    return select(mask, vec(second, 1), vec(first, 1)).reg;
+  }
+
+  /// Lanes that have different places in their sources, as one channel of an odd number has, are blended
+  /// where they are and then shuffled once.
   std::optional<Reg> by_blending_first(const Wanted& map) {
     Operands in_place;
-    if (map.misplaced == 0 || map.zeros != 0 || map.unit() < 2 || !has(Native::blend_by_immediate, 2) ||
+    if (map.zeros != 0 || !blends(*selector_, map.unit()) || (map.sources == 2 && map.misplaced != 0) ||
         !run_backwards(map, {.byte = map.byte}, in_place))
       return std::nullopt;
-    Vec merged = vec(source_at(map, map.first()), 1);
-    LaneMap rest{};
+    Reg merged = source_at(map, map.first());
     for (int count = 1; count < map.sources; ++count) {
       const int source = map.source[lowest_of(map.after_sources(count))];
-      const unsigned taken = in_place[0].bytes & where_equal(in_place[0].source, source);
-      for (int i = 0; i < size_; ++i) {
-        if (has_bit(in_place[0].bytes, i)) rest[i] = {has_bit(taken, i) ? sources_[source] : merged.reg, i};
-      }
-      merged.reg = *LaneShuffler(*selector_, rest).run({});
+      merged = blend(merged, sources_[source], in_place[0].bytes & where_equal(in_place[0].source, source),
+                     in_place[0].bytes);
     }
-    for (int i = 0; i < size_; ++i)
-      rest[i] = has_bit(map.bytes, i) ? Pick(merged.reg, map.byte[i]) : Pick::any();
-    return LaneShuffler(*selector_, rest).run({});
+    return solve_again(map, [&](int i) { return Pick(merged, map.byte[i]); });
+  }
+
+  /// One of two or four channels, from as many registers. Those are sorted by channel, which leaves whole
+  /// quadwords or dwords to move, and the other channels find the same instructions.
+  std::optional<Reg> by_sorting_channels(const Wanted& map) {
+    const int unit = map.unit();
+    const int pitch = unit * map.sources;
+    const int run = size_ / map.sources;
+    if (!has_pshufb_ || map.bytes != 0xFFFF || unit > 2 || (map.sources != 2 && map.sources != 4))
+      return std::nullopt;
+    const auto sorted = [&](int byte) {
+      return byte % pitch / unit * run + byte / pitch * unit + byte % unit;
+    };
+    const int channel = sorted(map.byte[map.first()]) / run;
+    for (unsigned bytes = map.bytes; bytes != 0; bytes &= bytes - 1) {
+      const int i = lowest_of(bytes);
+      if (sorted(map.byte[i]) != channel * run + i % run || map.with_source_of(i) >> (i & -run) >> run != 0)
+        return std::nullopt;
+    }
+    // Of words, one round picks the dwords first, which costs a single channel less and four no more.
+    if (pitch == 8) {
+      return solve_again(map, [&](int i) {
+        const auto part = [&](int at) { return vec(source_at(map, at), 4); };
+        const Vec half =
+            native(Native::shuffle_pair, part(i & 8), part((i & 8) | 4), channel < 2 ? 0x88 : 0xDD);
+        return Pick(half.reg, i % 8 / 2 * 4 + map.byte[i] % 4);
+      });
+    }
+    Places sorting{};
+    for (int i = 0; i < size_; ++i) sorting[sorted(i)] = static_cast<std::uint8_t>(i);
+    return solve_again(map, [&](int i) {
+      return Pick(native(Native::shuffle_bytes, vec(source_at(map, i), 1), control(sorting)).reg,
+                  sorted(map.byte[i]));
+    });
+  }
+
+  /// The same bytes, with byte i now at `pick(i)`.
+  template <class Function>
+  Reg solve_again(const Wanted& map, Function pick) {
+    LaneMap rest{};
+    for (unsigned bytes = map.bytes; bytes != 0; bytes &= bytes - 1)
+      rest[lowest_of(bytes)] = pick(lowest_of(bytes));
+    return *LaneShuffler(*selector_, rest).run({});
   }
 
   Reg split(const Wanted& map) {
+    if (const std::optional<Reg> sorted = is_transposing_ ? std::nullopt : by_sorting_channels(map))
+      return *sorted;
     if (map.sources > 2) {
       std::optional<Reg> found =
           map.sources > 4 || (is_transposing_ && map.sources == 4) ? by_zipping(map) : std::nullopt;
       // Any four dwords take three instructions.
       if (!found && map.unit() >= 4) found = by_unpack(map, 2);
       if (!found && map.unit() >= 4) found = by_selection<4>(map, 2, Native::shuffle_pair, 0);
-      if (!found) found = by_blending_first(map);
       if (found) return *found;
     }
+    if (const std::optional<Reg> blended = map.sources > 1 ? by_blending_first(map) : std::nullopt)
+      return *blended;
     const unsigned second = second_part(map);
     if (map.sources > 1) {
       // An unpack of two unpacks shares them with the register that takes their other halves.
@@ -483,6 +534,11 @@ class LaneShuffler {
 };
 
 }  // namespace
+
+bool blends(const Selector& selector, int unit) {
+  return selector.has_masks() || (unit > 1 ? selector.has(Native::blend_by_immediate, Lane::u16)
+                                           : selector.has(Native::blend_by_vector, Lane::u8));
+}
 
 std::optional<Reg> shuffle_within_lanes(Selector& selector, const LaneMap& map, std::optional<int> most) {
   return LaneShuffler(selector, map).run(most);

@@ -22,7 +22,11 @@ class Shuffler {
   }
 
   Reg solve(const LaneMap& lane) {
-    if (!selector_->has_masks()) return *shuffle_within_lanes(*selector_, lane);
+    if (!selector_->has_masks()) {
+      std::optional<Reg> spread = by_spreading_planes(lane, lane_size, 1);
+      if (!spread) spread = by_spreading_planes(lane, lane_size, 2);
+      return spread ? *spread : *shuffle_within_lanes(*selector_, lane);
+    }
     if (const std::optional<Reg> single = shuffle_within_lanes(*selector_, lane, 1)) return *single;
     // AVX-512 may have one permute for what takes several shuffles.
     ByteMap map;
@@ -45,16 +49,21 @@ class Shuffler {
     if (!found && (!within_lanes || sources.count() > 1)) found = by_permute(map, sources);
     if (!found && slide) found = by_sliding(*slide);
     // Four planes interleave by unpacks that neighbouring registers share.
-    if (!found && periodic && sources.count() == 4) found = shuffle_within_lanes(*selector_, *periodic);
+    if (!found && periodic && sources.count() == 4 && !is_channel_of_dwords(map))
+      found = shuffle_within_lanes(*selector_, *periodic);
     if (!found && sources.count() > 3 && width_ > 2 * lane_size)
       found = by_exchanging(map, sources, within_lanes ? lane_size : width_);
+    if (!found && width_ == 2 * lane_size) found = by_spreading_planes(map, width_, 4);
     if (!found && sources.count() > 2 && !within_lanes) found = by_pairing_lanes(map, sources);
     if (!found && sources.count() > 2 &&
         (permutes_in(map, 4) || permutes_in(map, 2) || permutes_in(map, 1))) {
       found = by_halving(map, sources);
     }
     if (!found && !within_lanes && sources.count() > 1) found = by_blending_first(map, sources);
-    if (!found && !within_lanes && sources.count() > 1) found = by_joining_lanes(map);
+    // Of three registers of triples, the middle one could do without, but shares its parts with the others.
+    if (!found && (within_lanes ? has_triples(map, lane_size, 1) || has_triples(map, lane_size, 2)
+                                : sources.count() > 1))
+      found = by_joining_lanes(map);
     if (!found && periodic) found = shuffle_within_lanes(*selector_, *periodic);
     if (!found && within_lanes) found = by_blending_in_place(map, sources);
     if (!found && within_lanes) found = by_byte_shuffles(map, sources);
@@ -177,11 +186,8 @@ class Shuffler {
         .reg;
   }
 
-  /// One round of a transposition. If one bit of the position is the same in all the wanted bytes, each pair
-  /// of sources is merged into the half of their bytes that have it so. That is more than this map wants, so
-  /// the maps of the other channels find the same instructions: n registers take n log n in all.
-  /// No byte moves out of its `reach` bytes.
-  std::optional<Reg> by_exchanging(const ByteMap& map, const SourceList& sources, int reach) {
+  /// The bits of a position within `reach` bytes that are the same for all the wanted bytes.
+  [[nodiscard]] int shared_bits(const ByteMap& map, int reach) const {
     int in_all = width_ - 1;
     int in_any = 0;
     for (int i = 0; i < width_; ++i) {
@@ -189,8 +195,21 @@ class Shuffler {
       in_all &= map[i].byte();
       in_any |= map[i].byte();
     }
-    const int bit = power_at_most((reach - 1) & ~(in_all ^ in_any));
+    return (reach - 1) & ~(in_all ^ in_any);
+  }
+
+  [[nodiscard]] bool is_channel_of_dwords(const ByteMap& map) const {
+    return shared_bits(map, lane_size) == 3;
+  }
+
+  /// One round of a transposition. If one bit of the position is the same in all the wanted bytes, each pair
+  /// of sources is merged into the half of their bytes that have it so. That is more than this map wants, so
+  /// the maps of the other channels find the same instructions: n registers take n log n in all.
+  /// No byte moves out of its `reach` bytes.
+  std::optional<Reg> by_exchanging(const ByteMap& map, const SourceList& sources, int reach) {
+    const int bit = power_at_most(shared_bits(map, reach));
     if (bit == 0) return std::nullopt;
+    const int wanted = std::ranges::find_if(map, &Pick::is_byte)->byte() & bit;
     std::array<Reg, widest_register> sorted{};
     for (int i = 0; i < sources.count(); ++i) sorted[i] = sources[i];
     std::sort(sorted.begin(), sorted.begin() + sources.count());
@@ -198,7 +217,7 @@ class Shuffler {
     for (int first = 0; first + 1 < sources.count(); first += 2) {
       ByteMap half;
       for (int i = 0; i < width_; ++i)
-        half[i] = {sorted[first + ((i & bit) != 0 ? 1 : 0)], (i & ~bit) | (in_all & bit)};
+        half[i] = {sorted[first + ((i & bit) != 0 ? 1 : 0)], (i & ~bit) | wanted};
       const Reg merged = solve(half);
       for (int i = 0; i < width_; ++i) {
         if (map[i].reg() == sorted[first]) rest[i] = {merged, map[i].byte() & ~bit};
@@ -206,6 +225,40 @@ class Shuffler {
       }
     }
     return solve(rest);
+  }
+
+  /// Where a byte of a plane lies among three that are interleaved, from the plane's first.
+  static int spread(int byte, int unit) { return 3 * (byte & -unit) + byte % unit; }
+
+  /// Whether the first `size` bytes interleave consecutive units of three registers.
+  [[nodiscard]] bool has_triples(std::span<const Pick> map, int size, int unit) const {
+    const std::array regs{map[0].reg(), map[unit].reg(), map[2 * unit].reg()};
+    if (regs[0] == regs[1] || regs[1] == regs[2] || regs[2] == regs[0] || !blends(*selector_, unit))
+      return false;
+    for (int i = 0; i < size; ++i) {
+      const int first = i / unit % 3 * unit;
+      if (!map[i].is_byte() || map[i].reg() != map[first].reg() ||
+          spread(map[i].byte(), unit) - spread(map[first].byte(), unit) != i - first)
+        return false;
+    }
+    return true;
+  }
+
+  /// Each plane of triples is shuffled so that every unit is where one of the three results wants it, which
+  /// leaves them only blends.
+  template <class Map>
+  std::optional<Reg> by_spreading_planes(const Map& map, int size, int unit) {
+    if (!has_triples(map, size, unit)) return std::nullopt;
+    Map blended{};
+    for (int model = 0; model < 3 * unit; model += unit) {
+      Map places{};
+      const int shift = model - spread(map[model].byte(), unit);
+      for (int byte = 0; byte < size; ++byte)
+        places[(spread(byte, unit) + shift) & (size - 1)] = {map[model].reg(), byte};
+      const Reg plane = solve(places);
+      for (int i = model; i < size; i += (i + 1) % unit == 0 ? 2 * unit + 1 : 1) blended[i] = {plane, i};
+    }
+    return solve(blended);
   }
 
   /// If both lanes of the result are the same shuffle of different lanes of the sources, those are first

@@ -18,4 +18,7 @@ using LaneMap = std::array<Pick, 16>;
 [[nodiscard]] std::optional<Reg> shuffle_within_lanes(Selector& selector, const LaneMap& map,
                                                       std::optional<int> most = {});
 
+/// Whether one instruction chooses between two registers in units of so many bytes.
+[[nodiscard]] bool blends(const Selector& selector, int unit);
+
 }  // namespace loopsmith::x86
