@@ -4,6 +4,7 @@
 #include <cmath>
 #include <vector>
 
+#include "specializer/optimizer/reductions.hpp"
 #include "specializer/optimizer/rules.hpp"
 
 namespace loopsmith::optimizer {
@@ -80,7 +81,8 @@ Rewrite contract(const Term& sum, std::vector<int>& grains) {
     return {};
   const auto fuses = [&](const Term& operand) {
     return operand.is(Op::mul) && operand.varies() == sum.varies() &&
-           (sum.is_fast() || is_exact(operand, grains));
+           (sum.is_fast() || is_product_of_floats(sum.graph().program(), operand.node) ||
+            is_exact(operand, grains));
   };
   const Term a = sum.a();
   const Term b = sum.b();

@@ -77,6 +77,14 @@ Rewrite by_float_product(const Term& x, std::uint64_t divisor) {
   return make(Op::to_int, cast<float>(x) * (nearest < exact ? std::nextafter(nearest, 1.0F) : nearest));
 }
 
+/// 1 / (2^n - 1) is 2^-n + 2^-2n + ..., and below 2^2n - 1 those two terms are enough.
+Rewrite by_series(const Term& x, int n) {
+  const double sum = x.range.high + std::floor(std::ldexp(x.range.high, -n)) + 1;
+  if (x.range.high >= std::ldexp(1.0, 2 * n) - 1 || sum > 0x1p52 || !ir::Range{0, sum}.fits(x.lane()))
+    return {};
+  return (x + (x >> n) + 1) >> n;
+}
+
 /// The upper half of x * m + addend, from products of 32-bit halves. The middle terms are added at once if
 /// their intervals show that they cannot carry.
 Expr upper_product(Expr x, Expr m, Expr addend) {
@@ -278,6 +286,8 @@ constexpr std::array rules{
        by_low_product(a, b.bits())),
   RULE(divide_by_float_product, div, only(Lane::u32), b.is(Op::constant) && t.target().has_ieee_floats(),
        by_float_product(a, b.bits())),
+  RULE(divide_by_series, div, only(Lane::u32) | only(Lane::u64), b.is(Op::constant) &&
+       std::has_single_bit(b.bits() + 1), by_series(a, std::countr_one(b.bits()))),
   // A smaller dividend leaves the partial products room for their carries.
   RULE(divide_by_even, div, only(Lane::u64), b.is(Op::constant) && b.log2() > 0 && a.range.high > 0x1.8p63,
        (a >> b.log2()) / (b >> b.log2())),

@@ -56,7 +56,8 @@ Rewrite rounding_shift(const Term& t) {
 }
 
 /// The terms of `sum`, in `lane`. Empty unless all are available there, and few enough to be worth a search.
-/// Products are left to the dot products. Sorted, so that sums of the same terms share their first steps.
+/// Twice and three times a number are so many terms; other products are left to the dot products. Sorted, so
+/// that sums of the same terms share their first steps.
 std::vector<Expr> addends_in(Lane lane, const Term& sum) {
   constexpr std::size_t most = 32;
   if (!sum.is_exact(Op::add)) return {};
@@ -67,6 +68,9 @@ std::vector<Expr> addends_in(Lane lane, const Term& sum) {
     pending.pop_back();
     if (available_in(lane, t) && !t.is(Op::mul)) {
       terms.push_back(cast(lane, t));
+    } else if (t.is_exact(Op::mul) && (t.b().has_bits(2) || t.b().has_bits(3)) && available_in(lane, t.a()) &&
+               !t.a().unwrapped().is(Op::mul)) {
+      terms.insert(terms.end(), t.b().bits(), cast(lane, t.a()));
     } else if (t.is_exact(Op::add) && terms.size() + pending.size() < most) {
       pending.insert(pending.end(), {t.b().unwrapped(), t.a().unwrapped()});
     } else {
@@ -75,6 +79,24 @@ std::vector<Expr> addends_in(Lane lane, const Term& sum) {
   }
   std::ranges::sort(terms, {}, [](const Term& t) { return t.ref(); });
   return terms;
+}
+
+/// The average, less what it was rounded up by.
+Expr average_down(Expr x, Expr y) { return average(x, y) - ((x ^ y) & 1); }
+
+/// (x + 2 * y + z) / 4, rounded down or to nearest, is the mean of y and of the mean of the others rounded
+/// down.
+Rewrite binomial_mean(const Term& sum, bool is_rounded) {
+  for (const Lane lane : {Lane::u8, Lane::u16}) {
+    std::vector<Expr> x = size_of(lane) < sum.size() ? addends_in(lane, sum) : std::vector<Expr>();
+    const auto twice =
+        std::ranges::adjacent_find(x, [](const Term& a, const Term& b) { return a.same_as(b); });
+    if (x.size() != 4 || twice == x.end() || Term(x[0]).is(Op::swizzle)) continue;
+    std::rotate(x.begin(), twice, x.end());
+    const Expr others = average_down(x[2], x[3]);
+    return is_rounded ? average(x[0], others) : average_down(x[0], others);
+  }
+  return {};
 }
 
 /// The rounded mean of 2 or 4 terms, without widening them. The average of two averages is 1 too high if both
@@ -94,8 +116,8 @@ Rewrite rounded_mean(const Term& sum, std::size_t count) {
   return {};
 }
 
-/// (x + y) >> 1 without widening: the average, less what it was rounded up by. Lanes that have no average
-/// take the bits that the two share, and half of the others.
+/// (x + y) >> 1 without widening. Lanes that have no average take the bits that the two share, and half of
+/// the others.
 Rewrite floored_mean(const Term& sum) {
   for (const Lane lane : {Lane::u8, Lane::u16, Lane::i16, Lane::u32, Lane::i32}) {
     const std::vector<Expr> x = size_of(lane) < sum.size() ? addends_in(lane, sum) : std::vector<Expr>();
@@ -103,7 +125,7 @@ Rewrite floored_mean(const Term& sum) {
     if (is_signed(lane) || size_of(lane) == 4)
       return Term(x[0]).is(Op::swizzle) ? Rewrite() : (x[0] & x[1]) + ((x[0] ^ x[1]) >> 1);
     if (sum.b().is(Op::constant)) return average(cast(lane, sum.a()), cast(lane, sum.b()) - 1);
-    return average(x[0], x[1]) - ((x[0] ^ x[1]) & 1);
+    return average_down(x[0], x[1]);
   }
   return {};
 }
@@ -215,6 +237,8 @@ bool shifts_by(const Term& t, std::uint64_t most) {
 
 // clang-format off
 constexpr std::array rules{
+  RULE(binomial_mean, shr, integers, shifts_by(t, 2) && b.has_bits(2),
+       rounded_by(t).same_as(t) ? binomial_mean(a.unwrapped(), false) : binomial_mean(rounded_by(t), true)),
   RULE(rounded_mean, shr, integers, shifts_by(t, 2), rounded_mean(rounded_by(t), 2 * b.bits())),
   RULE(floored_mean, shr, integers, shifts_by(t, 1), floored_mean(a.unwrapped())),
   RULE(high_product, shr, integers, shifts_by(t, 63),

@@ -56,6 +56,7 @@ class LiveBits {
       case Change::second: return operand(1);
       case Change::left_shift: return operand(0) << t.b().bits();
       case Change::right_shift: return unsigned_operand() >> (t.width() - t.b().bits());
+      case Change::logical_shift: return unsigned_operand() >> t.b().bits();
       case Change::short_product: return (operand(0) & UINT32_MAX) * (operand(1) & UINT32_MAX);
       default: break;
     }
@@ -64,7 +65,16 @@ class LiveBits {
   }
 
  private:
-  enum class Change : std::uint8_t { none, zero, first, second, left_shift, right_shift, short_product };
+  enum class Change : std::uint8_t {
+    none,
+    zero,
+    first,
+    second,
+    left_shift,
+    right_shift,
+    logical_shift,
+    short_product
+  };
 
   struct Bits {
     std::uint64_t possible = all_bits;
@@ -129,6 +139,12 @@ class LiveBits {
         return misses(1, read) ? Change::first : misses(0, read) ? Change::second : Change::none;
       case Op::and_not: return misses(0, read & possible(t.node, 1)) ? Change::second : Change::none;
       case Op::sub: return misses(1, and_below(read)) ? Change::first : Change::none;
+      // Whole bytes then only move, and some lanes have no shift that keeps the sign.
+      case Op::shr:
+        return count_of(t.node) > 0 && t.a().range.low < 0 && read >> (t.width() - count_of(t.node)) == 0 &&
+                       (count_of(t.node) % 8 == 0 || !t.is_native())
+                   ? Change::logical_shift
+                   : Change::none;
       case Op::rotl: {
         const std::uint64_t live = bits_[t.ref()].possible & read;
         const std::uint64_t low = lowest_bits(count_of(t.node));

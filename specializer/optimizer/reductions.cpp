@@ -71,7 +71,7 @@ void plan_sum(const ir::Program& program, const Node& x, Reduction& sum) {
     std::ranges::copy(x.inputs(), sum.inputs.begin());
   };
   if (is_float(lane)) {
-    if (x.op == Op::mul && program.target.fast()) use(Term::product);
+    if ((x.op == Op::mul && program.target.fast()) || is_product_of_floats(program, x)) use(Term::product);
   } else if (x.op == Op::popcount) {
     use(Term::bits);
   } else if (x.op == Op::abs_diff && program[x.operands[0]].type.lane == Lane::u8 &&
@@ -86,6 +86,14 @@ void plan_sum(const ir::Program& program, const Node& x, Reduction& sum) {
 }
 
 }  // namespace
+
+bool is_product_of_floats(const ir::Program& program, const Node& node) {
+  return node.op == Op::mul && node.type.lane == Lane::f64 &&
+         std::ranges::all_of(node.inputs(), [&](Ref factor) {
+           return program[factor].op == Op::cast &&
+                  program[program[factor].operands[0]].type.lane == Lane::f32;
+         });
+}
 
 Reduction plan_reduction(const ir::Program& program, const ir::Effect& effect) {
   const Lane result = program[effect.value].type.lane;

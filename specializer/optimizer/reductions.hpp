@@ -36,4 +36,7 @@ struct Reduction {
 /// Whether some reduction computes the node itself, so that no other form of it is wanted.
 [[nodiscard]] bool is_absorbed(const ir::Program& program, ir::Ref ref);
 
+/// Whether `node` multiplies two doubles that hold floats, which never rounds.
+[[nodiscard]] bool is_product_of_floats(const ir::Program& program, const ir::Node& node);
+
 }  // namespace loopsmith::optimizer

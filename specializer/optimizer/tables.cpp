@@ -119,13 +119,28 @@ class Tabulator {
       return;
     }
     constexpr int beyond_any_lookup = 1 << 16;
-    int& cost = facts_[ref].cost = cost_of({*graph_, ref});
+    int& cost = facts_[ref].cost = added_cost({*graph_, ref});
     facts_[source].gain += cost;
     for (const Ref operand : node.inputs()) {
       if (operand != source) cost = std::min(cost + facts_[operand].cost, beyond_any_lookup);
       ++facts_[operand].inner_uses;
       if (operand == source) facts_[source].read |= bits_read(node, *graph_, (*graph_)[source]);
     }
+  }
+
+  /// The divider works beside the other units, so it adds little to a loop that keeps those busy for longer.
+  int added_cost(const Term& t) {
+    const auto divides = [](const Node& node) { return node.op == Op::div || node.op == Op::sqrt; };
+    if (!divides(t.node)) return cost_of(t);
+    if (!other_work_) {
+      other_work_ = 0;
+      for (Ref ref = 0; ref < uses_.size(); ++ref) {
+        const Node& node = (*graph_)[ref];
+        if (uses_[ref] > 0 && node.varying && node.is_lanewise() && !divides(node))
+          *other_work_ += cost_of({*graph_, ref});
+      }
+    }
+    return *other_work_ > 2 * cost_of(t) ? t.size() : cost_of(t);
   }
 
   /// The byte that `node` is a function of, channel by channel, if there is only one.
@@ -186,6 +201,7 @@ class Tabulator {
   ir::Graph* graph_;
   Uses uses_;
   std::vector<Use> facts_;
+  std::optional<int> other_work_;
   std::unordered_map<Ref, std::vector<std::byte>> columns_;
 };
 

@@ -16,7 +16,9 @@ class Spellings : public Draft {
                             &Spellings::pixel_word, &Spellings::short_fractions, &Spellings::through_doubles,
                             &Spellings::divisibility, &Spellings::wide_threshold, &Spellings::wide_sum,
                             &Spellings::piecewise, &Spellings::repeated_bounds, &Spellings::scalings,
-                            &Spellings::padding, &Spellings::cipher, &Spellings::repeated_condition}))();
+                            &Spellings::padding, &Spellings::cipher, &Spellings::repeated_condition,
+                            &Spellings::binomial, &Spellings::full_scale, &Spellings::quantize,
+                            &Spellings::channel_by_channel}))();
   }
 
  private:
@@ -47,6 +49,40 @@ class Spellings : public Draft {
     const Id is_inside =
         apply(Op::bit_and, {comparison(number(i32, first), c), comparison(c, number(i32, first + count))});
     convert(apply(Op::select, {is_inside, turned, c}), u8);
+  }
+
+  /// Two or three numbers with weights that add up to about 4.
+  void binomial() {
+    const Type type{random_.one_of({u8, u8, u16}), 1};
+    const Id doubled = apply(Op::mul, convert(pick(type), i32), random_.one_of({2, 2, 3}));
+    Id sum = apply(Op::add, {convert(pick(type), i32), doubled});
+    if (random_.percent(65)) sum = apply(Op::add, {sum, convert(pick(type), i32)});
+    apply(Op::shr, apply(Op::add, sum, about(random_.one_of({0, 2}))), 2);
+  }
+
+  /// A product of two fractions of many bits, scaled back.
+  void full_scale() {
+    const int bits = random_.between(12, 16);
+    const auto factor = [&] { return convert(apply(Op::shr, pick(u16), 16 - bits), u32); };
+    const Id product = apply(Op::mul, {factor(), factor()});
+    apply(Op::div, apply(Op::add, product, random_.one_of({0, 2047, 32'767, 70'000})),
+          about((1 << bits) - 1));
+  }
+
+  /// A float is rounded, clamped and converted.
+  void quantize() {
+    Id value = apply(random_.one_of({Op::round, Op::floor, Op::ceil}), {pick(random_.one_of({f32, f64}))});
+    value = apply(Op::max, value, random_.one_of({0.0, -0.0, -128.0, 0.5}));
+    convert(apply(Op::min, value, random_.one_of({0.0, 127.0, 255.0, 99.5})), random_.one_of({u8, i8, i32}));
+  }
+
+  /// Two values meet channel by channel.
+  void channel_by_channel() {
+    const Type type{some_lane(lanes::numbers), random_.between(2, 4)};
+    const std::array values{pick(type), pick(type)};
+    const Op op = random_.one_of({Op::add, Op::sub, Op::mul, Op::min, Op::lt, Op::eq});
+    for (int c = random_.below(2); c < type.channels; ++c)
+      apply(op, {emit(type.lane, "swizzle", {values[0]}, {c}), emit(type.lane, "swizzle", {values[1]}, {c})});
   }
 
   /// What a number lacks of a multiple of a power of two, or what it has beyond one.
