@@ -89,13 +89,21 @@ constexpr T byte_swapped(T a) {
   return T(result);
 }
 
+/// Of two integers. Plain x86-64 has a vector minimum of signed words, but none of unsigned ones.
+template <class T>
+constexpr T least_of(T a, T b) {
+  if constexpr (std::is_same_v<T, std::uint16_t>)
+    return T(std::min(std::int16_t(a ^ 0x8000), std::int16_t(b ^ 0x8000)) ^ 0x8000);
+  return a < b ? a : b;
+}
+
 template <class T>
 constexpr T saturating_sum(T a, T b) {
   const T sum = T(modular(a) + modular(b));
   if constexpr (std::is_signed_v<T>) {
     return T((a ^ sum) & (b ^ sum)) < 0 ? (a < 0 ? lowest<T> : highest<T>) : sum;
   }
-  return T(a + std::min(b, T(~a)));
+  return T(a + least_of(b, T(~a)));
 }
 
 template <class T>
@@ -189,8 +197,7 @@ To converted(From a) {
   } else if constexpr (std::is_integral_v<To> && saturating) {
     constexpr From low = std::in_range<From>(lowest<To>) ? From(lowest<To>) : lowest<From>;
     constexpr From high = std::in_range<From>(highest<To>) ? From(highest<To>) : highest<From>;
-    const From above = a > low ? a : low;
-    return static_cast<To>(above < high ? above : high);
+    return static_cast<To>(least_of(a > low ? a : low, high));
   } else {
     return static_cast<To>(a);
   }

@@ -128,19 +128,20 @@ class Tabulator {
     }
   }
 
+  static bool divides(const Node& node) { return node.op == Op::div || node.op == Op::sqrt; }
+
   /// The divider works beside the other units, so it adds little to a loop that keeps those busy for longer.
   int added_cost(const Term& t) {
-    const auto divides = [](const Node& node) { return node.op == Op::div || node.op == Op::sqrt; };
-    if (!divides(t.node)) return cost_of(t);
-    if (!other_work_) {
-      other_work_ = 0;
+    if (divides(t.node) && !is_divider_idle_) {
+      int balance = 0;
       for (Ref ref = 0; ref < uses_.size(); ++ref) {
         const Node& node = (*graph_)[ref];
-        if (uses_[ref] > 0 && node.varying && node.is_lanewise() && !divides(node))
-          *other_work_ += cost_of({*graph_, ref});
+        if (uses_[ref] > 0 && node.varying && node.is_lanewise())
+          balance += cost_of({*graph_, ref}) * node.type.channels * (divides(node) ? -2 : 1);
       }
+      is_divider_idle_ = balance > 0;
     }
-    return *other_work_ > 2 * cost_of(t) ? t.size() : cost_of(t);
+    return divides(t.node) && is_divider_idle_.value_or(false) ? t.size() : cost_of(t);
   }
 
   /// The byte that `node` is a function of, channel by channel, if there is only one.
@@ -201,7 +202,7 @@ class Tabulator {
   ir::Graph* graph_;
   Uses uses_;
   std::vector<Use> facts_;
-  std::optional<int> other_work_;
+  std::optional<bool> is_divider_idle_;
   std::unordered_map<Ref, std::vector<std::byte>> columns_;
 };
 

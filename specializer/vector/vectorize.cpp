@@ -128,6 +128,10 @@ class Search {
     } else if (may_gain_by_order_of_memory()) {
       try_dense();
     }
+    // Where channels are taken apart or put together anyway, it may be cheaper to keep them apart throughout.
+    if (!has_records_ && crossings_ > 1 && narrowest_lane_ < shortest_.lead_size && has_many_shuffles() &&
+        narrowest_lane_ != best_.geometry.lead_size && widest_ <= most_registers * narrowest_lane_)
+      consider(led_by(narrowest_lane_, shortest_));
     // Each channel in registers of its own, as structure loads give them; and all channels side by side
     // however wide they get, as widening by halves leaves them.
     for (const int lead_size : {selector_->machine().has_structures ? narrowest_channel_ : 0,
@@ -279,6 +283,16 @@ class Search {
                          : has_triples_ || extends_loads_ || moves > 0;
   }
 
+  [[nodiscard]] bool has_many_shuffles() const {
+    const Loop& loop = best_.draft.loop;
+    const auto shuffles = [&](Reg reg) {
+      const Instruction* instruction = loop[reg].instruction;
+      return instruction != nullptr && instruction->work >= Work::shuffle &&
+             instruction->work <= Work::permute_bytes;
+    };
+    return 4 * std::ranges::count_if(best_.body.sequence, shuffles) >= std::ssize(best_.body.sequence);
+  }
+
   /// At the best step so far; if that spills, at the one where the narrowest values fill half a register.
   void try_dense() {
     Geometry dense = densely(shortest_);
@@ -286,7 +300,10 @@ class Search {
     while (2 * dense.step * narrowest_lane_ < width_ && 2 * dense.step * widest_ <= most_registers * width_)
       dense.step *= 2;
     Geometry as_long = dense;
-    as_long.step = std::max(dense.step, best_.geometry.step);
+    // Triples in half a register's worth of elements would fill only three quarters of two.
+    const bool doubles = has_triples_ && 2 * dense.step * narrowest_lane_ == width_ &&
+                         2 * dense.step * widest_ <= most_registers * width_;
+    as_long.step = std::max(doubles ? 2 * dense.step : dense.step, best_.geometry.step);
     if (const std::optional<Estimate> estimate = consider(as_long)) return unroll(as_long, *estimate);
     if (as_long.step > dense.step) consider(dense);
   }

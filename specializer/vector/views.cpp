@@ -443,7 +443,7 @@ void Views::load_windows(const Addresses& wanted, int first, ByteMap& map) {
     }
     // Packed triples never fill whole registers. Nor does a part of each record, unless it is a single
     // channel, whose transposition the others share.
-    if (width == 2 * span && splits_dwords && high - low >= width &&
+    if (width == 2 * span && splits_dwords && high - low >= size && size >= span &&
         (holder.channels > ir::max_operands ? high - low < 3 * width : holder.memory->extent % 3 == 0))
       return load_spans(wanted, first, map);
     if (holder.order == no_order || high - low >= width / 2 || !are_planes(wanted)) {

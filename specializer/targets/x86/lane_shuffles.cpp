@@ -435,6 +435,15 @@ class LaneShuffler {
     return select(mask, vec(second, 1), vec(first, 1)).reg;
   }
 
+  /// One source stays in place, and the other takes one instruction to get there.
+  std::optional<Reg> by_blending_bytes(const Wanted& map, unsigned second) {
+    if (map.zeros != 0 || !has(Native::blend_by_vector, 1) ||
+        selector_->machine().processor->cost(Work::blend).cycles > 2)
+      return std::nullopt;
+    const std::optional<Pair> in = operands_for(map, 1, {.second = second});
+    return in ? std::optional(blend((*in)[0], (*in)[1], second, map.bytes)) : std::nullopt;
+  }
+
   /// Lanes that have different places in their sources, as one channel of an odd number has, are blended
   /// where they are and then shuffled once.
   std::optional<Reg> by_blending_first(const Wanted& map) {
@@ -510,7 +519,8 @@ class LaneShuffler {
     const unsigned second = second_part(map);
     if (map.sources > 1) {
       // An unpack of two unpacks shares them with the register that takes their other halves.
-      std::optional<Reg> found = map.sources == 2 ? by_unpack(map, 2) : std::nullopt;
+      std::optional<Reg> found = map.sources == 2 ? by_blending_bytes(map, second) : std::nullopt;
+      if (!found && map.sources == 2) found = by_unpack(map, 2);
       if (!found && has_pshufb_) found = by_unpack(map, unlimited);
       if (!found) found = by_pack(map, unlimited);
       if (!found) found = by_unpack(map, unlimited);
