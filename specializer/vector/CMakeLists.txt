@@ -10,6 +10,7 @@ target_sources(loopsmith PRIVATE
   control.cpp
   conversions.cpp
   cost.cpp
+  counters.cpp
   entry_loads.cpp
   expansions.cpp
   field_tail.cpp

@@ -55,42 +55,6 @@ View load(Body& body, const Node& node) {
   });
 }
 
-View column(Body& body, const Node& node) {
-  const Lane lane = node.type.lane;
-  const Layout layout = body.canonical(size_of(lane), node);
-  Selector& selector = body.selector;
-  selector.loop().numbers_lanes = true;
-  const int leading = body.is_main() ? selector.loop().leading : 0;
-  Vec first{&selector, body.numbered(layout, 0, [&](int e) { return leading + e; }), lane};
-  if (body.is_main()) {
-    first = body.counters.emplace_back(body.add_carried(first, Level::row, true));
-  } else {
-    const View position = body.from_word(leaf(selector, Inst::Kind::position), size_of(lane));
-    first = first + body.vec(body.in_layout(position, layout), 0, lane);
-  }
-  // Each register numbers its lanes as the first does, from the element in its lowest lane.
-  const std::uint16_t* offsets = body.views.layouts().offsets(layout.order);
-  const Scratch<std::uint16_t> all(offsets, offsets + body.geometry.step);
-  return body.views.define(layout, 1, [&](int i) {
-    return (first + first.like(std::ranges::find(all, i * body.geometry.width) - all.begin())).reg;
-  });
-}
-
-/// The low bits of the column are the same in every step.
-std::optional<View> column_pattern(Body& body, const Node& node) {
-  if (node.op != Op::bit_and || body.operand(node, 0).op != Op::column ||
-      body.operand(node, 1).op != Op::constant)
-    return std::nullopt;
-  const std::uint64_t bits = body.operand(node, 1).payload;
-  if (bits >= static_cast<std::uint64_t>(body.geometry.step)) return std::nullopt;
-  const Layout layout = body.canonical(size_of(node.type.lane), node);
-  body.selector.loop().numbers_lanes = true;
-  const int leading = body.selector.loop().leading;
-  return body.views.define(layout, 1, [&](int i) {
-    return body.numbered(layout, i, [&](std::uint64_t e) { return (leading + e) & bits; });
-  });
-}
-
 void store_items(Body& body, Sequence& effects, std::uint32_t stream, const View& value, Items items,
                  Word address) {
   const int start = items.first * value.bytes.size();

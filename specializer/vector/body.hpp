@@ -19,6 +19,14 @@ class Windows;
 /// that takes single elements.
 enum class Part : std::uint8_t { main, rest, single, sequential };
 
+/// An integer that grows by `slope` from each element to the next. Its registers are the first of a step.
+struct Counter {
+  ir::Ref node = 0;
+  Vec first;  ///< In the first step of a row.
+  Vec slope;
+  Vec carried;
+};
+
 class Body {
  public:
   Body(const ir::Program& source, const Analysis& facts, Part which, const Geometry& shape, Selector& target)
@@ -92,7 +100,7 @@ class Body {
   Windows* windows = nullptr;
   Scratch<View> values;              ///< By node.
   std::map<int, std::size_t> loops;  ///< By the id of an inner loop, its place in Loop::regions.
-  Scratch<Vec> counters;             ///< Carried values that count the elements.
+  Scratch<Counter> counters;
   Sequence stores;
   Sequence assignments;       ///< Of the body and
   Sequence tail_assignments;  ///< of the tail.

@@ -89,7 +89,7 @@ View lower_node(Body& body, const Node& node, TableReads& reads) {
     case Op::saturate: return saturate(body, node);
     default: break;
   }
-  for (const auto form : {test_bitmap, select_elements, column_pattern, move_bytes}) {
+  for (const auto form : {test_bitmap, select_elements, column_pattern, derived_counter, move_bytes}) {
     if (const std::optional<View> view = form(body, node)) return *view;
   }
   const std::optional<View> special = body.selector.special_form(body, node);
@@ -139,10 +139,7 @@ void lower_effects(Body& body, Shared& shared) {
         shared.keepers[lists++].add_step(body);
     }
   }
-  // Last of all, so that they can be counted up in place.
-  for (const Vec counter : body.counters)
-    body.assignments.push_back(
-        body.add_assignment(counter.reg, (counter + counter.like(body.geometry.step)).reg));
+  advance_counters(body);
 }
 
 void lower_body(Body body, Shared& shared) {

@@ -54,8 +54,14 @@ struct Items {
 /// Adds their stores to `effects`: to `address`, or else to where the stream points.
 void store_items(Body& body, Sequence& effects, std::uint32_t stream, const View& value, Items items,
                  Word address = {});
+
+// counters.cpp
 [[nodiscard]] View column(Body& body, const Node& node);
 [[nodiscard]] std::optional<View> column_pattern(Body& body, const Node& node);
+/// The sum, difference or product of a counter and an invariant, as another counter.
+[[nodiscard]] std::optional<View> derived_counter(Body& body, const Node& node);
+/// After all other effects, so that counters can be counted up in place. Drops those that nothing reads.
+void advance_counters(Body& body);
 
 // lanewise.cpp
 [[nodiscard]] std::optional<View> move_bytes(Body& body, const Node& node);

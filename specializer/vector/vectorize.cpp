@@ -304,8 +304,9 @@ class Search {
     const bool doubles = has_triples_ && 2 * dense.step * narrowest_lane_ == width_ &&
                          2 * dense.step * widest_ <= most_registers * width_;
     as_long.step = std::max(doubles ? 2 * dense.step : dense.step, best_.geometry.step);
-    if (const std::optional<Estimate> estimate = consider(as_long)) return unroll(as_long, *estimate);
-    if (as_long.step > dense.step) consider(dense);
+    const std::optional<Estimate> estimate = consider(as_long);
+    if (estimate) unroll(as_long, *estimate);
+    if (as_long.step > dense.step && (!estimate || (doubles && !best_.geometry.is_dense))) consider(dense);
   }
 
   /// Records are taken apart, or put together, with the fewest shuffles when each span of a register has

@@ -12,12 +12,25 @@ class Spellings : public Draft {
 
  protected:
   void spelling() {
-    (this->*random_.one_of({&Spellings::weighted_mean, &Spellings::nested_selects, &Spellings::distance,
-                            &Spellings::pixel_word, &Spellings::short_fractions, &Spellings::through_doubles,
-                            &Spellings::divisibility, &Spellings::wide_threshold, &Spellings::wide_sum,
-                            &Spellings::piecewise, &Spellings::repeated_bounds, &Spellings::scalings,
-                            &Spellings::padding, &Spellings::cipher, &Spellings::repeated_condition,
-                            &Spellings::binomial, &Spellings::full_scale, &Spellings::quantize,
+    (this->*random_.one_of({&Spellings::weighted_mean,
+                            &Spellings::nested_selects,
+                            &Spellings::distance,
+                            &Spellings::pixel_word,
+                            &Spellings::short_fractions,
+                            &Spellings::through_doubles,
+                            &Spellings::divisibility,
+                            &Spellings::wide_threshold,
+                            &Spellings::wide_sum,
+                            &Spellings::piecewise,
+                            &Spellings::repeated_bounds,
+                            &Spellings::scalings,
+                            &Spellings::padding,
+                            &Spellings::cipher,
+                            &Spellings::repeated_condition,
+                            &Spellings::binomial,
+                            &Spellings::full_scale,
+                            &Spellings::quantize,
+                            &Spellings::ramp,
                             &Spellings::channel_by_channel}))();
   }
 
@@ -83,6 +96,17 @@ class Spellings : public Draft {
     const Op op = random_.one_of({Op::add, Op::sub, Op::mul, Op::min, Op::lt, Op::eq});
     for (int c = random_.below(2); c < type.channels; ++c)
       apply(op, {emit(type.lane, "swizzle", {values[0]}, {c}), emit(type.lane, "swizzle", {values[1]}, {c})});
+  }
+
+  /// The column, scaled and offset by invariants in turn.
+  void ramp() {
+    const Lane lane = some_lane(lanes::integers);
+    Id value = convert(emit(size_of(lane) == 8 ? i64 : i32, "x"), lane);
+    for (int steps = random_.between(1, 3); steps > 0; --steps) {
+      const Id other = random_.percent(20) ? convert(emit(i32, "y"), lane) : uniform_or_constant(lane);
+      value = apply(random_.one_of({Op::add, Op::sub, Op::mul}),
+                    random_.percent(50) ? std::vector{value, other} : std::vector{other, value});
+    }
   }
 
   /// What a number lacks of a multiple of a power of two, or what it has beyond one.
