@@ -151,6 +151,7 @@ void Suite::print_others() const {
   if (const char* name = "Other: PQ BT.2020 to BT.709"; settings_.wants(name)) {
     const Frame from = frame({yuv420p10});
     const Frame to = frame({yuv420p});
+    px::convert(to.view(), from.view());
     from->colorspace = AVCOL_SPC_BT2020_NCL;
     from->color_primaries = AVCOL_PRI_BT2020;
     from->color_trc = AVCOL_TRC_SMPTE2084;
@@ -158,7 +159,9 @@ void Suite::print_others() const {
     to->color_primaries = AVCOL_PRI_BT709;
     to->color_trc = AVCOL_TRC_BT709;
     from->chroma_location = to->chroma_location = AVCHROMA_LOC_LEFT;
-    // zimg has no tone mapping.
+    // zimg has no tone mapping, and passes on colours that BT.709 lacks where loopsmith clips them. So the
+    // two agree only on a picture that came from BT.709.
+    px::convert(from.view(), to.view());
     table.add(case_of(
         name, to,
         resizing(to, from, {.filter = Filter::bilinear, .tone_mapping = {px::ToneMapping::Method::clip}}),

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <cstdint>
 #include <numbers>
+#include <span>
+#include <vector>
 
 #include <loopsmith/operations.hpp>
 
@@ -39,20 +41,27 @@ Expr piecewise_by_octave(const std::function<double(double)>& function, Expr x, 
   const int shift = 23 - split;
   const std::uint32_t first = std::bit_cast<std::uint32_t>(std::ldexp(1.0F, lowest)) >> shift;
   const auto start_of = [shift](std::uint32_t piece) { return std::bit_cast<float>(piece << shift); };
-  std::array<std::array<float, pieces>, terms> tables{};
+  std::array<float, pieces * terms> table{};
   for (std::uint32_t piece = first; piece < first + pieces; ++piece) {
     const std::array<double, terms> c =
         fitted(function, start_of(piece), start_of(piece + 1) - start_of(piece));
-    for (std::size_t i = 0; i < terms; ++i) tables[i][piece % pieces] = static_cast<float>(c[i]);
+    for (std::size_t i = 0; i < terms; ++i) table[piece % pieces * terms + i] = static_cast<float>(c[i]);
   }
 
-  const Expr within = clamp(x, start_of(first), std::nextafter(start_of(first + pieces), 0.0F));
-  const Expr bits = bit_cast<std::uint32_t>(within);
-  const Expr piece = bits >> shift & (pieces - 1);
-  const Expr offset = within - bit_cast<float>(bits & ~std::uint32_t{0} << shift);
-  Expr sum = lookup(tables[terms - 1], piece);
-  for (std::size_t i = terms - 1; i-- > 0;) sum = sum * offset + lookup(tables[i], piece);
-  return sum;
+  const auto evaluate = [&](Expr channel) {
+    const Expr within = clamp(channel, start_of(first), std::nextafter(start_of(first + pieces), 0.0F));
+    const Expr bits = bit_cast<std::uint32_t>(within);
+    const Expr piece = bits >> shift & (pieces - 1);
+    const Expr offset = within - bit_cast<float>(bits & ~std::uint32_t{0} << shift);
+    const Expr c = lookup_run(Lane::f32, std::as_bytes(std::span(table)), piece * terms, terms);
+    Expr sum = c[terms - 1];
+    for (int i = terms - 1; i-- > 0;) sum = sum * offset + c[i];
+    return sum;
+  };
+  std::vector<Operand> channels;
+  channels.reserve(x.type().channels);
+  for (int c = 0; c < x.type().channels; ++c) channels.emplace_back(evaluate(x[c]));
+  return combine(channels);
 }
 
 Expr piecewise_from_0_to_1(const std::function<double(double)>& function, Expr x) {

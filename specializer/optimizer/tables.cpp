@@ -27,6 +27,9 @@ std::pair<int, int> lookup_costs(const Term& function, int bits, std::size_t ent
   return {size * target.lookup_cost(size, entries) + (size == 1 ? 1 : 0), bytewise};
 }
 
+/// Of making bytes of an index.
+int packing_cost(const Node& index) { return 2 * (size_of(index.type.lane) - 1); }
+
 /// Of the one varying operand of `node`, the bits that make a difference.
 std::uint64_t bits_read(const Node& node, const ir::Graph& graph, const Node& value) {
   const std::uint64_t all = ~std::uint64_t{0} >> (64 - std::max<int>(value.significant_bits, 1));
@@ -72,7 +75,10 @@ class Tabulator {
  public:
   Tabulator(ir::Graph& graph, Uses uses) : graph_(&graph), uses_(uses), facts_(uses.size()) {
     for (Ref ref = 0; ref < uses.size(); ++ref) {
-      if (uses[ref] > 0 && graph[ref].varying) add(ref);
+      if (uses[ref] == 0 || !graph[ref].varying) continue;
+      add(ref);
+      if (graph[ref].op == Op::gather || graph[ref].op == Op::lookup)
+        spare_offset({graph, graph[ref].operands[0]});
     }
     for (Ref ref = 0; ref < uses.size(); ++ref) {
       if (is_outermost(ref)) choose(ref);
@@ -101,6 +107,7 @@ class Tabulator {
     std::uint32_t inner_uses = 0;  // Uses by functions of the same source.
     int cost = 0;                  // Of computing it from the source.
     bool is_looked_up = false;
+    bool is_address = false;
     // Of a source:
     std::int64_t gain = 0;   // what its functions cost, less their lookups,
     std::uint64_t read = 0;  // and the bits that they look at.
@@ -126,6 +133,12 @@ class Tabulator {
       ++facts_[operand].inner_uses;
       if (operand == source) facts_[source].read |= bits_read(node, *graph_, (*graph_)[source]);
     }
+  }
+
+  /// Scaling and offsetting an index costs little, and shows which reads are neighbours.
+  void spare_offset(const Term& index) {
+    if (index.unwrapped().is_by_constant(Op::add) || index.unwrapped().is_by_constant(Op::mul))
+      facts_[index.ref()].is_address = facts_[index.unwrapped().ref()].is_address = true;
   }
 
   static bool divides(const Node& node) { return node.op == Op::div || node.op == Op::sqrt; }
@@ -174,14 +187,14 @@ class Tabulator {
     const Term function(*graph_, ref);
     const auto [whole, bytewise] = lookup_costs(function, function.node.significant_bits, source.entries());
     const int lookup = std::min(whole, bytewise);
-    source.gain -= std::min(lookup, facts_[ref].cost);
-    facts_[ref].is_looked_up = lookup <= facts_[ref].cost;
+    facts_[ref].is_looked_up = lookup <= facts_[ref].cost && !facts_[ref].is_address;
+    source.gain -= facts_[ref].is_looked_up ? lookup : facts_[ref].cost;
     if (!facts_[ref].is_looked_up || std::exchange(source.has_lookups, true)) return;
     // An index that is not a byte yet has to be packed, and one that is part of a byte cut out.
     const Node& index = (*graph_)[facts_[ref].source];
     const bool is_part =
         source.shift() % 8 != 0 || static_cast<int>(std::bit_width(source.read)) < index.significant_bits;
-    source.gain -= 2 * (size_of(index.type.lane) - 1) + (is_part ? 1 : 0);
+    source.gain -= packing_cost(index) + (is_part ? 1 : 0);
   }
 
   std::span<const std::byte> evaluate(Ref ref) {
@@ -221,8 +234,14 @@ Rewrite offset_table(const Term& t, const Term& index) {
 
 /// A table of wide entries as tables of their halves, and so in the end of bytes.
 Rewrite split_table(const Term& t) {
-  const auto [whole, bytewise] = lookup_costs(t, t.width(), t.node.entries());
-  if (whole <= bytewise) return {};
+  const bool is_short = is_integer(t.lane()) && t.range.within(0, UINT16_MAX);
+  const int bits =
+      is_short ? static_cast<int>(std::bit_width(static_cast<unsigned>(t.range.high))) : t.width();
+  const auto [whole, bytewise] = lookup_costs(t, bits, t.node.entries());
+  const Term index = t.a().unwrapped();
+  if (t.size() == 1 ||
+      whole + (index.size() < t.size() ? t.size() : 0) <= bytewise + packing_cost(index.node))
+    return {};
   const std::size_t half = t.size() / 2;
   const auto look_up_half = [&](std::size_t offset) {
     const std::byte* entries = &t.graph().program().data[t.node.data_offset() + offset];
@@ -256,6 +275,28 @@ Rewrite table_of_changes(const Term& t) {
   return lookup(Lane::u8, changes, t.a()) + t.a();
 }
 
+/// The distance between the entries that an index can reach. Those between are for its neighbours.
+std::size_t stride_of(const Term& index) {
+  const Term product = index.with_offset().first;
+  const bool scales = product.is_exact(Op::mul) && product.b().is(Op::constant) && product.a().range.low >= 0;
+  return scales && product.b().range.within(2, byte_values) ? product.b().bits() : 1;
+}
+
+/// One field of a table of records, as a table of its own, if one permute then reads it.
+Rewrite column_of_table(const Term& t, std::size_t stride) {
+  const auto [product, first] = t.a().with_offset();
+  if (first < 0 || std::cmp_greater_equal(first, t.node.entries())) return {};
+  const std::size_t entries = std::min<std::size_t>((t.node.entries() - 1 - first) / stride,
+                                                    static_cast<std::size_t>(product.a().range.high)) +
+                              1;
+  if (t.target().lookup_cost(t.size(), entries) > 2) return {};
+  const std::byte* records = &t.graph().program().data[t.node.data_offset() + first * t.size()];
+  std::vector<std::byte> fields(entries * t.size());
+  for (std::size_t at = 0; at < fields.size(); at += t.size())
+    std::memcpy(&fields[at], records + at * stride, t.size());
+  return lookup(t.lane(), fields, product.a());
+}
+
 bool is_run(const Term& read) { return read.channel_count() > read.a().channel_count(); }
 
 // clang-format off
@@ -267,8 +308,10 @@ constexpr std::array rules{
   RULE(table_of_changes, lookup, only(Lane::u8), t.varies() && !is_run(t) && t.size() == 1 &&
        is_integer(t.lane()) && a.range.high < static_cast<double>(t.node.entries()) &&
        t.node.entries() <= byte_values, table_of_changes(t)),
-  RULE(split_table, lookup, integers, t.varies() && !is_run(t) && t.node.entries() <= byte_values,
-       split_table(t)),
+  RULE(column_of_table, lookup, integers, t.varies() && !is_run(t) && stride_of(a) > 1,
+       column_of_table(t, stride_of(a))),
+  RULE(split_table, lookup, integers, t.varies() && !is_run(t) && t.node.entries() <= byte_values &&
+       stride_of(a) == 1, split_table(t)),
 };
 // clang-format on
 

@@ -131,7 +131,7 @@ class Search {
     // Where channels are taken apart or put together anyway, it may be cheaper to keep them apart throughout.
     if (!has_records_ && crossings_ > 1 && narrowest_lane_ < shortest_.lead_size && has_many_shuffles() &&
         narrowest_lane_ != best_.geometry.lead_size && widest_ <= most_registers * narrowest_lane_)
-      consider(led_by(narrowest_lane_, shortest_));
+      consider(led_by(narrowest_lane_, shortest_), false, least_promise);
     // Each channel in registers of its own, as structure loads give them; and all channels side by side
     // however wide they get, as widening by halves leaves them.
     for (const int lead_size : {selector_->machine().has_structures ? narrowest_channel_ : 0,
@@ -251,14 +251,14 @@ class Search {
   }
 
   /// Gives the estimate, unless the geometry is impossible or spills where the best so far does not.
-  std::optional<Estimate> consider(const Geometry& geometry, bool may_spill = false) try {
+  std::optional<Estimate> consider(const Geometry& geometry, bool may_spill = false,
+                                   double gain = least_gain) try {
     Candidate other = attempt(geometry);
     const Estimate estimate = other.body.estimate;
     const Estimate& known = best_.body.estimate;
     if (estimate.spills > 0 && known.spills == 0 && !may_spill) return std::nullopt;
     if ((estimate.spills == 0 && known.spills > 0 && !may_spill) ||
-        (estimate.instructions > known.instructions ? least_gain : 1) *
-                row_cycles(geometry.step, estimate.cycles) <
+        (estimate.instructions > known.instructions ? gain : 1) * row_cycles(geometry.step, estimate.cycles) <
             row_cycles(best_.geometry.step, known.cycles))
       best_ = std::move(other);
     return estimate;

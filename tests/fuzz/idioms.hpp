@@ -302,8 +302,10 @@ class Idioms : public Spellings {
 
   void neighbouring_entries() {
     const Lane entry = some_lane(lanes::numbers);
-    const std::vector<std::int64_t> table{random_.one_of({300, 600}), random_.below(1000)};
-    const Id index = convert(pick(u8), random_.one_of({i16, i32, u32}));
+    const bool has_records = random_.percent(30);
+    const std::vector<std::int64_t> table{has_records ? 64 : random_.one_of({300, 600}), random_.below(1000)};
+    Id index = convert(pick(u8), random_.one_of({i16, i32, u32}));
+    if (has_records) index = apply(Op::mul, apply(Op::bit_and, index, 15), random_.between(2, 4));
     for (int reads = random_.between(2, 4); reads > 0; --reads)
       emit(entry, "lookup", {apply(Op::add, index, random_.one_of({0, 1, 2, 3, 17, 18}))}, table);
   }

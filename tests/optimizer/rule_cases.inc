@@ -239,6 +239,7 @@
 {"normalized_product", "u8", "u8", "mul_norm(a, b)", "u8(mul_high(add(mul(u16(b), u16(a)), 128), 257))"},
 {"narrow_index", "u8", "f32", "large[i32(a)]", "lookup(a)"},
 {"offset_table", "u8", "f32", "large[i32(a) + 3]", "lookup(a)"},
+{"column_of_table", "u8", "f32", "large[i32(a & 15) * 4 + 1]", "lookup(bit_and(a, 15))", {.isa = Isa::avx512}},
 {"split_table", "u8", "u16", "small[a & 3]", "join(lookup(bit_and(a, 3)), lookup(bit_and(a, 3)))"},
 {"swizzle_of_concat", "u8x4", "u8x2", "slice(combine(a, b), 5, 2)", "swizzle12(b)"},
 {"nothing_to_guard", "u8", "u8", "guard(a < b, k, c)", "select(lt(a, b), k, c)"},

@@ -70,7 +70,11 @@ class Capabilities final : public ir::Capabilities {
     const int reach = encodes(Native::permute_pair_by_tied, lane) ? 2
                       : encodes(Native::permute, lane)            ? 1
                                                                   : 0;
-    if (entry_bytes > 1) return registers <= reach ? 2 : loads;
+    if (entry_bytes > 1) {
+      // Beyond the reach of one permute, each further one takes a blend.
+      const bool permutes = reach > 0 && registers <= 4;
+      return permutes ? std::max(2 * ((registers + reach - 1) / reach) - 1, 2) : loads;
+    }
     if (!encodes(Native::shuffle_bytes, lane)) return loads;
     // pshufb reads 16 entries; each further part takes a subtraction, a pshufb and an xor.
     const int shuffles = 3 * ((bytes + 15) / 16) - 2;

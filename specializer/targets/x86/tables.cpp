@@ -7,8 +7,8 @@
 namespace loopsmith::x86 {
 namespace {
 
-/// From a table of up to four whole registers.
-Vec permuted(std::span<const Vec> table, Vec index) {
+/// From whole registers of a table, after `skipped` others. A permute ignores the upper bits of its index.
+Vec permuted(std::span<const Vec> table, Vec index, std::size_t skipped = 0) {
   Selector& selector = *index.selector;
   const Lane lane = index.lane;
   if (table.size() == 1) return native(Native::permute, index, table[0]);
@@ -17,10 +17,10 @@ Vec permuted(std::span<const Vec> table, Vec index) {
                            {.tied = index.reg, .a = table[0].reg, .b = table[1].reg});
   }
   const std::size_t half = (table.size() + 1) / 2;
-  const Vec last_of_half = index.like(half * selector.width() / index.size() - 1);
+  const Vec last_of_half = index.like((skipped + half) * selector.width() / index.size() - 1);
   const Vec is_upper = index.size() == 1 ? last_of_half < index : last_of_half.as_signed() < index;
-  const Vec lower = permuted(table.first(half), index);
-  return select(is_upper, permuted(table.subspan(half), index), lower);
+  const Vec lower = permuted(table.first(half), index, skipped);
+  return select(is_upper, permuted(table.subspan(half), index, skipped + half), lower);
 }
 
 /// From a table of bytes in parts of 16. pshufb gives zero for a negative index, so counting the index down
@@ -60,7 +60,7 @@ std::optional<TableForm> X86Selector::table_form(const ir::Program& program, con
   const bool in_pairs = has(Native::permute_pair_by_tied, lane);
   const int registers = (size + width() - 1) / width();
   // A permute needs no mask on its index, which makes it worth its latency even where one pshufb would do.
-  if (has(Native::permute, lane) && registers <= (in_pairs ? 4 : 2) &&
+  if (has(Native::permute, lane) && registers <= 4 &&
       (lane != Lane::u8 || size > 16 || (is_baked && is_masked(program[read.operands[0]])))) {
     return TableForm{.period = is_baked ? std::min(power_at_least(size), width()) : width(),
                      .parts = registers,
