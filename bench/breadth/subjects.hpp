@@ -3,9 +3,11 @@
 
 #include "aggregates.hpp"
 #include "analytics.hpp"
+#include "codecs.hpp"
 #include "further.hpp"
 #include "images.hpp"
 #include "media.hpp"
+#include "models.hpp"
 #include "numbers.hpp"
 #include "records.hpp"
 #include "sensors.hpp"
@@ -23,7 +25,10 @@ using Subjects =
                PeakMeter, Bounce, Cull, BoxOverlap, BestClass, Cosine, AddTax, Bin, Unpack, ParseDigits,
                Utf8Length, Heat, LennardJones, FlatField, HotPixels, CtWindow, Vegetation, Disparity,
                Envelope, Crossings, Thermistor, Background, NormalMap, Rot13, HexDecode, WordCount, Checksum,
-               PrivateAddress, Bases, TaxBands, TrueRange, OfficeHours, ModularProduct>;
+               PrivateAddress, Bases, TaxBands, TrueRange, OfficeHours, ModularProduct, HalfPixel,
+               BiPrediction, DeadZone, AddResidual, Lifting, Unsharp, StereoWidth, PredictorCost, Deinterlace,
+               TenBitsToEight, Adam, HardSwish, Confusion, InTriangle, RaySphere, MapCell, BloomProbe,
+               PackedDecimal, Reorder, QuantizedAdd>;
 
 template <class... Parameters>
 std::tuple<std::remove_cvref_t<Parameters>...> parameters_of(void (*)(Parameters...));
