@@ -217,6 +217,15 @@ Range float_sum(Range a, Range b) {
   return {towards(a.low, b.low, -infinity), towards(a.high, b.high, infinity), a.nan || b.nan};
 }
 
+/// With two units to spare: the corrected product that may replace a division has its bits only in the
+/// default float mode.
+Range quotient(Lane lane, Range a, Range b) {
+  const double slack = lane == Lane::f32 ? 0x1p-22 : 0x1p-51;
+  const Range exact = corners(a, b, std::divides{});
+  return rounded_to(lane, {exact.low * (1 - std::copysign(slack, exact.low)),
+                           exact.high * (1 + std::copysign(slack, exact.high)), exact.nan});
+}
+
 Range float_range(const Node& node, Lane from, Range a, Range b, Range c) {
   const Lane lane = node.type.lane;
   switch (node.op) {
@@ -250,8 +259,7 @@ Range float_range(const Node& node, Lane from, Range a, Range b, Range c) {
       const Range scaled = rounded_to(lane, product(a, b));
       return extent(scaled) < infinity ? rounded_to(lane, float_sum(scaled, c)) : range_of(lane);
     }
-    case Op::div:
-      return b.low > 0 || b.high < 0 ? rounded_to(lane, corners(a, b, std::divides{})) : range_of(lane);
+    case Op::div: return b.low > 0 || b.high < 0 ? quotient(lane, a, b) : range_of(lane);
     case Op::sqrt:
       return rounded_to(
           lane, {std::sqrt(std::max(a.low, 0.0)), std::sqrt(std::max(a.high, 0.0)), a.nan || a.low < 0});

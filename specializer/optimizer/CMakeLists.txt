@@ -7,6 +7,7 @@ target_sources(loopsmith PRIVATE
   conversions.cpp
   division.cpp
   floats.cpp
+  grains.cpp
   identities.cpp
   lifting.cpp
   live_bits.cpp
@@ -14,6 +15,7 @@ target_sources(loopsmith PRIVATE
   neighbours.cpp
   optimizer.cpp
   precision.cpp
+  quotients.cpp
   reassociation.cpp
   reductions.cpp
   selects.cpp

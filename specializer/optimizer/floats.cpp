@@ -8,17 +8,8 @@ namespace {
 
 bool has_value(const Term& t, double value) { return t.has_bits(ir::float_bits(t.lane(), value)); }
 bool is_zero(const Term& t) { return has_value(t, 0.0) || has_value(t, -0.0); }
+bool is_never_zero(const Term& t) { return t.range.low > 0 || t.range.high < 0; }
 bool is_from_integer(const Term& t) { return t.is(Op::cast) && is_integer(t.a().lane()); }
-bool is_never_minus_zero(const Term& t, int depth = 0) {
-  if (t.range.low > 0 || t.range.high < 0 || t.is(Op::abs) || is_from_integer(t) || has_value(t, 0.0))
-    return true;
-  if (t.is(Op::mul) && t.a().same_as(t.b())) return true;
-  const bool passes_on = t.is(Op::min) || t.is(Op::max) || t.is(Op::select) ||
-                         (t.is(Op::mul) && t.a().range.low >= 0 && t.b().range.low >= 0);
-  const int last = t.node.arity() - 1;
-  return passes_on && depth < 3 && is_never_minus_zero(t.operand(last - 1), depth + 1) &&
-         is_never_minus_zero(t.operand(last), depth + 1);
-}
 
 /// Rounding outwards may have put the bound of a product just below zero.
 bool is_positive(const Term& t) {
@@ -50,13 +41,6 @@ bool is_moderate(const Term& t, double most) {
 /// Where the two meet either will do, unless they are zeros of different sign.
 bool is_ordered(const ir::Range& lower, const ir::Range& upper) {
   return !lower.nan && !upper.nan && (lower.high < upper.low || (lower.high == upper.low && upper.low != 0));
-}
-
-/// Markstein's correction of a product by its exact remainder rounds as the division does, given that nothing
-/// overflows or underflows.
-Expr corrected_quotient(Expr a, Expr b) {
-  const Expr guess = a * (1 / b);
-  return fma(fma(guess, -b, a), 1 / b, guess);
 }
 
 Expr bits_of(Expr x) { return bit_cast(x.type().with(Lane::u64), x); }
@@ -131,8 +115,6 @@ constexpr std::array rules{
   RULE(multiply_by_zero, mul, floats, t.is_fast() && is_zero(b), t.like(0)),
   RULE(multiply_by_reciprocal, div, floats, is_moderate(b, 0x1p119) && (t.is_fast() || is_power_of_two(b)),
        a * (1 / b)),
-  RULE(corrected_quotient, div, floats, is_moderate(b, 0x1p40) && a.varies() && is_from_integer(a) &&
-       t.target().has(Op::fma, t.lane()), corrected_quotient(a, b)),
   RULE(double_negation, neg, floats, a.is(Op::neg), a.a()),
   RULE(abs_of_sign_change, abs, floats, a.is(Op::neg) || a.is(Op::abs), abs(a.a())),
   RULE(abs_of_positive, abs, floats, is_positive(a), a),
@@ -158,6 +140,17 @@ constexpr std::array rules{
 // clang-format on
 
 }  // namespace
+
+bool is_never_minus_zero(const Term& t, int depth) {
+  if (is_never_zero(t) || t.is(Op::abs) || is_from_integer(t) || has_value(t, 0.0)) return true;
+  if (t.is(Op::mul) && t.a().same_as(t.b())) return true;
+  if (t.is(Op::add) || t.is(Op::sub)) return is_never_zero(t.a()) || is_never_zero(t.b());
+  const bool passes_on = t.is(Op::min) || t.is(Op::max) || t.is(Op::select) ||
+                         (t.is(Op::mul) && t.a().range.low >= 0 && t.b().range.low >= 0);
+  const int last = t.node.arity() - 1;
+  return passes_on && depth < 3 && is_never_minus_zero(t.operand(last - 1), depth + 1) &&
+         is_never_minus_zero(t.operand(last), depth + 1);
+}
 
 constinit const std::span<const Rule> float_rules = rules;
 

@@ -47,7 +47,7 @@ struct GraphRule {
   Rewriter (*analyse)(ir::Graph&, Uses);
 };
 
-constexpr std::array<GraphRule, 19> graph_rules{{
+constexpr std::array<GraphRule, 20> graph_rules{{
     {0, "postpone_conversion", postpone_conversions},
     {0, "merge_arms", merge_arms},
     {1, "drop_dead_bits", drop_dead_bits},
@@ -64,6 +64,7 @@ constexpr std::array<GraphRule, 19> graph_rules{{
     {3, "invert_comparison", on_each_node<invert_comparison>},
     {3, "widening_product", on_products<widening_product>},
     {3, "product_by_shifts", on_products<shifted_sum>},
+    {3, "corrected_quotient", correct_quotients},
     {3, "contract_product", contract_products},
     {3, "speculate_conversion", on_each_node<speculate_conversion>},
     {3, "fix_up_conversion", on_each_node<fix_up_conversion>},

@@ -70,6 +70,7 @@ Rewriter drop_dead_bits(ir::Graph& graph, Uses uses);
 Rewriter tabulate_functions(ir::Graph& graph, Uses uses);
 Rewriter tabulate_bit_moves(ir::Graph& graph, Uses uses);
 Rewriter regroup_sums(ir::Graph& graph, Uses uses);
+Rewriter correct_quotients(ir::Graph& graph, Uses uses);
 Rewriter contract_products(ir::Graph& graph, Uses uses);
 
 /// Those that need no analysis but the counts.
@@ -80,6 +81,17 @@ Rewrite flatten_scalings(const Site& site, Uses uses);
 Rewrite invert_comparison(const Site& site, Uses uses);
 Rewrite speculate_conversion(const Site& site, Uses uses);
 Rewrite fix_up_conversion(const Site& site, Uses uses);
+
+/// Whether the float `t` can be shown not to be -0.
+bool is_never_minus_zero(const Term& t, int depth = 0);
+
+/// The costs of the loop's work in the divider, and in the units that run beside it.
+struct Load {
+  int divider = 0;
+  int others = 0;
+};
+Load load_of(ir::Graph& graph, Uses uses);
+inline bool divides(const ir::Node& node) { return node.op == Op::div || node.op == Op::sqrt; }
 
 /// The select `t` with arms that are computed in narrower lanes, given what its condition says.
 Rewrite specialize_arms(const Term& t);

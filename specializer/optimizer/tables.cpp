@@ -141,18 +141,11 @@ class Tabulator {
       facts_[index.ref()].is_address = facts_[index.unwrapped().ref()].is_address = true;
   }
 
-  static bool divides(const Node& node) { return node.op == Op::div || node.op == Op::sqrt; }
-
   /// The divider works beside the other units, so it adds little to a loop that keeps those busy for longer.
   int added_cost(const Term& t) {
     if (divides(t.node) && !is_divider_idle_) {
-      int balance = 0;
-      for (Ref ref = 0; ref < uses_.size(); ++ref) {
-        const Node& node = (*graph_)[ref];
-        if (uses_[ref] > 0 && node.varying && node.is_lanewise())
-          balance += cost_of({*graph_, ref}) * node.type.channels * (divides(node) ? -2 : 1);
-      }
-      is_divider_idle_ = balance > 0;
+      const Load load = load_of(*graph_, uses_);
+      is_divider_idle_ = load.others > 2 * load.divider;
     }
     return divides(t.node) && is_divider_idle_.value_or(false) ? t.size() : cost_of(t);
   }

@@ -114,7 +114,8 @@ class Idioms : public Spellings {
 
   void divide_by_constant() {
     const Type type = some_type(lanes::numbers);
-    const Id value = pick(type);
+    const Id value = is_float(type.lane) && random_.percent(40) ? apply(Op::sub, {pick(type), constant(type)})
+                                                                : pick(type);
     const Op op = is_float(type.lane) || random_.percent(60) ? Op::div : Op::rem;
     apply(op,
           {value, random_.percent(50)

@@ -120,6 +120,50 @@ TEST_P(Exactness, QuadwordQuotientsAreExactUnderFastToo) {
   check_division<std::int64_t>(options(Precision::fast));
 }
 
+/// Dividends of every size: with the lowest and highest exponents and with special values, too.
+template <class T>
+void check_float_division(const Options& options) {
+  using Limits = std::numeric_limits<T>;
+  std::vector<T> x = random_values<T>(5, 3000);
+  Random random(6);
+  for (int i = 0; i < 1000; ++i) {
+    x.push_back(Limits::denorm_min() * static_cast<T>(i - 500));
+    x.push_back(Limits::min() * static_cast<T>(random.real(-1000, 1000)));
+    x.push_back(Limits::max() * static_cast<T>(random.real(-1, 1)));
+  }
+  for (const double number : {3.0, 255.0, -7.0, 32'767.0, 6.0, 0.229, -0.9, 0.8123, 1e9}) {
+    const auto d = static_cast<T>(number);
+    // On either side of where the quotient overflows.
+    T large = std::min(Limits::max(), std::nextafter(std::abs(d) * Limits::max(), Limits::infinity()));
+    for (int i = 0; i < 4; ++i, large = std::nextafter(large, T{0})) x.insert(x.end(), {large, -large});
+    const auto check = [&](auto formula) {
+      std::vector<T> expected(x.size());
+      std::ranges::transform(x, expected.begin(), formula);
+      const Compiled<T, T> compiled(options, [&](Expr a, Expr, Expr, Expr) { return formula(a); });
+      EXPECT_EQ(difference(compiled(x, x, x, 0), expected), "") << number;
+    };
+    check([d](auto a) { return a / d; });
+    check([d](auto a) { return (a - T{1}) / d; });
+  }
+}
+
+TEST_P(Exactness, FloatsDivideByConstantsAsTheDividerDoes) {
+  check_float_division<float>(options());
+  check_float_division<double>(options());
+}
+
+/// Rounding down, a corrected product may give just under 1 for n / n. The lower bound must stay for that.
+TEST_P(Exactness, BoundsOnQuotientsHoldInEveryRoundingMode) {
+  const std::vector<std::uint8_t> zeros(100);
+  for (int n = 3; n < 64; n += 2) {
+    const Compiled<std::int32_t, std::uint8_t> bounded(options(), [n](Expr a, Expr, Expr, Expr) {
+      return max(cast(Lane::i32, cast(Lane::f32, cast(Lane::i32, a) + n) / n), 1);
+    });
+    for (const int rounding : roundings)
+      EXPECT_EQ(bounded(zeros, zeros, zeros, 0, rounding), std::vector<std::int32_t>(100, 1)) << n;
+  }
+}
+
 /// Few bits are set, so that products often fall on or beside a tie.
 double sparse_significand(Random& random) {
   if (random.percent(30)) return random.real(-2, 2);

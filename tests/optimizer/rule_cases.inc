@@ -73,6 +73,7 @@
 {"multiply_by_reciprocal", "f32", "f32", "a / 8", "mul(a, 0.125)"},
 {"corrected_quotient", "i32", "f32", "f32(a) / 10",
  "fma(fma(mul(f32(a), 0.1), -10, f32(a)), 0.1, mul(f32(a), 0.1))"},
+{"corrected_quotient", "f32", "f32", "a / 255", "fma(fma(min(max(mul(a, 0.00392157), ..."},
 {"double_negation", "f32", "f32", "-(-a)", "a"},
 {"abs_of_sign_change", "f32", "f32", "abs(-a)", "abs(a)"},
 {"second_is_extreme", "f32", "f32", "min(abs(a), -1.0)", "-1"},

@@ -1,0 +1,86 @@
+// Float division by a constant, with the bits that the divider would give and without waiting for it. A
+// product with the reciprocal is corrected by its exact remainder, after Markstein. Brisebarre, Muller and
+// Raina prove that this rounds correctly where nothing overflows or underflows; the rest is seen to here.
+#include <cmath>
+#include <limits>
+#include <optional>
+
+#include "specializer/optimizer/grains.hpp"
+#include "specializer/optimizer/rules.hpp"
+
+namespace loopsmith::optimizer {
+namespace {
+
+constexpr int widest_exponent = 40;  // Of a divisor.
+
+bool is_moderate_constant(const Term& t) {
+  const double most = std::ldexp(1.0, widest_exponent);
+  return (t.is(Op::constant) || t.is(Op::constants)) &&
+         (t.range.within(1 / most, most) || t.range.within(-most, -1 / most));
+}
+
+double largest(Lane lane) {
+  return lane == Lane::f32 ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
+}
+
+class Quotients {
+ public:
+  explicit Quotients(Uses uses) : uses_(uses) {}
+
+  Rewrite operator()(const Site& site) {
+    const Term& t = site.now;
+    if (!t.is(Op::div) || !t.varies() || !t.target().has(Op::fma, t.lane())) return {};
+    const Term a = t.a();
+    const Term b = t.b();
+    if (!is_moderate_constant(b) || !survives_underflow(a, b)) return {};
+    const double most = largest(t.lane());
+    const bool may_overflow = t.extent() > most / 2;
+    if (!gains(t, may_overflow ? 2 * t.target().cost(Op::max, t.lane()) : 0)) return {};
+    // From a finite guess, the correction overflows exactly where the quotient does.
+    const Expr product = a * (1 / b);
+    const Expr guess = may_overflow ? clamp(product, -most, most) : product;
+    // Zeros that cancel give +0, which needs a negative factor if the guess is to keep its sign.
+    const bool keeps_minus_zero = b.range.low > 0 && !is_never_minus_zero(a);
+    return keeps_minus_zero ? fma(fma(guess, b, -a), -1 / b, guess) : fma(fma(guess, -b, a), 1 / b, guess);
+  }
+
+ private:
+  /// With a whole divisor the remainder is exact among denormals too, and with an odd one no quotient lies
+  /// halfway between two of them.
+  bool survives_underflow(const Term& a, const Term& b) {
+    const FloatLimits limits = limits_of(a.lane());
+    return grains_.of(a) > limits.finest + 2 * limits.digits + widest_exponent ||
+           (b.is(Op::constant) && grains_.of(b) == 0 && b.extent() < 0x1p20);
+  }
+
+  /// The steps pay only while the loop would wait for the divider. That takes up to twice as long as its cost
+  /// says, depending on the processor: the three plain steps lose little if it does not, but repairs would.
+  bool gains(const Term& quotient, int repairs) {
+    if (!load_) load_ = load_of(quotient.graph(), uses_);
+    const int added = (3 + repairs) * quotient.size() * quotient.channel_count();
+    if (load_->others + added >= (repairs > 0 ? 1 : 2) * load_->divider) return false;
+    load_->divider -= cost_of(quotient) * quotient.channel_count();
+    load_->others += added;
+    return true;
+  }
+
+  Uses uses_;
+  Grains grains_;
+  std::optional<Load> load_;
+};
+
+}  // namespace
+
+Load load_of(ir::Graph& graph, Uses uses) {
+  Load load;
+  for (ir::Ref ref = 0; ref < uses.size(); ++ref) {
+    const ir::Node& node = graph[ref];
+    if (uses[ref] > 0 && node.varying && node.is_lanewise())
+      (divides(node) ? load.divider : load.others) += cost_of({graph, ref}) * node.type.channels;
+  }
+  return load;
+}
+
+Rewriter correct_quotients(ir::Graph&, Uses uses) { return Quotients(uses); }
+
+}  // namespace loopsmith::optimizer
