@@ -92,7 +92,7 @@ Rewrite binomial_mean(const Term& sum, bool is_rounded) {
     const auto twice =
         std::ranges::adjacent_find(x, [](const Term& a, const Term& b) { return a.same_as(b); });
     if (x.size() != 4 || twice == x.end() || Term(x[0]).is(Op::swizzle)) continue;
-    std::rotate(x.begin(), twice, x.end());
+    std::ranges::rotate(x, twice);
     const Expr others = average_down(x[2], x[3]);
     return is_rounded ? average(x[0], others) : average_down(x[0], others);
   }
