@@ -134,7 +134,7 @@ Ref Graph::append(const Node& node, const Range& range) {
   return ref;
 }
 
-Ref Graph::make(Node node) {
+Ref Graph::make(Node node, bool simplifies) {
   if (info(node.op).kind == OpInfo::Kind::composite && pipeline_.expand) {
     ++rule_depth_;
     const Expr expanded = pipeline_.expand(node.op, expr(node.operands[0]), expr(node.inputs().back()));
@@ -172,7 +172,7 @@ Ref Graph::make(Node node) {
   }
   const std::size_t known_nodes = program_.nodes.size();
   ++rule_depth_;
-  const Expr simpler = pipeline_.simplify(node, range);
+  const Expr simpler = simplifies ? pipeline_.simplify(node, range) : Expr();
   --rule_depth_;
   if (!is_set(simpler)) return append(node, range);
   narrow(ref_of(simpler), range);

@@ -75,7 +75,9 @@ class Graph {
   [[nodiscard]] std::vector<Argument>& arguments() { return program_.signature.arguments; }
 
   /// A node that computes the same as `node`, which must be well typed. Invalidates references to nodes.
-  Ref make(Node node);
+  Ref make(Node node) { return make(node, true); }
+  /// Likewise without the local rules, for a rewrite that they would undo.
+  Ref make_as_is(Node node) { return make(node, false); }
 
   /// Whether nodes now come from a rule or an expansion, and not from the description.
   [[nodiscard]] bool is_in_rules() const { return rule_depth_ > 0; }
@@ -139,6 +141,7 @@ class Graph {
   [[noreturn]] void fail_foreign(Expr value) const;
 
   [[nodiscard]] Ref* find(const Node& node);
+  Ref make(Node node, bool simplifies);
   Ref append(const Node& node, const Range& range);
   Ref fold(const Node& node);
   std::size_t intern(std::span<const std::byte> bytes);

@@ -22,4 +22,5 @@ target_sources(loopsmith PRIVATE
   siblings.cpp
   sums.cpp
   superwords.cpp
-  tables.cpp)
+  tables.cpp
+  widening.cpp)

@@ -43,6 +43,12 @@ Rewrite difference_of_bits(const Term& a, const Term& b) {
   return {};
 }
 
+/// x + y == x if y is 0, even where the sum wraps.
+Rewrite cancel_in_equation(const Term& sum, const Term& x) {
+  const Rewrite y = other_operand(Op::add, sum, x);
+  return y ? Rewrite(*y == 0) : std::nullopt;
+}
+
 /// (x * (m << k) + c) >> n has fewer bits to keep as (x * m + (c >> k)) >> (n - k).
 Expr shift_product(const Term& sum, const Term& count) {
   const auto [product, offset] = sum.with_offset();
@@ -128,6 +134,7 @@ constexpr std::array rules{
   RULE(compare_offsets, eq | lt, integers, a.with_offset().first.same_as(b.with_offset().first),
        t.like(t.is(Op::eq) ? a.with_offset().second == b.with_offset().second
                            : a.with_offset().second < b.with_offset().second)),
+  RULE(cancel_in_equation, eq, integers, true, cancel_in_equation(b, a)),
   RULE(known_below, eq | ne | lt | le, numbers, is_below(a, b), t.like(t.is(Op::eq) ? 0 : 1)),
   // A NaN is not below anything either.
   RULE(never_below, lt, floats, a.range.low > b.range.high, t.like(0)),

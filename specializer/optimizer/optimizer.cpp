@@ -47,7 +47,7 @@ struct GraphRule {
   Rewriter (*analyse)(ir::Graph&, Uses);
 };
 
-constexpr std::array<GraphRule, 20> graph_rules{{
+constexpr std::array<GraphRule, 21> graph_rules{{
     {0, "postpone_conversion", postpone_conversions},
     {0, "merge_arms", merge_arms},
     {1, "drop_dead_bits", drop_dead_bits},
@@ -57,6 +57,7 @@ constexpr std::array<GraphRule, 20> graph_rules{{
     {3, "tabulate_function", tabulate_functions},
     {3, "tabulate_bit_moves", tabulate_bit_moves},
     {3, "assemble_in_halves", on_each_node<assemble_in_halves>},
+    {3, "widen_short_chain", on_each_node<widen_short_chain>},
     {3, "regroup_sum", regroup_sums},
     {3, "move_into_arms", on_each_node<move_into_arms>},
     {3, "flatten_scalings", on_each_node<flatten_scalings>},

@@ -76,6 +76,7 @@ Rewriter contract_products(ir::Graph& graph, Uses uses);
 /// Those that need no analysis but the counts.
 Rewrite merge_invariants(const Site& site, Uses uses);
 Rewrite assemble_in_halves(const Site& site, Uses uses);
+Rewrite widen_short_chain(const Site& site, Uses uses);
 Rewrite move_into_arms(const Site& site, Uses uses);
 Rewrite flatten_scalings(const Site& site, Uses uses);
 Rewrite invert_comparison(const Site& site, Uses uses);

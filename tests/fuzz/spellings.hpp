@@ -25,6 +25,7 @@ class Spellings : public Draft {
                             &Spellings::repeated_bounds,
                             &Spellings::scalings,
                             &Spellings::padding,
+                            &Spellings::biased_field,
                             &Spellings::cipher,
                             &Spellings::repeated_condition,
                             &Spellings::binomial,
@@ -50,6 +51,20 @@ class Spellings : public Draft {
     }
     const int shift = random_.between(1, 17);
     if (random_.percent(50)) apply(Op::shr, apply(Op::add, value, about(1 << (shift - 1))), shift);
+  }
+
+  /// A field of a word goes through an operation or three, and may be compared with its sum with the word.
+  void biased_field() {
+    const Lane lane = random_.one_of({i32, i32, u32, i64, i16});
+    const Id word = pick(lane);
+    Id value = apply(Op::bit_and, apply(Op::shr, word, random_.one_of({0, 0, 4, 8, 16})),
+                     random_.one_of({7, 15, 255, 1023}));
+    for (int steps = random_.between(1, 3); steps > 0; --steps) {
+      value =
+          apply(random_.one_of({Op::add, Op::sub, Op::sub, Op::mul, Op::shr, Op::min, Op::max, Op::bit_xor}),
+                value, random_.one_of({1, 3, 6, 100, 200}));
+    }
+    if (random_.percent(30)) apply(Op::eq, {apply(Op::add, {word, value}), word});
   }
 
   /// A run of byte values is turned round, and the others stay.

@@ -74,6 +74,8 @@
 {"corrected_quotient", "i32", "f32", "f32(a) / 10",
  "fma(fma(mul(f32(a), 0.1), -10, f32(a)), 0.1, mul(f32(a), 0.1))"},
 {"corrected_quotient", "f32", "f32", "a / 255", "fma(fma(min(max(mul(a, 0.00392157), ..."},
+{"cancel_in_equation", "i32", "bool", "a + b == a", "select(eq(b, 0), 1, 0)"},
+{"widen_short_chain", "i32", "i32", "(a & 7) - 6", "add(bit_and(i32(swizzle0(bit_cast(a))), 7), -6)"},
 {"double_negation", "f32", "f32", "-(-a)", "a"},
 {"abs_of_sign_change", "f32", "f32", "abs(-a)", "abs(a)"},
 {"second_is_extreme", "f32", "f32", "min(abs(a), -1.0)", "-1"},
