@@ -14,6 +14,7 @@ namespace {
 
 using std::numbers::ln2;
 using std::numbers::log2e;
+using Reach = Exponent::Reach;
 
 /// x * 2^exponent in one instruction, which overflows and vanishes by itself.
 Expr scaled(Expr x, Expr exponent) { return operate(Op::scale, std::array<Operand, 2>{x, exponent}); }
@@ -37,25 +38,27 @@ Expr remainder_of(Expr x, const Exponent& n) {
 Expr careful_exp(Expr x, double factor = 1) {
   const Format& format = format_of(x);
   const double normal = (format.bias - 2) * ln2;
-  const bool wide = !known_within(x, -normal, normal);
+  const Reach reach = known_within(x, -normal, normal) ? Reach::bounded : Reach::wide;
   x = limit(x, -format.reach() * ln2, format.reach() * ln2);
-  const Exponent n(x * log2e, wide);
+  const Exponent n(x * log2e, reach);
   return n.scale(exp_near_zero(remainder_of(x, n)) * factor);
 }
 
 }  // namespace
 
-Exponent::Exponent(Expr x, bool wide)
+Exponent::Exponent(Expr x, Reach reach)
     : format_(&format_of(x)),
-      wide_(wide),
-      offset_(format_->rounder() + (wide ? 2 : 1) * format_->bias),
+      reach_(reach),
+      offset_(format_->rounder() + (reach == Reach::wide ? 2 : 1) * format_->bias +
+              (reach == Reach::bounded ? 1 : 0)),
       sum_(x + offset_) {}
 
 Expr Exponent::power(int step) const { return from_bits((bits_of(sum_) + step) << format_->fraction_bits); }
 
 Expr Exponent::scale(Expr x) const {
-  if (!wide_) return x * power();
+  if (reach_ == Reach::normal) return x * power();
   if (is_native(Op::scale, x)) return scaled(x, value());
+  if (reach_ == Reach::bounded) return x * power(-1);
   const auto two_to = [this](Expr biased) { return from_bits(biased << format_->fraction_bits); };
   const Expr biased = bits_of(sum_);
   const Expr half = biased >> 1;
@@ -71,7 +74,7 @@ Expr quick_exp2(Expr x, double scale) {
   }
   const auto [low, high] = std::minmax({-127 / scale, 128.4 / scale});
   const Expr power = limit(x, low, high) * scale;
-  const Exponent n(power, false);
+  const Exponent n(power, Reach::normal);
   return n.scale(quick_exp2_near_zero(power - n.value()));
 }
 
@@ -80,9 +83,9 @@ Expr exponential(Expr x) { return is_quick(x) ? quick_exp(x) : careful_exp(x); }
 Expr binary_exponential(Expr x) {
   if (is_quick(x)) return quick_exp2(x, 1);
   const Format& format = format_of(x);
-  const bool wide = !known_within(x, 2 - format.bias, format.bias - 2);
+  const Reach reach = known_within(x, 2 - format.bias, format.bias - 2) ? Reach::bounded : Reach::wide;
   x = limit(x, -format.reach(), format.reach());
-  const Exponent n(x, wide);
+  const Exponent n(x, reach);
   const Expr r = x - n.value();
   return n.scale(r * polynomial(r, format.exp2) + 1);
 }
@@ -92,7 +95,7 @@ Expr binary_exponential(Expr x) {
 Expr exponential_less_one(Expr x) {
   const Format& format = format_of(x);
   const Expr bounded = limit(x, -40, (format.bias + 1.4) * ln2);
-  const Exponent n(bounded * log2e, false);
+  const Exponent n(bounded * log2e, Reach::normal);
   const Expr half = n.power(-1);
   const Expr r = bounded - n.value() * format.ln2[0];
   const Expr r_tail = n.value() * -format.ln2[1];
@@ -125,7 +128,7 @@ Expr error_function(Expr x) {
   const Expr close = size * polynomial(size * size, format.erf) + size;
   // In the lanes that take this branch, the exponent lies between -40 and 0.
   const Expr exponent = polynomial(size - 1, format.erfc);
-  const Exponent n(exponent * log2e, false);
+  const Exponent n(exponent * log2e, Reach::normal);
   const Expr distant = 1 - n.scale(exp_near_zero(remainder_of(exponent, n)));
   return flip_sign(select(size >= 1, distant, close), sign_of(x));
 }

@@ -8,13 +8,17 @@ namespace loopsmith::math {
 /// The integer nearest to a number, as an exponent of two.
 class Exponent {
  public:
-  /// A `wide` one may reach twice as far as normal numbers do. Otherwise 2^-bias is 0 and 2^(bias + 1)
-  /// infinite.
-  Exponent(Expr x, bool wide);
+  enum class Reach : std::uint8_t {
+    normal,   ///< 2^-bias is 0 and 2^(bias + 1) infinite.
+    wide,     ///< Twice as far.
+    bounded,  ///< Known to give a normal number. Ties go as for `wide`, so that knowing it changes no result.
+  };
+
+  Exponent(Expr x, Reach reach);
 
   [[nodiscard]] Expr value() const { return sum_ - offset_; }
 
-  /// 2^(value() + step), for an exponent that is not wide.
+  /// 2^(value() + step), for one of `normal` reach.
   [[nodiscard]] Expr power(int step = 0) const;
 
   /// x * 2^value(), rounded once.
@@ -22,7 +26,7 @@ class Exponent {
 
  private:
   const Format* format_;
-  bool wide_;
+  Reach reach_;
   double offset_;
   Expr sum_;  // Has the biased exponent in its low bits.
 };

@@ -52,7 +52,8 @@ Expr positive_power(Expr x, Expr y) {
   const Pair log2_x = extended_log2(x);
   const Expr y_head = head_of(y);
   const Pair product{y_head * log2_x.head, (y - y_head) * log2_x.head + y * log2_x.tail};
-  const Exponent n(limit(product.head + product.tail, -format.reach(), format.reach()), true);
+  const Exponent n(limit(product.head + product.tail, -format.reach(), format.reach()),
+                   Exponent::Reach::wide);
   return n.scale(exp_near_zero(limit(product.head - n.value() + product.tail, -1, 1) * ln2));
 }
 
@@ -157,9 +158,9 @@ Expr cube_root(Expr x) {
   constexpr double root_of_two = 1.2599210498948732;
   const Expr size = abs(x);
   const auto [f, k] = decompose(size);
-  const Exponent n(k * (1.0 / 3), false);
+  const Exponent n(k * (1.0 / 3), Exponent::Reach::normal);
   const Expr left = k - n.value() * 3;  // -1, 0 or 1
-  const Expr w = Exponent(left, false).scale(f + 1);
+  const Expr w = Exponent(left, Exponent::Reach::normal).scale(f + 1);
   // The parabola through 2^(left / 3) at those three points.
   const Expr factor = polynomial(
       left, std::array{1.0, (root_of_two - 1 / root_of_two) / 2, (root_of_two + 1 / root_of_two) / 2 - 1});

@@ -90,7 +90,9 @@ Expr compare_as_integers(const Term& t, int side) {
   return (side == 0 ? make(t.node.op, x, whole) : make(t.node.op, whole, x)) & is_number;
 }
 
-bool is_narrow_whole(const Term& t) { return t.varies() && t.is_whole() && t.a().is_free_in(2); }
+bool is_narrow_whole(const Term& t) {
+  return t.varies() && t.is_whole() && t.a().is_free_in(2) && t.a().extent() < INT32_MAX;
+}
 
 /// Whether `t` gives a float of floats, in whichever precision it is done.
 bool never_rounds(const Term& t) {

@@ -50,6 +50,10 @@ View Views::in_memory(Type type, ElementOrder order, const Memory& memory, int s
   const std::uint32_t holder = add({.order = order, .channels = type.channels, .memory = memory});
   // Elements that overlap, as runs do, may reach into the next span.
   holders_[holder].periodic &= order == no_order || skipped + type.size() <= layouts_.geometry().share();
+  // So may those of an array with a rate, which can begin anywhere in one.
+  const int span = layouts_.geometry().span;
+  for (int e = 0; order != no_order && holders_[holder].periodic && e < layouts_.geometry().step; ++e)
+    holders_[holder].periodic = layouts_.offsets(order)[e] % span + skipped + type.size() <= span;
   // So may a load that is moved back to end with the last element, where it may not read on.
   holders_[holder].periodic &=
       order == no_order || memory.address == no_reg || memory.extent % selector_->width() == 0;
