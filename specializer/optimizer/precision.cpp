@@ -18,6 +18,9 @@ Rewrite before_converting(const Term& t, const Term& x, const Term& y) {
   return make(t.node.op, cast(Lane::i32, x), cast(Lane::i32, y));
 }
 
+/// An unsigned extension of a negative number is free in narrow lanes too, but is not that number.
+bool is_narrow_integer(const Term& t) { return t.is_free_in(2) && t.extent() < INT32_MAX; }
+
 /// value / 2^shift.
 struct FixedPoint {
   Term value;
@@ -51,7 +54,7 @@ std::optional<FixedPoint> fixed_point_of(const Term& t, int& budget) {
     return fits ? std::optional(FixedPoint{value, shift}) : std::nullopt;
   };
   if (t.is(Op::constant)) return fixed_constant(t);
-  if (t.is_whole()) return t.a().is_free_in(2) ? if_narrow(cast(Lane::i32, t.a()), 0) : std::nullopt;
+  if (t.is_whole()) return is_narrow_integer(t.a()) ? if_narrow(cast(Lane::i32, t.a()), 0) : std::nullopt;
   const bool is_unary = t.is(Op::abs) || t.is(Op::neg) || t.rounds();
   if ((!is_unary && !t.is(Op::add) && !t.is(Op::sub) && !t.is(Op::mul) && !t.is(Op::min) && !t.is(Op::max)) ||
       t.extent() > 0x1p16 || --budget < 0)
@@ -90,9 +93,7 @@ Expr compare_as_integers(const Term& t, int side) {
   return (side == 0 ? make(t.node.op, x, whole) : make(t.node.op, whole, x)) & is_number;
 }
 
-bool is_narrow_whole(const Term& t) {
-  return t.varies() && t.is_whole() && t.a().is_free_in(2) && t.a().extent() < INT32_MAX;
-}
+bool is_narrow_whole(const Term& t) { return t.varies() && t.is_whole() && is_narrow_integer(t.a()); }
 
 /// Whether `t` gives a float of floats, in whichever precision it is done.
 bool never_rounds(const Term& t) {

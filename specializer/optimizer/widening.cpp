@@ -19,6 +19,8 @@ bool keeps_number(const Term& t) {
 
 bool is_exact_extension(const Term& t) { return t.is_extension() && !t.range.wrapped; }
 
+bool is_loaded(const Term& t) { return t.is(Op::bit_cast) ? is_loaded(t.a()) : t.node.is_load(); }
+
 class Chain {
  public:
   Chain(const Term& extension, Uses uses) : lane_(ir::signed_of(extension.lane())), uses_(uses) {}
@@ -29,7 +31,8 @@ class Chain {
     if (!t.varies()) return 0;
     const bool is_shared = uses_[t.ref()] > 1;
     // Extending a channel where it lies is one operation, and packing it one and a half.
-    if (t.is(Op::swizzle) && t.a().node.type.size() == size) return is_shared ? -size : size / 2;
+    if (t.is(Op::swizzle) && t.a().node.type.size() == size && is_loaded(t.a()))
+      return is_shared ? -size : size / 2;
     if (is_shared || depth == deepest || (!is_exact_extension(t) && !keeps_number(t))) return {};
     const int wide =
         t.is_extension() ? 0 : size * t.target().cost(t.is_shift_left() ? Op::shl : t.node.op, lane_);
