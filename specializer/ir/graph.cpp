@@ -38,10 +38,11 @@ std::size_t hash_of(const Node& node) {
               node.payload, head});
 }
 
-/// Back ends see an interval only as the node's counts of significant bits and of magnitude bits.
+/// Back ends see an interval only as the node's counts of bits, and whether it may wrap.
 void note_range(Node& node, const Range& range) {
   const Lane lane = node.type.lane;
   const bool is_known = is_integer(lane) && range.fits(lane);
+  node.may_wrap = range.wrapped;
   node.magnitude_bits = static_cast<std::uint8_t>(
       is_known ? std::bit_width(static_cast<std::uint64_t>(std::max(-range.low, range.high)))
                : width_of(lane));

@@ -59,7 +59,8 @@ struct Node {
   std::array<Ref, max_operands> operands = {};
 
   // Derived by the graph.
-  bool varying = false;                // False if the same for every element of a row.
+  bool varying : 1 = false;            // False if the same for every element of a row.
+  bool may_wrap : 1 = false;           // An integer may differ from the mathematical result.
   std::uint8_t significant_bits = 64;  // All higher bits of an integer lane are zero. See also mask_size.
 
   std::uint8_t magnitude_bits = 64;  // The absolute value of an integer is below 2 to this power.

@@ -9,6 +9,7 @@ target_sources(loopsmith PRIVATE
   floats.cpp
   grains.cpp
   identities.cpp
+  known_bits.cpp
   lifting.cpp
   live_bits.cpp
   narrowing.cpp

@@ -158,6 +158,28 @@ Rewrite specialize_arms(const Term& t) {
   return select(test, then, otherwise);
 }
 
+/// In `x == k ? f(x) : y`, f(x) is f(k).
+Rewrite substitute_equal(const Term& t) {
+  const Term x = t.a().a();
+  const Term k = t.a().b();
+  if (!is_integer(x.lane()) || !k.is(Op::constant)) return {};
+  int budget = most_operations;
+  const auto at_k = [&](const auto& self, const Term& value) -> Rewrite {
+    if (value.same_as(x)) return k;
+    if (value.node.is_constant()) return value;
+    if (value.ref() < x.ref() || !value.node.is_lanewise() || --budget < 0) return {};
+    std::array<Expr, 3> operands;
+    for (int i = 0; i < value.node.arity(); ++i) {
+      const Rewrite operand = self(self, value.operand(i));
+      if (!operand) return {};
+      operands[i] = *operand;
+    }
+    return value.with(value.node.type, std::span(operands).first(value.node.arity()));
+  };
+  const Rewrite then = at_k(at_k, t.b());
+  return then ? Rewrite(select(t.a(), *then, t.c())) : std::nullopt;
+}
+
 /// An operation by a constant on a select with a constant arm is done to each arm. That is no more work, and
 /// it may then merge with the arm that varies, or take the mask of the select.
 Rewrite move_into_arms(const Site& site, Uses uses) {

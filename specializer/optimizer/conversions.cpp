@@ -197,7 +197,8 @@ constexpr std::array rules{
   RULE(narrow_column, cast, integers, a.is(Op::column) && truncates(t), a.with(t.lane(), std::span<Expr>())),
   RULE(shift_upper_half, cast, quadwords, truncates(t) && a.is_by_constant(Op::shr) && a.b().bits() >= 32 &&
        t.channel_count() == 1, upper_half(a.a()) >> (a.b().bits() - 32)),
-  RULE(truncate_clamp, cast, integers, truncates(t) && is_clamp(a) && a.fits(t.lane()),
+  // Quadwords have no saturating pack.
+  RULE(truncate_clamp, cast, integers, truncates(t) && a.size() < 8 && is_clamp(a) && a.fits(t.lane()),
        clamp_after_saturating(t.lane(), a)),
   RULE(truncate_by_packing, cast, integers, truncates(t) && packs_with_sign(t.lane(), a),
        saturate(t.lane(), a)),

@@ -279,6 +279,8 @@ constexpr std::array rules{
   RULE(divide_by_zero, div, integers, b.has_bits(0), b),
   RULE(cancel_factor, div, integers, b.is(Op::constant) && b.range.within(2, 0x1p52), cancel_factor(a, b)),
   RULE(divide_by_shift, div, unsigned_lanes, b.is_power_of_two(), a >> b.log2()),
+  RULE(divide_by_comparing, div, unsigned_lanes, b.is(Op::constant) && a.range.high < 2 * b.range.low &&
+       b.extent() < 0x1p52, select(a < b, t.like(0), t.like(1))),
   RULE(divide_bytes_as_words, div, only(Lane::u8), b.is(Op::constant), cast(Lane::u16, a) / b.bits()),
   RULE(divide_by_rounding_product, div, unsigned_lanes, b.is(Op::constant) && b.fits(Lane::i32),
        exact_multiplier(a, static_cast<std::int64_t>(b.bits()))),

@@ -43,10 +43,34 @@ Rewrite difference_of_bits(const Term& a, const Term& b) {
   return {};
 }
 
-/// x + y == x if y is 0, even where the sum wraps.
-Rewrite cancel_in_equation(const Term& sum, const Term& x) {
-  const Rewrite y = other_operand(Op::add, sum, x);
-  return y ? Rewrite(*y == 0) : std::nullopt;
+/// Comparing x + y or x - y with x is comparing y with 0. An equation may even wrap.
+Rewrite cancel_in_comparison(const Term& t, int side) {
+  const Term sum = t.operand(side).unwrapped();
+  const Term x = t.operand(1 - side);
+  if (sum.range.wrapped && !t.is(Op::eq)) return {};
+  const bool subtracts = sum.is(Op::sub) && is_same_number(sum.a(), x);
+  const Rewrite y = subtracts ? Rewrite(sum.b()) : other_operand(Op::add, sum, x);
+  if (!y) return {};
+  return t.is(Op::eq) ? *y == 0 : subtracts == (side == 0) ? 0 < *y : *y < 0;
+}
+
+/// x / d < k is x < k * d. The quotient is rounded towards zero, so a negative bound moves one step.
+Rewrite compare_dividend(const Term& t, int side) {
+  const ir::Node written = t.graph().as_written(t.node.operands[side]);
+  const Term limit = t.operand(1 - side);
+  if (written.op != Op::div || !limit.is(Op::constant)) return {};
+  const Term x(t.graph(), written.operands[0]);
+  const Term divisor(t.graph(), written.operands[1]);
+  if (!divisor.is(Op::constant) || divisor.range.low <= 0 || divisor.extent() + x.extent() > 0x1p50 ||
+      limit.extent() > x.extent() / divisor.range.low ||
+      x.unwrapped().size() > t.operand(side).unwrapped().size() * 2)
+    return {};
+  // The least dividend whose quotient is not on the lower side.
+  const auto quotient = static_cast<std::int64_t>(limit.range.low) + side;
+  const auto d = static_cast<std::int64_t>(divisor.range.low);
+  const std::int64_t bound = quotient > 0 ? quotient * d : (quotient - 1) * d + 1;
+  const Expr wide = cast(Lane::i64, x);
+  return side == 0 ? wide < bound : bound - 1 < wide;
 }
 
 /// (x * (m << k) + c) >> n has fewer bits to keep as (x * m + (c >> k)) >> (n - k).
@@ -62,7 +86,8 @@ bool is_scaled_in_vain(const Term& t, const Term& count) {
   if (!t.is_exact(Op::mul) || !t.b().is(Op::constant) || t.b().log2() == 0) return false;
   const double rest =
       std::ldexp(t.extent(), -static_cast<int>(std::min<std::uint64_t>(t.b().log2(), count.bits())));
-  return t.b().is_power_of_two() || (t.size() > 2 && rest < std::ldexp(1.0, t.width() / 2 - 1));
+  return t.b().is_power_of_two() ||
+         (t.size() > 2 && rest < std::ldexp(1.0, t.width() / 2 - (t.range.low < 0 ? 1 : 0)));
 }
 
 // clang-format off
@@ -107,6 +132,10 @@ constexpr std::array rules{
   RULE(merge_constants, add | mul | min | max | bit_and | bit_or | bit_xor, bits,
        a.is(t.node.op) && b.node.is_constant() && a.b().node.is_constant(),
        make(t.node.op, a.a(), make(t.node.op, a.b(), b))),
+  // Of a clamp that is clamped again, the like bounds come together.
+  RULE(merge_clamps, min | max, integers, b.is(Op::constant) && a.is_by_constant(t.is(Op::min) ? Op::max : Op::min) &&
+       a.a().is_by_constant(t.node.op),
+       make(a.node.op, make(t.node.op, a.a(), b), make(t.node.op, a.b(), b))),
 
   RULE(shift_out, shl | shr, integers, b.is(Op::constant) && std::cmp_greater_equal(b.bits(), t.width()),
        t.is(Op::shr) && is_signed(t.lane()) ? a >> (t.width() - 1) : t.like(0)),
@@ -134,7 +163,9 @@ constexpr std::array rules{
   RULE(compare_offsets, eq | lt, integers, a.with_offset().first.same_as(b.with_offset().first),
        t.like(t.is(Op::eq) ? a.with_offset().second == b.with_offset().second
                            : a.with_offset().second < b.with_offset().second)),
-  RULE(cancel_in_equation, eq, integers, true, cancel_in_equation(b, a)),
+  RULE(cancel_in_comparison, eq | lt, integers, true,
+       cancel_in_comparison(t, a.unwrapped().ref() > b.unwrapped().ref() ? 0 : 1)),
+  RULE(compare_dividend, lt, integers, a.varies() != b.varies(), compare_dividend(t, a.varies() ? 0 : 1)),
   RULE(known_below, eq | ne | lt | le, numbers, is_below(a, b), t.like(t.is(Op::eq) ? 0 : 1)),
   // A NaN is not below anything either.
   RULE(never_below, lt, floats, a.range.low > b.range.high, t.like(0)),

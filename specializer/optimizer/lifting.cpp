@@ -131,7 +131,7 @@ Rewrite floored_mean(const Term& sum) {
 }
 
 Rewrite absolute_difference(const Term& t) {
-  for (const Lane lane : {Lane::u8, Lane::u16, Lane::i16}) {
+  for (const Lane lane : {Lane::u8, Lane::u16, Lane::i16, Lane::u32, Lane::i32}) {
     if (t.is_exact(Op::sub) && size_of(lane) < t.size() && available_in(lane, t.a()) &&
         available_in(lane, t.b()))
       return abs_diff(cast(lane, t.a()), cast(lane, t.b()));

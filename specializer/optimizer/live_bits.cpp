@@ -1,8 +1,8 @@
-// Bit liveness: which bits of an integer can be set, and which are ever read. Operations that change no bit
-// of both kinds are dropped. Values then differ from the description's, but only in bits that nothing reads.
+// Bit liveness: which bits of an integer are ever read. An operation is dropped if it changes none of them,
+// or if they are all known. Values then differ from the description's, but only in bits that nothing reads.
 #include <algorithm>
 
-#include "specializer/optimizer/rules.hpp"
+#include "specializer/optimizer/known_bits.hpp"
 
 namespace loopsmith::optimizer {
 namespace {
@@ -10,29 +10,15 @@ namespace {
 using ir::Node;
 using ir::Ref;
 
-constexpr std::uint64_t all_bits = ~std::uint64_t{0};
-
-constexpr std::uint64_t lowest_bits(int count) {
-  return count >= 64 ? all_bits : (std::uint64_t{1} << count) - 1;
-}
-
-/// A sum or a product carries from each bit to all those above it.
-constexpr std::uint64_t and_above(std::uint64_t bits) { return bits | -bits; }
+/// A sum or a product carries from each bit to all those above it, so it reads all those below.
 constexpr std::uint64_t and_below(std::uint64_t bits) {
   return lowest_bits(static_cast<int>(std::bit_width(bits)));
 }
 
-constexpr std::uint64_t rotated_left(std::uint64_t bits, int count, int width) {
-  return (bits << count | bits >> (width - count)) & lowest_bits(width);
-}
-
 class LiveBits {
  public:
-  LiveBits(ir::Graph& graph, Uses uses) : graph_(&graph), bits_(uses.size()) {
-    for (Ref ref = 0; ref < uses.size(); ++ref) {
-      if (uses[ref] > 0)
-        bits_[ref].possible = possible_in(graph[ref]) & lowest_bits(graph[ref].significant_bits);
-    }
+  LiveBits(ir::Graph& graph, Uses uses)
+      : graph_(&graph), known_(known_bits(graph, uses)), bits_(uses.size()) {
     for (const ir::Effect& effect : graph.program().effects) {
       bits_[effect.value].read = all_bits;
       if (effect.has_other()) bits_[effect.other].read = all_bits;
@@ -51,7 +37,7 @@ class LiveBits {
     const auto operand = [&](int i) { return site.latest(t.node.operands[i]); };
     const auto unsigned_operand = [&] { return cast(ir::unsigned_of(t.lane()), operand(0)); };
     switch (bits_[site.original].change) {
-      case Change::zero: return t.like(0);
+      case Change::constant: return t.like(known_[site.original].certain & bits_[site.original].read);
       case Change::first: return operand(0);
       case Change::second: return operand(1);
       case Change::left_shift: return operand(0) << t.b().bits();
@@ -67,7 +53,7 @@ class LiveBits {
  private:
   enum class Change : std::uint8_t {
     none,
-    zero,
+    constant,
     first,
     second,
     left_shift,
@@ -77,59 +63,25 @@ class LiveBits {
   };
 
   struct Bits {
-    std::uint64_t possible = all_bits;
     std::uint64_t read = 0;
     Change change = Change::none;
   };
 
   [[nodiscard]] std::uint64_t possible(const Node& node, int i) const {
-    return bits_[node.operands[i]].possible;
+    return known_[node.operands[i]].possible;
   }
 
-  /// The count of a shift or rotation by a constant, or else 0.
-  [[nodiscard]] int count_of(const Node& node) const {
-    const Node& count = (*graph_)[node.operands[1]];
-    return count.op == Op::constant && std::cmp_less(count.payload, ir::width_of(node.type.lane))
-               ? static_cast<int>(count.payload)
-               : 0;
-  }
+  [[nodiscard]] int count_of(const Node& node) const { return constant_count(*graph_, node); }
 
   [[nodiscard]] bool casts_integers(const Node& node) const {
     return is_integer(node.type.lane) && is_integer((*graph_)[node.operands[0]].type.lane);
   }
 
-  [[nodiscard]] std::uint64_t possible_in(const Node& node) const {
-    if (!is_integer(node.type.lane)) return all_bits;
-    const int width = ir::width_of(node.type.lane);
-    switch (node.op) {
-      case Op::constant: return node.payload;
-      case Op::bit_and: return possible(node, 0) & possible(node, 1);
-      case Op::bit_or:
-      case Op::bit_xor:
-      case Op::min:
-      case Op::max: return possible(node, 0) | possible(node, 1);
-      case Op::and_not: return possible(node, 1);
-      case Op::popcount: return and_below(std::popcount(possible(node, 0) & lowest_bits(width)));
-      case Op::select: return possible(node, 1) | possible(node, 2);
-      case Op::add:
-      case Op::sub: return and_above(possible(node, 0) | possible(node, 1));
-      case Op::mul:
-        return and_above((possible(node, 0) & -possible(node, 0)) * (possible(node, 1) & -possible(node, 1)));
-      case Op::shr:
-        return count_of(node) == 0
-                   ? all_bits
-                   : possible(node, 0) >> count_of(node) | ~lowest_bits(width - count_of(node));
-      case Op::rotl:
-        return count_of(node) == 0 ? all_bits : rotated_left(possible(node, 0), count_of(node), width);
-      case Op::cast: return casts_integers(node) ? and_above(possible(node, 0)) : all_bits;
-      default: return all_bits;
-    }
-  }
-
   [[nodiscard]] Change change_of(const Term& t, std::uint64_t read) const {
     const auto misses = [&](int i, std::uint64_t bits) { return (possible(t.node, i) & bits) == 0; };
     if (t.node.arity() == 0 || t.node.is_recurrent() || read == 0) return Change::none;
-    if ((bits_[t.ref()].possible & read) == 0) return Change::zero;
+    if ((known_[t.ref()].unknown() & read) == 0) return Change::constant;
+    if (!is_integer(t.lane())) return Change::none;
     switch (t.node.op) {
       case Op::bit_and:
         return t.b().is(Op::constant) && misses(0, read & ~t.b().bits()) ? Change::first : Change::none;
@@ -146,7 +98,7 @@ class LiveBits {
                    ? Change::logical_shift
                    : Change::none;
       case Op::rotl: {
-        const std::uint64_t live = bits_[t.ref()].possible & read;
+        const std::uint64_t live = known_[t.ref()].possible & read;
         const std::uint64_t low = lowest_bits(count_of(t.node));
         return low == 0             ? Change::none
                : (live & low) == 0  ? Change::left_shift
@@ -194,7 +146,7 @@ class LiveBits {
     const Term t(*graph_, ref);
     const bool is_followed = is_integer(t.lane());
     const std::uint64_t read = bits_[ref].read & ir::all_ones(t.lane());
-    const Change change = bits_[ref].change = is_followed ? change_of(t, read) : Change::none;
+    const Change change = bits_[ref].change = change_of(t, read);
     for (int i = 0; i < t.node.arity(); ++i) {
       // A mask that is dropped lets all the bits through that it was known to find clear.
       bits_[t.node.operands[i]].read |= !is_followed ? all_bits
@@ -205,6 +157,7 @@ class LiveBits {
   }
 
   ir::Graph* graph_;
+  std::vector<KnownBits> known_;
   std::vector<Bits> bits_;
 };
 

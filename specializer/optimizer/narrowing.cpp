@@ -115,6 +115,15 @@ Rewrite narrow(const Term& t) {
   return result;
 }
 
+Rewrite in_half_lanes(const Term& t) {
+  for (const bool is_signed : {false, true}) {
+    const Lane half = integer_lane(t.size() / 2, is_signed);
+    if (t.a().fits(half) && t.b().fits(half) && t.b().range.low > 0)
+      return in_lane(half, t, [&](const Term& operand) { return cast(half, operand); });
+  }
+  return {};
+}
+
 /// The same number before all the casts that keep it, narrowing ones too, and before it is repeated across
 /// channels.
 Term uncast(const Term& t) {
@@ -233,6 +242,9 @@ constexpr std::array rules{
        narrow(t)),
   // Any other divisor is converted to floating point, which has no narrow lanes to gain from.
   RULE(narrow_division, div | rem, integers, has_wide_operands(t) && b.node.is_constant(), narrow(t)),
+  // A remainder is several operations, which pay for packing its operand.
+  RULE(pack_for_remainder, rem, integers, t.varies() && t.size() >= 4 && b.is(Op::constant) && !b.is_power_of_two(),
+       in_half_lanes(t)),
   RULE(narrow_shift, shr, integers, has_wide_operands(t) && b.range.within(0, 127), narrow(t)),
   RULE(extreme_of_extension, min | max, integers, a.varies() && !b.varies(),
        extreme_of_extension(t, a.unwrapped(), b)),

@@ -89,17 +89,18 @@ Rewrite flatten_scalings(const Site& site, Uses uses) {
   const bool has_offset = (offset & ir::all_ones(t.lane())) != 0;
   if (factor == 1 || steps <= (has_offset ? 2 : 1)) return {};
   const Term product = cast(t.lane(), site.latest(x.ref())) * t.like(factor);
-  return cast(t.lane(), widening_product(product).value_or(product)) + t.like(offset);
+  return cast(t.lane(), cheapest_product(product)) + t.like(offset);
 }
 
-/// x / 7 < 10 is x < 70, and so for any chain of monotonic operations that does not narrow x.
+/// x * 7 < 70 is x < 10, and so for any chain of monotonic operations that does not narrow x. An equation
+/// moves for as long as it has one solution.
 Rewrite invert_comparison(const Site& site, Uses uses) {
   const Term t(site.now.graph(), site.original);
-  if (!t.is(Op::lt) || !t.varies() || !is_integer(t.a().lane())) return {};
+  if ((!t.is(Op::lt) && !t.is(Op::eq)) || !t.varies() || !is_integer(t.a().lane())) return {};
   const bool is_below = t.a().varies();
   const Term limit = t.operand(is_below ? 1 : 0);
   if (!limit.is(Op::constant) || limit.extent() >= 0x1p52) return {};
-  // The value is below `bound`, or else it is not.
+  // The value is below `bound`, or else it is not; or it equals it.
   auto bound = static_cast<std::int64_t>(limit.range.low) + (is_below ? 0 : 1);
   Term value = t.operand(is_below ? 0 : 1);
   const int size = value.size();
@@ -110,15 +111,21 @@ Rewrite invert_comparison(const Site& site, Uses uses) {
       continue;
     }
     if (!is_monotonic(value) || value.a().unwrapped().size() > size) break;
-    bound = least_reaching(value, bound);
+    const std::int64_t least = least_reaching(value, bound);
+    const std::int64_t solutions = t.is(Op::eq) ? least_reaching(value, bound + 1) - least : 1;
+    if (solutions == 0) return t.like(0);
+    if (solutions > 1) break;
+    bound = least;
     value = value.a();
     has_moved = true;
   }
   if (!has_moved) return {};
+  const Term x = site.latest(value.ref());
   const bool is_always_below = static_cast<double>(bound) > value.range.high;
+  if (t.is(Op::eq))
+    return is_always_below || static_cast<double>(bound) < value.range.low ? t.like(0) : x == x.like(bound);
   if (is_always_below || static_cast<double>(bound) <= value.range.low)
     return t.like(is_always_below == is_below ? 1 : 0);
-  const Term x = site.latest(value.ref());
   return is_below ? x < x.like(bound) : x.like(bound - 1) < x;
 }
 

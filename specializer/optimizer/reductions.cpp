@@ -18,6 +18,61 @@ Ref unextended(const ir::Program& program, Ref ref) {
   return is_integer(inner) && size_of(inner) <= size_of(outer.type.lane) ? outer.operands[0] : ref;
 }
 
+/// Whether `node` is a function of its first operand alone, the same for the whole call.
+bool has_one_variable(const ir::Program& program, const Node& node) {
+  if (!node.varying || !node.is_lanewise() || node.arity() > 2) return false;
+  if (node.arity() == 1) return size_of(program[node.operands[0]].type.lane) <= size_of(node.type.lane);
+  const Node& other = program[node.operands[1]];
+  return other.op == Op::constant ||
+         (!other.varying && std::ranges::count(program.nodes, Op::row, &Node::op) == 0);
+}
+
+/// Whether such a function never falls. One of floats must also keep NaN, which an extreme passes over.
+bool keeps_order(const ir::Program& program, const Node& node, Op extreme) {
+  const Node& last = program[node.inputs().back()];
+  if (node.op == Op::cast)
+    return is_integer(last.type.lane) ? !node.may_wrap
+                                      : last.type.lane == Lane::f32 && node.type.lane == Lane::f64;
+  if (is_float(node.type.lane)) {
+    const double factor = last.op == Op::constant ? ir::number_of(last.type.lane, last.payload) : 0;
+    const bool scales = (node.op == Op::mul || node.op == Op::div) && factor > 0x1p-126 && factor < 0x1p127;
+    return scales || node.op == Op::add || node.op == Op::sub || node.op == Op::floor ||
+           node.op == Op::ceil || node.op == Op::round || node.op == Op::trunc ||
+           (node.op == Op::sqrt && extreme == Op::max);
+  }
+  switch (node.op) {
+    case Op::add:
+    case Op::sub: return !node.may_wrap;
+    case Op::mul:
+    case Op::mul_high: return !node.may_wrap && !last.may_be_negative();
+    case Op::shr: return last.op == Op::constant;
+    default:
+      return node.op == Op::min || node.op == Op::max || node.op == Op::add_sat || node.op == Op::sub_sat;
+  }
+}
+
+/// Whether such a function is linear, in integers that wrap as the sum does. The total is finished in a
+/// general register.
+bool is_linear(const ir::Program& program, const Node& node, Lane sum) {
+  const bool may_be = node.op == Op::add || node.op == Op::sub || node.op == Op::mul || node.op == Op::cast;
+  return may_be && is_integer(sum) && std::cmp_less_equal(size_of(sum), sizeof(std::size_t)) &&
+         is_integer(program[node.operands[0]].type.lane) &&
+         (!node.may_wrap || size_of(node.type.lane) == size_of(sum));
+}
+
+/// Gives what is left to fold.
+Ref postpone(const ir::Program& program, Ref ref, Reduction& plan) {
+  for (; plan.chain_length < plan.chain.size(); ref = program[ref].operands[0]) {
+    const Node& node = program[ref];
+    if (!has_one_variable(program, node) || !program[node.operands[0]].varying ||
+        !lanes::contains(lanes::numbers, node.type.lane) ||
+        !(plan.op == Op::add ? is_linear(program, node, plan.result) : keeps_order(program, node, plan.op)))
+      break;
+    plan.chain[plan.chain_length++] = ref;
+  }
+  return ref;
+}
+
 bool fits_word(const Node& x) {
   return x.type.lane == Lane::i16 || (x.magnitude_bits < 16 && (size_of(x.type.lane) <= 2 || !x.varying));
 }
@@ -96,30 +151,24 @@ bool is_product_of_floats(const ir::Program& program, const Node& node) {
 }
 
 Reduction plan_reduction(const ir::Program& program, const ir::Effect& effect) {
-  const Lane result = program[effect.value].type.lane;
-  Ref source = unextended(program, effect.value);
-  // A sum may wrap on the way, but an extreme needs the order kept.
-  const Lane narrow = program[source].type.lane;
-  const bool keeps_order = is_signed(result) ? size_of(narrow) < size_of(result) : !is_signed(narrow);
-  if (!program[source].varying || (effect.op != Op::add && !keeps_order)) source = effect.value;
-
-  const Node& x = program[source];
-  Reduction plan{.op = effect.op,
-                 .source = source,
-                 .inputs = {source, Reduction::none},
-                 .input = result == Lane::boolean ? integer_lane(x.mask_size(), false) : x.type.lane,
-                 .result = result,
-                 .bits = x.magnitude_bits,
-                 .is_signed = x.may_be_negative()};
+  Reduction plan{.op = effect.op, .result = program[effect.value].type.lane};
+  plan.inputs[0] = plan.source = postpone(program, effect.value, plan);
+  // A sum of any size extends its terms.
+  if (effect.op == Op::add && plan.source == effect.value && program[plan.source].varying)
+    plan.inputs[0] = plan.source = unextended(program, plan.source);
+  const Node& x = program[plan.source];
+  plan.input = plan.result == Lane::boolean ? integer_lane(x.mask_size(), false) : x.type.lane;
+  plan.bits = x.magnitude_bits;
+  plan.is_signed = x.may_be_negative();
   if (effect.op == Op::add && x.varying) plan_sum(program, x, plan);
   return plan;
 }
 
 bool is_absorbed(const ir::Program& program, Ref ref) {
   return std::ranges::any_of(program.effects, [&](const ir::Effect& effect) {
-    if (!effect.is_sum()) return false;
-    const Reduction sum = plan_reduction(program, effect);
-    return sum.source == ref && sum.term != Term::value;
+    if (!effect.is_reduction()) return false;
+    const Reduction plan = plan_reduction(program, effect);
+    return (plan.source == ref && plan.term != Term::value) || std::ranges::count(plan.postponed(), ref) > 0;
   });
 }
 

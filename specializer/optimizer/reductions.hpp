@@ -3,13 +3,16 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 
 #include "specializer/ir/program.hpp"
 
 namespace loopsmith::optimizer {
 
 /// A reduction widens late: it takes its inputs in their own narrow lanes, and does the last operation on
-/// them itself, since processors have instructions that multiply or subtract and add up at once.
+/// them itself, since processors have instructions that multiply or subtract and add up at once. Operations
+/// that commute with it are done once, to its total: sum(x * k) is sum(x) * k, and max_of(x >> 2) is
+/// max_of(x) >> 2.
 struct Reduction {
   enum class Term : std::uint8_t {
     value,
@@ -29,6 +32,11 @@ struct Reduction {
   Lane result = Lane::u8;
   int bits = 0;            ///< The magnitude of an integer term is below 2 to this power.
   bool is_signed = false;  ///< An integer term may be negative.
+  std::array<ir::Ref, 8> chain = {};
+  std::size_t chain_length = 0;
+
+  /// The nodes that are computed from the total, outermost first. All their other operands are invariant.
+  [[nodiscard]] std::span<const ir::Ref> postponed() const { return std::span(chain).first(chain_length); }
 };
 
 [[nodiscard]] Reduction plan_reduction(const ir::Program& program, const ir::Effect& effect);

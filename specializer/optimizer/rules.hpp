@@ -96,6 +96,8 @@ inline bool divides(const ir::Node& node) { return node.op == Op::div || node.op
 
 /// The select `t` with arms that are computed in narrower lanes, given what its condition says.
 Rewrite specialize_arms(const Term& t);
+/// The select `t` with a constant for its first arm, if the equation that chooses it makes it one.
+Rewrite substitute_equal(const Term& t);
 /// A 32-bit product of 16-bit numbers by way of 16-bit multiplies.
 Rewrite widening_product(const Term& t);
 /// The sum of the three or four bytes of `pixel` times `weights`, as an i32, if two multiply-adds can give
@@ -103,6 +105,8 @@ Rewrite widening_product(const Term& t);
 Rewrite weighted_channels(const Term& pixel, const std::array<std::int64_t, 4>& weights);
 /// A 64-bit product with 2^m + 2^n or 2^m - 2^n as shifts and an addition, where that costs less.
 Rewrite shifted_sum(const Term& t);
+/// Whichever of those two applies, or else `t` itself.
+Expr cheapest_product(const Term& t);
 /// `cast(lane, t)` computed in narrow lanes, since the upper bits are not wanted.
 Rewrite truncate(Lane lane, const Term& t);
 /// floor(dividend / divisor) as one rounding multiply, if some multiplier is exact for every input.

@@ -132,6 +132,7 @@ constexpr std::array rules{
   RULE(select_clamp, select, numbers, a.is(Op::lt), select_clamp(t, a)),
   RULE(select_difference, select, integers, a.is(Op::lt), select_difference(a, b, t.c())),
   RULE(select_magnitude, select, integers, a.is(Op::lt), select_magnitude(a, b, t.c())),
+  RULE(substitute_equal, select, integers, a.is(Op::eq) && b.varies(), substitute_equal(t)),
   RULE(specialize_arms, select, integers, a.is(Op::lt) && a.a().varies() != a.b().varies(), specialize_arms(t)),
 };
 // clang-format on

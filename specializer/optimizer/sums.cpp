@@ -55,8 +55,9 @@ LinearForm flatten(const Term& root, Uses uses, std::vector<bool>& absorbed) {
       pending.push_back({t.node.operands[i], by, next.shared || uses[t.node.operands[i]] > 1, next.channel});
     };
     // What an inner loop does not change stays outside it.
-    const bool linear =
-        t.varies() && t.node.scope == root.node.scope && (t.size() == root.size() || !t.range.wrapped);
+    // Quadwords have no dot products, so a narrower sum in them is left to make its own.
+    const bool linear = t.varies() && t.node.scope == root.node.scope &&
+                        (t.size() == root.size() || (!t.range.wrapped && root.size() < 8));
     const bool unit = coefficient == 1 || -coefficient == 1;
     const bool takes_factors = unit && !shared && !channel;
     if (const std::optional<std::int64_t> number = t.integer()) {
@@ -83,6 +84,27 @@ LinearForm flatten(const Term& root, Uses uses, std::vector<bool>& absorbed) {
     }
   }
   return form;
+}
+
+/// Adds up the coefficients of a value that is there twice, and says whether there is one. A few additions
+/// and shifts cost less than a multiplication, so none is brought in.
+bool merge_like_terms(LinearForm& form) {
+  const auto multiplies = [](std::uint64_t k) { return !std::has_single_bit(k) && !std::has_single_bit(-k); };
+  const std::size_t count = form.products.size();
+  std::map<std::pair<Ref, std::optional<int>>, std::size_t> positions;
+  for (const LinearForm::Product& p : std::exchange(form.products, {})) {
+    const std::size_t next = form.products.size();
+    const std::size_t at = p.factor ? next : positions.try_emplace({p.value, p.channel}, next).first->second;
+    const std::uint64_t earlier = at == next ? 0 : form.products[at].coefficient;
+    const bool cancels = earlier + p.coefficient + 1 <= 2;
+    if (at != next && (cancels || multiplies(earlier) || multiplies(p.coefficient))) {
+      form.products[at].coefficient += p.coefficient;
+    } else {
+      form.products.push_back(p);
+    }
+  }
+  std::erase_if(form.products, [](const LinearForm::Product& p) { return p.coefficient == 0; });
+  return form.products.size() < count;
 }
 
 /// Two products make the same pair, up to its sign, in all the sums that have them if their signs agree in
@@ -156,7 +178,7 @@ struct Addend {
   std::optional<Term> factor;
   int group = 0;
 
-  [[nodiscard]] bool multiplies() const { return factor || std::abs(coefficient) != 1; }
+  [[nodiscard]] bool multiplies() const { return factor || (coefficient != 1 && coefficient != -1); }
   [[nodiscard]] bool scales_byte(int least, int most) const {
     return !factor && value.fits(Lane::u8) && value.is_free_in(1) && coefficient >= least &&
            coefficient <= most;
@@ -288,7 +310,7 @@ Expr sum_of(Type type, std::vector<Addend> addends, std::uint64_t offset) {
   const Term zero = constant(type, 0);
   Term total = zero;
   const bool has_dot_bytes = zero.target().has(Op::dot_bytes, Lane::u16);
-  if (has_dot_bytes) add_pixels(total, addends);
+  if (has_dot_bytes && zero.size() < 8) add_pixels(total, addends);
   if (zero.size() == 2 && has_dot_bytes) {
     add_pairs(total, addends, is_byte_product, dot_of_bytes);
     // Larger weights can be the unsigned operand, if the bytes are centred to be the signed one.
@@ -300,7 +322,7 @@ Expr sum_of(Type type, std::vector<Addend> addends, std::uint64_t offset) {
     };
     add_pairs(total, addends, [](const Addend& x) { return x.scales_byte(2, UINT8_MAX); }, centred);
   }
-  merge_repeats(type.lane, addends);
+  if (zero.size() < 8) merge_repeats(type.lane, addends);
   if (zero.size() == 4 && zero.target().has(Op::dot_words, Lane::u32)) {
     // A channel that is left over is paired with zero, which saves moving it to a lane of its own.
     const auto is_apart = [](const Addend& x) {
@@ -315,22 +337,24 @@ Expr sum_of(Type type, std::vector<Addend> addends, std::uint64_t offset) {
     const Expr wide = cast(type.lane, value);
     const Term product =
         wide * (factor ? cast(type.lane, *factor) : zero.like(coefficient == -1 ? 1 : coefficient));
-    const Expr term = cast(type.lane, widening_product(product).value_or(product));
+    const Expr term = cast(type.lane, cheapest_product(product));
     total = coefficient == -1 ? total - term : total + term;
   }
   return total + zero.like(offset);
 }
 
-/// The outermost sums that have a pair of products. A pair of plain bytes costs as much to interleave as to
-/// widen, so it takes two such pairs to save an addition.
+/// The outermost sums that have like terms or a pair of products. A pair of plain bytes costs as much to
+/// interleave as to widen, so it takes two such pairs to save an addition.
 std::map<Ref, LinearForm> find_sums(ir::Graph& graph, Uses uses) {
   std::map<Ref, LinearForm> sums;
   std::vector<bool> absorbed(uses.size());
   for (auto ref = static_cast<Ref>(uses.size()); ref-- > 0;) {
     if (uses[ref] == 0 || absorbed[ref] || !is_sum(graph[ref]) || !graph[ref].varying) continue;
     const int size = size_of(graph[ref].type.lane);
-    if (!is_integer(graph[ref].type.lane) || (size != 2 && size != 4)) continue;
+    if (!is_integer(graph[ref].type.lane) || size == 1) continue;
     LinearForm form = flatten({graph, ref}, uses, absorbed);
+    const bool has_merged = merge_like_terms(form);
+    if (size == 8 && !has_merged) continue;
     const auto multiplies = [](const LinearForm::Product& p) {
       return p.factor || (p.coefficient != 1 && -p.coefficient != 1);
     };
@@ -344,7 +368,7 @@ std::map<Ref, LinearForm> find_sums(ir::Graph& graph, Uses uses) {
     const auto is_of_pixel = [&](const LinearForm::Product& p) {
       return pixel_of({graph, p.value}).has_value();
     };
-    if (std::ranges::count_if(form.products, multiplies) >= 2 ||
+    if (has_merged || std::ranges::count_if(form.products, multiplies) >= 2 ||
         std::ranges::adjacent_find(form.products, are_neighbours) != form.products.end() ||
         std::ranges::count_if(form.products, is_of_pixel) >= 3 ||
         std::ranges::count_if(form.products, is_byte) >= 4)
@@ -405,6 +429,11 @@ Rewrite shifted_sum(const Term& t) {
       return make(op, t.a() * high, t.a() * t.like(low));
   }
   return {};
+}
+
+Expr cheapest_product(const Term& t) {
+  if (!t.is(Op::mul)) return t;
+  return (t.size() == 8 ? shifted_sum(t) : widening_product(t)).value_or(t);
 }
 
 Rewrite widening_product(const Term& t) {

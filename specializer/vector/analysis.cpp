@@ -18,11 +18,16 @@ Scratch<std::uint8_t> channels_read(const ir::Program& program) {
   constexpr std::uint8_t all = 0xF;
   Scratch<std::uint8_t> read(program.nodes.size());
   for (const Effect& effect : program.effects) {
-    const std::array inputs =
-        effect.is_reduction() ? optimizer::plan_reduction(program, effect).inputs
-                              : std::array{effect.value, effect.has_other() ? effect.other : effect.value};
-    for (const Ref input : inputs) {
+    if (!effect.is_reduction()) {
+      read[effect.value] = read[effect.has_other() ? effect.other : effect.value] = all;
+      continue;
+    }
+    const optimizer::Reduction plan = optimizer::plan_reduction(program, effect);
+    for (const Ref input : plan.inputs) {
       if (input != optimizer::Reduction::none) read[input] = all;
+    }
+    for (const Ref ref : plan.postponed()) {
+      if (program[ref].arity() == 2) read[program[ref].operands[1]] = all;
     }
   }
   for (auto ref = static_cast<Ref>(read.size()); ref-- > 0;) {

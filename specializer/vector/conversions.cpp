@@ -111,6 +111,9 @@ View extended(Body& body, ir::Ref ref, int size) {
   View source = body.values[ref];
   if (size < 8 || body.selector.has(Op::shr, Lane::i64))
     return body.views.sign_extended(source, body.canonical(size, node));
+  if (const std::optional<View> direct =
+          body.views.sign_extended_directly(source, body.canonical(size, node)))
+    return *direct;
 
   const Layout dwords = body.canonical(4, node);
   if (source.lane_size < 4) source = body.views.sign_extended(source, dwords);

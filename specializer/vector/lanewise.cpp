@@ -25,6 +25,15 @@ Layout choose_layout(Body& body, const Node& node, int lane_size) {
   return shared.value_or(usual);
 }
 
+/// A quadword that holds a 32-bit number has only its sign in the upper half. Operations that order such
+/// numbers or shift them right give the same on each half alone.
+bool works_on_halves(const Body& body, const Node& node, Lane lane) {
+  const auto is_short = [&](int i) { return body.operand(node, i).magnitude_bits < 32; };
+  if (!is_integer(lane) || size_of(lane) != 8 || body.selector.has(node.op, lane)) return false;
+  if (node.op == Op::shr) return is_signed(lane) && is_short(0) && body.operand(node, 1).op == Op::constant;
+  return (node.op == Op::min || node.op == Op::max) && is_short(0) && is_short(1);
+}
+
 }  // namespace
 
 /// Shifts, masks and merges of whole bytes are views.
@@ -99,6 +108,7 @@ View lanewise(Body& body, const Node& node) {
   if (lane == Lane::f16) lane = Lane::u16;
   if (lane == Lane::boolean) lane = integer_lane(node.mask_size(), false);
   const Layout layout = choose_layout(body, node, size_of(lane));
+  const bool in_halves = works_on_halves(body, node, lane);
   std::array<Registers, 3> in{};
   for (int i = 0; i < arity; ++i) {
     View& own = body.view(node, i);
@@ -116,6 +126,11 @@ View lanewise(Body& body, const Node& node) {
           body.selector.has_masks())
         x[n] = (x[n].as_signed() < x[n].like(0).as_signed()).as(lane);
       if (body.analysis.uses[node.operands[n]] > 1) body.selector.note_shared(x[n].reg);
+    }
+    if (in_halves) {
+      const Vec a = x[0].as(Lane::i32);
+      return apply(node.op, a, node.op == Op::shr ? a.like(body.operand(node, 1).payload) : x[1].as(a.lane))
+          .reg;
     }
     return (node.op == Op::select ? select(x[0], x[1], x[2]) : body.selector.apply(node.op, x[0], x[1], x[2]))
         .reg;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <ranges>
 
 #include "specializer/vector/operations.hpp"
 
@@ -19,6 +20,14 @@ constexpr int float_capacity = 128;
 Vec lowest_extended(Vec x, Lane to) {
   const int spare = ir::width_of(to) - x.width();
   return (x.as(integer_lane(size_of(to), is_signed(x.lane))) << spare >> spare).as(to);
+}
+
+/// An invariant in the lowest lane.
+Vec invariant(Body& body, ir::Ref ref, Lane lane) {
+  const Node& node = body.program[ref];
+  if (node.op == Op::constant && node.type.lane == lane) return body.selector.splat(lane, node.payload);
+  const View value = is_integer(lane) ? extended(body, ref, size_of(lane)) : body.values[ref];
+  return {&body.selector, body.views.in_sequence(value, 0, size_of(lane)), lane};
 }
 
 }  // namespace
@@ -90,21 +99,29 @@ Reducer::Partial Reducer::fold(Partial partial, Vec x, Vec y) {
   }
 }
 
-/// The sum of an integer that is the same for the whole call is a product.
-bool Reducer::multiply_instead(Body& body) const {
+/// An integer that is the same for the whole call is its own extreme, and its sum is a product.
+bool Reducer::needs_no_loop(Body& body) const {
   const int size = size_of(plan_.result);
-  if (plan_.op != Op::add || !is_integer(plan_.result) || body.program[effect_.value].varying ||
+  if (!is_integer(plan_.result) || body.program[effect_.value].varying ||
       size > selector_->machine().word_size)
     return false;
-  const Reg term = body.views.in_sequence(body.values[effect_.value], 0, size);
-  if ((*selector_)[term].level != Level::call) return false;
-  const Word product = lowest_lane({selector_, term, plan_.result}) * body.width() * body.height();
-  if (body.is_main()) body.add_result(effect_, size, to_vector(product, size));
+  const Vec term = invariant(body, effect_.value, plan_.result);
+  if ((*selector_)[term.reg].level != Level::call) return false;
+  if (!body.is_main()) return true;
+  body.add_result(effect_, size,
+                  plan_.op == Op::add ? to_vector(lowest_lane(term) * body.width() * body.height(), size)
+                                      : unless_empty(body, term).reg);
   return true;
 }
 
+/// `result`, or that of no elements.
+Vec Reducer::unless_empty(Body& body, Vec result) const {
+  return select(if_any_element(body, plan_.result), result,
+                result.like(ir::identity_of(plan_.op, plan_.result)));
+}
+
 void Reducer::add_step(Body& body) {
-  if (multiply_instead(body)) return;
+  if (needs_no_loop(body)) return;
   const int size = size_of(form_.input);
   const Layout layout = body.views.layouts().canonical(size, 1, true);
   std::array<std::optional<Registers>, 2> inputs;
@@ -222,18 +239,41 @@ void Reducer::conclude(Body& body, int registers) {
   Vec all = capacity_ ? with_flush(body, registers) : sum_of_partials();
   for (int half = selector_->width() / 2; half >= all.size(); half /= 2)
     all = apply(plan_.op, all, upper_half(all, half));
-  const int size = size_of(plan_.result);
-  if (plan_.result == Lane::boolean) {
-    all = all & 1;
-  } else if (is_float(plan_.result)) {
-    all =
-        all + all.like(0);  // Which of two zeros an extreme keeps depends on the order, so make it positive.
-  } else if (all.size() < size) {
-    // The extreme of no elements is that of the result's type, not of the narrow one.
-    const Vec any = if_any_element(body, plan_.result);
-    all = select(any, lowest_extended(all, plan_.result), any.like(ir::identity_of(plan_.op, plan_.result)));
+  if (plan_.chain_length > 0)
+    all = plan_.op == Op::add ? finished_sum(body, all) : finished_extreme(body, all);
+  if (plan_.result == Lane::boolean) all = all & 1;
+  // Which of two zeros an extreme keeps depends on the order, so make it positive.
+  if (is_float(plan_.result)) all = all + all.like(0);
+  body.add_result(effect_, size_of(plan_.result), all.reg);
+}
+
+Vec Reducer::finished_sum(Body& body, Vec terms) const {
+  std::optional<Word> total;
+  for (const ir::Ref ref : std::views::reverse(plan_.postponed())) {
+    const Node& node = body.program[ref];
+    if (node.op == Op::cast) continue;
+    const Word k = lowest_lane(invariant(body, node.operands[1], plan_.result));
+    total = compute(node.op, total ? *total : lowest_lane(terms.as(plan_.result)),
+                    node.op == Op::mul ? k : k * body.width() * body.height());
   }
-  body.add_result(effect_, size, all.reg);
+  return total ? Vec{selector_, to_vector(*total, size_of(plan_.result)), plan_.result} : terms;
+}
+
+Vec Reducer::finished_extreme(Body& body, Vec x) const {
+  for (const ir::Ref ref : std::views::reverse(plan_.postponed())) {
+    const Node& node = body.program[ref];
+    if (node.op == Op::cast) {
+      x = is_float(node.type.lane) ? selector_->convert(node.type.lane, x)
+                                   : lowest_extended(x, node.type.lane);
+      continue;
+    }
+    const Lane lane = choose_lane(body, node);
+    const Vec k = node.arity() == 2 ? invariant(body, node.operands[1], node.type.lane).as(lane) : Vec{};
+    x = selector_->apply(node.op, x.as(lane), k, {}).as(node.type.lane);
+  }
+  // The extreme of nothing but NaNs is an infinity, of which the operations may have made a NaN again.
+  if (is_float(x.lane)) x = apply(plan_.op, x, x.like(ir::identity_of(plan_.op, x.lane)));
+  return unless_empty(body, x);
 }
 
 }  // namespace loopsmith::vector

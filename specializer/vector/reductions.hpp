@@ -33,7 +33,8 @@ class Reducer {
   };
 
   void choose_integer_form();
-  [[nodiscard]] bool multiply_instead(Body& body) const;
+  [[nodiscard]] bool needs_no_loop(Body& body) const;
+  [[nodiscard]] Vec unless_empty(Body& body, Vec result) const;
   [[nodiscard]] Partial alone(Vec x, Vec y) const;
   [[nodiscard]] Partial merged(const Partial& terms, const Partial& partial) const;
   [[nodiscard]] Partial fold(Partial partial, Vec x, Vec y);
@@ -41,6 +42,8 @@ class Reducer {
   [[nodiscard]] Vec sum_of_partials();
   [[nodiscard]] Vec with_flush(Body& body, int registers);
   void conclude(Body& body, int registers);
+  [[nodiscard]] Vec finished_sum(Body& body, Vec terms) const;
+  [[nodiscard]] Vec finished_extreme(Body& body, Vec x) const;
 
   optimizer::Reduction plan_;
   ir::Effect effect_;

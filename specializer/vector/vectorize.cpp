@@ -184,7 +184,10 @@ class Search {
     const int size = power_at_least(node.type.lane == Lane::boolean ? node.mask_size() * node.type.channels
                                                                     : node.type.size());
     widest_ = std::max(widest_, size);
-    has_long_products_ |= node.op == Op::mul && is_integer(node.type.lane) && size_of(node.type.lane) == 8;
+    if (node.op == Op::mul && is_integer(node.type.lane) && size_of(node.type.lane) == 8) {
+      const Node& factor = (*program_)[node.operands[1]];
+      has_long_products_ |= factor.op != Op::constant || !std::has_single_bit(factor.payload);
+    }
     has_records_ |= node.type.channels > ir::max_operands;
     has_swizzles_ |= node.op == Op::swizzle || node.op == Op::combine;
     has_triples_ |= node.type.channels == 3;
@@ -293,7 +296,8 @@ class Search {
     return 4 * std::ranges::count_if(best_.body.sequence, shuffles) >= std::ssize(best_.body.sequence);
   }
 
-  /// At the best step so far; if that spills, at the one where the narrowest values fill half a register.
+  /// At the best step so far; if that spills, at the one where the narrowest values fill half a register,
+  /// or the longest below it that does not.
   void try_dense() {
     Geometry dense = densely(shortest_);
     dense.accumulators = best_.geometry.accumulators;
@@ -306,7 +310,9 @@ class Search {
     as_long.step = std::max(doubles ? 2 * dense.step : dense.step, best_.geometry.step);
     const std::optional<Estimate> estimate = consider(as_long);
     if (estimate) unroll(as_long, *estimate);
-    if (as_long.step > dense.step && (!estimate || (doubles && !best_.geometry.is_dense))) consider(dense);
+    if (estimate && (!doubles || best_.geometry.is_dense)) return;
+    dense.step = std::min(dense.step, as_long.step / 2);
+    while (dense.step >= shortest_.step && !consider(dense)) dense.step /= 2;
   }
 
   /// Records are taken apart, or put together, with the fewest shuffles when each span of a register has

@@ -158,13 +158,28 @@ Registers Views::in_layout(View& view, const Layout& layout) {
   return view.ready;
 }
 
+std::optional<Reg> Views::sign_extension(const Addresses& wanted) {
+  const std::optional<Reg> loaded = load_whole(wanted, true);
+  return loaded ? loaded : extend_part(wanted, true);
+}
+
+std::optional<View> Views::sign_extended_directly(const View& view, const Layout& layout) {
+  plan(view.resized(layout.lane_size, {}), layout, period_of(view, layout));
+  Scratch<Reg> registers;
+  for (int i = 0; i < layout.registers(); ++i) {
+    const std::optional<Reg> extended = sign_extension(wanted_[i]);
+    if (!extended) return std::nullopt;
+    registers.push_back(*extended);
+  }
+  return define(layout, view.channels, [&](int i) { return registers[i]; });
+}
+
 View Views::sign_extended(const View& view, const Layout& layout) {
   const int size = layout.lane_size;
   const int gap = size - view.lane_size;
   plan(view.resized(size, {}), layout, period_of(view, layout));
   return define(layout, view.channels, [&](int i) {
-    if (const std::optional<Reg> loaded = load_whole(wanted_[i], true)) return *loaded;
-    if (const std::optional<Reg> extended = extend_part(wanted_[i], true)) return *extended;
+    if (const std::optional<Reg> extended = sign_extension(wanted_[i])) return *extended;
     // A word in the low half of a dword is extended by a multiply-add with the weights 1 and 0.
     const bool multiplies = size == 4 && gap == 2 && selector_->has(Op::dot_words, Lane::u32);
     if (const std::optional<Reg> words = multiplies ? in_place(wanted_[i]) : std::nullopt) {

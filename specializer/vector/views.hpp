@@ -149,6 +149,8 @@ class Views {
 
   /// Likewise with the lanes sign-extended to those of the layout.
   [[nodiscard]] View sign_extended(const View& view, const Layout& layout);
+  /// The same, if the target has an extension that gives each register, so that it takes no shift.
+  [[nodiscard]] std::optional<View> sign_extended_directly(const View& view, const Layout& layout);
 
   /// `size` bytes from `offset` of the elements laid end to end, as they are stored at this rate.
   Reg in_sequence(const View& view, int offset, int size, Rate rate = {});
@@ -232,6 +234,7 @@ class Views {
   std::optional<Reg> extended(Reg narrow, const Run& run, bool with_sign);
   std::optional<Reg> load_whole(const Addresses& wanted, bool with_sign);
   std::optional<Reg> extend_part(const Addresses& wanted, bool with_sign);
+  std::optional<Reg> sign_extension(const Addresses& wanted);
   Reg load(Memory memory, int offset, int size, bool broadcast);
 
   Selector* selector_;

@@ -38,8 +38,25 @@ class Generator : public Forms {
     if (!uses(Form::wide) && random_.percent(4)) crowd_registers();
   }
 
+  /// Some of these commute with a reduction.
+  Id through_functions(Id value) {
+    while (random_.percent(50)) {
+      const Type type = type_of(value);
+      const Op op = is_integer(type.lane)
+                        ? random_.one_of({Op::add, Op::sub, Op::mul, Op::shr, Op::min, Op::max})
+                        : random_.one_of({Op::add, Op::sub, Op::mul, Op::div, Op::max});
+      const Id operand = random_.percent(25) ? emit(type, "uniform") : number(type, random_.between(-2, 9));
+      value = apply(op, {value, operand});
+      if (is_float(type.lane) && random_.percent(30))
+        value = apply(random_.one_of({Op::floor, Op::sqrt}), {value});
+      if (random_.percent(25)) value = convert(value, some_lane(lanes::numbers));
+    }
+    return value;
+  }
+
   void reduce(Id value, bool whole = false) {
     if (type_of(value).channels > 1 && !whole) value = reshape(value, 1);
+    if (lanes::contains(lanes::numbers, type_of(value).lane)) value = through_functions(value);
     const int channels = type_of(value).channels;
     const Lane lane = type_of(value).lane;
     if (lane == boolean) {

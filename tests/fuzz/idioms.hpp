@@ -402,10 +402,13 @@ class Idioms : public Spellings {
     const Lane inner = random_.percent(50) ? narrow : wide;
     const Id x = pick(narrow);
     const bool adds = random_.percent(70);
-    const Id both = convert(
-        apply(adds ? Op::add : Op::bit_xor, {convert(x, inner), convert(pick_or_constant(narrow), inner)}),
-        wide);
-    apply(adds ? random_.one_of({Op::sub, Op::lt, Op::eq}) : Op::bit_xor, {both, convert(x, wide)});
+    const Id both = convert(apply(adds ? random_.one_of({Op::add, Op::add, Op::sub}) : Op::bit_xor,
+                                  {convert(x, inner), convert(pick_or_constant(narrow), inner)}),
+                            wide);
+    std::vector operands{both, convert(x, wide)};
+    if (random_.percent(30)) operands[1] = apply(Op::mul, operands[1], random_.between(-3, 12));
+    if (random_.percent(30)) std::swap(operands[0], operands[1]);
+    apply(adds ? random_.one_of({Op::add, Op::sub, Op::lt, Op::eq}) : Op::bit_xor, operands);
   }
 
   /// Operations with constants or uniforms, most of them monotonic, and then perhaps a comparison.
@@ -414,17 +417,18 @@ class Idioms : public Spellings {
     const Type wide = type.with(random_.percent(30) ? type.lane : wider_than(type.lane));
     Id value = convert(pick(type), wide.lane);
     for (int steps = random_.between(1, 4); steps > 0; --steps) {
-      const Op op = random_.one_of(
-          {Op::add, Op::add, Op::sub, Op::mul, Op::shr, Op::div, Op::min, Op::max, Op::rotl, Op::bit_and});
+      const Op op = random_.one_of({Op::add, Op::add, Op::sub, Op::mul, Op::shr, Op::div, Op::rem, Op::min,
+                                    Op::max, Op::rotl, Op::bit_and});
       value = apply(
           op, {value, random_.percent(20) ? emit(wide, "uniform")
                                           : number(wide, random_.between(1, random_.one_of({7, 120})))});
     }
     if (random_.percent(30)) value = apply(Op::popcount, {value});
-    const Id bound = number(wide, random_.below(120));
-    if (random_.percent(70))
-      apply(random_.one_of({Op::lt, Op::le}),
-            random_.percent(50) ? std::vector{value, bound} : std::vector{bound, value});
+    const Id bound = number(wide, random_.between(is_signed(wide.lane) ? -20 : 0, random_.one_of({3, 120})));
+    if (random_.percent(30)) return;
+    const Id test = apply(random_.one_of({Op::lt, Op::le, Op::eq}),
+                          random_.percent(50) ? std::vector{value, bound} : std::vector{bound, value});
+    if (random_.percent(30)) apply(Op::select, {test, apply(Op::add, value, 3), pick(wide)});
   }
 
   /// Float arithmetic on integers, which may be converted back.

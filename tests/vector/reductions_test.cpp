@@ -1,6 +1,8 @@
 // Sums that are longer than their accumulators can hold, and extremes that are kept in narrow lanes.
+#include <array>
 #include <cmath>
 #include <limits>
+#include <tuple>
 #include <vector>
 
 #include <loopsmith/loopsmith.hpp>
@@ -114,6 +116,37 @@ TEST_P(LongReductions, TheExtremeOfNothingIsThatOfTheResultsType) {
     EXPECT_EQ(least, width * height == 0 ? INT32_MAX : -5);
     EXPECT_EQ(most, width * height == 0 ? INT32_MIN : -5);
   }
+}
+
+TEST_P(LongReductions, OperationsThatAreDoneToTheTotalGiveTheSameResults) {
+  static constexpr Kernel kernel{"finished", [](Result<i64> total, Result<i32> most, Result<float> root,
+                                                In<i16> x, In<float> y, Uniform<i64> k) {
+                                   total = sum((cast<i64>(x) - 3) * k);
+                                   most = max_of((cast<i32>(x) * 5 + 1) >> 2);
+                                   root = max_of(sqrt(y * 4));
+                                 }};
+  constexpr float nan = std::numeric_limits<float>::quiet_NaN();
+  const std::array<i16, 4> x{-7, -9, -2, 100};
+  const std::array<float, 4> y{nan, -1, 9, nan};
+  const auto results = [&](std::size_t count) {
+    std::tuple<i64, i32, float> all;
+    auto& [total, most, root] = all;
+    specialize(options(), kernel)(&total, &most, &root, x.data(), y.data(), -1000, count);
+    return all;
+  };
+  constexpr float none = -std::numeric_limits<float>::infinity();
+  EXPECT_EQ(results(0), std::tuple(0, INT32_MIN, none));
+  EXPECT_EQ(results(2), std::tuple(22'000, -9, none));
+  EXPECT_EQ(results(4), std::tuple(-70'000, 125, 6));
+}
+
+TEST(Reductions, WhatCommutesWithThemLeavesTheLoop) {
+  const Loop peak([](Result<float> most, In<i16> x) { most = max_of(cast<float>(x) * 0.25F + 1); });
+  EXPECT_THAT(peak.kinds(), UnorderedElementsAre("vpmaxsw"));
+  const Loop scaled([](Result<i64> total, In<i64> x, Uniform<i64> k) { total = sum(x * k + 7); });
+  EXPECT_THAT(scaled.kinds(), UnorderedElementsAre("vpaddq"));
+  const Loop falling([](Result<float> most, In<float> x) { most = max_of(x * -2); });
+  EXPECT_THAT(falling.kinds(), Contains("vmulps"));
 }
 
 TEST(Reductions, SeveralAtOnceStayInRegistersAndInNarrowLanes) {

@@ -117,11 +117,13 @@ Vec narrowed_masks(std::span<const Vec> masks, std::size_t first, std::size_t co
   Selector& selector = *low.selector;
   const Lane lane = integer_lane(low.size() / 2, false);
   if (!joins) return selector.pack(Lane::i8, low, high.selector != nullptr ? high : low).as(lane);
-  const Reg both =
-      high.selector == nullptr
-          ? to_mask(low)
-          : selector.native(Native::join_masks, low.lane, {.a = to_mask(high), .b = to_mask(low)}).reg;
-  return from_mask(selector, both, lane);
+  if (high.selector == nullptr) return from_mask(selector, to_mask(low), lane);
+  // A negation is done last, where a select undoes it for nothing.
+  const bool negates =
+      selector[to_mask(low)].is(Native::mask_not) && selector[to_mask(high)].is(Native::mask_not);
+  const Selector::Sources halves{.a = to_mask(negates ? ~high : high), .b = to_mask(negates ? ~low : low)};
+  const Vec both = from_mask(selector, selector.native(Native::join_masks, low.lane, halves).reg, lane);
+  return negates ? ~both : both;
 }
 
 /// A comparison of wide lanes that chooses between narrow ones, as it does for an output of `bool`.
