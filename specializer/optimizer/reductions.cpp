@@ -20,22 +20,23 @@ Ref unextended(const ir::Program& program, Ref ref) {
 
 /// Whether `node` is a function of its first operand alone, the same for the whole call.
 bool has_one_variable(const ir::Program& program, const Node& node) {
-  if (!node.varying || !node.is_lanewise() || node.arity() > 2) return false;
+  if (!node.is_lanewise() || !program[node.operands[0]].varying) return false;
   if (node.arity() == 1) return size_of(program[node.operands[0]].type.lane) <= size_of(node.type.lane);
-  const Node& other = program[node.operands[1]];
-  return other.op == Op::constant ||
-         (!other.varying && std::ranges::count(program.nodes, Op::row, &Node::op) == 0);
+  return std::ranges::all_of(node.inputs().subspan(1), [&](Ref other) {
+    return program[other].op == Op::constant ||
+           (!program[other].varying && std::ranges::count(program.nodes, Op::row, &Node::op) == 0);
+  });
 }
 
 /// Whether such a function never falls. One of floats must also keep NaN, which an extreme passes over.
 bool keeps_order(const ir::Program& program, const Node& node, Op extreme) {
-  const Node& last = program[node.inputs().back()];
+  const Node& second = program[node.operands[std::min(1, node.arity() - 1)]];  // Or the only one.
   if (node.op == Op::cast)
-    return is_integer(last.type.lane) ? !node.may_wrap
-                                      : last.type.lane == Lane::f32 && node.type.lane == Lane::f64;
+    return is_integer(second.type.lane) ? !node.may_wrap
+                                      : second.type.lane == Lane::f32 && node.type.lane == Lane::f64;
   if (is_float(node.type.lane)) {
-    const double factor = last.op == Op::constant ? ir::number_of(last.type.lane, last.payload) : 0;
-    const bool scales = (node.op == Op::mul || node.op == Op::div) && factor > 0x1p-126 && factor < 0x1p127;
+    const double factor = second.op == Op::constant ? ir::number_of(second.type.lane, second.payload) : 0;
+    const bool scales = (node.op == Op::mul || node.op == Op::fma || node.op == Op::div) && factor > 0x1p-126 && factor < 0x1p127;
     return scales || node.op == Op::add || node.op == Op::sub || node.op == Op::floor ||
            node.op == Op::ceil || node.op == Op::round || node.op == Op::trunc ||
            (node.op == Op::sqrt && extreme == Op::max);
@@ -44,8 +45,8 @@ bool keeps_order(const ir::Program& program, const Node& node, Op extreme) {
     case Op::add:
     case Op::sub: return !node.may_wrap;
     case Op::mul:
-    case Op::mul_high: return !node.may_wrap && !last.may_be_negative();
-    case Op::shr: return last.op == Op::constant;
+    case Op::mul_high: return !node.may_wrap && !second.may_be_negative();
+    case Op::shr: return second.op == Op::constant;
     default:
       return node.op == Op::min || node.op == Op::max || node.op == Op::add_sat || node.op == Op::sub_sat;
   }
@@ -64,7 +65,7 @@ bool is_linear(const ir::Program& program, const Node& node, Lane sum) {
 Ref postpone(const ir::Program& program, Ref ref, Reduction& plan) {
   for (; plan.chain_length < plan.chain.size(); ref = program[ref].operands[0]) {
     const Node& node = program[ref];
-    if (!has_one_variable(program, node) || !program[node.operands[0]].varying ||
+    if (!has_one_variable(program, node) ||
         !lanes::contains(lanes::numbers, node.type.lane) ||
         !(plan.op == Op::add ? is_linear(program, node, plan.result) : keeps_order(program, node, plan.op)))
       break;

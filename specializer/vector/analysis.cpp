@@ -27,7 +27,7 @@ Scratch<std::uint8_t> channels_read(const ir::Program& program) {
       if (input != optimizer::Reduction::none) read[input] = all;
     }
     for (const Ref ref : plan.postponed()) {
-      if (program[ref].arity() == 2) read[program[ref].operands[1]] = all;
+      for (const Ref other : program[ref].inputs().subspan(1)) read[other] = all;
     }
   }
   for (auto ref = static_cast<Ref>(read.size()); ref-- > 0;) {

@@ -268,8 +268,9 @@ Vec Reducer::finished_extreme(Body& body, Vec x) const {
       continue;
     }
     const Lane lane = choose_lane(body, node);
-    const Vec k = node.arity() == 2 ? invariant(body, node.operands[1], node.type.lane).as(lane) : Vec{};
-    x = selector_->apply(node.op, x.as(lane), k, {}).as(node.type.lane);
+    std::array<Vec, 3> in{x.as(lane)};
+    for (int i = 1; i < node.arity(); ++i) in[i] = invariant(body, node.operands[i], node.type.lane).as(lane);
+    x = selector_->apply(node.op, in[0], in[1], in[2]).as(node.type.lane);
   }
   // The extreme of nothing but NaNs is an infinity, of which the operations may have made a NaN again.
   if (is_float(x.lane)) x = apply(plan_.op, x, x.like(ir::identity_of(plan_.op, x.lane)));
