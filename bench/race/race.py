@@ -11,7 +11,7 @@ from pathlib import Path
 from generate import SUBJECTS, generate
 from kernel import Kernel
 from simulate import TIERS, estimate
-from track import Track
+from track import PeerError, Track
 
 BEHIND = 0.95
 FAR_BEHIND = 0.8
@@ -110,5 +110,5 @@ def main() -> None:
 if __name__ == "__main__":
     try:
         main()
-    except (subprocess.CalledProcessError, FileNotFoundError) as error:
+    except (subprocess.CalledProcessError, FileNotFoundError, PeerError) as error:
         sys.exit(f"race: {error}")

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import subprocess
+import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -16,6 +17,10 @@ from values import CPP_PRELUDE
 FLAGS = ["-std=c++20", "-O3", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fopenmp-simd", "-w"]
 BATCH = 50
 LONGEST_SHORT_CALL = 200
+
+
+class PeerError(Exception):
+    """The C++ compiler gave a wrong result."""
 
 
 def run(*command: object, text: str = "", variables: dict[str, str] | None = None) -> str:
@@ -66,10 +71,24 @@ class Track:
     ) -> list[float]:
         """The speed of each text over that of its C++. Raises if their outputs differ."""
         march = "x86-64-v3" if self.isa == "avx2" else "native"
-        libraries = self.compiled(kernels, f"-march={march}", "-shared", "-fPIC", "-nostdlib", "-falign-loops=32")
-        jobs = "".join(self.job(i, each, libraries[i], text(each)) for i, each in enumerate(kernels))
+        options = [f"-march={march}", "-shared", "-fPIC", "-nostdlib", "-falign-loops=32"]
         tier = ["--isa", isa or self.isa] if isa or self.isa else []
-        answers = run(self.program, "--seconds", self.seconds, *tier, text=jobs, variables=variables)
+
+        def race(some: Sequence[Kernel], *more: str) -> str:
+            libraries = self.compiled(some, *options, *more)
+            jobs = "".join(self.job(i, each, libraries[i], text(each)) for i, each in enumerate(some))
+            return run(self.program, "--seconds", self.seconds, *tier, text=jobs, variables=variables)
+
+        try:
+            answers = race(kernels)
+        except subprocess.CalledProcessError as error:
+            if error.cmd[0] != str(self.program) or error.returncode < 0:
+                raise
+            # The answers stop at the kernel that failed. Compilers have faults too, so plain loops decide.
+            kernel = kernels[len(error.stdout.splitlines())]
+            print(f"race: seed {kernel.seed} failed: {text(kernel)}", file=sys.stderr)
+            race([kernel], "-fno-tree-vectorize", "-fno-tree-slp-vectorize")
+            raise PeerError(f"{self.compiler} vectorizes seed {kernel.seed} wrongly; choose other seeds") from error
         return [float(theirs) / float(ours) for ours, theirs in map(str.split, answers.splitlines())]
 
     def listings(self, kernels: Sequence[Kernel], isa: str, variables: dict[str, str]) -> list[str]:
