@@ -83,6 +83,7 @@ class Search {
     if (has_records_) shortest_.lead_size = std::max(shortest_.lead_size, shortest_.span);
     rest_ = shortest_;
     shortest_ = led_by(shortest_.lead_size, shortest_);
+    if (!has_windows_ && !has_records_ && !has_neighbours_ && !analysis_.is_sequential) fill_registers();
     // Rows are often a multiple of 16 bytes long. Without masks, one span is much quicker than the tail.
     const bool takes_span = program.signature.shape == Shape::plane && !selector.has_masks() &&
                             width_ == 2 * rest_.span && rest_.lead_size == 1 && rest_.step <= rest_.span;
@@ -109,6 +110,13 @@ class Search {
   }
 
  private:
+  /// A step that leaves most registers half empty would make the end of a row take twice the passes.
+  void fill_registers() {
+    while (2 * shortest_.step * widest_ <= 4 * width_ &&
+           work_at(shortest_.step) > most_idling * work_at(2 * shortest_.step))
+      shortest_.step *= 2;
+  }
+
   void search() {
     best_ = attempt(shortest_);
     if (const int factor = forced_unrolling(); factor != 0) return unroll_by(factor);
@@ -195,6 +203,7 @@ class Search {
                       size > (*program_)[node.operands[0]].type.size();
     if (node.is_load()) {
       ++inputs_;
+      has_neighbours_ |= node.dx() != 0;
       add_array(node.type, program_->signature.arguments[node.argument]);
     } else if (node.op == Op::swizzle) {
       crossings_ += (node.type.channels == 1) != ((*program_)[node.operands[0]].type.channels == 1) ? 1 : 0;
@@ -379,6 +388,7 @@ class Search {
   bool has_records_ = false;                 // Wide values, or several items for each element.
   bool has_swizzles_ = false;
   bool has_windows_ = false;
+  bool has_neighbours_ = false;  // Whose shared loads work_at() does not see.
   bool has_triples_ = false;
   bool extends_loads_ = false;
   int inputs_ = 0;
