@@ -33,10 +33,11 @@ bool keeps_order(const ir::Program& program, const Node& node, Op extreme) {
   const Node& second = program[node.operands[std::min(1, node.arity() - 1)]];  // Or the only one.
   if (node.op == Op::cast)
     return is_integer(second.type.lane) ? !node.may_wrap
-                                      : second.type.lane == Lane::f32 && node.type.lane == Lane::f64;
+                                        : second.type.lane == Lane::f32 && node.type.lane == Lane::f64;
   if (is_float(node.type.lane)) {
     const double factor = second.op == Op::constant ? ir::number_of(second.type.lane, second.payload) : 0;
-    const bool scales = (node.op == Op::mul || node.op == Op::fma || node.op == Op::div) && factor > 0x1p-126 && factor < 0x1p127;
+    const bool scales = (node.op == Op::mul || node.op == Op::fma || node.op == Op::div) &&
+                        factor > 0x1p-126 && factor < 0x1p127;
     return scales || node.op == Op::add || node.op == Op::sub || node.op == Op::floor ||
            node.op == Op::ceil || node.op == Op::round || node.op == Op::trunc ||
            (node.op == Op::sqrt && extreme == Op::max);
@@ -65,8 +66,7 @@ bool is_linear(const ir::Program& program, const Node& node, Lane sum) {
 Ref postpone(const ir::Program& program, Ref ref, Reduction& plan) {
   for (; plan.chain_length < plan.chain.size(); ref = program[ref].operands[0]) {
     const Node& node = program[ref];
-    if (!has_one_variable(program, node) ||
-        !lanes::contains(lanes::numbers, node.type.lane) ||
+    if (!has_one_variable(program, node) || !lanes::contains(lanes::numbers, node.type.lane) ||
         !(plan.op == Op::add ? is_linear(program, node, plan.result) : keeps_order(program, node, plan.op)))
       break;
     plan.chain[plan.chain_length++] = ref;
