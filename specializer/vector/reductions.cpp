@@ -269,7 +269,9 @@ Vec Reducer::finished_extreme(Body& body, Vec x) const {
     }
     const Lane lane = choose_lane(body, node);
     std::array<Vec, 3> in{x.as(lane)};
-    for (int i = 1; i < node.arity(); ++i) in[i] = invariant(body, node.operands[i], node.type.lane).as(lane);
+    for (const int i : {1, 2}) {
+      if (i < node.arity()) in[i] = invariant(body, node.operands[i], node.type.lane).as(lane);
+    }
     x = selector_->apply(node.op, in[0], in[1], in[2]).as(node.type.lane);
   }
   // The extreme of nothing but NaNs is an infinity, of which the operations may have made a NaN again.

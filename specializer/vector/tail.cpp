@@ -53,8 +53,10 @@ class Copier {
         count_(w.allocator.read(w.count)),
         word_(w.temporary()) {
     // The paths that follow join again, so none of them may take a register.
-    for (Register& vector : vectors_)
-      vector = w.loop.machine.width >= 16 ? w.allocator.temporary(Bank::vector, w.loop.machine.width) : word_;
+    const auto carrier = [&] {
+      return w.loop.machine.width >= 16 ? w.allocator.temporary(Bank::vector, w.loop.machine.width) : word_;
+    };
+    vectors_ = {carrier(), carrier()};
     for (std::uint32_t stream = 0; stream < w.copies.size(); ++stream) {
       if (!is_copied(stream)) continue;
       has_work_ = true;
