@@ -89,7 +89,7 @@ constexpr T byte_swapped(T a) {
   return T(result);
 }
 
-/// Of two integers. Plain x86-64 has a vector minimum of signed words, but none of unsigned ones.
+/// Of two integers. A baseline build may have a vector minimum of signed words, but none of unsigned ones.
 template <class T>
 constexpr T least_of(T a, T b) {
   if constexpr (std::is_same_v<T, std::uint16_t>)
