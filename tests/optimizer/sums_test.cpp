@@ -78,6 +78,12 @@ TEST(Sums, AConditionIsCountedByItsMask) {
   EXPECT_THAT(Loop(count_up, avx512).kinds(), UnorderedElementsAre("vcmpps", "vpaddd"));
 }
 
+TEST(Sums, AnUnsignedComparisonIsCountedWithoutFlippingBits) {
+  const Loop loop([](Result<u32> total, In<u8> a, In<u8> b) { total = count(a >= b); });
+  EXPECT_EQ(loop.per(32, "vpmaxub"), 1);
+  EXPECT_EQ(loop.per(32, "vpxor"), 0);
+}
+
 TEST(Sums, BitCountsAreNotWidenedOneByOne) {
   const Loop loop([](Result<i64> total, In<u16> x) { total = sum(popcount(x)); }, avx512);
   EXPECT_THAT(loop.kinds(), UnorderedElementsAre("vpopcntq", "vpaddq"));

@@ -294,13 +294,10 @@ Vec expand_float(Op op, Vec a, Vec b) {
 /// Negations fold into the sign variants of the instruction.
 Vec fused(Vec a, Vec b, Vec c) {
   Selector& selector = *a.selector;
-  const auto strip_negation = [&](Vec& x) {
-    const Inst& inst = selector[x.reg];
-    if (!inst.is(Op::bit_xor) || inst.sources[Inst::mask] != no_reg) return false;
-    const std::optional<ByConstant> flipped = by_constant(selector, inst, x.lane);
-    if (!flipped || flipped->bits != top_bit(x.lane)) return false;
-    x = flipped->value;
-    return true;
+  const auto strip_negation = [](Vec& x) {
+    const std::optional<Vec> opposite = unflipped(x, top_bit(x.lane));
+    x = opposite.value_or(x);
+    return opposite.has_value();
   };
   const bool negative = strip_negation(a) != strip_negation(b);
   const Opcode opcode = strip_negation(c) ? Opcode(negative ? Native::neg_mul_sub : Native::mul_sub)

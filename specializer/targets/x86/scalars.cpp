@@ -58,7 +58,7 @@ void Writer::compute(Op op, Register to, Register a, Scalar b) {
   };
   if (op == Op::add && result != first)
     return e_.lea(result, b.reg ? ptr[first + as_general(*b.reg)] : ptr[first + b.number]);
-  if (op == Op::mul && !b.reg && b.number == 1) return copy(to, a);
+  if (!b.reg && (op == Op::mul ? b.number == 1 : op == Op::shr && b.number == 0)) return copy(to, a);
   if (op == Op::mul && !b.reg && b.number != -1) return e_.imul(result, first, b.number);
   if (op == Op::lt) {
     with_b([&](auto other) { e_.cmp(first, other); });

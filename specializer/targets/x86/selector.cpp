@@ -22,6 +22,35 @@ int combined_table(Opcode opcode, int a, int b) {
                                  : ~a & b;
 }
 
+/// `~x`, if that takes fewer instructions than `x`. An unsigned a > b flips the top bits of both before it
+/// compares them, where a <= b is max(a, b) == b.
+std::optional<Vec> cheaper_complement(Vec x) {
+  Selector& selector = *x.selector;
+  const Inst test = selector[x.reg];
+  if (test.level != Level::step) return std::nullopt;
+  if (!test.is(Native::gt) || !is_integer(test.lane) || test.is_shared)
+    return unflipped(x, ir::all_ones(x.lane));
+  const Lane lane = ir::unsigned_of(test.lane);
+  const std::optional<Vec> a = unflipped({&selector, test.sources[Inst::a], lane}, ir::top_bit(lane));
+  const std::optional<Vec> b = unflipped({&selector, test.sources[Inst::b], lane}, ir::top_bit(lane));
+  const auto varies = [&](std::optional<Vec> each) {
+    return each && selector[each->reg].level == Level::step;
+  };
+  if (!varies(a) || !varies(b) || !selector.has(Op::max, lane)) return std::nullopt;
+  return apply(Op::eq, apply(Op::max, *a, *b), *b).as(x.lane);
+}
+
+/// Without ternary logic a complement is an instruction, unless the next operation takes it in.
+std::optional<Vec> absorbing_complements(Op op, Vec a, Vec b) {
+  const std::optional<Vec> x = cheaper_complement(a);
+  const std::optional<Vec> y = cheaper_complement(b);
+  if (x && op == Op::and_not) return *x & b;
+  if (x && op == Op::bit_xor && b.selector->splat_bits(b) == ir::all_ones(b.lane)) return x;
+  if (x && y) return op == Op::bit_xor ? *x ^ *y : ~(op == Op::bit_and ? *x | *y : *x & *y);
+  if (op != Op::bit_and || (!x && !y)) return std::nullopt;
+  return x ? apply(Op::and_not, *x, b) : apply(Op::and_not, *y, a);
+}
+
 }  // namespace
 
 Bank X86Selector::bank_for(Lane lane) const {
@@ -91,6 +120,13 @@ std::optional<ByConstant> by_constant(Selector& selector, const Inst& inst, Lane
   if (!inst.instruction->is(traits::commutes)) return std::nullopt;
   if (const std::optional<std::uint64_t> bits = selector.splat_bits(a)) return ByConstant{b, *bits};
   return std::nullopt;
+}
+
+std::optional<Vec> unflipped(Vec x, std::uint64_t bits) {
+  const Inst& inst = (*x.selector)[x.reg];
+  if (!inst.is(Op::bit_xor) || inst.sources[Inst::mask] != no_reg) return std::nullopt;
+  const std::optional<ByConstant> flipped = by_constant(*x.selector, inst, x.lane);
+  return flipped && flipped->bits == bits ? std::optional(flipped->value) : std::nullopt;
 }
 
 Reg to_mask(Vec x) {
@@ -257,6 +293,8 @@ Vec X86Selector::bitwise(Op op, Vec a, Vec b) {
   if (has_masks()) {
     result = on_mask_registers(op, a, b);
     if (!result) result = as_ternary_logic(op, a, b);
+  } else if (!result) {
+    result = absorbing_complements(op, a, b);
   }
   if (!result) {
     // Bits are bits: stay in the bank that the operands are in. SSE alone has these only for floats.
@@ -355,6 +393,10 @@ Vec X86Selector::select(Vec mask, Vec then, Vec otherwise) {
     }
   }
   if (has(Native::blend_by_vector, then.lane)) {
+    if (const std::optional<Vec> opposite = cheaper_complement(mask)) {
+      mask = *opposite;
+      std::swap(then, otherwise);
+    }
     return native(Native::blend_by_vector, then.lane, {.a = otherwise.reg, .b = then.reg, .mask = mask.reg});
   }
   // This form overwrites only its own intermediates, and the first of them is hoisted if it can be.

@@ -65,6 +65,8 @@ struct ByConstant {
 };
 /// The constant is the second operand, or either one if they commute.
 [[nodiscard]] std::optional<ByConstant> by_constant(Selector& selector, const Inst& inst, Lane lane);
+/// The `y` of which `x` is `y ^ bits`, if it was made so.
+[[nodiscard]] std::optional<Vec> unflipped(Vec x, std::uint64_t bits);
 
 /// The top bit of each lane as a mask register, and back.
 [[nodiscard]] Reg to_mask(Vec x);
