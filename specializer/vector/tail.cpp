@@ -32,8 +32,11 @@ bool may_lie_side_by_side(const Workspace& w) {
       return false;
     neighbours += stream.reach;
   }
-  return neighbours <= most_neighbours && w.loop.results.empty() && !w.loop.reads_position &&
-         !w.loop.numbers_lanes &&
+  const auto takes_any_order = [](const ir::Effect& effect) {
+    return effect.kind == ir::Effect::Kind::store || effect.is_reduction();
+  };
+  return neighbours <= most_neighbours && std::ranges::all_of(w.program.effects, takes_any_order) &&
+         !w.loop.reads_position && !w.loop.numbers_lanes &&
          (neighbours == 0 || std::ranges::none_of(w.program.nodes, [&](const ir::Node& node) {
             return node.is_load() && w.program.items_of(node) > 1;
           }));
@@ -43,6 +46,8 @@ bool may_lie_side_by_side(const Workspace& w) {
 ///
 /// A load that spans two recent stores waits until both have retired, and so stops rows from overlapping.
 /// Where it can, the copy therefore has the two runs side by side, joined in a register and stored as one.
+/// The run from the end comes first. The lanes below the count then have every element once, and those that
+/// both runs have are repeated in the lanes that reductions leave out anyway.
 class Copier {
  public:
   Copier(Workspace& w, bool inwards)
@@ -111,7 +116,8 @@ class Copier {
     const auto second = [&](const Address& start) {
       return (is_indexed(stream) ? start.plus(count_, bytes_for(argument, 1)) : start.plus(*end_)) + -size;
     };
-    if (!side_by_side_) {
+    // One element without neighbours is in the first lane either way.
+    if (!side_by_side_ && (has_second || reach > 0 || !argument.rate.is_one())) {
       move(array, copy, size + reach * pitch);
       if (has_second) move(second(array) + reach * pitch, second(copy) + reach * pitch, size);
       return;
@@ -122,17 +128,19 @@ class Copier {
         inwards_ && size < width && width >= 16 && std::has_single_bit(static_cast<unsigned>(size));
     for (int tap = 0; tap <= reach; ++tap) {
       const Address first = array + tap * pitch;
+      const Address last = has_second ? second(first) : first;
       if (joins) {
-        load(vectors_[0], first, size);
+        load(vectors_[0], last, size);
         if (has_second) {
-          load(vectors_[1], second(first), size);
+          load(vectors_[1], first, size);
           writer_->join(vectors_[0], vectors_[1], size);
         }
-        writer_->store(copy + tap * distance, sized(vectors_[0], std::min(width, distance)));
+        writer_->store(copy + tap * distance,
+                       sized(vectors_[0], std::min(width, bytes_for(argument, w_->loop.short_step))));
         continue;
       }
-      move(first, copy + tap * distance, size);
-      if (has_second) move(second(first), copy + tap * distance + size, size);
+      move(last, copy + tap * distance, size);
+      if (has_second) move(first, copy + tap * distance + size, size);
     }
   }
 
