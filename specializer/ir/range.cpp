@@ -313,9 +313,8 @@ class Assumption {
     if (depth == deepest || !node.varying || !node.is_lanewise() || !is_integer(node.type.lane) ||
         !is_integer((*graph_)[node.operands[0]].type.lane) || ref < std::min(refs_[0], refs_[1]))
       return within_known(known);
-    Ranges in{};
-    for (int i = 0; i < node.arity(); ++i) in[i] = range_of(node.operands[i], depth + 1);
-    return within_known(integer_range(node, (*graph_)[node.operands[0]].type.lane, in[0], in[1], in[2]));
+    const auto in = [&](int i) { return i < node.arity() ? range_of(node.operands[i], depth + 1) : Range{}; };
+    return within_known(integer_range(node, (*graph_)[node.operands[0]].type.lane, in(0), in(1), in(2)));
   }
 
  private:

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <string>
 #include <vector>
 
 #include "specializer/vector/analysis.hpp"
@@ -106,7 +107,7 @@ class Body {
   Sequence tail_assignments;  ///< of the tail.
 
  private:
-  std::map<std::vector<std::uint8_t>, int> baked_;  // Where each is in Loop::tables.
+  std::map<std::string, int> baked_;  // Where each is in Loop::tables.
 };
 
 template <class Function>

@@ -122,7 +122,7 @@ std::string field_text(char code, const Form& form, Word word, std::string_view 
   using std::to_string;
   const auto [size, count, half] = operands_in(form, word);
   const auto general = [&](unsigned from, const char* last) {
-    return field(word, from, 5) == 31 ? last : "x" + to_string(field(word, from, 5));
+    return field(word, from, 5) == 31 ? last : 'x' + to_string(field(word, from, 5));
   };
   const auto shifted = [](int by) { return by == 0 ? "" : ", lsl #" + to_string(by); };
   const int d = field(word, 0, 5);
