@@ -40,6 +40,40 @@ std::optional<Vec> cheaper_complement(Vec x) {
   return apply(Op::eq, apply(Op::max, *a, *b), *b).as(x.lane);
 }
 
+/// A blend reads only the top bit of each lane of its mask, or for words that of each byte. So a number can
+/// stand for the test of its sign.
+Vec blend(Vec mask, Vec then, Vec otherwise) {
+  Selector& selector = *mask.selector;
+  const Inst test = selector[mask.reg];
+  const auto source = [&](Inst::Source which) { return Vec{&selector, test.sources[which], test.lane}; };
+  const auto by = [&](Vec bits, Vec if_set, Vec if_clear) {
+    return selector.native(Native::blend_by_vector, then.lane,
+                           {.a = if_clear.reg, .b = if_set.reg, .mask = bits.reg}, 0);
+  };
+  if (is_signed(test.lane) && size_of(test.lane) == then.size() && then.size() != 2) {
+    if (test.is(Native::shr_by_immediate) ||
+        (test.is(Native::gt) && selector.splat_bits(source(Inst::a)) == 0))
+      return by(source(Inst::b), then, otherwise);
+    if (test.is(Native::gt) && selector.splat_bits(source(Inst::b)) == ir::all_ones(test.lane))
+      return by(source(Inst::a), otherwise, then);
+  }
+  const std::optional<Vec> opposite = cheaper_complement(mask);
+  return opposite ? by(*opposite, otherwise, then) : by(mask, then, otherwise);
+}
+
+/// The operation and the `y` with which `changed` is made from `x`, if a `y` of zero would leave x as it is.
+std::optional<std::pair<Op, Vec>> change_of(Vec changed, Vec x) {
+  const Inst& inst = (*x.selector)[changed.reg];
+  const bool is_integer_sum = is_integer(inst.lane) && is_integer(x.lane) && size_of(inst.lane) == x.size();
+  for (const Op op : {Op::add, Op::sub, Op::bit_xor, Op::bit_or}) {
+    if (!inst.is(op) || (!is_bitwise(op) && !is_integer_sum)) continue;
+    if (inst.sources[Inst::a] == x.reg) return std::pair(op, Vec{x.selector, inst.sources[Inst::b], x.lane});
+    if (inst.sources[Inst::b] == x.reg && op != Op::sub)
+      return std::pair(op, Vec{x.selector, inst.sources[Inst::a], x.lane});
+  }
+  return std::nullopt;
+}
+
 /// Without ternary logic a complement is an instruction, unless the next operation takes it in.
 std::optional<Vec> absorbing_complements(Op op, Vec a, Vec b) {
   const std::optional<Vec> x = cheaper_complement(a);
@@ -384,21 +418,11 @@ Vec X86Selector::select(Vec mask, Vec then, Vec otherwise) {
   if (splat_bits(then) == 0) return apply(Op::and_not, mask, otherwise, {});
   if (splat_bits(then) == ir::all_ones(then.lane)) return mask | otherwise;
   // x + y or x is x + (y or 0).
-  if (const Inst sum = loop()[then.reg]; is_integer(then.lane) && size_of(sum.lane) == then.size() &&
-                                         is_integer(sum.lane) && (sum.is(Op::add) || sum.is(Op::sub))) {
-    const Op op = sum.is(Op::add) ? Op::add : Op::sub;
-    for (const auto& [kept, added] : {std::pair(Inst::a, Inst::b), std::pair(Inst::b, Inst::a)}) {
-      if (sum.sources[kept] != otherwise.reg || (op == Op::sub && kept == Inst::b)) continue;
-      return apply(op, otherwise, mask & Vec{this, sum.sources[added], then.lane}, {});
-    }
-  }
-  if (has(Native::blend_by_vector, then.lane)) {
-    if (const std::optional<Vec> opposite = cheaper_complement(mask)) {
-      mask = *opposite;
-      std::swap(then, otherwise);
-    }
-    return native(Native::blend_by_vector, then.lane, {.a = otherwise.reg, .b = then.reg, .mask = mask.reg});
-  }
+  if (const auto change = change_of(then, otherwise))
+    return apply(change->first, otherwise, mask & change->second, {});
+  if (const auto change = change_of(otherwise, then))
+    return apply(change->first, then, apply(Op::and_not, mask, change->second, {}), {});
+  if (has(Native::blend_by_vector, then.lane)) return blend(mask, then, otherwise);
   // This form overwrites only its own intermediates, and the first of them is hoisted if it can be.
   return ((then ^ otherwise) & mask) ^ otherwise;
 }
