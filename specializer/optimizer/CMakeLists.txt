@@ -16,6 +16,7 @@ target_sources(loopsmith PRIVATE
   neighbours.cpp
   optimizer.cpp
   precision.cpp
+  products.cpp
   quotients.cpp
   reassociation.cpp
   reductions.cpp

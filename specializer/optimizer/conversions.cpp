@@ -15,7 +15,8 @@ bool is_clamp(const Term& t) {
 /// A negative number that fits needs no saturation, but a saturating pack is the cheapest way to narrow it.
 bool packs_with_sign(Lane lane, const Term& x) {
   return x.varies() && size_of(lane) < x.size() && x.size() < 8 && x.range.low < 0 && x.fits(lane) &&
-         (x.is(Op::shr) || x.is(Op::dot_words) || x.is(Op::to_int) || x.is(Op::round_int));
+         ((x.is(Op::shr) && !is_scaled_word_product(x)) || x.is(Op::dot_words) || x.is(Op::to_int) ||
+          x.is(Op::round_int));
 }
 
 /// Saturation is monotonic, so it can go first, after which the clamp is narrow or not needed.

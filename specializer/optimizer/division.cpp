@@ -158,9 +158,10 @@ Rewrite float_quotient(const Term& x, const Term& divisor) {
   return x.range.low >= 0 && divisor.range.low == 0 ? max(whole, 0) : select(divisor == 0, 0, whole);
 }
 
-/// The quotient of u64 numbers, from one that is at most 1 too low and leaves `rest`. 0 if the divisor is.
+/// The quotient of unsigned numbers, from one that is at most 1 too low and leaves `rest`. 0 if the divisor
+/// is.
 Expr corrected(Expr quotient, Expr rest, Expr divisor) {
-  return quotient + cast(Lane::u64, divisor - 1 < rest);
+  return quotient + cast(quotient.type().lane, divisor - 1 < rest);
 }
 
 /// Long division of u64 numbers in two digits, each estimated in doubles. The reciprocal is made too small by
@@ -189,6 +190,20 @@ Expr long_quotient(const Term& x, Expr divisor) {
 Expr reciprocal_quotient(const Term& x, Expr divisor) {
   const Expr estimate = mul_high(x, long_quotient(x.like(UINT64_MAX), divisor));
   return corrected(estimate, x - estimate * divisor, divisor);
+}
+
+/// Likewise for words, twice as many of which fit a register as floats do. The product of x + 1 is not too
+/// low at all while x times the divisor fits a word; a divisor above x gives 0 in any case.
+Expr word_quotient(const Term& dividend, const Term& divisor) {
+  const Expr x = cast(Lane::u16, dividend);
+  const Expr d = cast(Lane::u16, divisor);
+  const Expr reciprocal = UINT16_MAX / d;
+  const double most = dividend.range.high;
+  const Term quotient = most < UINT16_MAX && (most + 1) * std::min(most, divisor.range.high) <= 0x1p16
+                            ? mul_high(x + 1, reciprocal)
+                            : corrected(mul_high(x, reciprocal), x - mul_high(x, reciprocal) * d, d);
+  dividend.graph().narrow(quotient.ref(), {0, most});
+  return quotient;
 }
 
 /// The divisor, if `rest` is the remainder of its first operand by a constant. Its interval tells which that
@@ -230,6 +245,33 @@ Rewrite cancel_factor(const Term& dividend, const Term& divisor) {
   if (common == 1) return {};
   return (cast(divisor.lane(), product.a()) * divisor.like(factor / common) + offset / common) /
          (divisor / common);
+}
+
+/// (x * (w * d + r) + c) / d is x * w + (x * r + c) / d, whose dividend may fit narrower lanes.
+Rewrite split_ratio(const Term& dividend, const Term& divisor) {
+  const auto [product, offset] = dividend.with_offset();
+  const Lane half = integer_lane(std::max(dividend.size() / 2, 2), false);
+  if (!product.is_exact(Op::mul) || !product.b().is(Op::constant) || dividend.fits(half) || offset < 0 ||
+      product.a().range.low < 0 || product.b().range.low <= divisor.range.high)
+    return {};
+  const std::uint64_t rest = product.b().bits() % divisor.bits();
+  if (!ir::Range{0, product.a().range.high * static_cast<double>(rest) + static_cast<double>(offset)}.fits(
+          half))
+    return {};
+  const Expr x = cast(divisor.lane(), product.a());
+  return x * (product.b().bits() / divisor.bits()) + (x * rest + offset) / divisor;
+}
+
+/// x + c need not be wider than x, if all that lies beyond the lanes of x has one quotient with their
+/// highest.
+Rewrite saturate_dividend(const Term& dividend, const Term& divisor) {
+  const auto [x, offset] = dividend.with_offset();
+  const Lane lane = ir::unsigned_of(x.lane());
+  if (x.size() < 2 || x.size() >= dividend.unwrapped().size() || x.range.low < 0 || offset < 0 ||
+      std::cmp_greater(offset, ir::all_ones(lane)) ||
+      highest(dividend) / divisor.bits() != ir::all_ones(lane) / divisor.bits())
+    return {};
+  return cast(divisor.lane(), add_sat(cast(lane, x), offset)) / divisor;
 }
 
 /// b as a fraction of 2^15 is ceil(128.5 * b). That overflows at 255 but its negative does not, so a is
@@ -284,6 +326,8 @@ constexpr std::array rules{
   RULE(divide_bytes_as_words, div, only(Lane::u8), b.is(Op::constant), cast(Lane::u16, a) / b.bits()),
   RULE(divide_by_rounding_product, div, unsigned_lanes, b.is(Op::constant) && b.fits(Lane::i32),
        exact_multiplier(a, static_cast<std::int64_t>(b.bits()))),
+  RULE(split_ratio, div, unsigned_lanes, b.is(Op::constant) && b.fits(Lane::u32), split_ratio(a, b)),
+  RULE(saturate_dividend, div, unsigned_lanes, b.is(Op::constant), saturate_dividend(a, b)),
   RULE(divide_by_low_product, div, unsigned_lanes, b.is(Op::constant) && t.size() > 2,
        by_low_product(a, b.bits())),
   RULE(divide_by_float_product, div, only(Lane::u32), b.is(Op::constant) && t.target().has_ieee_floats(),
@@ -312,6 +356,8 @@ constexpr std::array rules{
        a.range.low < 0 && a.range.high > 0, by_signed_product(a, b.bits())),
   RULE(divide_magnitudes, div, integers, b.is(Op::constant), by_magnitudes(a, b, std::divides{})),
 
+  RULE(divide_words_by_reciprocal, div, integers, a.varies() && !b.varies() && a.fits(Lane::u16) && a.is_free_in(2) &&
+       b.fits(Lane::u16) && t.target().cost(Op::mul_high, Lane::u16) == 1, word_quotient(a, b)),
   RULE(divide_as_floats, div, integers, t.target().has_ieee_floats(), float_quotient(a, b)),
   RULE(divide_by_reciprocal, div, quadwords, must_emulate(t) && a.varies() && !b.varies() &&
        !t.target().has_conversion(Lane::f64, Lane::u64), by_magnitudes(a, b, reciprocal_quotient)),

@@ -154,4 +154,19 @@ bool is_never_minus_zero(const Term& t, int depth) {
 
 constinit const std::span<const Rule> float_rules = rules;
 
+// The magnitude of an integer of 8 or 16 bits is taken before it is converted and scaled, if neither of those
+// rounds.
+constinit const SoleUseRule abs_of_sample{
+    .match = [](const Term& t) -> std::optional<ir::Ref> {
+      const Term x = t.a();
+      const Term whole = x.is(Op::mul) && is_moderate(x.b(), 0x1p64) && is_power_of_two(x.b()) ? x.a() : x;
+      const bool is_sample = whole.is_whole() && whole.a().unwrapped().size() <= 2 && whole.a().size() > 2;
+      return is_sample ? std::optional(whole.ref()) : std::nullopt;
+    },
+    .rewrite = [](const Term& t) -> Rewrite {
+      const Term x = t.a();
+      const Expr size = cast(t.lane(), abs((x.is(Op::mul) ? x.a() : x).a()));
+      return x.is(Op::mul) ? size * abs(x.b()) : size;
+    }};
+
 }  // namespace loopsmith::optimizer

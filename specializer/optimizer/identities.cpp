@@ -158,6 +158,8 @@ constexpr std::array rules{
   RULE(at_most, le, integers, true,
        b.is(Op::constant) && !b.has_bits(ir::highest_bits(b.lane()))       ? a < b + 1
        : a.is(Op::constant) && !a.has_bits(ir::highest_bits(a.lane()) + 1) ? a - 1 < b : ~(b < a)),
+  RULE(test_top_bit, eq, integers, b.has_bits(0) && a.is(Op::bit_and) && a.b().has_bits(ir::top_bit(a.lane())),
+       -1 < cast(ir::signed_of(a.lane()), a.a())),
   RULE(compare_with_self, eq | ne | lt | le, numbers, a.same_as(b) && !a.range.nan,
        t.like(t.is(Op::eq) || t.is(Op::le) ? 1 : 0)),
   RULE(compare_offsets, eq | lt, integers, a.with_offset().first.same_as(b.with_offset().first),

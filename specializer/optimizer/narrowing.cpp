@@ -55,6 +55,9 @@ struct Truncation {
                      (!t.is(Op::select) || t.a().is_free_in(size));
     return can ? std::optional(*this) : std::nullopt;
   }
+
+  /// Whether `t` can be computed in these lanes, though its operand cannot.
+  [[nodiscard]] bool takes_whole(const Term& t) const { return size == 2 && is_scaled_word_product(t); }
 };
 
 /// Counts the operations under `t` that would be `narrowed`, and lists the operands to be `packed`.
@@ -65,6 +68,8 @@ void survey(const Term& t, Truncation to, int& narrowed, std::vector<ir::Ref>& p
   } else if (const std::optional<Truncation> below = to.below(t)) {
     ++narrowed;
     for (int i = first_value(t); i < t.node.arity(); ++i) survey(t.operand(i), *below, narrowed, packed);
+  } else if (to.takes_whole(t)) {
+    narrowed += 2;
   } else if (std::ranges::count(packed, t.ref()) == 0) {
     packed.push_back(t.ref());
   }
@@ -74,7 +79,7 @@ Expr truncated(Lane lane, const Term& t, Truncation to) {
   if (t.is_free_in(to.size)) return cast(lane, t);
   if (t.is_extension()) return truncated(lane, t.a(), to);
   const std::optional<Truncation> below = to.below(t);
-  if (!below) return cast(lane, t);
+  if (!below) return cast(lane, (to.size == 2 ? low_word_of_scaled_product(t) : Rewrite()).value_or(t));
   // The bits that a shift brings in are not wanted, and zeros leave the narrower interval.
   const Lane own = t.is(Op::shr) ? ir::unsigned_of(lane) : lane;
   return cast(lane, in_lane(own, t, [&](const Term& operand) { return truncated(own, operand, *below); }));
@@ -303,7 +308,7 @@ Rewrite truncate(Lane lane, const Term& t) {
     int narrowed = 0;
     std::vector<ir::Ref> packed;
     const Truncation to{size, ir::width_of(lane)};
-    if (to.below(t)) survey(t, to, narrowed, packed);
+    if (to.below(t) || to.takes_whole(t)) survey(t, to, narrowed, packed);
     const auto affordable = std::max(t.is(Op::select) ? 1 : 0, t.size() == 2 * size ? narrowed / 2 : 0);
     if (narrowed > 0 && narrowed <= most_truncated && std::ssize(packed) <= affordable)
       return truncated(integer_lane(size, is_signed(lane)), t, to);

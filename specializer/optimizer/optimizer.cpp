@@ -9,9 +9,9 @@
 namespace loopsmith::optimizer {
 namespace {
 
-constexpr std::array rule_tables{&channel_rules,  &integer_rules, &select_rules,     &precision_rules,
-                                 &float_rules,    &lifting_rules, &conversion_rules, &narrowing_rules,
-                                 &division_rules, &table_rules,   &neighbour_rules};
+constexpr std::array rule_tables{&channel_rules,   &integer_rules,  &select_rules,  &precision_rules,
+                                 &float_rules,     &lifting_rules,  &product_rules, &conversion_rules,
+                                 &narrowing_rules, &division_rules, &table_rules,   &neighbour_rules};
 
 /// For each operation, its rules in order and then null. No destructor: kernels compile during exit too.
 auto rules_by_operation() {
@@ -41,15 +41,38 @@ Rewriter on_each_node(ir::Graph&, Uses uses) {
   return [uses](const Site& site) { return rule(site, uses); };
 }
 
+/// For a rule that seldom applies, so that its walk is made only if it does.
+template <Op op, const SoleUseRule& rule>
+Rewriter on_sole_uses(ir::Graph& graph, Uses uses) {
+  std::vector<ir::Ref> found;
+  for (ir::Ref ref = 0; ref < uses.size(); ++ref) {
+    if (uses[ref] == 0 || graph[ref].op != op || !graph[ref].varying) continue;
+    const std::optional<ir::Ref> innermost = rule.match({graph, ref});
+    ir::Ref inner = ref;
+    while (innermost && inner != *innermost && uses[graph[inner].operands[0]] == 1)
+      inner = graph[inner].operands[0];
+    if (inner == innermost) found.push_back(ref);
+  }
+  if (found.empty()) return {};
+  return [found = std::move(found)](const Site& site) {
+    const bool applies =
+        std::ranges::binary_search(found, site.original) && site.now.is(op) && rule.match(site.now);
+    return applies ? rule.rewrite(site.now) : std::nullopt;
+  };
+}
+
 struct GraphRule {
   int walk;  ///< Each walk sees what the one before leaves.
   std::string_view name;
   Rewriter (*analyse)(ir::Graph&, Uses);
 };
 
-constexpr std::array<GraphRule, 21> graph_rules{{
+constexpr std::array<GraphRule, 24> graph_rules{{
     {0, "postpone_conversion", postpone_conversions},
     {0, "merge_arms", merge_arms},
+    {0, "narrow_scaled_product", on_sole_uses<Op::shr, narrow_scaled_product>},
+    {0, "halve_first", on_sole_uses<Op::shr, halve_first>},
+    {0, "abs_of_sample", on_sole_uses<Op::abs, abs_of_sample>},
     {1, "drop_dead_bits", drop_dead_bits},
     {1, "split_into_bytes", split_into_bytes},
     {2, "pack_channels", pack_channels},

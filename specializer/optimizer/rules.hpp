@@ -45,7 +45,8 @@ struct Rule {
 
 /// The tables, in the order in which they are tried. The first rule that gives a result wins.
 extern const std::span<const Rule> channel_rules, integer_rules, select_rules, precision_rules, float_rules,
-    lifting_rules, conversion_rules, narrowing_rules, division_rules, table_rules, neighbour_rules;
+    lifting_rules, product_rules, conversion_rules, narrowing_rules, division_rules, table_rules,
+    neighbour_rules;
 
 /// A node of the finished graph, as it is rebuilt in order.
 struct Site {
@@ -83,6 +84,13 @@ Rewrite invert_comparison(const Site& site, Uses uses);
 Rewrite speculate_conversion(const Site& site, Uses uses);
 Rewrite fix_up_conversion(const Site& site, Uses uses);
 
+/// A rule that replaces a chain of first operands, and so pays only if nothing else uses those.
+struct SoleUseRule {
+  std::optional<ir::Ref> (*match)(const Term& t);  ///< Gives the innermost node of the chain.
+  Rewrite (*rewrite)(const Term& t);
+};
+extern const SoleUseRule narrow_scaled_product, halve_first, abs_of_sample;
+
 /// Whether the float `t` can be shown not to be -0.
 bool is_never_minus_zero(const Term& t, int depth = 0);
 
@@ -109,6 +117,11 @@ Rewrite shifted_sum(const Term& t);
 Expr cheapest_product(const Term& t);
 /// `cast(lane, t)` computed in narrow lanes, since the upper bits are not wanted.
 Rewrite truncate(Lane lane, const Term& t);
+/// Whether `t` is a wide product of a 16-bit number, shifted right; and if so its lowest 16 bits, as a u16.
+bool is_scaled_word_product(const Term& t);
+Rewrite low_word_of_scaled_product(const Term& t);
+/// `saturate(lane, t)` of such a product, if that needs no wide lanes.
+Rewrite saturated_scaled_product(Lane lane, const Term& t);
 /// floor(dividend / divisor) as one rounding multiply, if some multiplier is exact for every input.
 Rewrite exact_multiplier(const Term& dividend, std::int64_t divisor);
 

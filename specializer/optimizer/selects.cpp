@@ -82,6 +82,32 @@ Rewrite select_magnitude(const Term& test, const Term& then, const Term& otherwi
   return {};
 }
 
+/// x + y < x ? highest : x + y. Without a sign, only a sum that has wrapped is below one of its terms.
+bool catches_carry(const Term& test, const Term& then, const Term& sum) {
+  return !is_signed(sum.lane()) && then.has_bits(UINT64_MAX) && sum.is(Op::add) && test.a().same_as(sum) &&
+         (test.b().same_as(sum.a()) || test.b().same_as(sum.b()));
+}
+
+/// x < n ? x : x - n, with the arms in either order. Read without a sign, a negative difference is the
+/// larger.
+Rewrite select_reduced(const Term& t, const Term& test) {
+  const Lane lane = ir::unsigned_of(t.lane());
+  for (const int side : {0, 1}) {
+    const Term x = t.operand(1 + side);
+    const Term less = t.operand(2 - side);
+    const Term bound = test.operand(1 - side);
+    if (!test.operand(side).same_as(x) || x.range.low < 0 || bound.range.low < 0 ||
+        (!less.is(Op::sub) && !less.is_by_constant(Op::add)) || !less.a().same_as(x))
+      continue;
+    // n - 1 < x is how x >= n is kept, if n is a constant.
+    const Term n = less.is(Op::sub) ? less.b() : Term(-less.b());
+    if (side == 0 ? n.same_as(bound)
+                  : bound.is(Op::constant) && !n.has_bits(0) && n.has_bits(bound.bits() + 1))
+      return t.target().has(Op::min, lane) ? min(cast(lane, x), cast(lane, less)) : Rewrite();
+  }
+  return {};
+}
+
 /// In an arm of a select, another select by the same mask is decided.
 Rewrite decide_inner_select(const Term& t) {
   for (const int arm : {1, 2}) {
@@ -132,6 +158,8 @@ constexpr std::array rules{
   RULE(select_clamp, select, numbers, a.is(Op::lt), select_clamp(t, a)),
   RULE(select_difference, select, integers, a.is(Op::lt), select_difference(a, b, t.c())),
   RULE(select_magnitude, select, integers, a.is(Op::lt), select_magnitude(a, b, t.c())),
+  RULE(select_on_carry, select, integers, a.is(Op::lt) && catches_carry(a, b, t.c()), add_sat(t.c().a(), t.c().b())),
+  RULE(select_reduced, select, integers, a.is(Op::lt), select_reduced(t, a)),
   RULE(substitute_equal, select, integers, a.is(Op::eq) && b.varies(), substitute_equal(t)),
   RULE(specialize_arms, select, integers, a.is(Op::lt) && a.a().varies() != a.b().varies(), specialize_arms(t)),
 };

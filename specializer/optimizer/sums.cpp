@@ -207,6 +207,15 @@ bool is_word_product(const Addend& x) {
   return x.multiplies() && x.value.fits(Lane::i16) &&
          x.times(x.factor ? x.factor->range : ir::Range{1, 1}).fits(Lane::i16);
 }
+/// Whether `t` would have to be extended to be added. A multiply-add does both, for one of its two products.
+bool is_plain_word(const Term& t) {
+  return t.varies() && t.fits(Lane::i16) && t.is_free_in(2) && !t.unwrapped().is(Op::swizzle);
+}
+/// Whether a product needs more than 16 bits, so that it is a multiply-add in any case.
+bool is_wide_product(const Term& value, std::int64_t coefficient, const std::optional<Term>& factor) {
+  return value.extent() * std::abs(static_cast<double>(coefficient)) * (factor ? factor->extent() : 1) >
+         UINT16_MAX;
+}
 Rewrite dot_of_words(const Addend& x, const Addend& y) {
   const Expr values = joined(Lane::u16, x.value, y.value);
   const Expr first = x.multiplier(Lane::u16);
@@ -324,12 +333,22 @@ Expr sum_of(Type type, std::vector<Addend> addends, std::uint64_t offset) {
   }
   if (zero.size() < 8) merge_repeats(type.lane, addends);
   if (zero.size() == 4 && zero.target().has(Op::dot_words, Lane::u32)) {
-    // A channel that is left over is paired with zero, which saves moving it to a lane of its own.
+    // A channel that is left over is paired with zero, which saves moving it to a lane of its own. Another
+    // product takes a plain word for its partner.
     const auto is_apart = [](const Addend& x) {
       return is_word_product(x) && !(x.factor && reads_channel(x.value));
     };
-    if (std::ranges::count_if(addends, is_word_product) % 2 == 1 && std::ranges::none_of(addends, is_apart))
-      addends.push_back({zero, 1, zero});
+    if (std::ranges::count_if(addends, is_word_product) % 2 == 1) {
+      const auto plain = std::ranges::find_if(
+          addends, [](const Addend& x) { return !x.multiplies() && is_plain_word(x.value); });
+      if (std::ranges::none_of(addends, is_apart)) {
+        addends.push_back({zero, 1, zero});
+      } else if (plain != addends.end() && std::ranges::any_of(addends, [](const Addend& x) {
+                   return is_word_product(x) && is_wide_product(x.value, x.coefficient, x.factor);
+                 })) {
+        plain->factor = zero.like(1);
+      }
+    }
     add_pairs(total, addends, is_word_product, dot_of_words);
     add_pairs(total, addends, is_scaled_channel, dot_of_neighbours);
   }
@@ -368,7 +387,16 @@ std::map<Ref, LinearForm> find_sums(ir::Graph& graph, Uses uses) {
     const auto is_of_pixel = [&](const LinearForm::Product& p) {
       return pixel_of({graph, p.value}).has_value();
     };
+    const auto is_word = [&](const LinearForm::Product& p) {
+      return size == 4 && is_plain_word({graph, p.value});
+    };
+    const auto is_scaled_word = [&](const LinearForm::Product& p) {
+      return is_word(p) && is_wide_product({graph, p.value}, static_cast<std::int64_t>(p.coefficient),
+                                           p.factor ? std::optional(Term(graph, *p.factor)) : std::nullopt);
+    };
     if (has_merged || std::ranges::count_if(form.products, multiplies) >= 2 ||
+        (std::ranges::any_of(form.products, is_scaled_word) &&
+         std::ranges::count_if(form.products, is_word) >= 2) ||
         std::ranges::adjacent_find(form.products, are_neighbours) != form.products.end() ||
         std::ranges::count_if(form.products, is_of_pixel) >= 3 ||
         std::ranges::count_if(form.products, is_byte) >= 4)

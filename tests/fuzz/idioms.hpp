@@ -3,17 +3,18 @@
 
 #include <cmath>
 
-#include "tests/fuzz/spellings.hpp"
+#include "tests/fuzz/fixed_point.hpp"
 
 namespace loopsmith::fuzz {
 
-class Idioms : public Spellings {
+class Idioms : public FixedPoint {
  public:
-  using Spellings::Spellings;
+  using FixedPoint::FixedPoint;
 
  protected:
   void idiom() {
     if (random_.percent(25)) return spelling();
+    if (random_.percent(20)) return sample_arithmetic();
     (this->*random_.one_of({&Idioms::fixed_point,
                             &Idioms::fixed_point,
                             &Idioms::fixed_point,

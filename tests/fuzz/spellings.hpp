@@ -35,11 +35,11 @@ class Spellings : public Draft {
                             &Spellings::channel_by_channel}))();
   }
 
- private:
   double about(double value) { return value + random_.one_of({0, 0, 0, 0, 1, -1}); }
   Id comparison(Id a, Id b) { return apply(random_.one_of({Op::lt, Op::le}), {a, b}); }
   Id uniform_or_constant(Type type) { return random_.percent(70) ? emit(type, "uniform") : constant(type); }
 
+ private:
   /// Constants are applied in turn, in lanes that may grow, and a shift may round the result.
   void scalings() {
     const Type type = some_type(lanes::integers);

@@ -61,7 +61,9 @@ TEST(Constants, SmallDividendsAreMultipliedAsFloats) {
 }
 
 TEST(Constants, QuotientsByAUniformShareOneHoistedReciprocal) {
-  const Loop loop([](Out<u16> out, In<u16> x, Uniform<u16> divisor) { out = x / divisor; });
+  const Loop bytes([](Out<u8> out, In<u8> x, Uniform<u8> divisor) { out = x / divisor; });
+  EXPECT_EQ(bytes.per(16, "vpmulhuw"), 1);
+  const Loop loop([](Out<i16> out, In<i16> x, Uniform<i16> divisor) { out = x / divisor; });
   EXPECT_THAT(loop.kinds(), Contains("vmulps"));
   EXPECT_THAT(loop.kinds(), Not(Contains("vdivps")));
 }

@@ -114,10 +114,49 @@ TEST_P(Exactness, IntegerQuotientsAreRightInEveryRoundingMode) {
   check_division<std::uint32_t>(options());
   check_division<std::int32_t>(options());
   check_division<std::uint16_t>(options());
+  check_division<std::uint8_t>(options());
 }
 
 TEST_P(Exactness, QuadwordQuotientsAreExactUnderFastToo) {
   check_division<std::int64_t>(options(Precision::fast));
+}
+
+/// (x * y + half) >> shift, cut to the lanes of x or clamped to them, where y is a column, a uniform or a
+/// constant.
+template <class T>
+void check_scaled_products(const Options& options) {
+  using Wide = std::conditional_t<std::is_signed_v<T>, std::int32_t, std::uint32_t>;
+  constexpr Wide lowest = std::numeric_limits<T>::min();
+  constexpr Wide highest = std::numeric_limits<T>::max();
+  Random random(3);
+  std::vector<T> x(400);
+  std::vector<T> y(x.size());
+  for (int round = 0; round < 16 * 12; ++round) {
+    const int shift = 1 + round % 16;
+    const int kind = round / 16 % 3;
+    const Wide half = round / 48 % 2 << (shift - 1);
+    const bool clamps = round >= 96;
+    // Half of the gains are near 1.
+    const T k = random.percent(50) ? any_size<T>(random) : static_cast<T>(random.below(2 << shift));
+    std::vector<T> expected;
+    for (std::size_t i = 0; i < x.size(); ++i) {
+      x[i] = any_size<T>(random);
+      y[i] = kind == 0 ? any_size<T>(random) : k;
+      const Wide exact = (Wide{x[i]} * y[i] + half) >> shift;
+      expected.push_back(static_cast<T>(clamps ? std::clamp(exact, lowest, highest) : exact));
+    }
+    const Compiled<T, T> compiled(options, [&](Expr a, Expr b, Expr, Expr uniform) {
+      const std::array factors{b, uniform, constant(lane_of<T>, k)};
+      const Expr exact = (cast<Wide>(a) * cast<Wide>(factors[kind]) + half) >> shift;
+      return cast<T>(clamps ? clamp(exact, lowest, highest) : exact);
+    });
+    ASSERT_EQ(difference(compiled(x, y, y, k), expected), "") << round << ' ' << k;
+  }
+}
+
+TEST_P(Exactness, FixedPointProductsAreRightAtEveryShift) {
+  check_scaled_products<std::int16_t>(options());
+  check_scaled_products<std::uint16_t>(options());
 }
 
 /// Dividends of every size: with the lowest and highest exponents and with special values, too.

@@ -1,0 +1,25 @@
+// For the rules that recognize plain arithmetic as a fixed-point operation. Their patterns match on numbers,
+// not lanes: they look through extensions, and only at operations that did not wrap.
+#pragma once
+
+#include "specializer/optimizer/rules.hpp"
+
+namespace loopsmith::optimizer {
+
+/// Whether `t` fits `lane`, and can be had there at no cost.
+[[nodiscard]] inline bool available_in(Lane lane, const Term& t) {
+  return t.fits(lane) && t.is_free_in(size_of(lane));
+}
+
+[[nodiscard]] inline bool shifts_by(const Term& t, std::uint64_t most) {
+  return t.varies() && t.b().is(Op::constant) && t.b().bits() <= most;
+}
+
+/// The number that `t`, a right shift by a constant, rounds to nearest; or `t` itself, which no pattern
+/// takes.
+[[nodiscard]] inline Term rounded_by(const Term& t) {
+  const auto [rest, bias] = t.a().with_offset();
+  return bias == std::int64_t{1} << (t.b().bits() - 1) ? rest : t;
+}
+
+}  // namespace loopsmith::optimizer
