@@ -3,6 +3,7 @@ target_sources(loopsmith PRIVATE
   bits.cpp
   channel_sums.cpp
   channels.cpp
+  conditions.cpp
   contraction.cpp
   conversions.cpp
   division.cpp

@@ -232,6 +232,14 @@ Rewrite is_multiple(const Term& rest) {
   return rotr(size * size.like(inverse), twos) <= ir::all_ones(size.lane()) / *divisor;
 }
 
+/// A remainder by a power of two is positive only if the dividend is, and is then its low bits.
+Rewrite has_low_bits(const Term& rest, const Term& wanted) {
+  const std::optional<std::uint64_t> divisor = divisor_of(rest);
+  if (!divisor || !std::has_single_bit(*divisor) || wanted.bits() >= *divisor) return {};
+  const Term x = rest.a();
+  return (x & x.like(ir::top_bit(x.lane()) | (*divisor - 1))) == x.like(wanted.bits());
+}
+
 /// (x * (k * g) + c) / (d * g) is (x * k + c / g) / d, unless c or the product is negative. Words are better
 /// off with their offset, which may make the quotient one rounding product.
 Rewrite cancel_factor(const Term& dividend, const Term& divisor) {
@@ -310,11 +318,14 @@ bool must_emulate(const Term& t) {
 constexpr std::array rules{
   RULE(remainder_by_mask, rem, integers, b.is_power_of_two() && a.range.low >= 0 && b.range.low > 0,
        a & (b - 1)),
+  RULE(divide_by_shifted_one, div | rem, integers, b.is(Op::shl) && b.a().has_bits(1) && a.range.low >= 0,
+       t.is(Op::div) ? a >> b.b() : a & (b - 1)),
   // Without a sign, a difference that is negative is the larger.
   RULE(remainder_by_subtracting, rem, integers, b.is(Op::constant) && a.range.low >= 0 && b.extent() < 0x1p52 &&
        a.range.high < 2 * b.range.low && t.target().has(Op::min, ir::unsigned_of(t.lane())),
        min(cast(ir::unsigned_of(t.lane()), a), cast(ir::unsigned_of(t.lane()), a - b))),
   RULE(test_divisibility, eq, integers, b.has_bits(0) && a.unwrapped().size() >= 4, is_multiple(a.unwrapped())),
+  RULE(test_low_bits, eq, integers, b.is(Op::constant) && b.range.low > 0 && a.range.low < 0, has_low_bits(a.unwrapped(), b)),
   RULE(remainder_from_quotient, rem, integers, true, a - a / b * b),
   RULE(divide_each_channel, div, integers, b.is(Op::constants),
        combined(t.channel_count(), [&](int c) { return a[c] / b[c]; })),

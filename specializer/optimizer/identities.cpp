@@ -23,19 +23,6 @@ Rewrite offset_before_shift(const Term& sum, const Term& count, std::int64_t off
   return (sum + sum.like(static_cast<std::int64_t>(scaled))) >> count;
 }
 
-/// low < x && x < high is one unsigned comparison of the distance from the first value in between. So is
-/// low < x || x < high, with the way between them leading round the ends of the lane.
-Rewrite range_test(const Term& t, const Term& lower, const Term& upper) {
-  const Term low = lower.a();
-  const Term high = upper.b();
-  if (!lower.b().same_as(upper.a()) || !low.is(Op::constant) || !high.is(Op::constant) ||
-      !is_integer(low.lane()) || !Term(t.is(Op::bit_and) ? low < high : high < low).has_bits(1))
-    return {};
-  const Lane lane = ir::unsigned_of(low.lane());
-  const Expr first = cast(lane, low) + 1;
-  return cast(lane, lower.b()) - first < cast(lane, high) - first;
-}
-
 /// The bits of a mask that `x | mask` adds to x, and those of x that `x & mask` leaves out.
 Rewrite difference_of_bits(const Term& a, const Term& b) {
   if (const Rewrite mask = other_operand(Op::bit_or, a, b)) return make(Op::and_not, b, *mask);
@@ -124,8 +111,6 @@ constexpr std::array rules{
   RULE(needless_mask, bit_and, bits, b.has_bits(ones) ||
        (b.is(Op::constant) && a.node.significant_bits <= std::countr_one(b.bits())), a),
   RULE(absorption, bit_and | bit_or, bits, other_operand(t.is(Op::bit_or) ? Op::bit_and : Op::bit_or, b, a), a),
-  RULE(range_test, bit_and | bit_or, only(Lane::boolean), a.is(Op::lt) && b.is(Op::lt),
-       a.b().same_as(b.a()) ? range_test(t, a, b) : range_test(t, b, a)),
   RULE(and_complement, bit_and, bits, !b.node.is_constant() && (a.is_complement() || b.is_complement()),
        a.is_complement() ? make(Op::and_not, a.a(), b) : make(Op::and_not, b.a(), a)),
   RULE(and_not_constant, and_not, bits, a.node.is_constant(), ~a & b),

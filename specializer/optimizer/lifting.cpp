@@ -9,6 +9,8 @@
 namespace loopsmith::optimizer {
 namespace {
 
+constexpr std::array narrow_lanes{Lane::u8, Lane::i8, Lane::u16, Lane::i16, Lane::u32, Lane::i32};
+
 /// The terms of `sum`, in `lane`. Empty unless all are available there, and few enough to be worth a search.
 /// Twice and three times a number are so many terms; other products are left to the dot products. Sorted, so
 /// that sums of the same terms share their first steps.
@@ -59,7 +61,7 @@ Rewrite binomial_mean(const Term& sum, bool is_rounded) {
 /// The rounded mean of 2 or 4 terms, without widening them. The average of two averages is 1 too high if both
 /// it and one of them were rounded up. Channels of one element are left to the dot products.
 Rewrite rounded_mean(const Term& sum, std::size_t count) {
-  for (const Lane lane : {Lane::u8, Lane::u16, Lane::i16, Lane::u32, Lane::i32}) {
+  for (const Lane lane : narrow_lanes) {
     const std::vector<Expr> x = addends_in(lane, sum);
     if (x.size() != count) continue;
     if (!has_quick_average(lane) && (count > 2 || size_of(lane) >= sum.size() || Term(x[0]).is(Op::swizzle)))
@@ -78,12 +80,13 @@ Rewrite rounded_mean(const Term& sum, std::size_t count) {
 /// (x + y) >> 1 without widening. Lanes that have no average take the bits that the two share, and half of
 /// the others.
 Rewrite floored_mean(const Term& sum) {
-  for (const Lane lane : {Lane::u8, Lane::u16, Lane::i16, Lane::u32, Lane::i32}) {
+  for (const Lane lane : narrow_lanes) {
     const std::vector<Expr> x = size_of(lane) < sum.size() ? addends_in(lane, sum) : std::vector<Expr>();
     if (x.size() != 2) continue;
-    if (!has_quick_average(lane))
+    if (!has_quick_average(lane) && lane != Lane::i8)
       return Term(x[0]).is(Op::swizzle) ? Rewrite() : (x[0] & x[1]) + ((x[0] ^ x[1]) >> 1);
-    if (sum.b().is(Op::constant)) return average(cast(lane, sum.a()), cast(lane, sum.b()) - 1);
+    if (sum.b().is(Op::constant) && sum.b().range.low > 0)
+      return average(cast(lane, sum.a()), cast(lane, sum.b()) - 1);
     return average_down(x[0], x[1]);
   }
   return {};
@@ -108,7 +111,7 @@ Rewrite halved_difference(const Term& t) {
 Term scaled_by(const Term& t) { return rounded_by(t).same_as(t) ? t.a().unwrapped() : rounded_by(t); }
 
 Rewrite absolute_difference(const Term& t) {
-  for (const Lane lane : {Lane::u8, Lane::u16, Lane::i16, Lane::u32, Lane::i32}) {
+  for (const Lane lane : narrow_lanes) {
     if (t.is_exact(Op::sub) && size_of(lane) < t.size() && available_in(lane, t.a()) &&
         available_in(lane, t.b()))
       return abs_diff(cast(lane, t.a()), cast(lane, t.b()));
@@ -241,6 +244,22 @@ Rewrite compare_saturated(const Term& t) {
   return {};
 }
 
+/// Without a sign, max(x, y) - y and x - min(x, y) stop at zero, and x + min(y, ~x) at the highest number.
+Rewrite saturating_by_extreme(const Term& t, const Term& a, const Term& b) {
+  if (t.is(Op::sub)) {
+    if (const Rewrite x = other_operand(Op::max, a, b)) return sub_sat(*x, b);
+    if (const Rewrite y = other_operand(Op::min, b, a)) return sub_sat(a, *y);
+    const bool spans = a.is(Op::max) && b.is(Op::min) && a.a().same_as(b.a()) && a.b().same_as(b.b());
+    return spans ? Rewrite(abs_diff(a.a(), a.b())) : std::nullopt;
+  }
+  if (a.is_by_constant(Op::max) && b.has_bits(-a.b().bits())) return sub_sat(a.a(), a.b());
+  for (const auto& [x, limited] : {std::pair(a, b), std::pair(b, a)}) {
+    if (const Rewrite y = limited.is(Op::min) ? other_operand(Op::min, limited, ~x) : std::nullopt)
+      return add_sat(x, *y);
+  }
+  return {};
+}
+
 /// (x ^ s) - s or (x + s) ^ s, where s is the sign of x in every bit.
 Rewrite abs_by_sign(const Term& t) {
   for (int side = 1; side >= (t.is(Op::sub) ? 1 : 0); --side) {
@@ -272,6 +291,7 @@ constexpr std::array rules{
   RULE(abs_of_extension, abs, integers,
        t.varies() && a.unwrapped().size() < t.size() && is_signed(a.unwrapped().lane()),
        cast(ir::unsigned_of(a.unwrapped().lane()), abs(a.unwrapped()))),
+  RULE(saturating_by_extreme, add | sub, only(Lane::u8, Lane::u16), t.varies(), saturating_by_extreme(t, a, b)),
   RULE(abs_by_sign, sub | bit_xor, integers, t.varies(), abs_by_sign(t)),
   RULE(rotation, bit_or, integers, t.varies() && (is_rotation(a, b) || is_rotation(b, a)),
        rotr(a.a(), (a.is(Op::shr) ? a : b).b())),

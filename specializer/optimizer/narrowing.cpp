@@ -48,6 +48,8 @@ struct Truncation {
   [[nodiscard]] std::optional<Truncation> below(const Term& t) const {
     if (t.is_by_constant(Op::shr) && size > 1 && std::cmp_less_equal(t.b().bits(), 8 * size - bits))
       return Truncation{size, bits + static_cast<int>(t.b().bits())};
+    // So small a count is the same number in any lane.
+    if (t.is(Op::shl) && size > 1 && t.b().range.within(0, 127)) return Truncation{size, 8 * size};
     // A product of bytes by a factor that stays the same costs less than widening them and packing the
     // result.
     const bool scales_bytes = t.is_shift_left() || (t.is(Op::mul) && t.a().is_free_in(1) && !t.b().varies());

@@ -1,5 +1,6 @@
 // Rules on selects and guards. Most recognize a minimum, a clamp or a distance that is spelled with a
 // comparison.
+#include "specializer/optimizer/conditions.hpp"
 #include "specializer/optimizer/rules.hpp"
 
 namespace loopsmith::optimizer {
@@ -82,10 +83,30 @@ Rewrite select_magnitude(const Term& test, const Term& then, const Term& otherwi
   return {};
 }
 
-/// x + y < x ? highest : x + y. Without a sign, only a sum that has wrapped is below one of its terms.
+/// x + y < x ? highest : x + y. Without a sign, only a sum that has wrapped is below one of its terms; and it
+/// wraps if ~y < x.
 bool catches_carry(const Term& test, const Term& then, const Term& sum) {
-  return !is_signed(sum.lane()) && then.has_bits(UINT64_MAX) && sum.is(Op::add) && test.a().same_as(sum) &&
-         (test.b().same_as(sum.a()) || test.b().same_as(sum.b()));
+  if (is_signed(sum.lane()) || !then.has_bits(UINT64_MAX) || !sum.is(Op::add)) return false;
+  const Rewrite y = test.b().lane() == sum.lane() ? other_operand(Op::add, sum, test.b()) : std::nullopt;
+  return y && (test.a().same_as(sum) || (test.a().is_complement() && test.a().a().same_as(*y)));
+}
+
+/// x < c ? c + k : x + k is max(x, c) + k, and likewise at the upper end.
+Rewrite select_offset_clamp(const Term& t) {
+  const int arm = t.b().is(Op::constant) ? 1 : 2;
+  const Term stop = t.operand(arm);
+  const Term moved = t.operand(3 - arm);
+  if (!stop.is(Op::constant) || (!moved.is_by_constant(Op::add) && !moved.is_by_constant(Op::sub))) return {};
+  const std::optional<Arc> passes = arc_of(t.a());
+  if (!passes || !passes->x.same_as(moved.a())) return {};
+  const Arc stops = arm == 1 ? *passes : passes->complement();
+  const std::uint64_t bound =
+      stops.wrapped(stop.bits() + (moved.is(Op::add) ? -moved.b().bits() : moved.b().bits()));
+  const bool is_floor = stops.starts_at_lowest() && stops.wrapped(bound - stops.last) <= 1;
+  const bool is_ceiling = stops.ends_at_highest() && stops.wrapped(stops.first - bound) <= 1;
+  const Op op = is_floor ? Op::max : Op::min;
+  if ((!is_floor && !is_ceiling) || !t.target().has(op, t.lane())) return {};
+  return make(moved.node.op, make(op, moved.a(), moved.like(bound)), moved.b());
 }
 
 /// x < n ? x : x - n, with the arms in either order. Read without a sign, a negative difference is the
@@ -159,6 +180,7 @@ constexpr std::array rules{
   RULE(select_difference, select, integers, a.is(Op::lt), select_difference(a, b, t.c())),
   RULE(select_magnitude, select, integers, a.is(Op::lt), select_magnitude(a, b, t.c())),
   RULE(select_on_carry, select, integers, a.is(Op::lt) && catches_carry(a, b, t.c()), add_sat(t.c().a(), t.c().b())),
+  RULE(select_offset_clamp, select, integers, a.varies(), select_offset_clamp(t)),
   RULE(select_reduced, select, integers, a.is(Op::lt), select_reduced(t, a)),
   RULE(substitute_equal, select, integers, a.is(Op::eq) && b.varies(), substitute_equal(t)),
   RULE(specialize_arms, select, integers, a.is(Op::lt) && a.a().varies() != a.b().varies(), specialize_arms(t)),

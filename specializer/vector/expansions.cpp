@@ -63,7 +63,11 @@ Vec expand(Op op, Vec a, Vec b) {
     case Op::rotr: return apply(Op::rotl, a, b.like(0) - b);
     case Op::add_sat:
     case Op::sub_sat: return saturating(op, a, b);
-    case Op::average: return (a | b) - ((a ^ b) >> 1);
+    case Op::average:
+      // Signed bytes have no shift, but with their top bits flipped they are in the order of unsigned ones.
+      if (a.lane == Lane::i8 && a.selector->has(op, Lane::u8))
+        return apply(op, (a ^ 0x80).as_unsigned(), (b ^ 0x80).as_unsigned()).as(a.lane) ^ 0x80;
+      return (a | b) - ((a ^ b) >> 1);
     case Op::abs_diff:
       if (!is_signed(a.lane) && a.size() <= 2) return apply(Op::sub_sat, a, b) | apply(Op::sub_sat, b, a);
       return apply(Op::max, a, b) - apply(Op::min, a, b);

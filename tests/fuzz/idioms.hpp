@@ -3,18 +3,19 @@
 
 #include <cmath>
 
-#include "tests/fuzz/fixed_point.hpp"
+#include "tests/fuzz/conditions.hpp"
 
 namespace loopsmith::fuzz {
 
-class Idioms : public FixedPoint {
+class Idioms : public Conditions {
  public:
-  using FixedPoint::FixedPoint;
+  using Conditions::Conditions;
 
  protected:
   void idiom() {
     if (random_.percent(25)) return spelling();
     if (random_.percent(20)) return sample_arithmetic();
+    if (random_.percent(15)) return condition();
     (this->*random_.one_of({&Idioms::fixed_point,
                             &Idioms::fixed_point,
                             &Idioms::fixed_point,
