@@ -105,7 +105,7 @@ class CodeWriter {
   virtual void bind(Label label) = 0;
   /// The main loop begins or ends here, which lets the target place it where it is quick to fetch.
   virtual void begin_main_loop() {}
-  virtual void end_main_loop() {}
+  virtual void end_main_loop(std::size_t /*bytes*/, std::size_t /*operations*/) {}
   virtual void jump(Label label) = 0;
   virtual void jump_if(Condition condition, Register a, Scalar b, Label label) = 0;
   /// Jumps if no lane of a mask is set. That is a vector whose lanes are all ones or zero, or a mask

@@ -193,7 +193,7 @@ class FunctionEmitter {
     const int spills = w_.spills - spills_before;
     end_pass(top, done);
     const std::size_t end = writer_.size();
-    writer_.end_main_loop();
+    writer_.end_main_loop(end - begin, schedule_.body.sequence.size());
     flush_and_repeat_from(top);
     writer_.bind(done);
     if (Trace* trace = w_.trace) {

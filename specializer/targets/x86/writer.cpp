@@ -59,7 +59,13 @@ void Writer::place(Appendix& appendix, std::size_t alignment) {
 /// The whole function is moved so that the loop ends with a cache line. It then touches the fewest lines, and
 /// the last has more than the jump: on Zen, a short loop that ends just past a line takes a third longer. One
 /// byte is left, because Skylake does not cache a jump that ends on a boundary.
-void Writer::end_main_loop() { phase_ = -(e_.getSize() + 1) % Frame::widest; }
+///
+/// A loop of more than twelve operations that would fit one line is laid across two instead, or Zen takes
+/// three cycles to fetch it.
+void Writer::end_main_loop(std::size_t bytes, std::size_t operations) {
+  const bool is_crowded = bytes < Frame::widest && operations >= 12;  // The jump is one more.
+  phase_ = ((is_crowded ? Frame::widest / 2 : 0) - (e_.getSize() + 1)) % Frame::widest;
+}
 
 Code Writer::finish() {
   const PerBank<RegisterSet>& used = w_->allocator.used();

@@ -39,7 +39,7 @@ class Writer final : public CodeWriter, private MaskWriter {
   void compute(Op op, Register to, Register a, Scalar b) override;
   [[nodiscard]] vector::Label new_label() override;
   void bind(vector::Label label) override;
-  void end_main_loop() override;
+  void end_main_loop(std::size_t bytes, std::size_t operations) override;
   void jump(vector::Label label) override;
   void jump_if(Condition condition, Register a, Scalar b, vector::Label label) override;
   void jump_if_none(Register mask, Register scratch, vector::Label label) override;
