@@ -26,4 +26,5 @@ target_sources(loopsmith PRIVATE
   sums.cpp
   superwords.cpp
   tables.cpp
-  widening.cpp)
+  widening.cpp
+  wiring.cpp)

@@ -79,7 +79,7 @@ constexpr std::array<GraphRule, 24> graph_rules{{
     {2, "pack_channels", pack_channels},
     {2, "operate_before_splitting", operate_before_splitting},
     {3, "tabulate_function", tabulate_functions},
-    {3, "tabulate_bit_moves", tabulate_bit_moves},
+    {3, "rewire_bits", rewire_bits},
     {3, "assemble_in_halves", on_each_node<assemble_in_halves>},
     {3, "widen_short_chain", on_each_node<widen_short_chain>},
     {3, "regroup_sum", regroup_sums},

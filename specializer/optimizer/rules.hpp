@@ -69,7 +69,7 @@ Rewriter pack_channels(ir::Graph& graph, Uses uses);
 Rewriter operate_before_splitting(ir::Graph& graph, Uses uses);
 Rewriter drop_dead_bits(ir::Graph& graph, Uses uses);
 Rewriter tabulate_functions(ir::Graph& graph, Uses uses);
-Rewriter tabulate_bit_moves(ir::Graph& graph, Uses uses);
+Rewriter rewire_bits(ir::Graph& graph, Uses uses);
 Rewriter regroup_sums(ir::Graph& graph, Uses uses);
 Rewriter correct_quotients(ir::Graph& graph, Uses uses);
 Rewriter contract_products(ir::Graph& graph, Uses uses);

@@ -5,7 +5,7 @@
 #include <map>
 #include <set>
 
-#include "specializer/optimizer/rules.hpp"
+#include "specializer/optimizer/wiring.hpp"
 
 namespace loopsmith::optimizer {
 namespace {
@@ -195,6 +195,15 @@ Rewriter split_into_bytes(ir::Graph& graph, Uses uses) {
     if (!is_part[ref] && node.type.size() == 4 && node.type.channels == 1) words.push_back(ref);
   }
   if (words.empty()) return {};
+  // The fields of one word move with fewer operations than its bytes would.
+  const std::vector<Wiring> wirings = trace_bits(graph, uses);
+  std::erase_if(words, [&](Ref word) {
+    const Wiring& bits = wirings[word];
+    const Ref source = std::ranges::min(bits, {}, &Bit::source).source;
+    return source < word && graph[source].type.size() == 4 &&
+           std::ranges::all_of(
+               bits, [&](Bit bit) { return bit.source == source || bit.source == Bit::literal; });
+  });
   return [words = std::move(words)](const Site& site) -> Rewrite {
     // Bytes that are only moved have nothing to pack, and their word may be cut into other fields.
     const auto is_computed = [](const Rewrite& byte) {

@@ -290,10 +290,19 @@ Rewrite column_of_table(const Term& t, std::size_t stride) {
   return lookup(t.lane(), fields, product.a());
 }
 
+Expr multiples(const Term& x, const Term& factor) {
+  std::array<std::byte, 16> entries{};
+  for (std::size_t i = 0; i < entries.size(); ++i) entries[i] = static_cast<std::byte>(i * factor.bits());
+  return lookup(Lane::u8, std::span(entries).first(static_cast<std::size_t>(x.range.high) + 1), x);
+}
+
 bool is_run(const Term& read) { return read.channel_count() > read.a().channel_count(); }
 
 // clang-format off
 constexpr std::array rules{
+  // Bytes have no multiply of their own.
+  RULE(tabulate_small_product, mul, only(Lane::u8), t.varies() && b.is(Op::constant) && !b.is_power_of_two() &&
+       a.range.high < 16 && t.target().lookup_cost(1, 16) < t.target().cost(Op::mul, Lane::u8), multiples(a, b)),
   RULE(narrow_index, gather | lookup, integers, a.varies() && a.unwrapped().size() < a.size(),
        t.with(t.node.type, cast(ir::unsigned_of(a.unwrapped().lane()), a.unwrapped()))),
   RULE(offset_table, lookup, integers, !is_run(t) && a.unwrapped().is_exact(Op::add),

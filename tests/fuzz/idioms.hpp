@@ -16,37 +16,18 @@ class Idioms : public Conditions {
     if (random_.percent(25)) return spelling();
     if (random_.percent(20)) return sample_arithmetic();
     if (random_.percent(15)) return condition();
-    (this->*random_.one_of({&Idioms::fixed_point,
-                            &Idioms::fixed_point,
-                            &Idioms::fixed_point,
-                            &Idioms::fixed_point,
-                            &Idioms::sum_of_products,
-                            &Idioms::sum_of_products,
-                            &Idioms::divide_by_constant,
-                            &Idioms::divide_by_constant,
-                            &Idioms::spell_out,
-                            &Idioms::spell_out,
-                            &Idioms::function_of_byte,
-                            &Idioms::quantize,
-                            &Idioms::move_bits,
-                            &Idioms::threshold_ladder,
-                            &Idioms::masked_product,
-                            &Idioms::range_test,
-                            &Idioms::sum_of_bytes,
-                            &Idioms::filter,
-                            &Idioms::across_channels,
-                            &Idioms::weigh_channels,
-                            &Idioms::neighbouring_entries,
-                            &Idioms::short_products,
-                            &Idioms::divide_small_number,
-                            &Idioms::requantize,
-                            &Idioms::read_tile,
-                            &Idioms::cut_fields,
-                            &Idioms::count_conditions,
-                            &Idioms::each_channel,
-                            &Idioms::cancel,
-                            &Idioms::compare_scaled,
-                            &Idioms::whole_floats}))();
+    (this->*random_.one_of(
+                {&Idioms::fixed_point,        &Idioms::fixed_point,         &Idioms::fixed_point,
+                 &Idioms::fixed_point,        &Idioms::sum_of_products,     &Idioms::sum_of_products,
+                 &Idioms::divide_by_constant, &Idioms::divide_by_constant,  &Idioms::spell_out,
+                 &Idioms::spell_out,          &Idioms::function_of_byte,    &Idioms::quantize,
+                 &Idioms::move_bits,          &Idioms::threshold_ladder,    &Idioms::masked_product,
+                 &Idioms::range_test,         &Idioms::sum_of_bytes,        &Idioms::filter,
+                 &Idioms::across_channels,    &Idioms::weigh_channels,      &Idioms::neighbouring_entries,
+                 &Idioms::short_products,     &Idioms::divide_small_number, &Idioms::requantize,
+                 &Idioms::read_tile,          &Idioms::cut_fields,          &Idioms::repack,
+                 &Idioms::count_conditions,   &Idioms::each_channel,        &Idioms::cancel,
+                 &Idioms::compare_scaled,     &Idioms::whole_floats}))();
   }
 
  private:
@@ -363,6 +344,22 @@ class Idioms : public Conditions {
       const Id top = apply(Op::shr, word, random_.below(ir::width_of(lane)));
       if (random_.percent(10)) apply(Op::shl, apply(Op::shr, word, fields), fields);
       if (random_.percent(75)) apply(Op::bit_and, top, (1 << random_.between(1, 16)) - 1);
+    }
+  }
+
+  /// Fields of one or two words go to other places in a new one.
+  void repack() {
+    const Lane lane = random_.one_of({u8, u16, u32, u32, i32, u64});
+    const int width = ir::width_of(lane);
+    const std::array words{pick(lane), pick(lane)};
+    Id packed = random_.percent(70) ? number(lane, 0) : apply(Op::shl, number(lane, 3), width - 2);
+    for (int at = random_.below(3); at < width;) {
+      const int bits = std::min(random_.one_of({1, 4, 5, 6, 8, 10, 16}), width - 1);
+      Id field = apply(Op::shr, words[random_.percent(85) ? 0 : 1], random_.below(width));
+      field = apply(Op::bit_and, field, (1 << bits) - 1);
+      if (random_.percent(10)) field = apply(Op::mul, field, random_.one_of({9, 10, 17}));
+      packed = apply(random_.percent(85) ? Op::bit_or : Op::add, {packed, apply(Op::shl, field, at)});
+      at += random_.percent(40) ? 8 - at % 8 : bits + random_.one_of({0, 0, 2, 20});
     }
   }
 
