@@ -122,15 +122,19 @@ class WordProduct {
   bool is_exact_;
 };
 
-/// x / 2^shift rounded to nearest, in the lanes of x, where adding the half first needs wider ones.
+/// x / 2^shift rounded to nearest, in the lanes of x, where adding the half first needs wider ones or is one
+/// operation more.
 Rewrite rounding_shift(const Term& t) {
   const Term x = rounded_by(t);
   const auto shift = static_cast<int>(t.b().bits());
-  if (x.same_as(t) || x.size() >= t.a().unwrapped().size() || shift >= x.width()) return {};
+  const bool has_average = x.size() <= 2 && !is_signed(x.lane());
+  const bool is_one_average = has_average && shift == 1 && t.target().has(Op::average, x.lane());
+  if (x.same_as(t) || (x.size() >= t.a().unwrapped().size() && !is_one_average) || shift >= x.width())
+    return {};
   if (x.lane() == Lane::i16 && t.target().cost(Op::mul_round, Lane::i16) == 1)
     return mul_round(x, 1 << (15 - shift));
   const Expr twice = x >> (shift - 1);
-  if (x.size() <= 2 && !is_signed(x.lane())) return average(twice, 0);
+  if (has_average) return average(twice, 0);
   // Its interval would not show that the two halves differ by 1 at most.
   const Term result = twice - (twice >> 1);
   t.graph().narrow(result.ref(), t.range);

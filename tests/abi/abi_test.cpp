@@ -191,7 +191,8 @@ class GrowingStack {
   static inline int grown_ = 0;
 };
 
-TEST(Placement, TheMainLoopEndsOneByteBeforeACacheLine) {
+TEST(Placement, TheMainLoopEndsOneByteBeforeACacheLineUnlessItWouldCrowdOne) {
+  int crowded = 0;
   for (const Isa isa : {Isa::sse2, Isa::avx2, Isa::avx512}) {
     for (int terms = 1; terms <= 8; ++terms) {
       Builder builder("powers");
@@ -200,9 +201,13 @@ TEST(Placement, TheMainLoopEndsOneByteBeforeACacheLine) {
       for (int i = 0; i < terms; ++i) power = power * x;
       x = power;
       const Compiled compiled(builder.finish(), ideal_target({.isa = isa}));
-      EXPECT_EQ(compiled.trace.loop_end % 64, 63) << terms;
+      const bool is_crowded =
+          compiled.trace.loop_end - compiled.trace.loop_begin < 64 && compiled.loop_mnemonics().size() > 13;
+      EXPECT_EQ(compiled.trace.loop_end % 64, is_crowded ? 31 : 63) << terms;
+      crowded += is_crowded ? 1 : 0;
     }
   }
+  EXPECT_GT(crowded, 0);
 }
 
 TEST(GrowingStack, NoticesASkippedPage) {

@@ -150,6 +150,7 @@
 {"floored_mean", "u8", "u8", "u8((i32(a) + 59) >> 1)", "average(a, 58)"},
 {"halved_difference", "i16", "i16", "i16((i32(a) - i32(b)) >> 1)", "sub(shr(bit_xor(a, b), 1), and_not(a, b))"},
 {"halved_difference", "u16", "i32", "(i32(a) - i32(b)) >> 1", "i32(i16(sub(shr(bit_xor(a, b), 1), and_not(a, b))))"},
+{"rounding_shift", "u8", "u8", "((a >> 1) + 1) >> 1", "average(shr(a, 1), 0)"},
 {"halve_first", "i16", "i16", "i16((i32(a) + i32(b) + 64) >> 7)",
  "mul_round(add(shr(bit_xor(a, b), 1), bit_and(a, b)), 512)"},
 {"rounded_mean", "i16", "i16", "i16((i32(a) + i32(b) + 1) >> 1)", "average(a, b)"},
