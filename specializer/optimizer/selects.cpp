@@ -179,7 +179,8 @@ constexpr std::array rules{
   RULE(select_clamp, select, numbers, a.is(Op::lt), select_clamp(t, a)),
   RULE(select_difference, select, integers, a.is(Op::lt), select_difference(a, b, t.c())),
   RULE(select_magnitude, select, integers, a.is(Op::lt), select_magnitude(a, b, t.c())),
-  RULE(select_on_carry, select, integers, a.is(Op::lt) && catches_carry(a, b, t.c()), add_sat(t.c().a(), t.c().b())),
+  RULE(select_on_carry, select, integers, a.is(Op::lt) && catches_carry(a, b, t.c()) &&
+       (t.target().has(Op::add_sat, t.lane()) || t.target().has(Op::min, t.lane())), add_sat(t.c().a(), t.c().b())),
   RULE(select_offset_clamp, select, integers, a.varies(), select_offset_clamp(t)),
   RULE(select_reduced, select, integers, a.is(Op::lt), select_reduced(t, a)),
   RULE(substitute_equal, select, integers, a.is(Op::eq) && b.varies(), substitute_equal(t)),
