@@ -111,9 +111,12 @@ class Search {
 
  private:
   /// A step that leaves most registers half empty would make the end of a line take twice the passes. The
-  /// rows of a plane are too often shorter than a fuller one.
+  /// rows of a plane are too often shorter than a fuller one, and structure accesses need a short step below
+  /// theirs.
   void fill_registers() {
-    if (program_->signature.shape == Shape::plane || has_neighbours_) return;
+    if (program_->signature.shape == Shape::plane || has_neighbours_ ||
+        (selector_->machine().has_structures && narrowest_channel_ != 0))
+      return;
     while (2 * shortest_.step * widest_ <= 4 * width_ &&
            work_at(shortest_.step) > most_idling * work_at(2 * shortest_.step))
       shortest_.step *= 2;

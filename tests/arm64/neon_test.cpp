@@ -66,6 +66,15 @@ TEST(Neon, AddsUpBytesByDotProductsWhereThereAreAny) {
   EXPECT_THAT(loop_of(text, {.isa = Isa::neon, .without = {Feature::dotprod}}), Contains("uadalp"));
 }
 
+TEST(Neon, LoadsTheChannelsOfWideElementsApart) {
+  const auto turn = loop_of(
+      "out f32x3 d; in f32x3 p;"
+      "d = combine(p[0] * 0.36 + p[1] * 0.48 + p[2] * -0.8 + 10, p[0] * -0.8 + p[1] * 0.6 + p[2] * 0.1 + -4,"
+      "            p[0] * 0.48 + p[1] * 0.64 + p[2] * 0.6 + 2.5);");
+  EXPECT_THAT(turn, Contains("ld3"));
+  EXPECT_THAT(turn, Not(Contains("tbx")));
+}
+
 TEST(Neon, ListingsAssembleToTheSameBytes) {
   const Scratch scratch;
   if (!scratch.has("llvm-mc-19")) GTEST_SKIP() << "there is no llvm-mc-19";
