@@ -21,6 +21,7 @@ target_sources(loopsmith PRIVATE
   quotients.cpp
   reassociation.cpp
   reductions.cpp
+  saturation.cpp
   selects.cpp
   siblings.cpp
   sums.cpp

@@ -2,6 +2,8 @@
 // not lanes: they look through extensions, and only at operations that did not wrap.
 #pragma once
 
+#include <vector>
+
 #include "specializer/optimizer/rules.hpp"
 
 namespace loopsmith::optimizer {
@@ -21,5 +23,10 @@ namespace loopsmith::optimizer {
   const auto [rest, bias] = t.a().with_offset();
   return bias == std::int64_t{1} << (t.b().bits() - 1) ? rest : t;
 }
+
+/// The terms of `sum`, in `lane`. Empty unless all are available there, and few enough to be worth a search.
+/// Twice and three times a number are so many terms; other products are left to the dot products. Sorted, so
+/// that sums of the same terms share their first steps.
+[[nodiscard]] std::vector<Expr> addends_in(Lane lane, const Term& sum);
 
 }  // namespace loopsmith::optimizer
