@@ -331,7 +331,8 @@ Model::Action Model::operation(int at) {
   const auto op = static_cast<Op>(row - operations.begin());
   if (op >= Op::exp && op <= Op::erf) return composite(at);
   return each_channel(at, [=, this](std::size_t c) {
-    return apply(op, from, channel(a, c), channel(b, c), channel(last, c));
+    return apply(op, from, channel(a, c), op == Op::copysign ? definite(b, c) : channel(b, c),
+                 channel(last, c));
   });
 }
 

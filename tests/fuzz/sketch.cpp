@@ -139,6 +139,7 @@ class Describer {
     if (s.word == "cast") return cast(s.type.lane, operand(s));
     if (s.word == "saturate") return saturate(s.type.lane, operand(s));
     if (s.word == "bit_cast") return bit_cast(s.type, with_definite_bits(s.operands[0]));
+    if (s.word == "copysign") return copysign(operand(s), with_definite_bits(s.operands[1]));
     if (s.word == "swizzle") return swizzle(operand(s), numbers);
 
     std::vector<Operand> operands;

@@ -112,7 +112,8 @@ using FormSet = std::bitset<form_names.size()>;
 [[nodiscard]] std::vector<Sketch> parse(const std::string& text);
 
 /// Throws Error if the sketch is ill typed. What the contract leaves open is kept from showing: a computed
-/// NaN becomes zero before `bit_cast`, and the terms of a float sum become small whole numbers.
+/// NaN becomes zero before `bit_cast` or `copysign` reads its bits, and the terms of a float sum become small
+/// whole numbers.
 [[nodiscard]] ir::Program describe(const Sketch& sketch, const Target& target, Convention convention,
                                    ir::Mode mode);
 
