@@ -9,6 +9,7 @@ target_sources(loopsmith PRIVATE
   forms.cpp
   frame.cpp
   lane_shuffles.cpp
+  logic.cpp
   machine.cpp
   natives.cpp
   scalars.cpp

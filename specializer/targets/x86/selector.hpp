@@ -21,13 +21,15 @@ class X86Selector final : public Selector {
   }
   Vec native(Opcode opcode, Lane lane, Sources sources, int immediate) override;
   Vec apply(Op op, Vec a, Vec b, Vec c) override;
-  Vec select(Vec mask, Vec then, Vec otherwise) override;
-  std::optional<Reg> condition(Vec mask) override;
   [[nodiscard]] std::optional<std::array<Reg, 2>> halves_of(Reg reg) const override;
   Vec compress(Reg mask, Vec x) override {
     return native(Native::compress, x.lane, {.b = x.reg, .mask = mask});
   }
   Reg shuffle(const ByteMap& map, int size) override;
+
+  // logic.cpp
+  Vec select(Vec mask, Vec then, Vec otherwise) override;
+  std::optional<Reg> condition(Vec mask) override;
 
   // bitmaps.cpp
   std::optional<Vec> mask_of_bits(Reg word, int first, Lane lane) override;
@@ -50,6 +52,8 @@ class X86Selector final : public Selector {
   [[nodiscard]] const Encoding* encoding_of(Opcode opcode, Lane lane) const;
   Vec encoded(const Instruction& row, Bank bank, Lane lane, Sources sources, int immediate);
   std::optional<Reg> resized_mask(const ByteMap& map);  // bitmaps.cpp
+
+  // logic.cpp
   Vec bitwise(Op op, Vec a, Vec b);
   std::optional<Reg> opposite(Reg mask, Reg within);
   std::optional<Vec> on_mask_registers(Op op, Vec a, Vec b);
@@ -57,6 +61,10 @@ class X86Selector final : public Selector {
   std::optional<Vec> as_ternary_logic(Op op, Vec a, Vec b);
   std::optional<Vec> under_mask(Reg mask, Vec computed, Vec rest);
 };
+
+[[nodiscard]] constexpr bool is_bitwise(Op op) {
+  return op == Op::bit_and || op == Op::bit_or || op == Op::bit_xor || op == Op::and_not;
+}
 
 /// The operands of an instruction, where one is the same constant in every lane.
 struct ByConstant {
