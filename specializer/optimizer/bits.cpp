@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "specializer/optimizer/known_bits.hpp"
 #include "specializer/optimizer/wiring.hpp"
 
 namespace loopsmith::optimizer {
@@ -92,7 +93,7 @@ std::vector<Run> runs_of(std::span<const Bit> bits, const ir::Graph& graph) {
   bool moves_bytes = true;
   for (Run& run : runs) {
     const Node& source = graph[run.source];
-    const std::uint64_t possible = UINT64_MAX >> (64 - std::max<int>(source.significant_bits, 1));
+    const std::uint64_t possible = lowest_bits(std::max<int>(source.significant_bits, 1));
     const std::uint64_t moved = run.distance > 0 ? possible << run.distance : possible >> -run.distance;
     run.needs_mask = (moved & ir::all_ones(source.type.lane)) != run.mask;
     moves_bytes &= run.distance % 8 == 0 && run.mask == (run.mask & 0x0101'0101'0101'0101) * 0xFF;

@@ -10,9 +10,6 @@ namespace {
 
 constexpr std::array narrow_lanes{Lane::u8, Lane::i8, Lane::u16, Lane::i16, Lane::u32, Lane::i32};
 
-/// In other lanes an average takes four operations, which is still less than widening.
-bool has_quick_average(Lane lane) { return lane == Lane::u8 || lane == Lane::u16; }
-
 /// The average, less what it was rounded up by.
 Expr average_down(Expr x, Expr y) { return average(x, y) - ((x ^ y) & 1); }
 

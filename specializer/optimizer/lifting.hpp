@@ -13,6 +13,9 @@ namespace loopsmith::optimizer {
   return t.fits(lane) && t.is_free_in(size_of(lane));
 }
 
+/// In other lanes an average takes four operations, which is still less than widening.
+[[nodiscard]] inline bool has_quick_average(Lane lane) { return lane == Lane::u8 || lane == Lane::u16; }
+
 [[nodiscard]] inline bool shifts_by(const Term& t, std::uint64_t most) {
   return t.varies() && t.b().is(Op::constant) && t.b().bits() <= most;
 }

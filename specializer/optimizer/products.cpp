@@ -127,7 +127,7 @@ class WordProduct {
 Rewrite rounding_shift(const Term& t) {
   const Term x = rounded_by(t);
   const auto shift = static_cast<int>(t.b().bits());
-  const bool has_average = x.size() <= 2 && !is_signed(x.lane());
+  const bool has_average = has_quick_average(x.lane());
   const bool is_one_average = has_average && shift == 1 && t.target().has(Op::average, x.lane());
   if (x.same_as(t) || (x.size() >= t.a().unwrapped().size() && !is_one_average) || shift >= x.width())
     return {};

@@ -113,7 +113,7 @@ Rewrite widening_product(const Term& t);
 Rewrite weighted_channels(const Term& pixel, const std::array<std::int64_t, 4>& weights);
 /// A 64-bit product with 2^m + 2^n or 2^m - 2^n as shifts and an addition, where that costs less.
 Rewrite shifted_sum(const Term& t);
-/// Whichever of those two applies, or else `t` itself.
+/// `widening_product` or `shifted_sum` of `t`, whichever applies, or else `t` itself.
 Expr cheapest_product(const Term& t);
 /// `cast(lane, t)` computed in narrow lanes, since the upper bits are not wanted.
 Rewrite truncate(Lane lane, const Term& t);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "specializer/ir/evaluate.hpp"
+#include "specializer/optimizer/known_bits.hpp"
 #include "specializer/optimizer/rules.hpp"
 
 namespace loopsmith::optimizer {
@@ -32,7 +33,7 @@ int packing_cost(const Node& index) { return 2 * (size_of(index.type.lane) - 1);
 
 /// Of the one varying operand of `node`, the bits that make a difference.
 std::uint64_t bits_read(const Node& node, const ir::Graph& graph, const Node& value) {
-  const std::uint64_t all = ~std::uint64_t{0} >> (64 - std::max<int>(value.significant_bits, 1));
+  const std::uint64_t all = lowest_bits(std::max<int>(value.significant_bits, 1));
   if (node.arity() != 2) return all;
   const Node& first = graph[node.operands[0]];
   const Node& second = graph[node.operands[1]];

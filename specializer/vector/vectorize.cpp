@@ -83,7 +83,7 @@ class Search {
     if (has_records_) shortest_.lead_size = std::max(shortest_.lead_size, shortest_.span);
     rest_ = shortest_;
     shortest_ = led_by(shortest_.lead_size, shortest_);
-    if (!has_windows_ && !has_records_ && !analysis_.is_sequential) fill_registers();
+    fill_registers();
     // Rows are often a multiple of 16 bytes long. Without masks, one span is much quicker than the tail.
     const bool takes_span = program.signature.shape == Shape::plane && !selector.has_masks() &&
                             width_ == 2 * rest_.span && rest_.lead_size == 1 && rest_.step <= rest_.span;
@@ -114,8 +114,8 @@ class Search {
   /// rows of a plane are too often shorter than a fuller one, and structure accesses need a short step below
   /// theirs.
   void fill_registers() {
-    if (program_->signature.shape == Shape::plane || has_neighbours_ ||
-        (selector_->machine().has_structures && narrowest_channel_ != 0))
+    if (program_->signature.shape == Shape::plane || has_windows_ || has_records_ || has_neighbours_ ||
+        analysis_.is_sequential || (selector_->machine().has_structures && narrowest_channel_ != 0))
       return;
     while (2 * shortest_.step * widest_ <= 4 * width_ &&
            work_at(shortest_.step) > most_idling * work_at(2 * shortest_.step))
