@@ -91,7 +91,8 @@ struct Resampling {
                                std::array<std::int64_t, 2> size, std::array<std::int64_t, 2> radius);
 
 /// Whether the cheaper order of the two filters ends with the one down.
-[[nodiscard]] bool ends_going_down(const Workshop& workshop, const Taps& across, const Taps& down);
+[[nodiscard]] bool ends_going_down(const Workshop& workshop, Coding from, const Taps& across,
+                                   const Taps& down);
 
 /// Filters across and down, in the cheaper order.
 [[nodiscard]] BufferId add_resampling(const Workshop& workshop, BufferId from, const Resampling& resampling,

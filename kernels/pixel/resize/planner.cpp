@@ -299,7 +299,7 @@ Picture Planner::resampled(const Picture& picture, const ImageShape& goal,
     const auto& [across, down] = *both;
     // Where whole pixels are rounded, their colour can be limited to their alpha on the way.
     if (overshoots_ && picture.buffers.size() == 1 && to.number == Number::normalized &&
-        curve_ == Curve::keep && ends_going_down(workshop_, across, down)) {
+        curve_ == Curve::keep && ends_going_down(workshop_, resampling.from, across, down)) {
       resampling.alpha = to.alpha.offset / (8 * size_of(resampling.to.lane));
       overshoots_ = false;
     }

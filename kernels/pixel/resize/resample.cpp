@@ -409,9 +409,10 @@ BufferId add_filter(const Workshop& workshop, std::unique_ptr<Pass> pass, Buffer
   return workshop.chain->add(std::move(pass), {&shape, 1}).outputs[0];
 }
 
-// A tap across costs a shuffle or a gather more than one down. The order changes the rounding, so it must not
+// A tap across costs a shuffle or a gather more than one down. A shuffle of bytes serves twice the taps that
+// one of words does, and only the first pass can read bytes. The order changes the rounding, so it must not
 // depend on the processor.
-bool ends_going_down(const Workshop& workshop, const Taps& across, const Taps& down) {
+bool ends_going_down(const Workshop& workshop, Coding from, const Taps& across, const Taps& down) {
   if (across.is_identity() || down.is_identity()) return across.is_identity();
   const auto cost = [](const Taps& taps, double factor, std::int64_t lines) {
     return factor * static_cast<double>((taps.count + 2) * taps.first.size()) * static_cast<double>(lines);
@@ -420,7 +421,8 @@ bool ends_going_down(const Workshop& workshop, const Taps& across, const Taps& d
     return std::abs(taps.first.back() - taps.first.front()) + static_cast<std::int64_t>(taps.count);
   };
   const double factor = workshop.bakes_positions ? 2 : 4;
-  return cost(across, factor, used(down)) + cost(down, 1, std::ssize(across.first)) <=
+  const double first_factor = workshop.bakes_positions && from.lane == Lane::u8 ? 1.35 : factor;
+  return cost(across, first_factor, used(down)) + cost(down, 1, std::ssize(across.first)) <=
          cost(down, 1, used(across)) + cost(across, factor, std::ssize(down.first));
 }
 
@@ -442,7 +444,7 @@ BufferId add_resampling(const Workshop& workshop, BufferId from, const Resamplin
   if (across.is_identity()) return add(false, from, across.inputs, resampling);
   if (down.is_identity()) return add(true, from, down.inputs, resampling);
   const auto [first, second] = in_two_steps(resampling);
-  return ends_going_down(workshop, across, down)
+  return ends_going_down(workshop, resampling.from, across, down)
              ? add(false, add(true, from, down.inputs, first), std::ssize(across.first), second)
              : add(true, add(false, from, across.inputs, first), std::ssize(down.first), second);
 }
