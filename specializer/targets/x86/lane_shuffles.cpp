@@ -503,7 +503,21 @@ class LaneShuffler {
     return *LaneShuffler(*selector_, rest).run({});
   }
 
+  /// Whether every source has zeros in the upper halves of the lanes that are wanted, as a pack needs.
+  [[nodiscard]] bool is_padded(const Wanted& map) const {
+    const int unit = map.unit();
+    for (unsigned bytes = map.bytes; bytes != 0; bytes &= bytes - 1) {
+      const int i = lowest_of(bytes);
+      if (unit > 2 || (map.byte[i] & unit) != 0 || !has_zeros(source_at(map, i), 1U << (map.byte[i] + unit)))
+        return false;
+    }
+    return std::is_sorted(map.source.begin(), map.source.begin() + size_);
+  }
+
   Reg split(const Wanted& map) {
+    if (const std::optional<Reg> packed =
+            map.sources > 2 && is_padded(map) ? by_pack(map, unlimited) : std::nullopt)
+      return *packed;
     if (const std::optional<Reg> sorted = is_transposing_ ? std::nullopt : by_sorting_channels(map))
       return *sorted;
     if (map.sources > 2) {

@@ -48,13 +48,14 @@ class Shuffler {
       found = by_sliding(*slide);
     if (!found && (!within_lanes || sources.count() > 1)) found = by_permute(map, sources);
     if (!found && slide) found = by_sliding(*slide);
+    if (!found && !within_lanes && !permutes_in(map, 1)) found = by_packing_first(map, sources);
     // Four planes interleave by unpacks that neighbouring registers share.
     if (!found && periodic && sources.count() == 4 && !is_channel_of_dwords(map))
       found = shuffle_within_lanes(*selector_, *periodic);
     if (!found && sources.count() > 3 && width_ > 2 * lane_size)
       found = by_exchanging(map, sources, within_lanes ? lane_size : width_);
     if (!found && width_ == 2 * lane_size) found = by_spreading_planes(map, width_, 4);
-    if (!found && sources.count() > 2 && !within_lanes) found = by_pairing_lanes(map, sources);
+    if (!found && sources.count() > 2 && !periodic) found = by_pairing_lanes(map, sources);
     if (!found && sources.count() > 2 &&
         (permutes_in(map, 4) || permutes_in(map, 2) || permutes_in(map, 1))) {
       found = by_halving(map, sources);
@@ -67,7 +68,8 @@ class Shuffler {
     if (!found && periodic) found = shuffle_within_lanes(*selector_, *periodic);
     if (!found && within_lanes) found = by_blending_in_place(map, sources);
     if (!found && within_lanes) found = by_byte_shuffles(map, sources);
-    if (!found && !(sources.count() > 2 && in_units(map, 4))) found = by_permuting_last(map);
+    if (!found && !(sources.count() > 2 && in_units(map, 4)) && !takes_one_permute(map, sources))
+      found = by_permuting_last(map);
     if (!found) found = by_permuting_first(map, sources);
     selector_->note_zeros(*found, where(map, [](Pick pick) { return pick == Pick::zero(); }));
     return *found;
@@ -225,6 +227,35 @@ class Shuffler {
       }
     }
     return solve(rest);
+  }
+
+  /// Sources that have nothing but zeros besides the wanted bytes are packed into one within their lanes, so
+  /// that only that one has to cross them.
+  std::optional<Reg> by_packing_first(const ByteMap& map, const SourceList& sources) {
+    LaneMap packed{};
+    int size = 0;
+    for (int source = 0; source < sources.count(); ++source) {
+      std::uint64_t wanted = 0;
+      for (int i = 0; i < width_; ++i)
+        wanted |= map[i].reg() == sources[source] ? std::uint64_t{1} << map[i].byte() : 0;
+      const auto in_lane = static_cast<std::uint16_t>(wanted | wanted >> 16U | wanted >> 32U | wanted >> 48U);
+      if (std::popcount(wanted | (*selector_)[sources[source]].zeros) < width_ ||
+          std::popcount(in_lane) > std::min(lane_size / 2, lane_size - size))
+        return std::nullopt;
+      for (unsigned rest = in_lane; rest != 0; rest &= rest - 1)
+        packed[size++] = {sources[source], std::countr_zero(rest)};
+    }
+    if (takes_one_permute(map, sources)) return std::nullopt;
+    const Reg all = solve(packed);
+    ByteMap rest = map;
+    for (int i = 0; i < width_; ++i) {
+      if (!map[i].is_byte()) continue;
+      const auto place =
+          std::ranges::find(packed, Pick(map[i].reg(), map[i].byte() % lane_size)) - packed.begin();
+      rest[i] = {all, (map[i].byte() & -lane_size) + static_cast<int>(place)};
+    }
+    return SourceList(rest)[0] == sources[0] ? std::nullopt
+                                             : std::optional(shuffle(*selector_, rest, width_));
   }
 
   /// Where a byte of a plane lies among three that are interleaved, from the plane's first.
@@ -459,15 +490,28 @@ class Shuffler {
     return permute_dwords(solve(built), dwords);
   }
 
+  /// By lane of the result, a bit for each dword of `source` that it wants bytes of.
+  [[nodiscard]] std::array<unsigned, 4> dwords_wanted(const ByteMap& map, Reg source) const {
+    std::array<unsigned, 4> wanted{};
+    for (int i = 0; i < width_; ++i) {
+      if (map[i].reg() == source) wanted[i / lane_size] |= 1U << (map[i].byte() / 4);
+    }
+    return wanted;
+  }
+
+  /// Whether one permute of dwords brings every byte to its lane. The other channels then find the same one.
+  [[nodiscard]] bool takes_one_permute(const ByteMap& map, const SourceList& sources) const {
+    return sources.count() == 1 && std::ranges::all_of(dwords_wanted(map, sources[0]), [](unsigned dwords) {
+             return std::popcount(dwords) <= 4;
+           });
+  }
+
   /// Brings each dword to the lanes that want bytes of it, four to a lane at a time.
   Reg by_permuting_first(const ByteMap& map, const SourceList& sources) {
     const bool moves_dwords = in_units(map, 4).has_value();
     ByteMap local = map;
     for (int source = 0; source < sources.count(); ++source) {
-      std::array<unsigned, 4> wanted{};  // By lane, a bit for each dword of the source.
-      for (int i = 0; i < width_; ++i) {
-        if (map[i].reg() == sources[source]) wanted[i / lane_size] |= 1U << (map[i].byte() / 4);
-      }
+      std::array<unsigned, 4> wanted = dwords_wanted(map, sources[source]);
       while (wanted != std::array<unsigned, 4>{}) {
         std::array<int, lane_size> dwords{};
         dwords.fill(-1);
