@@ -58,26 +58,33 @@ std::optional<Reg> indices_in_array(Body& body, const Node& read, std::span<cons
 
 /// An entry that fills a register is a plain load, so all those of one index share its word.
 Reg fetch_whole(Body& body, const Table& table, const View& index, int element, const Piece& piece) {
-  Selector& selector = body.selector;
-  const int size = index.lane_size;
   const int first = element & -piece.counted;
-  const int together = std::clamp(selector.machine().word_size / size, 1, body.geometry.step);
-  const int place = first % together;
-  const int bytes = together * size;
-  Word word = lowest_lane(
-      {&selector, body.views.in_sequence(index, (first - place) * size, bytes), integer_lane(bytes, false)});
-  const int word_bits = 8 * selector.machine().word_size;
-  if (together > 1) word = word << (word_bits - 8 * size * (place + 1)) >> (word_bits - 8 * size);
-  const Word start = piece.table != no_reg ? Word{&selector, piece.table} : table.address(selector);
-  return add_access(selector, {.kind = Inst::Kind::fetch,
-                               .bank = selector.bank_for(Lane::u8),
-                               .size = static_cast<std::uint8_t>(piece.size),
-                               .immediate = table.skipped() + piece.offset + (element - first) * table.pitch,
-                               .sources = {no_reg, (word * table.pitch + start).reg, no_reg, no_reg},
-                               .id = table.stream});
+  return add_access(body.selector,
+                    {.kind = Inst::Kind::fetch,
+                     .bank = body.selector.bank_for(Lane::u8),
+                     .size = static_cast<std::uint8_t>(piece.size),
+                     .immediate = table.skipped() + piece.offset + (element - first) * table.pitch,
+                     .sources = {no_reg, entry_address(body, table, index, first, piece).reg, no_reg, no_reg},
+                     .id = table.stream});
 }
 
 }  // namespace
+
+Word entry_address(Body& body, const Table& table, const View& index, int element, const Piece& piece) {
+  Selector& selector = body.selector;
+  const int size = index.lane_size;
+  // Neighbouring indices leave their register in one word, if each is wanted.
+  const int together =
+      piece.every > 1 ? 1 : std::clamp(selector.machine().word_size / size, 1, body.geometry.step);
+  const int place = element % together;
+  const int bytes = together * size;
+  Word word = lowest_lane({&selector, body.views.in_sequence(index, (element - place) * size, bytes),
+                           integer_lane(bytes, false)});
+  const int word_bits = 8 * selector.machine().word_size;
+  if (together > 1) word = word << (word_bits - 8 * size * (place + 1)) >> (word_bits - 8 * size);
+  return word * table.pitch +
+         (piece.table != no_reg ? Word{&selector, piece.table} : table.address(selector));
+}
 
 View gather(Body& body, const Node& node, View& index, const Layout& layout, const Piece& piece) {
   Layouts& layouts = body.views.layouts();

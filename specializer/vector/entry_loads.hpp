@@ -42,6 +42,10 @@ struct Piece {
   Reg table = no_reg;  ///< A word that stands in for the address of a caller's table.
 };
 
+/// Of the entry that one element's index names.
+[[nodiscard]] Word entry_address(Body& body, const Table& table, const View& index, int element,
+                                 const Piece& piece);
+
 /// `index` is that of each of the `layout`'s lanes.
 [[nodiscard]] View gather(Body& body, const Node& node, View& index, const Layout& layout,
                           const Piece& piece);

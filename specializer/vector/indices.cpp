@@ -121,6 +121,11 @@ ir::Ref unclamped(const ir::Program& program, const Node& read) {
   return index;
 }
 
+int equal_indices(const ir::Program& program, ir::Ref index) {
+  int budget = most_nodes;
+  return constant_run(program, index, budget);
+}
+
 int consecutive_indices(const Body& body, const Node& index) {
   const auto fits = [&](int i, int spare_bits) {
     const Node& x = body.operand(index, i);
@@ -129,9 +134,8 @@ int consecutive_indices(const Body& body, const Node& index) {
   };
   if (index.op == Op::cast && fits(0, 0)) return consecutive_indices(body, body.operand(index, 0));
   if (index.op == Op::add && fits(0, 1) && fits(1, 1)) {
-    int budget = most_nodes;
-    const int counting = constant_run(body.program, index.operands[1], budget) > 1 ? 0 : 1;
-    return std::min(constant_run(body.program, index.operands[1 - counting], budget = most_nodes),
+    const int counting = equal_indices(body.program, index.operands[1]) > 1 ? 0 : 1;
+    return std::min(equal_indices(body.program, index.operands[1 - counting]),
                     consecutive_indices(body, body.operand(index, counting)));
   }
   if (index.op == Op::column && index.type.lane == Lane::u8) return 256;

@@ -18,6 +18,9 @@ namespace loopsmith::vector {
 /// What an index of `read` is before it is clamped to 0 and to the table's last entry.
 [[nodiscard]] ir::Ref unclamped(const ir::Program& program, const Node& read);
 
+/// The length of the aligned runs of columns over which `index` stays the same, as `x >> 5` does.
+[[nodiscard]] int equal_indices(const ir::Program& program, ir::Ref index);
+
 /// The length of the aligned runs of columns over which `index` counts up by one, as `base + (x & 63)` does.
 [[nodiscard]] int consecutive_indices(const Body& body, const Node& index);
 

@@ -86,13 +86,37 @@ std::optional<View> look_up_in_registers(Body& body, const Node& node) {
   });
 }
 
+/// Every step starts at a multiple of this. Elements that go singly at the start of a row move them all.
+int alignment_of_steps(const Body& body) {
+  return 1 << log2_of(body.selector.loop().leading | body.geometry.step);
+}
+
+/// An entry that serves a whole register of elements, as the scale of a block does, is loaded once for them.
+std::optional<View> read_shared_entries(Body& body, const Node& node) {
+  const int size = size_of(node.type.lane);
+  const int width = body.geometry.width;
+  const int run = std::min(equal_indices(body.program, node.operands[0]), alignment_of_steps(body));
+  if (!node.varying || node.type.channels > 1 || run < 2 || run * size < body.geometry.span)
+    return std::nullopt;
+  const Table table(body, node);
+  Layouts& layouts = body.views.layouts();
+  const Layout repeated{.order = layouts.order_of([&](int e) { return e / run * width + e * size % width; }),
+                        .lane_size = static_cast<std::uint8_t>(size),
+                        .per_group = static_cast<std::uint16_t>(body.geometry.step / run)};
+  return body.views.define(repeated, 1, [&](int i) {
+    const Word address = entry_address(body, table, body.view(node, 0), i * run, {.every = run});
+    const View entry = body.views.in_memory(
+        node.type, no_order,
+        {.stream = table.stream, .offset = table.skipped(), .extent = size, .address = address.reg});
+    return body.views.reg(body.in_layout(entry, layouts.canonical(size, 1, false)), 0);
+  });
+}
+
 /// Entries that follow each other along the row, as those of a tile do, are loaded a register at a time.
 std::optional<View> read_run(Body& body, const Node& node) {
   const int size = size_of(node.type.lane);
   const int run = std::min(body.geometry.step, body.geometry.width / size);
-  // Elements that go singly at the start of a row move every step off its alignment.
-  const int aligned = 1 << log2_of(body.selector.loop().leading | body.geometry.step);
-  const int counted = std::min(consecutive_indices(body, body.operand(node, 0)), aligned);
+  const int counted = std::min(consecutive_indices(body, body.operand(node, 0)), alignment_of_steps(body));
   if (node.type.channels > 1 || run * size < 4 || !node.varying ||
       (node.op == Op::gather && body.program.signature.arguments[node.argument].type.size() != size) ||
       counted < run)
@@ -285,6 +309,7 @@ TableReads::TableReads(const Body& body) {
 
 View look_up(Body& body, const Node& node, TableReads& reads) {
   if (const std::optional<View> entry = read_one_entry(body, node)) return *entry;
+  if (const std::optional<View> shared = read_shared_entries(body, node)) return *shared;
   if (const std::optional<View> run = read_run(body, node)) return *run;
   if (const std::optional<View> permuted = look_up_in_registers(body, node)) return *permuted;
   if (const std::optional<View> entries = read_as_array(body, node, reads)) return *entries;

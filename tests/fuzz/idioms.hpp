@@ -294,9 +294,14 @@ class Idioms : public Conditions {
       emit(entry, "lookup", {apply(Op::add, index, random_.one_of({0, 1, 2, 3, 17, 18}))}, table);
   }
 
+  /// Entries that follow each other along the row, or that a block of elements shares.
   void read_tile() {
     const Lane entry = some_lane(lanes::numbers);
-    const Id column = apply(Op::bit_and, emit(i32, "x"), random_.one_of({3, 15, 63, 127, 95}));
+    const Id x = emit(random_.one_of({i32, i32, u32}), "x");
+    const Id column =
+        convert(random_.percent(60) ? apply(Op::bit_and, x, random_.one_of({3, 15, 63, 127, 95}))
+                                    : apply(Op::shr, x, random_.between(1, 7)),
+                i32);
     const Id base = random_.percent(50) ? apply(Op::mul, apply(Op::bit_and, emit(i32, "y"), 3), 37)
                                         : number(i32, random_.below(200));
     const Id index = apply(Op::add, {column, base});
