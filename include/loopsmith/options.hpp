@@ -12,7 +12,7 @@ namespace loopsmith {
 /// Code generation tiers: those of x86, oldest first, and then that of AArch64.
 enum class Isa : std::uint8_t { scalar, mmx, amd3dnow, sse, sse2, ssse3, sse41, avx2, avx512, neon };
 
-/// `avx512` stands for the F, BW, DQ and VL subsets together; `mmxext` for the integer half of SSE.
+/// `avx512` stands for the F, BW, CD, DQ and VL subsets together; `mmxext` for the integer half of SSE.
 enum class Feature : std::uint8_t {
   mmx,
   mmxext,

@@ -155,6 +155,7 @@ Range integer_range(const Node& node, Lane from, Range a, Range b, Range c) {
     case Op::bit_xor:
     case Op::and_not: return bitwise(node.op, lane, a, b);
     case Op::shr: return shifted_right(lane, a, b);
+    case Op::countl_zero:
     case Op::popcount: return {0, static_cast<double>(width)};
     case Op::guard:
     case Op::select: return hull(b, c);
@@ -285,8 +286,6 @@ Range range_of_lanes(Lane lane, std::size_t count, Bits bits_at) {
   return is_float(lane) ? flushable(lane, all) : outwards(all);
 }
 
-using Ranges = std::array<Range, max_operands>;
-
 /// What the condition of a select says of the two integers that it compares.
 class Assumption {
  public:
@@ -355,10 +354,14 @@ Range range_of(const Node& node, const Graph& graph) {
   if (node.arity() == 0 || node.is_recurrent()) return range_of(lane);
 
   Ranges in{};
-  for (int i = 0; i < node.arity(); ++i) {
-    in[i] = graph.range(node.operands[i]);
-    in[i].wrapped = false;
-  }
+  for (int i = 0; i < node.arity(); ++i) in[i] = graph.range(node.operands[i]);
+  return range_of(node, graph, in);
+}
+
+Range range_of(const Node& node, const Graph& graph, Ranges in) {
+  const Lane lane = node.type.lane;
+  const Program& program = graph.program();
+  for (Range& each : in) each.wrapped = false;
   if (node.op == Op::swizzle || node.op == Op::combine || node.op == Op::concat) {
     for (int i = 1; i < node.arity(); ++i) in[0] = hull(in[0], in[i]);
     return in[0];

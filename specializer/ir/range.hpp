@@ -28,4 +28,9 @@ struct Range {
 /// The range of a node whose operands are in `graph`.
 [[nodiscard]] Range range_of(const Node& node, const Graph& graph);
 
+using Ranges = std::array<Range, max_operands>;
+
+/// Likewise of an operation or a swizzle, given other ranges for its operands.
+[[nodiscard]] Range range_of(const Node& node, const Graph& graph, Ranges in);
+
 }  // namespace loopsmith::ir

@@ -15,19 +15,6 @@ Expr signum(Expr x) {
   return is_signed(lane) ? clamp(x, -1, 1) : min(x, 1);
 }
 
-Expr leading_zeros(Expr x) {
-  const Lane lane = x.type().lane;
-  Expr bits = cast(ir::unsigned_of(lane), x);
-  if (size_of(lane) == 4 && ir::Graph::current().capabilities().has_conversion(Lane::i32, Lane::f32)) {
-    // The exponent of a float finds the top bit. With the bit below it cleared, no rounding carries into it.
-    // A set sign bit makes the difference negative, and 0 makes it 158.
-    const Expr exponent = bits_of(cast<float>(cast<std::int32_t>(bits & ~(bits >> 1)))) >> 23;
-    return cast(lane, clamp(158 - cast<std::int32_t>(exponent), 0, 32));
-  }
-  for (int shift = 1; shift < ir::width_of(lane); shift *= 2) bits |= bits >> shift;
-  return cast(lane, popcount(~bits));
-}
-
 }  // namespace
 
 Expr expand(Op op, Expr a, Expr b) {
@@ -65,7 +52,6 @@ Expr expand(Op op, Expr a, Expr b) {
     case Op::isnan: return a != a;  // NOLINT(misc-redundant-expression)
     case Op::isinf: return abs(a) == infinity;
     case Op::isfinite: return abs(a) < infinity;
-    case Op::countl_zero: return leading_zeros(a);
     case Op::countr_zero: return popcount(~a & (a - 1));
     default: ir::Graph::current().fail(std::string(info(op).name) + " is not a composite operation");
   }

@@ -1,5 +1,6 @@
 target_sources(loopsmith PRIVATE
   arms.cpp
+  bit_counts.cpp
   bits.cpp
   channel_sums.cpp
   channels.cpp
@@ -27,5 +28,6 @@ target_sources(loopsmith PRIVATE
   sums.cpp
   superwords.cpp
   tables.cpp
+  thresholds.cpp
   widening.cpp
   wiring.cpp)

@@ -98,6 +98,13 @@ Expr on_first_channel(const Term& t) {
   return splat(t.with(t.lane(), std::span(firsts).first(t.node.arity())), t.channel_count());
 }
 
+/// Whether `t` scales one channel of a record by a product that will fuse with a sum. That product is free in
+/// every channel, where doing it once would take the channel out of its record and repeat it again.
+bool is_fused_anyway(const Term& t) {
+  return t.is(Op::mul) && is_float(t.lane()) && t.is_fast() && t.target().has(Op::fma, t.lane()) &&
+         !t.b().varies() && t.a().is(Op::swizzle) && t.a().a().channel_count() > 1;
+}
+
 // clang-format off
 constexpr std::array rules{
   RULE(identity_swizzle, swizzle, all, t.node.type == a.node.type &&
@@ -117,7 +124,7 @@ constexpr std::array rules{
   RULE(merge_bit_casts, bit_cast, all, a.is(Op::bit_cast), bit_cast(t.node.type, a.a())),
   RULE(bit_cast_as_cast, bit_cast, integers, is_integer(t.lane()) && t.size() == a.size(), a),
   RULE(sink_splat, OpSet(OpInfo::Kind::lanewise) | guard | cast | saturate | gather | lookup, all,
-       t.channel_count() > 1 && a.channel_count() > 1 && !t.is_extension() &&
+       t.channel_count() > 1 && a.channel_count() > 1 && !t.is_extension() && !is_fused_anyway(t) &&
        all_below(t.node.arity(), [&](int i) { return t.operand(i).is_splat(); }), on_first_channel(t)),
 };
 // clang-format on

@@ -18,17 +18,6 @@ Arc at_source(const Arc& arc) {
   return at_source({x.a(), arc.wrapped(arc.first - offset), arc.wrapped(arc.last - offset)});
 }
 
-/// One comparison: in general an unsigned one, of the distance from the first number.
-Expr test_for(const Arc& arc) {
-  const Term& x = arc.x;
-  if (arc.first == arc.last) return x == x.like(arc.first);
-  if (const Arc others = arc.complement(); others.first == others.last) return ~test_for(others);
-  if (arc.starts_at_lowest()) return x < x.like(arc.last + 1);
-  if (arc.ends_at_highest()) return x.like(arc.first - 1) < x;
-  const Term bits = cast(ir::unsigned_of(x.lane()), x);
-  return bits - bits.like(arc.first) < bits.like(arc.last - arc.first + 1);
-}
-
 /// Whether a number is in either, if `other` starts inside `arc` or just after it.
 Rewrite test_for_both(const Arc& arc, const Arc& other, const Term& condition) {
   const auto from_start = [&](std::uint64_t bits) { return arc.wrapped(bits - arc.first); };
@@ -109,6 +98,16 @@ constexpr std::array rules{
 }  // namespace
 
 constinit const std::span<const Rule> condition_rules = rules;
+
+Expr test_for(const Arc& arc) {
+  const Term& x = arc.x;
+  if (arc.first == arc.last) return x == x.like(arc.first);
+  if (const Arc others = arc.complement(); others.first == others.last) return ~test_for(others);
+  if (arc.starts_at_lowest()) return x < x.like(arc.last + 1);
+  if (arc.ends_at_highest()) return x.like(arc.first - 1) < x;
+  const Term bits = cast(ir::unsigned_of(x.lane()), x);
+  return bits - bits.like(arc.first) < bits.like(arc.last - arc.first + 1);
+}
 
 std::optional<Arc> arc_of(const Term& test) {
   if (test.lane() == Lane::boolean && test.is_complement()) {

@@ -22,6 +22,9 @@ struct Arc {
   [[nodiscard]] bool ends_at_highest() const { return last == ir::highest_bits(x.lane()); }
 };
 
+/// One comparison: in general an unsigned one, of the distance from the first number.
+[[nodiscard]] Expr test_for(const Arc& arc);
+
 /// Where `test` is true, if it compares an integer with a constant.
 [[nodiscard]] std::optional<Arc> arc_of(const Term& test);
 

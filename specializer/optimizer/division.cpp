@@ -309,6 +309,19 @@ Expr normalized_product(const Term& a, const Term& b) {
   return (product + 0x8000 + ((product + 0x8000) >> 16)) >> 16;
 }
 
+/// x / c / d is x / (c * d). If the first quotient is much narrower than x, the second is the cheaper for it.
+Rewrite merge_divisors(const Term& quotient, const Term& d) {
+  const ir::Node written = quotient.graph().as_written(quotient.ref());
+  if (written.op != Op::div) return {};
+  const Term x(quotient.graph(), written.operands[0]);
+  const Term c(quotient.graph(), written.operands[1]);
+  const double both = c.range.low * d.range.low;
+  if (!c.is(Op::constant) || c.range.low <= 0 || both > std::min(x.extent(), 0x1p52) ||
+      !ir::Range{both, both}.fits(x.lane()) || quotient.extent() < std::ldexp(1.0, x.width() / 2))
+    return {};
+  return x / (c * d);
+}
+
 constexpr LaneSet unsigned_lanes = lanes::joinable | lanes::only(Lane::u64);
 bool must_emulate(const Term& t) {
   return !t.target().compiles(Op::div, t.lane()) && t.target().compiles(Op::div, Lane::f64);
@@ -330,6 +343,7 @@ constexpr std::array rules{
   RULE(divide_each_channel, div, integers, b.is(Op::constants),
        combined(t.channel_count(), [&](int c) { return a[c] / b[c]; })),
   RULE(divide_by_zero, div, integers, b.has_bits(0), b),
+  RULE(merge_divisors, div, integers, b.is(Op::constant) && b.range.low > 0 && !b.is_power_of_two(), merge_divisors(a, b)),
   RULE(cancel_factor, div, integers, b.is(Op::constant) && b.range.within(2, 0x1p52), cancel_factor(a, b)),
   RULE(divide_by_shift, div, unsigned_lanes, b.is_power_of_two(), a >> b.log2()),
   RULE(divide_by_comparing, div, unsigned_lanes, b.is(Op::constant) && a.range.high < 2 * b.range.low &&

@@ -134,7 +134,6 @@ constexpr std::array rules{
   RULE(rotate_left, rotl | rotr, integers,
        b.is(Op::constant) && (t.is(Op::rotr) || b.bits() / t.width() != 0),
        rotl(a, (t.is(Op::rotl) ? b.bits() : -b.bits()) % t.width())),
-  RULE(count_moved_bits, popcount, integers, a.is(Op::rotl) || a.is(Op::byte_swap), popcount(a.a())),
   RULE(swap_one_byte, byte_swap, integers, t.size() == 1, a),
 
   // Integers are left with `eq` and `lt` alone.

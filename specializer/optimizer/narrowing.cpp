@@ -259,8 +259,6 @@ constexpr std::array rules{
        compare_with_saturated(t, a.varies() ? 0 : 1)),
   RULE(extreme_before_offset, min | max, integers, a.varies() && b.is(Op::constant) && b.extent() < 0x1p52,
        extreme_before_offset(t, a.unwrapped(), b)),
-  RULE(narrow_popcount, popcount, integers, a.range.low >= 0 && a.unwrapped().size() < t.size(),
-       popcount(a.unwrapped())),
   RULE(truncate_under_mask, bit_and, integers, t.varies() && b.is(Op::constant) && !t.graph().is_deep_in_rules(),
        truncate_under_mask(a, b)),
   RULE(masked_field, bit_and, integers, t.varies() && b.is(Op::constant),

@@ -12,7 +12,7 @@ namespace {
 constexpr std::array rule_tables{&channel_rules,   &condition_rules,  &integer_rules,   &select_rules,
                                  &precision_rules, &float_rules,      &lifting_rules,   &saturation_rules,
                                  &product_rules,   &conversion_rules, &narrowing_rules, &division_rules,
-                                 &table_rules,     &neighbour_rules};
+                                 &table_rules,     &neighbour_rules,  &bit_count_rules};
 
 /// For each operation, its rules in order and then null. No destructor: kernels compile during exit too.
 auto rules_by_operation() {

@@ -46,7 +46,7 @@ struct Rule {
 /// The tables, in the order in which they are tried. The first rule that gives a result wins.
 extern const std::span<const Rule> channel_rules, condition_rules, integer_rules, select_rules,
     precision_rules, float_rules, lifting_rules, saturation_rules, product_rules, conversion_rules,
-    narrowing_rules, division_rules, table_rules, neighbour_rules;
+    narrowing_rules, division_rules, table_rules, neighbour_rules, bit_count_rules;
 
 /// A node of the finished graph, as it is rebuilt in order.
 struct Site {

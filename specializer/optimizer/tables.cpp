@@ -94,11 +94,16 @@ class Tabulator {
     if (!is_function(ref)) return {};
     const Use& source = facts_[facts_[ref].source];
     if (!source.gains()) return {};
-    const auto entries = evaluate(ref).first(source.entries() * site.now.size());
-    if (!facts_[ref].is_looked_up) return {};
-    const Term input = site.latest(facts_[ref].source);
-    const Expr index = cast(Lane::u8, cast(ir::unsigned_of(input.lane()), input) >> source.shift());
-    return lookup(site.now.lane(), entries, index & (source.entries() - 1));
+    const std::span<const std::byte> values = evaluate(ref);
+    const Use& function = facts_[ref];
+    if (!function.is_looked_up) return {};
+    const std::size_t size = site.now.size();
+    std::vector<std::byte> entries(function.entries() * size);
+    for (std::size_t at = 0; at < entries.size(); at += size)
+      std::memcpy(&entries[at], &values[at << (function.shift() - source.shift())], size);
+    const Term input = site.latest(function.source);
+    const Expr index = cast(Lane::u8, cast(ir::unsigned_of(input.lane()), input) >> function.shift());
+    return lookup(site.now.lane(), entries, index & (function.entries() - 1));
   }
 
  private:
@@ -109,12 +114,12 @@ class Tabulator {
     int cost = 0;                  // Of computing it from the source.
     bool is_looked_up = false;
     bool is_address = false;
+    std::uint64_t read = 0;  // The bits of the source that it looks at; for a source, that any function does.
     // Of a source:
-    std::int64_t gain = 0;   // what its functions cost, less their lookups,
-    std::uint64_t read = 0;  // and the bits that they look at.
-    bool has_lookups = false;
+    std::int64_t gain = 0;    // what its functions cost, less their lookups,
+    std::uint64_t index = 0;  // and the bits that the latest lookup reads.
 
-    [[nodiscard]] bool gains() const { return has_lookups && gain > 0; }
+    [[nodiscard]] bool gains() const { return index != 0 && gain > 0; }
     [[nodiscard]] int shift() const { return read == 0 ? 0 : std::countr_zero(read); }
     [[nodiscard]] std::size_t entries() const { return std::bit_ceil((read >> shift()) + 1); }
   };
@@ -132,8 +137,10 @@ class Tabulator {
     for (const Ref operand : node.inputs()) {
       if (operand != source) cost = std::min(cost + facts_[operand].cost, beyond_any_lookup);
       ++facts_[operand].inner_uses;
-      if (operand == source) facts_[source].read |= bits_read(node, *graph_, (*graph_)[source]);
+      facts_[ref].read |=
+          operand == source ? bits_read(node, *graph_, (*graph_)[source]) : facts_[operand].read;
     }
+    facts_[source].read |= facts_[ref].read;
   }
 
   /// Scaling and offsetting an index costs little, and shows which reads are neighbours.
@@ -179,15 +186,17 @@ class Tabulator {
   void choose(Ref ref) {
     Use& source = facts_[facts_[ref].source];
     const Term function(*graph_, ref);
-    const auto [whole, bytewise] = lookup_costs(function, function.node.significant_bits, source.entries());
+    const auto [whole, bytewise] =
+        lookup_costs(function, function.node.significant_bits, facts_[ref].entries());
     const int lookup = std::min(whole, bytewise);
     facts_[ref].is_looked_up = lookup <= facts_[ref].cost && !facts_[ref].is_address;
     source.gain -= facts_[ref].is_looked_up ? lookup : facts_[ref].cost;
-    if (!facts_[ref].is_looked_up || std::exchange(source.has_lookups, true)) return;
+    const std::uint64_t read = facts_[ref].read;
+    if (!facts_[ref].is_looked_up || std::exchange(source.index, read) == read) return;
     // An index that is not a byte yet has to be packed, and one that is part of a byte cut out.
     const Node& index = (*graph_)[facts_[ref].source];
     const bool is_part =
-        source.shift() % 8 != 0 || static_cast<int>(std::bit_width(source.read)) < index.significant_bits;
+        facts_[ref].shift() % 8 != 0 || static_cast<int>(std::bit_width(read)) < index.significant_bits;
     source.gain -= packing_cost(index) + (is_part ? 1 : 0);
   }
 

@@ -1,8 +1,10 @@
-// Narrowing sees one operation at a time, and so cannot know that a chain will be short. One that takes
-// channels out of a wide value, does little to them and extends the result spends more on packing and
-// unpacking than it saves. Such a chain is done in the wide lanes after all.
+// Narrowing sees one operation at a time, and so cannot know that a chain will be short. One that does little
+// to narrow numbers and extends the result may spend more than it saves: on packing channels that it took out
+// of a wide value, or on extending a sign that it made itself. Its end is done in the wide lanes after all.
+#include <algorithm>
 #include <optional>
 
+#include "specializer/optimizer/reductions.hpp"
 #include "specializer/optimizer/rules.hpp"
 
 namespace loopsmith::optimizer {
@@ -25,37 +27,38 @@ class Chain {
  public:
   Chain(const Term& extension, Uses uses) : lane_(ir::signed_of(extension.lane())), uses_(uses) {}
 
-  /// What the wide lanes save, as `cost_of` counts; or nothing if they cannot be used.
+  /// What doing `t` in the wide lanes saves, as `cost_of` counts, if that is more than extending it does.
   [[nodiscard]] std::optional<int> saving(const Term& t, int depth = 0) const {
-    const int size = size_of(lane_);
-    if (!t.varies()) return 0;
-    const bool is_shared = uses_[t.ref()] > 1;
-    // Extending a channel where it lies is one operation, and packing it one and a half.
-    if (t.is(Op::swizzle) && t.a().node.type.size() == size && is_loaded(t.a()))
-      return is_shared ? -size : size / 2;
-    if (is_shared || depth == deepest || (!is_exact_extension(t) && !keeps_number(t))) return {};
-    const int wide =
-        t.is_extension() ? 0 : size * t.target().cost(t.is_shift_left() ? Op::shl : t.node.op, lane_);
-    int total = (t.is_extension() && t.a().is(Op::swizzle) ? 0 : cost_of(t)) - wide;
-    for (int i = 0; i < t.node.arity(); ++i) {
-      const std::optional<int> part = saving(t.operand(i), depth + 1);
-      if (!part) return {};
-      total += *part;
-    }
-    return total;
+    if (!t.varies() || uses_[t.ref()] > 1 || depth == deepest || (!is_exact_extension(t) && !keeps_number(t)))
+      return {};
+    const Op op = t.is_shift_left() ? Op::shl : t.node.op;
+    int total = (t.is_extension() && t.a().is(Op::swizzle) ? 0 : cost_of(t)) -
+                (t.is_extension() ? 0 : size_of(lane_) * t.target().cost(op, lane_));
+    for (int i = 0; i < t.node.arity(); ++i)
+      total += saving(t.operand(i), depth + 1).value_or(-cost_of_extending(t.operand(i)));
+    return total > -cost_of_extending(t) ? std::optional(total) : std::nullopt;
   }
 
-  [[nodiscard]] ir::Ref widened(const Term& t) const {
-    ir::Graph& graph = t.graph();
-    if (!t.varies() || t.is(Op::swizzle)) return graph.ref_of(cast(lane_, t));
-    if (t.is_extension()) return widened(t.a());
+  [[nodiscard]] ir::Ref widened(const Site& site, const Term& t, int depth = 0) const {
+    if (!saving(t, depth)) return t.graph().ref_of(cast(lane_, site.latest(t.ref())));
+    if (t.is_extension()) return widened(site, t.a(), depth + 1);
     ir::Node node = t.node;
     node.type = lane_;
-    for (int i = 0; i < node.arity(); ++i) node.operands[i] = widened(t.operand(i));
-    return graph.make_as_is(node);
+    for (int i = 0; i < node.arity(); ++i) node.operands[i] = widened(site, t.operand(i), depth + 1);
+    return t.graph().make_as_is(node);
   }
 
  private:
+  /// A load is extended by one operation, and so is a number without a sign. A channel that is extended where
+  /// it lies spares the one and a half that packing it takes.
+  [[nodiscard]] int cost_of_extending(const Term& t) const {
+    const int size = size_of(lane_);
+    if (!t.varies()) return 0;
+    if (t.is(Op::swizzle) && t.a().node.type.size() == size && is_loaded(t.a()))
+      return uses_[t.ref()] > 1 ? size : -size / 2;
+    return t.range.low < 0 && !t.node.is_load() ? 2 * size : size;
+  }
+
   Lane lane_;
   Uses uses_;
 };
@@ -68,9 +71,8 @@ Rewrite widen_short_chain(const Site& site, Uses uses) {
       t.a().size() == t.size() || !keeps_number(t.a()))
     return {};
   const Chain chain(t, uses);
-  const std::optional<int> saving = chain.saving(t.a());
-  const int extending = t.size() * (t.a().range.low < 0 ? 2 : 1);
-  return saving && *saving + extending > 0 ? Rewrite(t.graph().expr(chain.widened(t.a()))) : Rewrite();
+  if (!chain.saving(t.a()) || is_absorbed(t.graph().program(), t.ref())) return {};
+  return t.graph().expr(chain.widened(site, t.a()));
 }
 
 }  // namespace loopsmith::optimizer

@@ -14,7 +14,8 @@ class Conditions : public FixedPoint {
   void condition() {
     (this->*random_.one_of({&Conditions::membership, &Conditions::membership, &Conditions::one_bound,
                             &Conditions::either_side, &Conditions::stop_at_limit, &Conditions::by_extremes,
-                            &Conditions::by_power_of_two}))();
+                            &Conditions::by_power_of_two, &Conditions::threshold, &Conditions::threshold,
+                            &Conditions::in_larger_units, &Conditions::bit_length}))();
   }
 
  private:
@@ -95,6 +96,38 @@ class Conditions : public FixedPoint {
       const Id greater = random_.one_of({x, apply(Op::max, {x, y})});
       apply(Op::sub, {greater, random_.one_of({y, apply(Op::min, {x, y})})});
     }
+  }
+
+  /// An integer in other units, against a limit that it may meet exactly.
+  void threshold() {
+    const Id x = pick({random_.one_of({u8, i8, u16, i16, i32, u32}), random_.one_of(channels_)});
+    Id value = convert(x, random_.one_of({f32, f32, f64, i32, i64}));
+    const Type type = type_of(value);
+    for (int steps = random_.between(1, 4); steps > 0; --steps) {
+      const Id k =
+          number(type, random_.one_of({2.0, 10.0, 255.0, -3.0, 40.0, is_float(type.lane) ? 0.01 : 7.0}));
+      const Op op = random_.one_of({Op::add, Op::sub, Op::mul, Op::mul, Op::div, Op::min, Op::max});
+      value = apply(op, random_.percent(80) ? std::vector{value, k} : std::vector{k, value});
+      if (random_.percent(25))
+        value =
+            apply(is_float(type.lane) ? random_.one_of({Op::abs, Op::floor, Op::sqrt}) : Op::abs, {value});
+    }
+    const Id limit = number(type, random_.one_of({0.0, 0.5, 1.0, 20.0, -20.0, 100.0, 1000.0}));
+    apply(Op::select, {any_comparison(value, limit), x, pick_or_constant(type_of(x))});
+  }
+
+  /// Seconds to minutes, and those to hours.
+  void in_larger_units() {
+    Id value = pick(some_type(lanes::integers));
+    for (int steps = 0; steps < 2; ++steps)
+      value = apply(Op::div, value, random_.one_of({2, 3, 7, 10, 60, 1000, -5}));
+  }
+
+  void bit_length() {
+    Id value = pick(some_type(lanes::integers));
+    if (random_.percent(30)) value = apply(Op::bit_and, value, random_.one_of({1, 1, 127}));
+    if (random_.percent(40)) value = convert(value, some_lane(lanes::integers));
+    apply(random_.one_of({Op::countl_zero, Op::countl_zero, Op::popcount}), {value});
   }
 
   /// Counts may be beyond the lane, and remainders negative.

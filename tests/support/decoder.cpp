@@ -59,9 +59,10 @@ std::optional<Features> needs_of(const ZydisDecodedInstruction& instruction) {
     case ZYDIS_ISA_SET_BMI2: return Features{avx512};
     default: break;
   }
-  static constexpr std::array<std::pair<std::string_view, Feature>, 8> subsets{
+  static constexpr std::array<std::pair<std::string_view, Feature>, 9> subsets{
       {{"AVX512F_", avx512},
        {"AVX512BW_", avx512},
+       {"AVX512CD_", avx512},
        {"AVX512DQ_", avx512},
        {"AVX512_VBMI_", vbmi},
        {"AVX512_VNNI_", vnni},

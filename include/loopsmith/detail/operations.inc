@@ -26,6 +26,7 @@ LOOPSMITH_LANEWISE(shr,        2, integers,         same,       none,     shifte
 LOOPSMITH_LANEWISE(rotl,       2, integers,         same,       none,     T(std::rotl(to_unsigned(a), int(b & 63))))
 LOOPSMITH_LANEWISE(rotr,       2, integers,         same,       none,     T(std::rotr(to_unsigned(a), int(b & 63))))
 LOOPSMITH_LANEWISE(popcount,   1, integers,         same,       none,     T(std::popcount(to_unsigned(a))))
+LOOPSMITH_LANEWISE(countl_zero, 1, integers,        same,       none,     T(std::countl_zero(to_unsigned(a))))
 LOOPSMITH_LANEWISE(byte_swap,  1, integers,         same,       none,     byte_swapped(a))
 
 LOOPSMITH_LANEWISE(eq,         2, numbers | bits,   boolean,    numbers,  a == b)
@@ -82,7 +83,6 @@ LOOPSMITH_COMPOSITE(sign,        1, numbers,  same)
 LOOPSMITH_COMPOSITE(isnan,       1, floats,   boolean)
 LOOPSMITH_COMPOSITE(isinf,       1, floats,   boolean)
 LOOPSMITH_COMPOSITE(isfinite,    1, floats,   boolean)
-LOOPSMITH_COMPOSITE(countl_zero, 1, integers, same)
 LOOPSMITH_COMPOSITE(countr_zero, 1, integers, same)
 
 // The compiler makes these; descriptions have no need to. `to_int` and `round_int` convert a value that fits

@@ -75,6 +75,7 @@ std::optional<A> instruction_for(Op op, Lane lane) {
     case Op::max: return up_to(4, by_sign(A::smax, A::umax));
     case Op::average: return up_to(4, by_sign(A::srhadd, A::urhadd));
     case Op::abs_diff: return up_to(4, by_sign(A::sabd, A::uabd));
+    case Op::countl_zero: return up_to(4, A::clz);
     case Op::popcount: return up_to(1, A::cnt);
     default: return std::nullopt;
   }

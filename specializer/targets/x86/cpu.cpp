@@ -98,7 +98,7 @@ Features features_of(Extensions extensions) {
       {Feature::avx2, {avx, avx2}},
       {Feature::fma, {avx, fma}},
       {Feature::f16c, {avx, f16c}},
-      {Feature::avx512, {avx512f, avx512bw, avx512dq, avx512vl, bmi2}},
+      {Feature::avx512, {avx512f, avx512bw, avx512cd, avx512dq, avx512vl, bmi2}},
       {Feature::vbmi, {avx512f, avx512vbmi}},
       {Feature::vnni, {avx512f, avx512vnni}},
       {Feature::gfni, {avx512f, gfni}},

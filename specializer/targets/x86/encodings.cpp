@@ -195,6 +195,8 @@ constexpr Row table[] = {
   {Op::popcount,              x16,   popcnt, no,     0,        VEX_UNARY(vpopcntw)},
   {Op::popcount,              x32,   popcnt, no,     0,        VEX_UNARY(vpopcntd)},
   {Op::popcount,              x64,   popcnt, no,     0,        VEX_UNARY(vpopcntq)},
+  {Op::countl_zero,           x32,   avx512, no,     0,        VEX_UNARY(vplzcntd)},
+  {Op::countl_zero,           x64,   avx512, no,     0,        VEX_UNARY(vplzcntq)},
 
   {Op::eq,                    x8,    sse2,   mmx,    commutes, BINARY(pcmpeqb)},
   {Op::eq,                    x16,   sse2,   mmx,    commutes, BINARY(pcmpeqw)},

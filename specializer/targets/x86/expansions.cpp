@@ -216,6 +216,10 @@ Vec with_top_bit_flipped(Vec x) {
 Vec less(Vec a, Vec b) {
   if (a.selector->has(Native::gt, a.lane)) return native(Native::gt, b.as(a.lane), a);
   if (is_float(a.lane)) a.selector->refuse("comparison", a.lane);
+  if (!is_signed(a.lane) && a.selector->splat_bits(b.as(a.lane)) == top_bit(a.lane))
+    return (a.like(all_ones(a.lane)).as_signed() < a.as_signed()).as(a.lane);
+  if (!is_signed(a.lane) && a.selector->splat_bits(a) == top_bit(a.lane) - 1)
+    return spread_sign(b.as(a.lane));
   if (!is_signed(a.lane)) return (with_top_bit_flipped(a) < with_top_bit_flipped(b.as(a.lane))).as(a.lane);
   const Vec difference = a - b;
   return sign_of(difference ^ ((a ^ b) & (difference ^ a)));

@@ -137,18 +137,23 @@ std::optional<View> select_by_wider_mask(Body& body, const Node& node) {
   Layouts& layouts = body.views.layouts();
   const Layout wide = body.canonical(ratio * size, node);
   Layout layout = body.canonical(size, node);
-  // Joining leaves the order of the wide lanes, which suits operands that have none of their own yet.
+  // Joining leaves the order of the wide lanes, which suits operands that have none of their own yet, and
+  // the next select of a chain.
+  const int width = body.geometry.width;
+  const ElementOrder narrowed = layouts.order_of([&](int e) {
+    const int at = layouts.offsets(wide.order)[e];
+    return body.selector.has_masks() ? at / ratio
+                                     : packed_offset(body.geometry, ratio, at / width, at % width);
+  });
   const auto is_unordered = [&](int i) {
-    return !body.operand(node, i).varying || body.operand(node, i).op == Op::load;
+    const Node& arm = body.operand(node, i);
+    return !arm.varying || arm.op == Op::load ||
+           (arm.op == Op::select && body.view(node, i).ready_layout.order == narrowed);
   };
   const bool takes_any_order = wide.repeats == 0 && is_unordered(1) && is_unordered(2);
   const bool joins = takes_any_order && body.selector.has_masks();
   if (joins || (takes_any_order && body.geometry.is_dense)) {
-    const int width = body.geometry.width;
-    layout.order = layouts.order_of([&](int e) {
-      const int at = layouts.offsets(wide.order)[e];
-      return joins ? at / ratio : packed_offset(body.geometry, ratio, at / width, at % width);
-    });
+    layout.order = narrowed;
     layout.full &= layout.repeats == 0;
     layout.repeats = 0;
   } else if (layouts.is_dense(1, true) || layout.repeats != 0 || body.geometry.widens_even_odd ||
