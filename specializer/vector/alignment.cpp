@@ -23,13 +23,18 @@ std::optional<std::uint32_t> stream_to_align(const ir::Program& program, const L
       estimate.misaligned < estimate.cycles || !loop.gathers.empty() || loop.numbers_lanes ||
       loop.reads_position || loop.has_singles() || !steps_may_begin_anywhere(program))
     return std::nullopt;
+  // Aligning the narrowest array that the tail can also aligns the wider ones that begin as it does.
   std::optional<std::uint32_t> best;
+  int least = loop.machine.width;
   for (std::uint32_t i = 0; i < loop.streams.size(); ++i) {
-    const bool fills_register =
-        loop.streams[i].advances && program.signature.arguments[loop.streams[i].argument].rate.is_one() &&
-        program.signature.arguments[loop.streams[i].argument].type.size() * loop.short_step ==
-            loop.machine.width;
-    if (fills_register && (!best || loop.streams[i].stores)) best = i;
+    if (!loop.streams[i].advances) continue;
+    const Argument& array = program.signature.arguments[loop.streams[i].argument];
+    const int size = array.type.size();
+    if (!array.rate.is_one() || size != power_at_most(size) || size * loop.short_step < loop.machine.width ||
+        size > least || (size == least && best && !loop.streams[i].stores))
+      continue;
+    best = i;
+    least = size;
   }
   return best;
 }

@@ -16,12 +16,13 @@ Vec elements_left(Body& body) { return in_every_byte(body, leaf(body.selector, I
 
 Vec valid_lanes(Body& body, const Layout& layout, int index) {
   if (body.is_single()) return body.lowest_bytes(layout.lane_size);
-  Vec numbers{&body.selector,
-              body.numbered(layout, index, [](std::uint64_t e) { return e * 0x0101'0101'0101'0101; }),
-              Lane::i8};
-  if (!body.selector.has_masks())
-    numbers = numbers ^ in_every_byte(body, leaf(body.selector, Inst::Kind::reversal));
-  return numbers < elements_left(body);
+  const Vec numbers{&body.selector,
+                    body.numbered(layout, index, [](std::uint64_t e) { return e * 0x0101'0101'0101'0101; }),
+                    Lane::i8};
+  // All the bytes of a lane are alike, so it can be compared whole, which a mask register needs.
+  const Lane lane = integer_lane(layout.lane_size, true);
+  if (body.selector.has_masks()) return numbers.as(lane) < elements_left(body).as(lane);
+  return (numbers ^ in_every_byte(body, leaf(body.selector, Inst::Kind::reversal))) < elements_left(body);
 }
 
 Vec upper_half(Vec x, int half) {

@@ -280,8 +280,9 @@ class FunctionEmitter {
     w_.jump_if(Condition::below, width_, shortest_line, done);
     w_.fetch(count(), w_.pointers[aligned]);
     w_.update(Op::mul, w_.count, -1);
-    w_.update(Op::shr, w_.count, log2_of(w_.argument_of(loop_.streams[aligned]).type.size()));
-    w_.update(Op::bit_and, w_.count, loop_.short_step - 1);
+    const int size = w_.argument_of(loop_.streams[aligned]).type.size();
+    w_.update(Op::shr, w_.count, log2_of(size));
+    w_.update(Op::bit_and, w_.count, loop_.machine.width / size - 1);
     w_.jump_if(Condition::equal, w_.count, 0, done);
     emit_part_of_step();
     streams_.move_by_count(Op::add);

@@ -26,6 +26,9 @@ constexpr double least_gain = 1.02;
 constexpr double least_promise = 1.065;
 /// How much more work an element may be in the short step than in a full one.
 constexpr double most_idling = 1.6;
+/// What a tail costs beyond its body: for each register under a mask, or else for copies of the arrays.
+constexpr double cycles_of_mask = 6;
+constexpr double cycles_of_copy = 60;
 /// No value is spread over more registers than this, unless the shortest step does that.
 constexpr int most_registers = 16;
 
@@ -45,6 +48,11 @@ struct Candidate {
   Geometry geometry;
   Draft draft;
   OrderedBody body;
+};
+
+struct Timing {
+  int step;
+  double cycles;
 };
 
 bool reads_neighbours(const Candidate& candidate) {
@@ -83,7 +91,6 @@ class Search {
     if (has_records_) shortest_.lead_size = std::max(shortest_.lead_size, shortest_.span);
     rest_ = shortest_;
     shortest_ = led_by(shortest_.lead_size, shortest_);
-    fill_registers();
     // Rows are often a multiple of 16 bytes long. Without masks, one span is much quicker than the tail.
     const bool takes_span = program.signature.shape == Shape::plane && !selector.has_masks() &&
                             width_ == 2 * rest_.span && rest_.lead_size == 1 && rest_.step <= rest_.span;
@@ -101,6 +108,7 @@ class Search {
       best_ = attempt(rest_ = shortest_.of_one_element());
     } else {
       search();
+      lengthen_short_step();
     }
     if (best_.geometry.is_dense && width_ > rest_.span) rest_ = densely(rest_);
     Loop loop = lower_rest(*program_, analysis_, std::move(best_.draft), rest_, *selector_);
@@ -110,22 +118,9 @@ class Search {
   }
 
  private:
-  /// A step that leaves most registers half empty would make the end of a line take twice the passes. The
-  /// rows of a plane are too often shorter than a fuller one, and structure accesses need a short step below
-  /// theirs.
-  void fill_registers() {
-    if (program_->signature.shape == Shape::plane || has_windows_ || has_records_ || has_neighbours_ ||
-        analysis_.is_sequential || (selector_->machine().has_structures && narrowest_channel_ != 0))
-      return;
-    while (2 * shortest_.step * widest_ <= 4 * width_ &&
-           work_at(shortest_.step) > most_idling * work_at(2 * shortest_.step))
-      shortest_.step *= 2;
-  }
-
   void search() {
     best_ = attempt(shortest_);
     if (const int factor = forced_unrolling(); factor != 0) return unroll_by(factor);
-    leftover_cycles_ = best_.body.estimate.cycles / shortest_.step;
     // What windows read is permuted into any layout, so it may as well be the one that stores want.
     if (has_windows_ && !has_swizzles_ && !has_records_) return try_dense();
     if (is_bound_by_neighbours(best_)) consider(shuffling(best_.geometry));
@@ -157,6 +152,14 @@ class Search {
           best_.geometry.lead_size != lead_size)
         consider(geometry);
     }
+  }
+
+  void lengthen_short_step() {
+    const int step = short_step_for(best_.geometry.step).step;
+    if (step == shortest_.step) return;
+    rest_ = step == best_.geometry.step ? best_.geometry : shortest_;
+    rest_.step = step;
+    best_ = attempt(best_.geometry);
   }
 
   void unroll_by(int factor) try {
@@ -208,7 +211,6 @@ class Search {
                       size > (*program_)[node.operands[0]].type.size();
     if (node.is_load()) {
       ++inputs_;
-      has_neighbours_ |= node.dx() != 0;
       add_array(node.type, program_->signature.arguments[node.argument]);
     } else if (node.op == Op::swizzle) {
       crossings_ += (node.type.channels == 1) != ((*program_)[node.operands[0]].type.channels == 1) ? 1 : 0;
@@ -255,15 +257,40 @@ class Search {
     return sizes_.empty() ? 1 : total / step;
   }
 
+  /// The cycles of the short steps and the tail after a main loop, on average.
+  [[nodiscard]] double ending_cycles(int main_step, const Timing& short_one) const {
+    const auto [step, cycles] = short_one;
+    // Without masks, a line that is shorter than the step goes through copies.
+    const double tail = selector_->has_masks() ? cycles_of_mask * step * widest_ / width_
+                                               : cycles_of_copy * step / typical_row;
+    return (main_step + step) * cycles / (2 * step) + tail;
+  }
+
+  /// Of the steps that have been estimated, the one that ends a line soonest. The rows of a plane are too
+  /// often shorter than any but the shortest.
+  [[nodiscard]] Timing short_step_for(int main_step) const {
+    Timing chosen = timings_.front();
+    if (program_->signature.shape == Shape::plane || analysis_.has_singles || has_windows_) return chosen;
+    for (const Timing& each : timings_) {
+      if (each.step <= std::min(main_step, longest_step / 2) &&
+          least_promise * ending_cycles(main_step, each) < ending_cycles(main_step, chosen))
+        chosen = each;
+    }
+    return chosen;
+  }
+
+  /// Less the ending that even the shortest step has.
   [[nodiscard]] double row_cycles(int step, double cycles) const {
-    const double leftover = (step - shortest_.step) / 2.0;
-    return (typical_row - leftover) * cycles / step + leftover * leftover_cycles_;
+    return (typical_row - (step - shortest_.step) / 2.0) * cycles / step +
+           ending_cycles(step, short_step_for(step)) - ending_cycles(shortest_.step, timings_.front());
   }
 
   Candidate attempt(const Geometry& geometry) {
     Draft draft = lower_main(*program_, analysis_, geometry, rest_.step, *selector_);
     sink_invariants(draft.loop);
     OrderedBody body = order_body(draft.loop, draft.loop.body);
+    if (geometry.lead_size == shortest_.lead_size && !geometry.is_dense)
+      timings_.push_back({geometry.step, body.estimate.cycles});
     return {geometry, std::move(draft), std::move(body)};
   }
 
@@ -393,7 +420,6 @@ class Search {
   bool has_records_ = false;                 // Wide values, or several items for each element.
   bool has_swizzles_ = false;
   bool has_windows_ = false;
-  bool has_neighbours_ = false;  // Whose shared loads work_at() does not see.
   bool has_triples_ = false;
   bool extends_loads_ = false;
   int inputs_ = 0;
@@ -401,7 +427,7 @@ class Search {
   int reductions_ = 0;
   bool has_long_products_ = false;
   Candidate best_;
-  double leftover_cycles_ = 0;  // For each element that full steps leave.
+  Scratch<Timing> timings_;  // Of the candidates that differ from the shortest in their step alone.
 };
 
 }  // namespace
