@@ -354,7 +354,7 @@ Range range_of(const Node& node, const Graph& graph) {
   if (node.arity() == 0 || node.is_recurrent()) return range_of(lane);
 
   Ranges in{};
-  for (int i = 0; i < node.arity(); ++i) in[i] = graph.range(node.operands[i]);
+  for (int i = 0; i < std::min(node.arity(), max_operands); ++i) in[i] = graph.range(node.operands[i]);
   return range_of(node, graph, in);
 }
 

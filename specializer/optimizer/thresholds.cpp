@@ -61,9 +61,8 @@ class Solver {
     ir::Ranges in{};
     for (std::size_t i = chain_.size() - 1; i-- > 0;) {
       const ir::Node& node = chain_[i].node;
-      in = {};
-      for (int n = 0; n < node.arity(); ++n)
-        in[n] = graph[node.operands[n]].varying ? value : graph.range(node.operands[n]);
+      const auto operand = [&](ir::Ref ref) { return graph[ref].varying ? value : graph.range(ref); };
+      in = {operand(node.operands[0]), node.arity() > 1 ? operand(node.operands[1]) : ir::Range{}};
       value = ir::range_of(node, graph, in);
     }
     const auto& [a, b, c, d] = in;
