@@ -36,6 +36,8 @@ class Capabilities {
   /// Whether conversions to integers saturate and turn NaN into 0, as `cast` does. If not, `to_int` and
   /// `round_int` must give the lowest i32 for NaN and for whatever does not fit.
   [[nodiscard]] virtual bool saturates_conversions() const { return false; }
+  /// Whether sums, products and shifts can extend their operands, with or without a sign, at no cost.
+  [[nodiscard]] virtual bool extends_operands() const { return false; }
 
   [[nodiscard]] bool has(Op op, Lane lane) const { return price(op, lane).is_native; }
   [[nodiscard]] bool has_conversion(Lane from, Lane to) const { return conversion_price(from, to).is_native; }

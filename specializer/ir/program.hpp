@@ -85,6 +85,10 @@ struct Node {
 
   /// The bytes in the lanes whose comparison a mask comes from.
   [[nodiscard]] int mask_size() const { return significant_bits / 8; }
+  /// The bytes of an element in a register.
+  [[nodiscard]] int held_size() const {
+    return type.lane == Lane::boolean ? mask_size() * type.channels : type.size();
+  }
 
   [[nodiscard]] int dx() const { return static_cast<std::int32_t>(payload); }
   [[nodiscard]] int dy() const { return static_cast<std::int32_t>(payload >> 32U); }

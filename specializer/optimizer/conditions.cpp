@@ -1,4 +1,4 @@
-// Two comparisons that are joined by `&` or `|` become one.
+// Two comparisons that are joined by `&`, `|` or `^` become one.
 #include "specializer/optimizer/conditions.hpp"
 
 #include <algorithm>
@@ -81,6 +81,8 @@ Rewrite compare_magnitude(const Term& t, const Term& lower, const Term& upper) {
   return side == 0 ? make(upper.node.op, abs(x), bound) : make(upper.node.op, bound, abs(x));
 }
 
+bool is_sign_test(const Term& t) { return t.is(Op::lt) && is_signed(t.a().lane()) && t.b().has_bits(0); }
+
 bool is_order(const Term& t) { return t.is(Op::lt) || t.is(Op::le); }
 
 // clang-format off
@@ -90,6 +92,8 @@ constexpr std::array rules{
   RULE(range_test, bit_and | bit_or, only(Lane::boolean), !t.graph().is_deep_in_rules(), merge_arcs(t.node.op, a, b)),
   RULE(share_bound, bit_and | bit_or, only(Lane::boolean), (a.is(Op::eq) || a.is(Op::lt)) && b.varies(),
        share_bound(t, a, b)),
+  RULE(compare_signs, bit_xor, only(Lane::boolean), is_sign_test(a) && is_sign_test(b) && a.a().lane() == b.a().lane(),
+       (a.a() ^ b.a()) < 0),
   RULE(compare_magnitude, bit_and | bit_or, only(Lane::boolean), is_order(a) && is_order(b),
        a.a().varies() == t.is(Op::bit_and) ? compare_magnitude(t, b, a) : compare_magnitude(t, a, b)),
 };

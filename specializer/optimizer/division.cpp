@@ -343,7 +343,8 @@ constexpr std::array rules{
   RULE(divide_each_channel, div, integers, b.is(Op::constants),
        combined(t.channel_count(), [&](int c) { return a[c] / b[c]; })),
   RULE(divide_by_zero, div, integers, b.has_bits(0), b),
-  RULE(merge_divisors, div, integers, b.is(Op::constant) && b.range.low > 0 && !b.is_power_of_two(), merge_divisors(a, b)),
+  RULE(merge_divisors, div, integers, b.is(Op::constant) && b.range.low > 0 && !b.is_power_of_two() &&
+       t.graph().rule_depth() == 1, merge_divisors(a, b)),
   RULE(cancel_factor, div, integers, b.is(Op::constant) && b.range.within(2, 0x1p52), cancel_factor(a, b)),
   RULE(divide_by_shift, div, unsigned_lanes, b.is_power_of_two(), a >> b.log2()),
   RULE(divide_by_comparing, div, unsigned_lanes, b.is(Op::constant) && a.range.high < 2 * b.range.low &&

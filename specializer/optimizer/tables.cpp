@@ -189,15 +189,20 @@ class Tabulator {
     const auto [whole, bytewise] =
         lookup_costs(function, function.node.significant_bits, facts_[ref].entries());
     const int lookup = std::min(whole, bytewise);
-    facts_[ref].is_looked_up = lookup <= facts_[ref].cost && !facts_[ref].is_address;
-    source.gain -= facts_[ref].is_looked_up ? lookup : facts_[ref].cost;
     const std::uint64_t read = facts_[ref].read;
-    if (!facts_[ref].is_looked_up || std::exchange(source.index, read) == read) return;
-    // An index that is not a byte yet has to be packed, and one that is part of a byte cut out.
-    const Node& index = (*graph_)[facts_[ref].source];
-    const bool is_part =
-        facts_[ref].shift() % 8 != 0 || static_cast<int>(std::bit_width(read)) < index.significant_bits;
-    source.gain -= packing_cost(index) + (is_part ? 1 : 0);
+    // One that reads only some of the bits that the others do has to pay for an index of its own.
+    const int own_index = read == source.read ? 0 : index_cost(ref);
+    facts_[ref].is_looked_up = lookup + own_index <= facts_[ref].cost && !facts_[ref].is_address;
+    source.gain -= facts_[ref].is_looked_up ? lookup : facts_[ref].cost;
+    if (facts_[ref].is_looked_up && std::exchange(source.index, read) != read) source.gain -= index_cost(ref);
+  }
+
+  /// An index that is not a byte yet has to be packed, and one that is part of a byte cut out.
+  [[nodiscard]] int index_cost(Ref function) const {
+    const Use& use = facts_[function];
+    const Node& index = (*graph_)[use.source];
+    const bool has_bits_above = static_cast<int>(std::bit_width(use.read)) < index.significant_bits;
+    return packing_cost(index) + (use.shift() % 8 != 0 ? 1 : 0) + (has_bits_above ? 1 : 0);
   }
 
   std::span<const std::byte> evaluate(Ref ref) {

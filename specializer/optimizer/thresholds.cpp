@@ -25,7 +25,7 @@ std::optional<Term> sole_variable(const Term& t) {
 bool is_smooth(const Term& t) {
   const bool moves_bits = t.is(Op::bit_and) || t.is(Op::bit_or) || t.is(Op::bit_xor) || t.is(Op::and_not) ||
                           t.is(Op::popcount) || t.is(Op::rotl) || t.is(Op::rotr) || t.is(Op::byte_swap);
-  return !moves_bits && !t.range.wrapped && t.lane() != Lane::f16;
+  return !moves_bits && (!t.range.wrapped || t.is(Op::add) || t.is_extension()) && t.lane() != Lane::f16;
 }
 
 /// Where a comparison holds. `chain` leads from it to the integer, by the operands that vary.

@@ -56,7 +56,18 @@ class Chain {
     if (!t.varies()) return 0;
     if (t.is(Op::swizzle) && t.a().node.type.size() == size && is_loaded(t.a()))
       return uses_[t.ref()] > 1 ? size : -size / 2;
+    if (t.target().extends_operands()) return size;
+    if (is_extended_elsewhere(t)) return 0;
     return t.range.low < 0 && !t.node.is_load() ? 2 * size : size;
+  }
+
+  /// Whether the kernel has `t` in the wide lanes anyway.
+  [[nodiscard]] bool is_extended_elsewhere(const Term& t) const {
+    return uses_[t.ref()] > 1 &&
+           std::ranges::any_of(std::array{lane_, ir::unsigned_of(lane_)}, [&](Lane lane) {
+             const ir::Ref wide = Term(cast(lane, t)).ref();
+             return wide < uses_.size() && uses_[wide] > 0;
+           });
   }
 
   Lane lane_;
@@ -71,7 +82,9 @@ Rewrite widen_short_chain(const Site& site, Uses uses) {
       t.a().size() == t.size() || !keeps_number(t.a()))
     return {};
   const Chain chain(t, uses);
-  if (!chain.saving(t.a()) || is_absorbed(t.graph().program(), t.ref())) return {};
+  const std::optional<int> saving = chain.saving(t.a());
+  // A sum extends its terms for about half of what it costs to do so first.
+  if (!saving || (2 * *saving <= -t.size() && is_absorbed(t.graph().program(), t.ref()))) return {};
   return t.graph().expr(chain.widened(site, t.a()));
 }
 

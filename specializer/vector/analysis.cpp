@@ -51,7 +51,7 @@ Scratch<std::uint8_t> widened_soon(const ir::Program& program) {
     const auto varying =
         std::ranges::count_if(user.inputs(), [&](Ref input) { return program[input].varying; });
     for (const Ref input : user.inputs()) {
-      const bool widens = user.type.size() > program[input].type.size();
+      const bool widens = user.held_size() > program[input].held_size();
       const bool passes_on = varying == 1 && slack[ref] > 0;
       slack[input] =
           std::min<std::uint8_t>(slack[input], widens      ? soon

@@ -154,12 +154,21 @@ class Search {
     }
   }
 
+  /// A main body that is the tail too cannot use every form of access, so it may be better left as it is.
   void lengthen_short_step() {
-    const int step = short_step_for(best_.geometry.step).step;
-    if (step == shortest_.step) return;
-    rest_ = step == best_.geometry.step ? best_.geometry : shortest_;
-    rest_.step = step;
-    best_ = attempt(best_.geometry);
+    const Geometry main = best_.geometry;
+    for (int most = main.step;; most /= 2) {
+      const int step = short_step_for(main.step, most).step;
+      if (step == shortest_.step) return;
+      const Geometry before = std::exchange(rest_, step == main.step ? main : shortest_);
+      rest_.step = step;
+      Candidate again = attempt(main);
+      if (step < main.step || again.body.estimate.cycles < least_gain * best_.body.estimate.cycles) {
+        best_ = std::move(again);
+        return;
+      }
+      rest_ = before;
+    }
   }
 
   void unroll_by(int factor) try {
@@ -197,8 +206,7 @@ class Search {
   }
 
   void add_node(const Node& node) {
-    const int size = power_at_least(node.type.lane == Lane::boolean ? node.mask_size() * node.type.channels
-                                                                    : node.type.size());
+    const int size = power_at_least(node.held_size());
     widest_ = std::max(widest_, size);
     if (node.op == Op::mul && is_integer(node.type.lane) && size_of(node.type.lane) == 8) {
       const Node& factor = (*program_)[node.operands[1]];
@@ -268,11 +276,11 @@ class Search {
 
   /// Of the steps that have been estimated, the one that ends a line soonest. The rows of a plane are too
   /// often shorter than any but the shortest.
-  [[nodiscard]] Timing short_step_for(int main_step) const {
+  [[nodiscard]] Timing short_step_for(int main_step, int most) const {
     Timing chosen = timings_.front();
     if (program_->signature.shape == Shape::plane || analysis_.has_singles || has_windows_) return chosen;
     for (const Timing& each : timings_) {
-      if (each.step <= std::min(main_step, longest_step / 2) &&
+      if (each.step <= std::min(most, longest_step / 2) &&
           least_promise * ending_cycles(main_step, each) < ending_cycles(main_step, chosen))
         chosen = each;
     }
@@ -282,7 +290,7 @@ class Search {
   /// Less the ending that even the shortest step has.
   [[nodiscard]] double row_cycles(int step, double cycles) const {
     return (typical_row - (step - shortest_.step) / 2.0) * cycles / step +
-           ending_cycles(step, short_step_for(step)) - ending_cycles(shortest_.step, timings_.front());
+           ending_cycles(step, short_step_for(step, step)) - ending_cycles(shortest_.step, timings_.front());
   }
 
   Candidate attempt(const Geometry& geometry) {

@@ -52,7 +52,7 @@ class Conditions : public FixedPoint {
       return apply(op, is_upper == random_.percent(90) ? std::vector{x, bound} : std::vector{bound, x});
     };
     const Id first = test();
-    joined(first, test());
+    apply(random_.one_of({Op::bit_and, Op::bit_or, Op::ne}), {first, test()});
   }
 
   void either_side() {

@@ -51,6 +51,7 @@ class Capabilities final : public ir::Capabilities {
  public:
   [[nodiscard]] int register_bytes() const override { return register_size; }
   [[nodiscard]] bool saturates_conversions() const override { return true; }
+  [[nodiscard]] bool extends_operands() const override { return true; }
 
   [[nodiscard]] Price price(Op op, Lane lane) const override {
     if (lane == Lane::boolean) lane = Lane::u8;

@@ -146,9 +146,8 @@ std::optional<View> select_by_wider_mask(Body& body, const Node& node) {
                                      : packed_offset(body.geometry, ratio, at / width, at % width);
   });
   const auto is_unordered = [&](int i) {
-    const Node& arm = body.operand(node, i);
-    return !arm.varying || arm.op == Op::load ||
-           (arm.op == Op::select && body.view(node, i).ready_layout.order == narrowed);
+    const ElementOrder own = body.view(node, i).ready_layout.order;
+    return own == no_order || own == narrowed || body.operand(node, i).op == Op::load;
   };
   const bool takes_any_order = wide.repeats == 0 && is_unordered(1) && is_unordered(2);
   const bool joins = takes_any_order && body.selector.has_masks();

@@ -18,6 +18,55 @@ int combined_table(Opcode opcode, int a, int b) {
                                  : ~a & b;
 }
 
+/// The truth table of `reg`, which bitwise operations make from `inputs`.
+int truth_table(const Loop& loop, Reg reg, const std::array<Reg, 3>& inputs) {
+  constexpr std::array<int, 3> columns{0xF0, 0xCC, 0xAA};
+  if (const auto* input = std::ranges::find(inputs, reg); input != inputs.end())
+    return columns[input - inputs.begin()];
+  const Inst& inst = loop[reg];
+  const int a = truth_table(loop, inst.sources[Inst::a], inputs);
+  const int b = truth_table(loop, inst.sources[Inst::b], inputs);
+  if (!inst.is(Native::ternary_logic)) return combined_table(inst.instruction->opcode, a, b);
+  const int tied = truth_table(loop, inst.sources[Inst::tied], inputs);
+  int table = 0;
+  for (int row = 0; row < 8; ++row)
+    table |= (inst.immediate >> (4 * (tied >> row & 1) + 2 * (a >> row & 1) + (b >> row & 1)) & 1) << row;
+  return table;
+}
+
+/// Three values from which bitwise operations in the step make both `a` and `b`, as far back as there are
+/// such.
+std::optional<std::array<Reg, 3>> three_inputs(const Loop& loop, Reg a, Reg b) {
+  constexpr int most_operations = 4;
+  const auto opened = [&](Scratch<Reg> regs, Reg reg) {
+    std::erase(regs, reg);
+    for (const Reg source : loop[reg].sources) {
+      if (source != no_reg && std::ranges::count(regs, source) == 0) regs.push_back(source);
+    }
+    return regs;
+  };
+  Scratch<Reg> inputs{a, b};
+  Scratch<Reg> found;
+  for (int round = 0; round < most_operations; ++round) {
+    Scratch<Reg> fewest;
+    for (const Reg reg : inputs) {
+      const Inst& inst = loop[reg];
+      if (inst.level != Level::step || inst.instruction == nullptr ||
+          !inst.instruction->is(traits::bitwise) || inst.sources[Inst::mask] != no_reg)
+        continue;
+      if (Scratch<Reg> next = opened(inputs, reg); fewest.empty() || next.size() < fewest.size())
+        fewest = std::move(next);
+    }
+    if (fewest.empty()) break;
+    inputs = std::move(fewest);
+    if (inputs.size() <= 3) found = inputs;
+  }
+  if (found.empty()) return std::nullopt;
+  // The overwritten source should be one that varies, and the memory source one that does not.
+  std::ranges::sort(found, std::greater{}, [&](Reg reg) { return std::pair(loop[reg].level, reg); });
+  return std::array{found.front(), found[found.size() / 3], found.back()};
+}
+
 /// `~x`, if that takes fewer instructions than `x`. An unsigned a > b flips the top bits of both before it
 /// compares them, where a <= b is max(a, b) == b.
 std::optional<Vec> cheaper_complement(Vec x) {
@@ -168,27 +217,13 @@ std::optional<Vec> X86Selector::on_mask_registers(Op op, Vec a, Vec b) {
   return from_mask(*this, native(opcode, Lane::u8, {.a = to_mask(a), .b = to_mask(b)}).reg, a.lane);
 }
 
-/// Two bitwise operations on three values are one instruction, even if the inner one has other uses.
+/// Any bitwise operations on three values are one instruction, even if the inner ones have other uses.
 std::optional<Vec> X86Selector::as_ternary_logic(Op op, Vec a, Vec b) {
-  constexpr std::array<int, 3> columns{0xF0, 0xCC, 0xAA};
-  for (const bool first : {true, false}) {
-    const Inst inner = loop()[(first ? a : b).reg];
-    if (inner.level != Level::step || inner.instruction == nullptr ||
-        !inner.instruction->is(traits::bitwise) || inner.is(Native::ternary_logic) ||
-        inner.sources[Inst::mask] != no_reg) {
-      continue;
-    }
-    // The overwritten source should be one that varies, and the memory source one that does not.
-    std::array<Reg, 3> regs{inner.sources[Inst::a], inner.sources[Inst::b], (first ? b : a).reg};
-    std::ranges::sort(regs, std::greater{}, [&](Reg reg) { return std::pair(loop()[reg].level, reg); });
-    const auto column = [&](Reg reg) { return columns[std::ranges::find(regs, reg) - regs.begin()]; };
-    const int table = combined_table(inner.instruction->opcode, column(inner.sources[Inst::a]),
-                                     column(inner.sources[Inst::b]));
-    const int whole =
-        first ? combined_table(op, table, column(b.reg)) : combined_table(op, column(a.reg), table);
-    return native(Native::ternary_logic, a.lane, {.tied = regs[0], .a = regs[1], .b = regs[2]}, whole & 0xFF);
-  }
-  return std::nullopt;
+  const std::optional<std::array<Reg, 3>> regs = three_inputs(loop(), a.reg, b.reg);
+  if (!regs) return std::nullopt;
+  const int table = combined_table(op, truth_table(loop(), a.reg, *regs), truth_table(loop(), b.reg, *regs));
+  const auto [tied, first, second] = *regs;
+  return native(Native::ternary_logic, a.lane, {.tied = tied, .a = first, .b = second}, table & 0xFF);
 }
 
 /// ~((y & bits) == 0) & x. If the bits cannot make a negative number, their sign is the factor that x needs.

@@ -16,22 +16,31 @@ void Writer::begin(Workspace& workspace) {
 }
 
 Xbyak::Address Writer::operand(const Address& address, const Xbyak::AddressFrame& size) {
-  Xbyak::RegExp start;
+  // Each register at each scale. Setting xbyak's bit fields anew for every operand stalls the processor.
+  static constexpr auto terms = [] {
+    std::array<std::array<Xbyak::RegExp, 4>, 2 * sizeof(void*)> all;
+    for (std::size_t reg = 0; reg < all.size(); ++reg) {
+      for (int shift = 0; shift < 4; ++shift) all[reg][shift] = {Word(static_cast<int>(reg)), 1 << shift};
+    }
+    return all;
+  }();
+  const auto from = [&](const Xbyak::RegExp& start) {
+    const Xbyak::RegExp offset(address.offset);
+    return size[address.index ? start + terms[address.index->number][vector::log2_of(address.scale)] + offset
+                              : start + offset];
+  };
   switch (address.base) {
-    case Address::Base::frame: start = stack_pointer; break;
-    case Address::Base::arguments: start = frame_.argument({}); break;
+    case Address::Base::frame: return from(terms[Xbyak::Operand::ESP][0]);
+    case Address::Base::arguments: return from(frame_.argument({}));
     case Address::Base::constants:
 #ifdef XBYAK64
       constants_.is_used = true;
       return size[Xbyak::util::rip + constants_.label + address.offset];
 #else
-      start = as_general(w_->allocator.read(constants_address_));
-      break;
+      return from(terms[w_->allocator.read(constants_address_).number][0]);
 #endif
-    default: start = as_general(address.reg);
+    default: return from(terms[address.reg.number][0]);
   }
-  if (address.index) start = start + as_general(*address.index) * address.scale;
-  return size[address.offset == 0 ? start : start + address.offset];
 }
 
 void Writer::point_to(Appendix& appendix, const Word& to) {
