@@ -43,8 +43,10 @@ View Keeper::chosen(Body& body, int size, bool in_tail) const {
   if (!in_tail) return mask;
   const Layout layout = body.views.layouts().canonical(size, 1, true);
   const Registers all = body.in_layout(mask, layout);
-  return body.views.define(
-      layout, 1, [&](int i) { return (body.vec(all, i, Lane::i8) & valid_lanes(body, layout, i)).reg; });
+  return body.views.define(layout, 1, [&](int i) {
+    const Vec valid = valid_lanes(body, layout, i);
+    return (body.vec(all, i, valid.lane) & valid).reg;
+  });
 }
 
 std::optional<Word> Keeper::by_compressing(Body& body, bool in_tail) const {

@@ -174,7 +174,7 @@ std::optional<Reg> X86Selector::condition(Vec mask) {
 /// So does one that is or-ed, by De Morgan's law: a select undoes the negation for nothing.
 std::optional<Vec> X86Selector::on_mask_registers(Op op, Vec a, Vec b) {
   const auto is_mask = [&](Vec x) {
-    return loop()[x.reg].is(Native::from_mask) && size_of(loop()[x.reg].lane) == x.size();
+    return loop()[x.reg].is(Native::from_mask) && size_of(loop()[x.reg].lane) == a.size();
   };
   if (!is_mask(a)) return std::nullopt;
   const auto is_negation = [&](Reg mask) { return loop()[mask].is(Native::mask_not); };
