@@ -191,18 +191,19 @@ class Tabulator {
     const int lookup = std::min(whole, bytewise);
     const std::uint64_t read = facts_[ref].read;
     // One that reads only some of the bits that the others do has to pay for an index of its own.
-    const int own_index = read == source.read ? 0 : index_cost(ref);
-    facts_[ref].is_looked_up = lookup + own_index <= facts_[ref].cost && !facts_[ref].is_address;
+    const bool pays =
+        read == source.read ? lookup <= facts_[ref].cost : lookup + index_cost(ref) < facts_[ref].cost;
+    facts_[ref].is_looked_up = pays && !facts_[ref].is_address;
     source.gain -= facts_[ref].is_looked_up ? lookup : facts_[ref].cost;
     if (facts_[ref].is_looked_up && std::exchange(source.index, read) != read) source.gain -= index_cost(ref);
   }
 
-  /// An index that is not a byte yet has to be packed, and one that is part of a byte cut out.
+  /// An index that is not a byte yet has to be packed, and one that is part of a byte shifted and masked.
   [[nodiscard]] int index_cost(Ref function) const {
     const Use& use = facts_[function];
     const Node& index = (*graph_)[use.source];
     const bool has_bits_above = static_cast<int>(std::bit_width(use.read)) < index.significant_bits;
-    return packing_cost(index) + (use.shift() % 8 != 0 ? 1 : 0) + (has_bits_above ? 1 : 0);
+    return packing_cost(index) + (use.shift() % 8 != 0 ? 2 : has_bits_above ? 1 : 0);
   }
 
   std::span<const std::byte> evaluate(Ref ref) {
