@@ -29,6 +29,9 @@ constexpr double most_idling = 1.6;
 /// What a tail costs beyond its body: for each register under a mask, or else for copies of the arrays.
 constexpr double cycles_of_mask = 6;
 constexpr double cycles_of_copy = 60;
+/// The short step is emitted up to three times, so a longer one than this costs more to compile than it
+/// saves.
+constexpr int longest_short_body = 160;
 /// No value is spread over more registers than this, unless the shortest step does that.
 constexpr int most_registers = 16;
 
@@ -53,6 +56,7 @@ struct Candidate {
 struct Timing {
   int step;
   double cycles;
+  int instructions;
 };
 
 bool reads_neighbours(const Candidate& candidate) {
@@ -267,11 +271,11 @@ class Search {
 
   /// The cycles of the short steps and the tail after a main loop, on average.
   [[nodiscard]] double ending_cycles(int main_step, const Timing& short_one) const {
-    const auto [step, cycles] = short_one;
+    const int step = short_one.step;
     // Without masks, a line that is shorter than the step goes through copies.
     const double tail = selector_->has_masks() ? cycles_of_mask * step * widest_ / width_
                                                : cycles_of_copy * step / typical_row;
-    return (main_step + step) * cycles / (2 * step) + tail;
+    return (main_step + step) * short_one.cycles / (2 * step) + tail;
   }
 
   /// Of the steps that have been estimated, the one that ends a line soonest. The rows of a plane are too
@@ -280,7 +284,7 @@ class Search {
     Timing chosen = timings_.front();
     if (program_->signature.shape == Shape::plane || analysis_.has_singles || has_windows_) return chosen;
     for (const Timing& each : timings_) {
-      if (each.step <= std::min(most, longest_step / 2) &&
+      if (each.step <= std::min(most, longest_step / 2) && each.instructions <= longest_short_body &&
           least_promise * ending_cycles(main_step, each) < ending_cycles(main_step, chosen))
         chosen = each;
     }
@@ -298,7 +302,7 @@ class Search {
     sink_invariants(draft.loop);
     OrderedBody body = order_body(draft.loop, draft.loop.body);
     if (geometry.lead_size == shortest_.lead_size && !geometry.is_dense)
-      timings_.push_back({geometry.step, body.estimate.cycles});
+      timings_.push_back({geometry.step, body.estimate.cycles, body.estimate.instructions});
     return {geometry, std::move(draft), std::move(body)};
   }
 
