@@ -33,6 +33,7 @@ target_sources(loopsmith PRIVATE
   reductions.cpp
   region_emitter.cpp
   regions.cpp
+  row_cost.cpp
   rows.cpp
   scalars.cpp
   schedule.cpp

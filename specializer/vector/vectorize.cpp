@@ -11,6 +11,7 @@
 
 #include "specializer/vector/lowering.hpp"
 #include "specializer/vector/reductions.hpp"
+#include "specializer/vector/row_cost.hpp"
 #include "specializer/vector/windows.hpp"
 
 namespace loopsmith::vector {
@@ -18,20 +19,10 @@ namespace {
 
 using ir::Node;
 
-/// Loops are compared on rows of about this many elements, so a long step pays for what it leaves over.
-constexpr double typical_row = 256;
 /// The model cannot tell smaller differences apart, so the shorter code wins them.
 constexpr double least_gain = 1.02;
-/// A longer step is lowered only if its lower bound promises this much, since few reach their bound.
-constexpr double least_promise = 1.065;
 /// How much more work an element may be in the short step than in a full one.
 constexpr double most_idling = 1.6;
-/// What a tail costs beyond its body: for each register under a mask, or else for copies of the arrays.
-constexpr double cycles_of_mask = 6;
-constexpr double cycles_of_copy = 60;
-/// The short step is emitted up to three times, so a longer one than this costs more to compile than it
-/// saves.
-constexpr int longest_short_body = 160;
 /// No value is spread over more registers than this, unless the shortest step does that.
 constexpr int most_registers = 16;
 
@@ -51,12 +42,6 @@ struct Candidate {
   Geometry geometry;
   Draft draft;
   OrderedBody body;
-};
-
-struct Timing {
-  int step;
-  double cycles;
-  int instructions;
 };
 
 bool reads_neighbours(const Candidate& candidate) {
@@ -105,6 +90,11 @@ class Search {
            work_at(width_ / (2 * rest_lead)) <= most_idling * work_at(shortest_.step))
       rest_lead *= 2;
     rest_ = rest_lead > rest_.lead_size ? led_by(rest_lead, rest_) : shortest_;
+    // The rows of a plane are too often shorter than any step but the shortest.
+    row_ = RowCost(
+        {.has_masks = selector.has_masks(),
+         .registers = static_cast<double>(widest_) / width_,
+         .may_lengthen = program.signature.shape != Shape::plane && !analysis_.has_singles && !has_windows_});
   }
 
   Vectorized run() {
@@ -162,7 +152,7 @@ class Search {
   void lengthen_short_step() {
     const Geometry main = best_.geometry;
     for (int most = main.step;; most /= 2) {
-      const int step = short_step_for(main.step, most).step;
+      const int step = row_.short_step(main.step, most);
       if (step == shortest_.step) return;
       const Geometry before = std::exchange(rest_, step == main.step ? main : shortest_);
       rest_.step = step;
@@ -269,40 +259,12 @@ class Search {
     return sizes_.empty() ? 1 : total / step;
   }
 
-  /// The cycles of the short steps and the tail after a main loop, on average.
-  [[nodiscard]] double ending_cycles(int main_step, const Timing& short_one) const {
-    const int step = short_one.step;
-    // Without masks, a line that is shorter than the step goes through copies.
-    const double tail = selector_->has_masks() ? cycles_of_mask * step * widest_ / width_
-                                               : cycles_of_copy * step / typical_row;
-    return (main_step + step) * short_one.cycles / (2 * step) + tail;
-  }
-
-  /// Of the steps that have been estimated, the one that ends a line soonest. The rows of a plane are too
-  /// often shorter than any but the shortest.
-  [[nodiscard]] Timing short_step_for(int main_step, int most) const {
-    Timing chosen = timings_.front();
-    if (program_->signature.shape == Shape::plane || analysis_.has_singles || has_windows_) return chosen;
-    for (const Timing& each : timings_) {
-      if (each.step <= std::min(most, longest_step / 2) && each.instructions <= longest_short_body &&
-          least_promise * ending_cycles(main_step, each) < ending_cycles(main_step, chosen))
-        chosen = each;
-    }
-    return chosen;
-  }
-
-  /// Less the ending that even the shortest step has.
-  [[nodiscard]] double row_cycles(int step, double cycles) const {
-    return (typical_row - (step - shortest_.step) / 2.0) * cycles / step +
-           ending_cycles(step, short_step_for(step, step)) - ending_cycles(shortest_.step, timings_.front());
-  }
-
   Candidate attempt(const Geometry& geometry) {
     Draft draft = lower_main(*program_, analysis_, geometry, rest_.step, *selector_);
     sink_invariants(draft.loop);
     OrderedBody body = order_body(draft.loop, draft.loop.body);
     if (geometry.lead_size == shortest_.lead_size && !geometry.is_dense)
-      timings_.push_back({geometry.step, body.estimate.cycles, body.estimate.instructions});
+      row_.add(geometry.step, body.estimate);
     return {geometry, std::move(draft), std::move(body)};
   }
 
@@ -314,8 +276,9 @@ class Search {
     const Estimate& known = best_.body.estimate;
     if (estimate.spills > 0 && known.spills == 0 && !may_spill) return std::nullopt;
     if ((estimate.spills == 0 && known.spills > 0 && !may_spill) ||
-        (estimate.instructions > known.instructions ? gain : 1) * row_cycles(geometry.step, estimate.cycles) <
-            row_cycles(best_.geometry.step, known.cycles))
+        (estimate.instructions > known.instructions ? gain : 1) *
+                row_.cycles(geometry.step, estimate.cycles) <
+            row_.cycles(best_.geometry.step, known.cycles))
       best_ = std::move(other);
     return estimate;
   } catch (const Refusal&) {
@@ -401,8 +364,8 @@ class Search {
       const double bound =
           (reads_neighbours(best_) && last.loads > last.throughput / 2 ? 1.5 : 2) * fill * last.throughput +
           machine.processor->overhead;
-      if (least_promise * row_cycles(geometry.step, bound) >=
-          row_cycles(best_.geometry.step, best_.body.estimate.cycles))
+      if (least_promise * row_.cycles(geometry.step, bound) >=
+          row_.cycles(best_.geometry.step, best_.body.estimate.cycles))
         return;
       // Enough accumulators that their chains take well under the time of the rest.
       const auto wanted = static_cast<int>(2 * geometry.accumulators * last.chain / last.throughput) + 1;
@@ -439,7 +402,7 @@ class Search {
   int reductions_ = 0;
   bool has_long_products_ = false;
   Candidate best_;
-  Scratch<Timing> timings_;  // Of the candidates that differ from the shortest in their step alone.
+  RowCost row_;  // Knows the candidates that differ from the shortest in their step alone.
 };
 
 }  // namespace

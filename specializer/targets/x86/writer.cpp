@@ -18,7 +18,8 @@ void Writer::begin(Workspace& workspace) {
 Xbyak::Address Writer::operand(const Address& address, const Xbyak::AddressFrame& size) {
   // Each register at each scale. Setting xbyak's bit fields anew for every operand stalls the processor.
   static constexpr auto terms = [] {
-    std::array<std::array<Xbyak::RegExp, 4>, 2 * sizeof(void*)> all;
+    constexpr std::size_t registers = sizeof(void*) == 8 ? 16 : 8;
+    std::array<std::array<Xbyak::RegExp, 4>, registers> all;
     for (std::size_t reg = 0; reg < all.size(); ++reg) {
       for (int shift = 0; shift < 4; ++shift) all[reg][shift] = {Word(static_cast<int>(reg)), 1 << shift};
     }
