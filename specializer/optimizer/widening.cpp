@@ -61,9 +61,10 @@ class Chain {
     return t.range.low < 0 && !t.node.is_load() ? 2 * size : size;
   }
 
-  /// Whether the kernel has `t` in the wide lanes anyway.
+  /// Whether the kernel has `t` in the wide lanes anyway. A channel may only seem to be, and be read where it
+  /// lies.
   [[nodiscard]] bool is_extended_elsewhere(const Term& t) const {
-    return uses_[t.ref()] > 1 &&
+    return uses_[t.ref()] > 1 && !t.is(Op::swizzle) &&
            std::ranges::any_of(std::array{lane_, ir::unsigned_of(lane_)}, [&](Lane lane) {
              const ir::Ref wide = Term(cast(lane, t)).ref();
              return wide < uses_.size() && uses_[wide] > 0;

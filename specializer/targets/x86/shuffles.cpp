@@ -235,9 +235,7 @@ class Shuffler {
     LaneMap packed{};
     int size = 0;
     for (int source = 0; source < sources.count(); ++source) {
-      std::uint64_t wanted = 0;
-      for (int i = 0; i < width_; ++i)
-        wanted |= map[i].reg() == sources[source] ? std::uint64_t{1} << map[i].byte() : 0;
+      const std::uint64_t wanted = bytes_wanted(map, sources[source]);
       const auto in_lane = static_cast<std::uint16_t>(wanted | wanted >> 16U | wanted >> 32U | wanted >> 48U);
       if (std::popcount(wanted | (*selector_)[sources[source]].zeros) < width_ ||
           std::popcount(in_lane) > std::min(lane_size / 2, lane_size - size))
@@ -490,6 +488,13 @@ class Shuffler {
     return permute_dwords(solve(built), dwords);
   }
 
+  /// A bit for each byte of `source` that is wanted anywhere.
+  [[nodiscard]] std::uint64_t bytes_wanted(const ByteMap& map, Reg source) const {
+    std::uint64_t wanted = 0;
+    for (int i = 0; i < width_; ++i) wanted |= map[i].reg() == source ? std::uint64_t{1} << map[i].byte() : 0;
+    return wanted;
+  }
+
   /// By lane of the result, a bit for each dword of `source` that it wants bytes of.
   [[nodiscard]] std::array<unsigned, 4> dwords_wanted(const ByteMap& map, Reg source) const {
     std::array<unsigned, 4> wanted{};
@@ -499,11 +504,16 @@ class Shuffler {
     return wanted;
   }
 
-  /// Whether one permute of dwords brings every byte to its lane. The other channels then find the same one.
+  /// Whether one permute of dwords brings every byte to its lane, along with other channels that can share
+  /// it.
   [[nodiscard]] bool takes_one_permute(const ByteMap& map, const SourceList& sources) const {
-    return sources.count() == 1 && std::ranges::all_of(dwords_wanted(map, sources[0]), [](unsigned dwords) {
-             return std::popcount(dwords) <= 4;
-           });
+    if (sources.count() != 1) return false;
+    unsigned all = 0;
+    for (const unsigned dwords : dwords_wanted(map, sources[0])) {
+      if (std::popcount(dwords) > 4) return false;
+      all |= dwords;
+    }
+    return std::popcount(bytes_wanted(map, sources[0])) < 4 * std::popcount(all);
   }
 
   /// Brings each dword to the lanes that want bytes of it, four to a lane at a time.
