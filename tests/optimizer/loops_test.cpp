@@ -53,6 +53,15 @@ TEST(Loops, LongChainsAndSumsRunSeveralRegistersAtOnce) {
   EXPECT_GE(Loop([](Result<float> total, In<float> x) { total = sum(x); }).step(), 32);
 }
 
+TEST(Loops, AnyLogicOnThreeValuesIsOneInstruction) {
+  const auto majority = [](Out<u32> out, In<u32> a, In<u32> b, In<u32> c) {
+    out = (a & b) | (a & c) | (b & c);
+  };
+  const Loop loop(majority, {.isa = Isa::avx512});
+  EXPECT_THAT(loop.kinds(), UnorderedElementsAre("vpternlogd"));
+  EXPECT_EQ(loop.per(16), 1);
+}
+
 TEST(Loops, SumOverARecurrenceDoesNotKeepEveryRound) {
   const auto rounds = [](Out<u16> out, In<u16> seed) {
     std::vector<Value<u16>> terms{seed};

@@ -83,5 +83,13 @@ TEST(Tables, EntriesThatFollowTheColumnAreLoadedByTheRegister) {
   EXPECT_LE(loop.per(8, "mov") + loop.per(8, "movzx"), 1);
 }
 
+TEST(Tables, AnEntryThatABlockSharesIsLoadedOnce) {
+  const Loop loop([](Out<float> out, In<i8> weight, Table<float, 4096> scales) {
+    out = cast<float>(weight) * scales[x() >> 5];
+  });
+  EXPECT_THAT(loop.kinds(), Each(Not(AnyOf("vpinsrd", "vinsertps", "vpextrq", "vmovss"))));
+  EXPECT_LE(loop.per(loop.step(), "vmovd"), std::max(loop.step() / 32, 1));
+}
+
 }  // namespace
 }  // namespace loopsmith::test
