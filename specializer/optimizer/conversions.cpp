@@ -137,8 +137,8 @@ Expr quadword_to_double(const Term& x) {
 
 /// Past 53 bits, the lowest 11 are folded into one sticky bit so that the double is exact.
 Expr quadword_to_float(const Term& x) {
-  const Expr size = cast(Lane::u64, x) + (is_signed(x.lane()) ? std::uint64_t{1} << 53U : 0);
-  const Expr folded = select((size >> (is_signed(x.lane()) ? 54 : 53)) == 0, x.like(0), x.like(0x7FF));
+  const Expr biased = cast(Lane::u64, x) + (is_signed(x.lane()) ? std::uint64_t{1} << 53U : 0);
+  const Expr folded = select((biased >> (is_signed(x.lane()) ? 54 : 53)) == 0, x.like(0), x.like(0x7FF));
   return cast(Lane::f64, (x | ((x & folded) + folded)) & ~folded);
 }
 

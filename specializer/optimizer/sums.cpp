@@ -471,7 +471,7 @@ Rewrite widening_product(const Term& t) {
   const Term a = t.a();
   const Term b = t.b();
   const bool are_words = a.is_free_in(2) && b.is_free_in(2);
-  if (a.fits(Lane::i16) && b.fits(Lane::i16) && !(are_words && b.varies() && a.ref() != b.ref())) {
+  if (a.fits(Lane::i16) && b.fits(Lane::i16) && !(are_words && b.varies() && !a.same_as(b))) {
     // With zero in one upper half, the other may hold anything: the next channel, or the sign of a 32-bit
     // value.
     const auto low_half = [](const Term& x) { return cast(Lane::u32, cast(Lane::u16, x)); };

@@ -23,7 +23,8 @@ std::optional<std::uint32_t> stream_to_align(const ir::Program& program, const L
       estimate.misaligned < estimate.cycles || !loop.gathers.empty() || loop.numbers_lanes ||
       loop.reads_position || loop.has_singles() || !steps_may_begin_anywhere(program))
     return std::nullopt;
-  // Aligning the narrowest array that the tail can also aligns the wider ones that begin as it does.
+  // Of the arrays that fill a register in one short step, the narrowest: that aligns wider ones too, if they
+  // begin as it does.
   std::optional<std::uint32_t> best;
   int least = loop.machine.width;
   for (std::uint32_t i = 0; i < loop.streams.size(); ++i) {

@@ -93,11 +93,11 @@ int alignment_of_steps(const Body& body) {
 
 /// An entry that serves a whole register of elements, as the scale of a block does, is loaded once for them.
 std::optional<View> read_shared_entries(Body& body, const Node& node) {
+  if (!node.varying || node.type.channels > 1) return std::nullopt;
   const int size = size_of(node.type.lane);
   const int width = body.geometry.width;
   const int run = std::min(equal_indices(body.program, node.operands[0]), alignment_of_steps(body));
-  if (!node.varying || node.type.channels > 1 || run < 2 || run * size < body.geometry.span)
-    return std::nullopt;
+  if (run < 2 || run * size < body.geometry.span) return std::nullopt;
   const Table table(body, node);
   Layouts& layouts = body.views.layouts();
   const Layout repeated{.order = layouts.order_of([&](int e) { return e / run * width + e * size % width; }),

@@ -213,19 +213,19 @@ Vec with_top_bit_flipped(Vec x) {
   return (x ^ top_bit(x.lane)).as_signed();
 }
 
+/// By a signed comparison. A test of the top bit alone is one of the sign.
+Vec unsigned_less(Vec a, Vec b) {
+  const Vec x = a.as_signed();
+  const Vec y = b.as_signed();
+  if (a.selector->splat_bits(y) == top_bit(a.lane)) return x.like(all_ones(a.lane)) < x;
+  if (a.selector->splat_bits(x) == top_bit(a.lane) - 1) return y < y.like(0);
+  return with_top_bit_flipped(a) < with_top_bit_flipped(b);
+}
+
 Vec less(Vec a, Vec b) {
   if (a.selector->has(Native::gt, a.lane)) return native(Native::gt, b.as(a.lane), a);
   if (is_float(a.lane)) a.selector->refuse("comparison", a.lane);
-  if (!is_signed(a.lane)) {
-    // A test of the top bit alone is one of the sign.
-    const Vec x = a.as_signed();
-    const Vec y = b.as(x.lane);
-    const Vec test = a.selector->splat_bits(y) == top_bit(a.lane) ? x.like(all_ones(a.lane)) < x
-                     : a.selector->splat_bits(x) == top_bit(a.lane) - 1
-                         ? y < y.like(0)
-                         : with_top_bit_flipped(a) < with_top_bit_flipped(b.as(a.lane));
-    return test.as(a.lane);
-  }
+  if (!is_signed(a.lane)) return unsigned_less(a, b.as(a.lane)).as(a.lane);
   const Vec difference = a - b;
   return sign_of(difference ^ ((a ^ b) & (difference ^ a)));
 }
