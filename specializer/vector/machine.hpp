@@ -31,7 +31,8 @@ class Opcode {
 /// Instructions that cost the same on every processor. A row of a processor's table gives that cost.
 enum class Work : std::uint8_t {
   logic,     ///< Integer addition and subtraction too.
-  saturate,  ///< Integer extremes, averages and comparisons too.
+  compare,   ///< Of integers of up to 32 bits, and their extremes and averages.
+  saturate,  ///< And other short work on integers that not every port does, such as magnitudes.
   shift,
   multiply,
   multiply_32,
@@ -43,7 +44,7 @@ enum class Work : std::uint8_t {
   divide_32,  ///< Square roots too.
   divide_64,
   shuffle,        ///< Within spans,
-  shuffle_bytes,  ///< and there by a table or with saturation.
+  shuffle_bytes,  ///< and there by any number of bytes, by a table or with saturation.
   permute,        ///< Across them.
   permute_bytes,
   blend,

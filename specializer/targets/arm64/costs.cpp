@@ -15,6 +15,7 @@ constexpr std::uint8_t v0 = 0b0001, v1 = 0b0010, v01 = 0b0011, v02 = 0b0101, v13
 constexpr std::array<std::array<Cost, 2>, work_count> costs{{
   // Neoverse N1   Neoverse V2
   {{{2, v01},      {2, v0123}}},     // logic
+  {{{2, v01},      {2, v0123}}},     // compare
   {{{4, v1},       {4, v13}}},       // saturate: shifts that round, saturate or accumulate
   {{{2, v1},       {2, v13}}},       // shift
   {{{4, v0},       {3, v02}}},       // multiply: of half a register

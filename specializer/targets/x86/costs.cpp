@@ -3,21 +3,22 @@
 namespace loopsmith::x86 {
 namespace {
 
-// AMD's four vector pipes, and Intel's ports 0, 1 and 5. The divider and AMD's mask pipes count as ports.
+// AMD's four vector pipes, and Intel's ports 0, 1 and 5. The divider counts as a port.
 constexpr std::uint8_t f03 = 0b1001, f12 = 0b0110, f01 = 0b0011, f23 = 0b1100, f0123 = 0b1111;
 constexpr std::uint8_t p0 = 0b001, p5 = 0b100, p01 = 0b011, p15 = 0b110, p05 = 0b101, p015 = 0b111;
-constexpr std::uint8_t divider = 0b1'0000, masks = 0b10'0000;
+constexpr std::uint8_t divider = 0b1'0000;
 
 // clang-format off
 // A row for each class of Work, in its order: latency, ports, and cycles on a port if more than one.
 constexpr std::array<std::array<Cost, 6>, work_count> costs{{
   // Zen 3          Zen 5             Skylake           the same, 64 bytes  Golden Cove      the same, 64 bytes
   {{{1, f0123},     {2, f0123},       {1, p015},        {1, p05},          {1, p015},        {1, p05}}},           // logic
-  {{{1, f01},       {2, f0123},       {1, p01},         {1, p0},           {1, p01},         {1, p0}}},            // saturate
-  {{{1, f12},       {2, f12},         {1, p01},         {1, p0},           {1, p01},         {1, p0}}},            // shift
-  {{{3, f03},       {3, f03},         {5, p01},         {5, p05},          {5, p01},         {5, p05}}},           // multiply
-  {{{3, f03},       {3, f03},         {10, p01, 2},     {10, p05, 2},      {10, p01, 2},     {10, p05, 2}}},       // multiply_32
-  {{{3, f03},       {3, f03},         {15, p01, 3},     {15, p05, 3},      {15, p01, 3},     {15, p05, 3}}},       // multiply_64
+  {{{1, f0123},     {2, f0123},       {1, p01},         {1, p0},           {1, p01},         {1, p0}}},            // compare
+  {{{1, f01},       {2, f03},         {1, p01},         {1, p0},           {1, p01},         {1, p0}}},            // saturate
+  {{{1, f12},       {2, f23},         {1, p01},         {1, p0},           {1, p01},         {1, p0}}},            // shift
+  {{{3, f03},       {3, f01},         {5, p01},         {5, p05},          {5, p01},         {5, p05}}},           // multiply
+  {{{3, f03},       {3, f01},         {10, p01, 2},     {10, p05, 2},      {10, p01, 2},     {10, p05, 2}}},       // multiply_32
+  {{{3, f03},       {3, f01},         {15, p01, 3},     {15, p05, 3},      {15, p01, 3},     {15, p05, 3}}},       // multiply_64
   {{{3, f23},       {2, f23},         {4, p01},         {4, p05},          {2, p15},         {4, p05}}},           // float_add
   {{{4, f01},       {4, f01},         {4, p01},         {4, p05},          {4, p01},         {4, p05}}},           // float_multiply
   {{{1, f01},       {2, f23},         {4, p01},         {4, p05},          {4, p01},         {4, p05}}},           // float_compare
@@ -29,8 +30,8 @@ constexpr std::array<std::array<Cost, 6>, work_count> costs{{
   {{{5, f12, 2},    {5, f12},         {3, p5},          {3, p5},           {3, p5},          {3, p5}}},            // permute
   {{{5, f12, 2},    {5, f12},         {5, p5, 2},       {5, p5, 2},        {4, p5},          {5, p5, 2}}},         // permute_bytes
   {{{1, f01},       {2, f01},         {2, p015, 2},     {2, p05, 2},       {3, p015, 3},     {3, p05, 3}}},        // blend
-  {{{4, f01},       {5, f01},         {3, p5},          {3, p5},           {3, p5},          {3, p5}}},            // to_mask
-  {{{1, f23},       {2, masks},       {1, p0},          {1, p0},           {1, p0},          {1, p0}}},            // mask_logic
+  {{{4, f01},       {5, f12},         {3, p5},          {3, p5},           {3, p5},          {3, p5}}},            // to_mask
+  {{{1, f23},       {2, f03},         {1, p0},          {1, p0},           {1, p0},          {1, p0}}},            // mask_logic
 }};
 // clang-format on
 

@@ -25,7 +25,7 @@ namespace loopsmith::x86 {
   if (between(mask_and, mask_not)) return Work::mask_logic;
   if ((row_traits & traits::mask_result) != 0 || opcode == sign_bits) return Work::to_mask;
   if (opcode == blend_by_vector) return Work::blend;
-  if (among({shuffle_bytes, pack})) return Work::shuffle_bytes;
+  if (between(pack, shuffle_bytes)) return Work::shuffle_bytes;
   if (between(unpack_low, shuffle_pair)) return Work::shuffle;
   if (between(permute, permute_pair_by_tied) && takes(Lane::u8, Lane::u16)) return Work::permute_bytes;
   if (between(broadcast, extend_eight_times)) return Work::permute;
@@ -43,6 +43,8 @@ namespace loopsmith::x86 {
     return Work::multiply;
   if (between(shl_by_immediate, shr_by_scalar) || among({Op::shl, Op::shr, Op::rotl, Op::rotr}))
     return Work::shift;
+  if (among({Op::min, Op::max, Op::eq, gt, Op::average}) && !takes(Lane::u64, Lane::i64))
+    return Work::compare;
   return among({Op::add, Op::sub}) ? Work::logic : Work::saturate;
 }
 
