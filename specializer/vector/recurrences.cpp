@@ -1,6 +1,8 @@
 #include "specializer/vector/recurrences.hpp"
 
 #include <algorithm>
+#include <optional>
+#include <utility>
 
 #include "specializer/vector/operations.hpp"
 
@@ -19,11 +21,16 @@ struct Elements {
   }
 };
 
-Layout padded_layout(Body& body, Type type) {
+/// With `is_paired`, the even and the odd elements of each two registers have one each.
+Layout padded_layout(Body& body, Type type, bool is_paired = false) {
   const int size = size_of(type.lane);
   const int pitch = power_at_least(type.size());
   const int total = body.geometry.step * pitch;
-  return {.order = body.views.layouts().order_of([&](int e) { return e * pitch; }),
+  const int count = body.geometry.width / pitch;
+  const auto place_of = [&](int e) {
+    return is_paired ? (e & -2 * count) + e % 2 * count + e / 2 % count : e;
+  };
+  return {.order = body.views.layouts().order_of([&](int e) { return place_of(e) * pitch; }),
           .channel = ChannelOffsets::of(type.channels, [&](int c) { return c * size; }),
           .lane_size = static_cast<std::uint8_t>(size),
           .per_group = static_cast<std::uint16_t>(std::max(total / body.geometry.width, 1)),
@@ -36,6 +43,20 @@ Elements elements_of(Body& body, View& view, Type type) {
   Elements elements{{}, power_at_least(type.size()), body.geometry.width};
   for (int i = 0; i < layout.registers(); ++i) elements.registers.push_back(body.views.reg(list, i));
   return elements;
+}
+
+bool is_extension(const Body& body, const Node& node) {
+  return node.op == Op::cast && is_integer(node.type.lane) && is_integer(body.operand(node, 0).type.lane) &&
+         body.operand(node, 0).type.size() < node.type.size();
+}
+
+/// A term is extended straight into the layout of its scan.
+Registers term_in(Body& body, ir::Ref term, const Layout& layout) {
+  const Node& node = body.program[term];
+  if (!is_extension(body, node) || !body.operand(node, 0).may_be_negative() ||
+      !body.selector.has(Op::shr, ir::signed_of(node.type.lane)))
+    return body.views.in_layout(body.values[term], layout);
+  return body.views.sign_extended(body.view(node, 0), layout).ready;
 }
 
 /// Register `index` of `count` elements of `type`, padded, where byte b of element e is `pick(e, b)`.
@@ -61,79 +82,101 @@ Reg repeated(Selector& selector, Type type, int index, const Elements& from, int
                     [&](int, int b) { return from.at(element, b); });
 }
 
-/// The inclusive scan of the `count` elements in one register. Shifts double the distance within each span,
-/// and then the last element of each group of spans goes to the group after it.
-Vec scan_register(Op op, Type type, Vec x, int count) {
-  Selector& selector = *x.selector;
-  const int pitch = power_at_least(type.size());
-  const int per_span = std::max(selector.machine().span() / pitch, 1);
-  const bool is_idempotent = op != Op::add && op != Op::bit_xor;
-  for (int distance = 1; distance < count; distance *= 2) {
-    const Reg earlier = rearranged(selector, type, 0, count, [&](int e, int b) {
-      const bool is_near = distance < per_span;
-      const bool has_source = is_near ? e % per_span >= distance : (e & distance) != 0;
-      const int source = !has_source ? e : is_near ? e - distance : (e & -distance) - 1;
-      return has_source || is_idempotent ? Pick(x.reg, source * pitch + b) : Pick::zero();
-    });
-    x = apply(op, x, {&selector, earlier, x.lane});
-  }
-  return x;
-}
-
 /// Inclusive scans of one register after another, each of which goes on from the one before.
 struct Scanner {
-  static constexpr int slots = 4;  // Elements in a span, where whole groups of registers are scanned.
-
-  Vec scan(Vec x) {
-    Selector& selector = *x.selector;
-    const Vec local = scan_register(op, type, x, count);
-    const Vec whole = apply(op, local, before);
-    // From the register's own total, so that only one operation waits for the register before.
-    const Reg total =
-        repeated(selector, type, 0, {{local.reg}, power_at_least(type.size()), selector.width()}, count - 1);
-    before = apply(op, before, {&selector, total, type.lane});
-    return whole;
+  Scratch<Vec> scan(Scratch<Vec> values) {
+    // Sliding would round floats differently in each lane.
+    if (values.size() > 1 && is_integer(type.lane)) {
+      if (count == 2 * per_span()) return scan_by_sliding(std::move(values), per_span());
+      if (count > per_span() && pitch() >= 4) return scan_by_sliding(std::move(values), 1);
+    }
+    for (Vec& each : values) {
+      const Vec local = scan_groups(each, count);
+      each = apply(op, local, before);
+      // From the register's own total, so that only one operation waits for the register before.
+      before = apply(op, before, last_of(local));
+    }
+    return values;
   }
 
-  /// Brent and Kung's scan of integer sums: neighbours are added, and only half as many registers scanned.
-  /// Pairs stay in their span, so the last register has the total of each span of the four.
-  Scratch<Vec> scan_in_pairs(const Scratch<Vec>& values) {
-    const int spans = count / slots;
-    if (values.size() == 1) {
-      const Vec totals =
-          scan(moved([&](int e) { return std::pair(values[0], e % spans * slots + e / spans); }));
-      return {moved([&](int e) { return std::pair(totals, e % slots * spans + e / slots); })};
+  /// Scans each `group` elements by themselves. In each round, the last element of a run goes to the run
+  /// after it. Short runs are moved on whole instead, which takes only a shift.
+  [[nodiscard]] Vec scan_groups(Vec x, int group) const {
+    for (int distance = 1; distance < group; distance *= 2) {
+      const bool shifts = distance < per_span() && pitch() < 4;
+      const Vec earlier = moved([&](int e) {
+        const bool has_source = shifts ? e % per_span() >= distance : (e & distance) != 0;
+        const int source = shifts ? e - distance : (e & -distance) - 1;
+        return has_source || is_idempotent() ? Source({x, has_source ? source : e}) : std::nullopt;
+      });
+      x = apply(op, x, earlier);
     }
-    Scratch<Vec> odd;
-    Scratch<Vec> pairs;
-    for (std::size_t i = 0; i < values.size(); i += 2) {
-      const auto every_other = [&](int parity) {
-        return moved(
-            [&](int e) { return std::pair(values[i + e % slots / 2], (e & -slots) + e % 2 * 2 + parity); });
-      };
-      const Vec even = every_other(0);
-      pairs.push_back(even + odd.emplace_back(every_other(1)));
+    return x;
+  }
+
+  /// Each `group` of elements takes in, by doubling, a window of one register's worth that lies before it; a
+  /// single element is the last of its own window. All that comes before the window is then in the same lane
+  /// of the register before.
+  Scratch<Vec> scan_by_sliding(Scratch<Vec> values, int group) {
+    Scratch<Vec> windows;
+    for (Vec& each : values) {
+      each = scan_groups(each, group);
+      windows.push_back(moved([&](int e) { return std::pair(each, e | (group - 1)); }));
     }
-    Scratch<Vec> sums;
-    for (std::size_t i = 0; const Vec through_odd : scan_in_pairs(pairs)) {
-      const Vec through_even = through_odd - odd[i++];
-      for (const int half : {0, slots / 2}) {
-        sums.push_back(moved([&](int e) {
-          return std::pair(e % 2 == 0 ? through_even : through_odd, (e & -slots) + half + e % slots / 2);
-        }));
+    // The window of a further register, with nothing in it, gives the total sooner than the last result does.
+    const Vec nothing = before.like(ir::identity_of(op, type.lane));
+    if (group > 1) windows.push_back(nothing);
+    for (int distance = group, lag = group > 1 ? group : 0; distance < count; distance *= 2, lag = 0) {
+      Vec previous = nothing;
+      for (Vec& each : windows) {
+        const auto delayed = [&](int by) {
+          return moved([&](int e) { return std::pair(e < by ? previous : each, (e - by + count) % count); });
+        };
+        const Vec later = delayed(lag);
+        previous = std::exchange(each, apply(op, later, delayed(lag + distance)));
       }
+    }
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      before = apply(op, windows[i], before);
+      values[i] = group > 1 ? apply(op, values[i], before) : before;
+    }
+    before = group > 1 ? apply(op, windows.back(), before) : last_of(before);
+    return values;
+  }
+
+  /// One round of Brent and Kung's scan, on sums of integers that have even and odd elements apart:
+  /// neighbours are added, and only half as many registers scanned.
+  Scratch<Vec> scan_in_pairs(const Scratch<Vec>& values) {
+    Scratch<Vec> pairs;
+    for (std::size_t i = 0; i < values.size(); i += 2) pairs.push_back(values[i] + values[i + 1]);
+    Scratch<Vec> sums;
+    for (const Vec through_odd : scan(std::move(pairs))) {
+      sums.push_back(through_odd - values[sums.size() + 1]);
+      sums.push_back(through_odd);
     }
     return sums;
   }
 
-  /// A register whose element e is the one that `source(e)` names in another.
-  template <class Source>
-  [[nodiscard]] Vec moved(Source source) const {
+  /// An element of a register, or none.
+  using Source = std::optional<std::pair<Vec, int>>;
+
+  /// A register whose element e is `source(e)`, or zero.
+  template <class Function>
+  [[nodiscard]] Vec moved(Function source) const {
     const Reg reg = rearranged(*before.selector, type, 0, count, [&](int e, int b) {
-      return Pick(source(e).first.reg, source(e).second * power_at_least(type.size()) + b);
+      const Source from = source(e);
+      return from ? Pick(from->first.reg, from->second * pitch() + b) : Pick::zero();
     });
     return {before.selector, reg, type.lane};
   }
+
+  [[nodiscard]] Vec last_of(Vec x) const {
+    return {x.selector, repeated(*x.selector, type, 0, {{x.reg}, pitch(), x.selector->width()}, count - 1),
+            x.lane};
+  }
+  [[nodiscard]] int pitch() const { return power_at_least(type.size()); }
+  [[nodiscard]] int per_span() const { return std::max(before.selector->machine().span() / pitch(), 1); }
+  [[nodiscard]] bool is_idempotent() const { return op != Op::add && op != Op::bit_xor; }
 
   Op op;
   Type type;
@@ -196,46 +239,38 @@ View State::scanned(Body& body) {
   Selector& selector = body.selector;
   const auto& [effect, terms, op] = *recurrence_;
   const Type type = body.program[node()].type;
-  const Layout layout = padded_layout(body, type);
-  const int pitch = power_at_least(type.size());
-  const int count = std::min(body.geometry.step, selector.width() / pitch);
-  Scratch<Elements> addends;
-  for (const Recurrence::Term& term : terms)
-    addends.push_back(elements_of(body, body.values[term.value], type));
-
+  const int per_register = selector.width() / power_at_least(type.size());
+  const bool can_subtract = op == Op::add && is_integer(type.lane);
+  // Narrower terms come apart into even and odd ones as they are extended.
+  const bool is_paired = can_subtract && body.geometry.step > per_register && per_register >= 4 &&
+                         std::ranges::all_of(terms, [&](const Recurrence::Term& term) {
+                           return is_extension(body, body.program[term.value]);
+                         });
+  const Layout layout = padded_layout(body, type, is_paired);
   Scratch<Vec> own(layout.registers());
-  for (std::size_t i = 0; i < own.size(); ++i) {
-    for (std::size_t n = 0; n < terms.size(); ++n) {
-      const Vec term{&selector, addends[n].registers[i], type.lane};
+  for (std::size_t n = 0; n < terms.size(); ++n) {
+    const Registers addends = term_in(body, terms[n].value, layout);
+    for (int i = 0; i < layout.registers(); ++i) {
+      const Vec term = body.vec(addends, i, type.lane);
       own[i] = terms[n].is_subtracted ? (n == 0 ? term.like(0) : own[i]) - term
                : n == 0               ? term
                                       : apply(op, own[i], term);
     }
   }
 
-  Scanner scanner{op, type, count, {&selector, carried_[0], type.lane}};
-  const bool can_subtract = op == Op::add && is_integer(type.lane);
-  // Pairing saves the rounds that cross spans. With more elements in a span, its shuffles cost too much.
-  const bool pairs = can_subtract && pitch * Scanner::slots == body.geometry.span && count > Scanner::slots &&
-                     own.size() % Scanner::slots == 0;
-  Scratch<Vec> inclusive;
-  Sequence exclusive;
-  for (auto next = own.begin(); next != own.end();) {
-    const Vec before = scanner.before;
-    for (const Vec whole :
-         pairs ? scanner.scan_in_pairs({next, next + Scanner::slots}) : Scratch<Vec>{scanner.scan(*next)}) {
-      const auto previous = [&](int e) {
-        return e == 0 ? std::pair(before, selector.width() / pitch - 1) : std::pair(whole, e - 1);
-      };
-      inclusive.push_back(whole);
-      exclusive.push_back((can_subtract ? whole - *next : scanner.moved(previous)).reg);
-      ++next;
-    }
-  }
+  const Vec first{&selector, carried_[0], type.lane};
+  Scanner scanner{op, type, std::min(body.geometry.step, per_register), first};
+  const Scratch<Vec> inclusive = is_paired ? scanner.scan_in_pairs(own) : scanner.scan(own);
   assign(body, 0, scanner.before.reg);
   body.values[effect.value] =
       body.views.define(layout, type.channels, [&](int i) { return inclusive[i].reg; });
-  return body.views.define(layout, type.channels, [&](int i) { return exclusive[i]; });
+  return body.views.define(layout, type.channels, [&](int i) {
+    const auto previous = [&](int e) {
+      return e > 0 ? std::pair(inclusive[i], e - 1)
+                   : std::pair(i > 0 ? inclusive[i - 1] : first, per_register - 1);
+    };
+    return (can_subtract ? inclusive[i] - own[i] : scanner.moved(previous)).reg;
+  });
 }
 
 /// All elements but the last of the tail are cleared, and that one is then spread over the register.

@@ -59,6 +59,48 @@ TEST_P(States, GivePrefixSums) {
   check_prefix_sums<float, 2>(options(Precision::fast));
 }
 
+template <class Wide, class Narrow>
+void check_widening_sums(const Options& options) {
+  static const Kernel kernel{"offsets", [](Out<Wide> starts, Out<Wide> ends, In<Narrow> gains,
+                                           In<Narrow> losses, State<Wide> total) {
+                               starts = total;
+                               total = total + cast<Wide>(gains) - cast<Wide>(losses);
+                               ends = total;
+                             }};
+  compare(options, kernel, [](auto& s) {
+    const auto starts = s.array(Wide{});
+    const auto ends = s.array(Wide{});
+    const auto gains = s.array(Narrow{});
+    const auto losses = s.array(Narrow{});
+    Wide* total = s.values(Wide{});
+    s.call(starts, ends, gains, losses, total);
+    s.each([&](int x, int y) {
+      starts(x, y) = *total;
+      ends(x, y) = *total += static_cast<Wide>(gains(x, y) - std::int64_t{losses(x, y)});
+    });
+  });
+}
+
+TEST_P(States, SumNarrowerTerms) {
+  check_widening_sums<uint16_t, uint8_t>(options());
+  check_widening_sums<uint32_t, int16_t>(options());
+  check_widening_sums<uint64_t, int32_t>(options());
+}
+
+TEST_P(States, GiveRunningExtremes) {
+  static const Kernel kernel{"least", [](Out<int32_t> out, In<int32_t> in, State<int32_t> least) {
+                               least = min(least, in);
+                               out = least;
+                             }};
+  compare(options(), kernel, [](auto& s) {
+    const auto out = s.array(int32_t{});
+    const auto in = s.array(int32_t{});
+    int32_t* least = s.values(int32_t{});
+    s.call(out, in, least);
+    s.each([&](int x, int y) { out(x, y) = *least = std::min(*least, in(x, y)); });
+  });
+}
+
 TEST_P(States, CarriedValuesStartAnewInEveryRow) {
   static const Kernel kernel{
       "peaks", [](Out<int16_t> before, Out<uint32_t> blur, In<int16_t> in, Uniform<int16_t> floor) {
