@@ -80,8 +80,7 @@ Word entry_address(Body& body, const Table& table, const View& index, int elemen
   const int bytes = together * size;
   Word word = lowest_lane({&selector, body.views.in_sequence(index, (element - place) * size, bytes),
                            integer_lane(bytes, false)});
-  const int word_bits = 8 * selector.machine().word_size;
-  if (together > 1) word = word << (word_bits - 8 * size * (place + 1)) >> (word_bits - 8 * size);
+  if (together > 1) word = bytes_of(word, place * size, size);
   return word * table.pitch +
          (piece.table != no_reg ? Word{&selector, piece.table} : table.address(selector));
 }

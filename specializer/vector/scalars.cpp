@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <numeric>
 #include <optional>
+#include <utility>
 
 namespace loopsmith::vector {
 
@@ -67,8 +68,12 @@ Linear linear_form(Word word, std::pair<Level, int> innermost, int budget) {
 Reg add_access(Selector& selector, Inst access) {
   constexpr int deepest = 8;
   constexpr int largest_scale = 8;
-  const Reg address = access.sources[Inst::a];
+  Reg address = access.sources[Inst::a];
   if (address == no_reg) return selector.add(access);
+  if (Reg& index = access.sources[Inst::b]; access.kind == Kind::fetch && index != no_reg) {
+    if (selector.machine().indexes_arrays) return selector.add(access);
+    address = (Word{&selector, address} + Word{&selector, std::exchange(index, no_reg)}).reg;
+  }
   const auto [outer, inner, scale, constant] =
       linear_form({&selector, address}, depth_of(selector[address]), deepest);
   access.displacement = static_cast<std::int32_t>(constant);
@@ -141,6 +146,17 @@ Word fetch_word(Word address, std::uint32_t stream, int offset, int size) {
                                                            .id = stream})};
 }
 
+Word bytes_of(Word word, int first, int size) {
+  Selector& selector = *word.selector;
+  const Word lowered = word >> (8 * first);
+  if (first + size == selector.machine().word_size) return lowered;
+  if (size < 4) return lowered & ((1 << (8 * size)) - 1);
+  return {&selector, selector.add({.kind = Kind::transfer,
+                                   .bank = Bank::general,
+                                   .size = 4,
+                                   .sources = {no_reg, no_reg, lowered.reg, no_reg}})};
+}
+
 Word lowest_lane(Vec x) {
   const Word word{
       x.selector,
@@ -149,7 +165,7 @@ Word lowest_lane(Vec x) {
            .bank = Bank::general,
            .size = static_cast<std::uint8_t>(std::max(x.size(), 4)),
            .sources = {no_reg, no_reg, x.selector->in_bank(x.selector->bank_for(Lane::u8), x.reg), no_reg}})};
-  return x.size() < 4 ? word & static_cast<int>(ir::all_ones(ir::unsigned_of(x.lane))) : word;
+  return x.size() < 4 ? bytes_of(word, 0, x.size()) : word;
 }
 
 Reg to_vector(Word word, int size) {

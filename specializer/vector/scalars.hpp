@@ -23,11 +23,13 @@ struct Word {
 [[nodiscard]] Word compute(Op op, Word a, int b);
 
 /// Adds a load, fetch or store. Constants in its address become the displacement, so neighbours share the
-/// rest, and what changes most often becomes the index.
+/// rest, and what changes most often becomes the index, unless a fetch comes with one.
 [[nodiscard]] Reg add_access(Selector& selector, Inst access);
 /// The `size` bytes at an offset from an address in a stream.
 [[nodiscard]] Word fetch_word(Word address, std::uint32_t stream, int offset, int size = 4);
 
+/// `size` bytes of a word, from byte `first` on.
+[[nodiscard]] Word bytes_of(Word word, int first, int size);
 /// The lowest lane of `x`, read without sign.
 [[nodiscard]] Word lowest_lane(Vec x);
 /// A vector that has the word's lowest `size` bytes at the bottom.

@@ -239,7 +239,8 @@ void SequenceEmitter::emit_transfer(Reg reg) {
   const Bank bank = w_->loop[source].bank;
   if (bank != inst.bank && bank != Bank::general && inst.bank != Bank::general) return through_stack(reg);
   const Register from = read(source);
-  if (bank == inst.bank) return w_->writer.copy(destination(reg, inst, no_reg), from);
+  if (bank == inst.bank && bank != Bank::general)
+    return w_->writer.copy(destination(reg, inst, no_reg), from);
   w_->writer.copy(sized(write(reg), std::min<int>(inst.size, w_->word_size)), from);
 }
 
