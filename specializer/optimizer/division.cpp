@@ -164,25 +164,28 @@ Expr corrected(Expr quotient, Expr rest, Expr divisor) {
   return quotient + cast(quotient.type().lane, divisor - 1 < rest);
 }
 
-/// Long division of u64 numbers in two digits, each estimated in doubles. The reciprocal is made too small by
-/// more than all the roundings together, so that no remainder is negative.
-Expr long_quotient(const Term& x, Expr divisor) {
+/// A digit of a long division of u64 numbers: about `rest` / `divisor` / 2^place, which has to be below 2^40,
+/// or below 2^32 if the place is positive. The reciprocal is made too small by more than all the roundings
+/// together, so that no remainder is negative.
+Expr estimated_digit(const Term& rest, Expr divisor, int place) {
   const Expr real = cast(Lane::f64, divisor);
   const Expr reciprocal = select(real == 0, 0, (1 - 0x1p-46) / max(real, 1));
+  const Expr estimate = cast(Lane::f64, rest) * (reciprocal * std::ldexp(1.0, -place));
+  if (rest.target().has_conversion(Lane::f64, Lane::u64)) return cast(Lane::u64, estimate);
+  // Adding 2^52 leaves a whole number in the low bits, which may have been rounded up.
+  const bool floors = rest.target().has(Op::floor, Lane::f64);
+  const Expr sum = (floors ? floor(estimate) : estimate) + 0x1p52;
+  const Expr bits = bit_cast(sum.type().with(Lane::u64), sum);
+  return (floors ? bits : bits - cast(Lane::u64, estimate < sum - 0x1p52)) &
+         (UINT64_MAX >> (place > 0 ? 32 : 24));
+}
+
+/// In two digits. With a conversion to u64, the first can have any size.
+Expr long_quotient(const Term& x, Expr divisor) {
   const int shift = x.target().has_conversion(Lane::f64, Lane::u64) ? 0 : 32;
-  const auto digit = [&](Expr rest, int place) {
-    const Expr estimate = cast(Lane::f64, rest) * (reciprocal * std::ldexp(1.0, -place));
-    if (shift == 0) return cast(Lane::u64, estimate);
-    // Adding 2^52 leaves a whole number in the low bits, which may have been rounded up.
-    const bool floors = x.target().has(Op::floor, Lane::f64);
-    const Expr sum = (floors ? floor(estimate) : estimate) + 0x1p52;
-    const Expr bits = bit_cast(x.node.type, sum);
-    return (floors ? bits : bits - cast(Lane::u64, estimate < sum - 0x1p52)) &
-           (UINT64_MAX >> (place > 0 ? 32 : 24));
-  };
-  const Expr first = digit(x, shift);
+  const Expr first = estimated_digit(x, divisor, shift);
   const Expr rest = x - (first * (divisor & (UINT64_MAX >> shift)) << shift);
-  const Expr second = digit(rest, 0);
+  const Expr second = estimated_digit(rest, divisor, 0);
   return corrected((first << shift) + second, rest - second * divisor, divisor);
 }
 
@@ -192,8 +195,22 @@ Expr reciprocal_quotient(const Term& x, Expr divisor) {
   return corrected(estimate, x - estimate * divisor, divisor);
 }
 
-/// Likewise for words, twice as many of which fit a register as floats do. The product of x + 1 is not too
-/// low at all while x times the divisor fits a word; a divisor above x gives 0 in any case.
+/// Likewise with the multiplier of by_high_product(), rounded down. For magnitudes, which are at most 2^63,
+/// that needs no correction.
+Expr multiplier_quotient(const Term& x, const Term& divisor) {
+  const Expr shift = 63 - countl_zero(divisor | 1);
+  Expr rest = divisor.like(1) << shift;
+  Expr multiplier = divisor.like(0);
+  for (int round = 0; round < 2; ++round) {
+    const Expr digit = estimated_digit(rest, divisor, -32);
+    multiplier = (multiplier << 32) + digit;
+    rest = (rest << 32) - digit * divisor;
+  }
+  return mul_high(x + 1, corrected(multiplier, rest - 1, divisor)) >> shift;
+}
+
+/// By a reciprocal for words too, twice as many of which fit a register as floats do. The product of x + 1 is
+/// not too low at all while x times the divisor fits a word; a divisor above x gives 0 in any case.
 Expr word_quotient(const Term& dividend, const Term& divisor) {
   const Expr x = cast(Lane::u16, dividend);
   const Expr d = cast(Lane::u16, divisor);
@@ -386,7 +403,8 @@ constexpr std::array rules{
        b.fits(Lane::u16) && t.target().cost(Op::mul_high, Lane::u16) == 1, word_quotient(a, b)),
   RULE(divide_as_floats, div, integers, t.target().has_ieee_floats(), float_quotient(a, b)),
   RULE(divide_by_reciprocal, div, quadwords, must_emulate(t) && a.varies() && !b.varies() &&
-       !t.target().has_conversion(Lane::f64, Lane::u64), by_magnitudes(a, b, reciprocal_quotient)),
+       !t.target().has_conversion(Lane::f64, Lane::u64), 
+       is_signed(t.lane()) ? by_magnitudes(a, b, multiplier_quotient) : reciprocal_quotient(a, b)),
   RULE(long_division, div, quadwords, must_emulate(t), by_magnitudes(a, b, long_quotient)),
 
   RULE(normalized_one, mul_norm, normalized, b.has_bits(UINT64_MAX), a),
