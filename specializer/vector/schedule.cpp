@@ -45,7 +45,10 @@ OrderedBody cheapest_order(const Loop& loop, const Sequence& effects) {
     best = std::move(body);
     order = std::move(other);
   };
-  if (best.pressure.spills + best.pressure.reloads > 0) {
+  // Invariants that are left without a register count only if the loop waits for its loads.
+  const bool is_bound_by_loads = best.estimate.loads > best.estimate.arithmetic;
+  if (best.pressure.spills + best.pressure.reloads + (is_bound_by_loads ? best.pressure.invariant_loads : 0) >
+      0) {
     const Sequence apart = depth_first(loop, source_order, effects);
     consider(apart);
     if (is_stalled(best)) consider(in_lockstep(loop, source_order, apart));
