@@ -137,8 +137,11 @@ View load_bitmap(Body& body, const BitString& string, int size, bool bit) {
                 : std::nullopt)
       return (bit ? *mask : ~*mask).reg;
 
-    // Each lane gets the part of the bitmap that has its bit, and tests that bit.
-    const int part = std::min({size, 4, string.word_size()});
+    // Each lane gets the part of the bitmap that has its bit, and tests that bit. Quadwords would need too
+    // many constants for that, so their bits are shifted into the sign.
+    const bool shifts =
+        size == 8 && word_bits == 64 && !selector.has_masks() && selector.has(Op::shl, Lane::u64);
+    const int part = shifts ? size : std::min({size, 4, string.word_size()});
     ByteMap map{};
     Bytes tested{};
     for_each_lane(body, layout, i, [&](int e, int at) {
@@ -149,6 +152,14 @@ View load_bitmap(Body& body, const BitString& string, int size, bool bit) {
         if (b % part == byte % part) tested[at + b] = static_cast<std::uint8_t>(1U << (e % 8));
       }
     });
+    if (shifts) {
+      int last = 0;
+      for_each_lane(body, layout, i, [&](int e, int) { last = std::max(last, e); });
+      const Vec words{&selector, selector.shuffle(map, selector.width()), Lane::i64};
+      const Vec raised = shifted_left(body, layout, i, words, [&](int e) { return last - e; })
+                         << (63 - last % 64);
+      return (bit ? raised < raised.like(0) : raised.like(-1) < raised).reg;
+    }
     const Lane lane = integer_lane(selector.has_masks() ? size : std::min(size, 4), false);
     const Vec own{&selector, selector.constant(tested), lane};
     return apply(Op::eq, Vec{&selector, selector.shuffle(map, selector.width()), lane} & own,

@@ -22,7 +22,8 @@ Vec swapped_dwords(Vec x) {
 /// A shift by all but the sign, which bytes and quadwords may lack.
 Vec spread_sign(Vec x) {
   const Vec value = x.as_signed();
-  if (x.size() == 1 || x.selector->has(Op::lt, value.lane)) return (value < value.like(0)).as(x.lane);
+  if (x.size() == 1 || (x.size() == 8 && x.selector->has(Native::gt, value.lane)))
+    return (value < value.like(0)).as(x.lane);
   const Vec upper = x.as(Lane::i32) >> 31;
   if (x.selector->width() == 8) return native(Native::unpack_high, upper.as(Lane::u32), upper).as(x.lane);
   return native(Native::shuffle_dwords, upper.as(Lane::u32), 0b11'11'01'01).as(x.lane);

@@ -85,25 +85,35 @@ std::optional<Vec> cheaper_complement(Vec x) {
   return apply(Op::eq, apply(Op::max, *a, *b), *b).as(x.lane);
 }
 
+/// A number whose sign is a mask, or the opposite of one.
+struct Sign {
+  Vec number;
+  bool is_opposite;
+};
+
 /// A blend reads only the top bit of each lane of its mask, or for words that of each byte. So a number can
 /// stand for the test of its sign.
+std::optional<Sign> sign_behind(Vec mask) {
+  const Selector& selector = *mask.selector;
+  const Inst& test = selector[mask.reg];
+  const auto source = [&](Inst::Source which) { return Vec{mask.selector, test.sources[which], test.lane}; };
+  if (!is_signed(test.lane) || size_of(test.lane) != mask.size() || mask.size() == 2) return std::nullopt;
+  if (test.is(Native::shr_by_immediate) || (test.is(Native::gt) && selector.splat_bits(source(Inst::a)) == 0))
+    return Sign{source(Inst::b), false};
+  if (test.is(Native::gt) && selector.splat_bits(source(Inst::b)) == ir::all_ones(test.lane))
+    return Sign{source(Inst::a), true};
+  return std::nullopt;
+}
+
 Vec blend(Vec mask, Vec then, Vec otherwise) {
-  Selector& selector = *mask.selector;
-  const Inst test = selector[mask.reg];
-  const auto source = [&](Inst::Source which) { return Vec{&selector, test.sources[which], test.lane}; };
-  const auto by = [&](Vec bits, Vec if_set, Vec if_clear) {
-    return selector.native(Native::blend_by_vector, then.lane,
-                           {.a = if_clear.reg, .b = if_set.reg, .mask = bits.reg}, 0);
+  const auto by = [&](Vec bits, bool is_opposite) {
+    if (is_opposite) std::swap(then, otherwise);
+    return mask.selector->native(Native::blend_by_vector, then.lane,
+                                 {.a = otherwise.reg, .b = then.reg, .mask = bits.reg}, 0);
   };
-  if (is_signed(test.lane) && size_of(test.lane) == then.size() && then.size() != 2) {
-    if (test.is(Native::shr_by_immediate) ||
-        (test.is(Native::gt) && selector.splat_bits(source(Inst::a)) == 0))
-      return by(source(Inst::b), then, otherwise);
-    if (test.is(Native::gt) && selector.splat_bits(source(Inst::b)) == ir::all_ones(test.lane))
-      return by(source(Inst::a), otherwise, then);
-  }
+  if (const std::optional<Sign> sign = sign_behind(mask)) return by(sign->number, sign->is_opposite);
   const std::optional<Vec> opposite = cheaper_complement(mask);
-  return opposite ? by(*opposite, otherwise, then) : by(mask, then, otherwise);
+  return by(opposite.value_or(mask), opposite.has_value());
 }
 
 /// The operation and the `y` with which `changed` is made from `x`, if a `y` of zero would leave x as it is.
@@ -333,6 +343,10 @@ Vec X86Selector::select(Vec mask, Vec then, Vec otherwise) {
     // A blend's mask chooses between its sources; it has no use for `tied` and zeroes nothing.
     return native(Native::blend_by_mask, then.lane, {.a = otherwise.reg, .b = then.reg, .mask = k});
   }
+  // Where a blend is as cheap as logic, it saves the test of a sign.
+  if (has(Native::blend_by_vector, then.lane) && machine().processor->cost(Work::blend).cycles == 1 &&
+      !loop()[mask.reg].is_shared && loop()[mask.reg].level == Level::step && sign_behind(mask))
+    return blend(mask, then, otherwise);
   if (splat_bits(otherwise) == 0) return mask & then;
   if (splat_bits(then) == 0) return apply(Op::and_not, mask, otherwise, {});
   if (splat_bits(then) == ir::all_ones(then.lane)) return mask | otherwise;
