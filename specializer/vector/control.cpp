@@ -115,45 +115,66 @@ ir::Ref Guards::mask_of(ir::Ref guard) const {
   return node.op == Op::swizzle ? node.operands[0] : mask;
 }
 
-std::optional<Reg> Guards::any_lane_of(ir::Ref mask) {
+/// Some lane is below a constant if the least one is.
+bool Guards::tests_least(ir::Ref mask) const {
+  const Node& test = body_->program[mask];
+  if (test.op != Op::lt) return false;
+  const Node& limit = body_->operand(test, 1);
+  return limit.op == Op::constant && is_integer(limit.type.lane) &&
+         body_->selector.has(Op::min, limit.type.lane);
+}
+
+/// The slow way of a speculation is right for every lane, so one test can do for several.
+bool Guards::share_region(ir::Ref a, ir::Ref b) const {
+  const ir::Program& program = body_->program;
+  // A region cannot be both inside a loop and outside it.
+  if (program[a].scope != program[b].scope) return false;
+  const auto can_merge = [&](ir::Ref guard) {
+    return program[guard].payload == Node::speculation && program[guard].varying &&
+           tests_least(mask_of(guard));
+  };
+  return mask_of(a) == mask_of(b) || (can_merge(a) && can_merge(b) && !body_->is_single() &&
+                                      program[mask_of(a)].operands[1] == program[mask_of(b)].operands[1]);
+}
+
+std::optional<Reg> Guards::any_lane_of(std::span<const ir::Ref> masks) {
   Body& body = *body_;
-  const int size = body.values[mask].lane_size;
-  const Node& test = body.program[mask];
-  const Layout layout = body.canonical(size, test);
-  // Some lane is below a constant if the least one is.
-  const bool takes_least = test.op == Op::lt && body.operand(test, 1).op == Op::constant &&
-                           is_integer(body.operand(test, 1).type.lane) &&
-                           body.selector.has(Op::min, body.operand(test, 1).type.lane);
-  const Lane lane = takes_least ? body.operand(test, 1).type.lane : integer_lane(size, false);
-  const Registers all = body.views.in_layout(takes_least ? body.view(test, 0) : body.values[mask], layout);
-  Vec any = body.vec(all, 0, lane);
-  for (int i = 1; i < layout.registers(); ++i)
-    any = apply(takes_least ? Op::min : Op::bit_or, any, body.vec(all, i, lane));
-  if (takes_least) any = any < any.like(body.operand(test, 1).payload);
-  if (body.is_single() && body.program[mask].varying)
-    any = any & body.lowest_bytes(size * body.values[mask].channels);
+  const Node& first = body.program[masks[0]];
+  const int size = body.values[masks[0]].lane_size;
+  const bool takes_least = tests_least(masks[0]);
+  const Lane lane = takes_least ? body.operand(first, 1).type.lane : integer_lane(size, false);
+  Scratch<Vec> parts;
+  for (const ir::Ref mask : masks) {
+    const Node& test = body.program[mask];
+    const Layout layout = body.canonical(size, test);
+    const Registers all = body.views.in_layout(takes_least ? body.view(test, 0) : body.values[mask], layout);
+    for (int i = 0; i < layout.registers(); ++i) parts.push_back(body.vec(all, i, lane));
+  }
+  Vec any = parts[0];
+  for (const Vec part : std::span(parts).subspan(1))
+    any = apply(takes_least ? Op::min : Op::bit_or, any, part);
+  if (takes_least) any = any < any.like(body.operand(first, 1).payload);
+  if (body.is_single() && first.varying) any = any & body.lowest_bytes(size * body.values[masks[0]].channels);
   return body.selector.condition(any);
 }
 
 void Guards::lower_group(ir::Ref guard) {
   Body& body = *body_;
   Selector& selector = body.selector;
-  const ir::Ref mask = mask_of(guard);
-  // A region cannot be both inside a loop and outside it.
-  const auto joins = [&](ir::Ref ref) {
-    return mask_of(ref) == mask && body.program[ref].scope == body.program[guard].scope;
-  };
+  const auto joins = [&](ir::Ref ref) { return share_region(ref, guard); };
   struct Choice {
     Vec mask;
     Vec costly;
     Vec otherwise;
   };
   Scratch<ir::Ref> group;
+  Scratch<ir::Ref> masks;
   Scratch<Choice> choices;
   std::uint16_t inner_loop = 0;
   for (const ir::Ref ref : waiting_) {
     if (!joins(ref)) continue;
     selector.set_origin(group.emplace_back(ref));
+    if (std::ranges::count(masks, mask_of(ref)) == 0) masks.push_back(mask_of(ref));
     const Node& node = body.program[ref];
     const Lane lane = lane_of(node);
     const Layout layout = body.canonical(size_of(lane), node);
@@ -172,7 +193,7 @@ void Guards::lower_group(ir::Ref guard) {
   std::erase_if(waiting_, joins);
 
   const bool is_in_step = std::ranges::all_of(group, [&](ir::Ref ref) { return body.program[ref].varying; });
-  const std::optional<Reg> any = is_in_step ? any_lane_of(mask) : std::nullopt;
+  const std::optional<Reg> any = is_in_step ? any_lane_of(masks) : std::nullopt;
   const bool is_speculation =
       std::ranges::all_of(group, [&](ir::Ref ref) { return body.program[ref].payload == Node::speculation; });
   const std::size_t index = any ? new_region(selector.loop(), true, is_speculation ? 0 : guard_passes) : 0;

@@ -27,7 +27,7 @@ class InnerLoops {
   std::map<ir::Ref, std::size_t> first_carried_;  // Of each `carry`, in its region.
 };
 
-/// Guards wait until something needs them, so that all those with one mask share a region.
+/// Guards wait until something needs them, so that as many as possible share a region.
 class Guards {
  public:
   explicit Guards(Body& body) : body_(&body) {}
@@ -39,7 +39,9 @@ class Guards {
 
  private:
   [[nodiscard]] ir::Ref mask_of(ir::Ref guard) const;
-  [[nodiscard]] std::optional<Reg> any_lane_of(ir::Ref mask);
+  [[nodiscard]] std::optional<Reg> any_lane_of(std::span<const ir::Ref> masks);
+  [[nodiscard]] bool tests_least(ir::Ref mask) const;
+  [[nodiscard]] bool share_region(ir::Ref a, ir::Ref b) const;
   void lower_group(ir::Ref guard);
 
   Body* body_;
