@@ -47,15 +47,16 @@ enum class Condition : std::uint8_t { equal, not_equal, below, not_below, greate
 
 enum class Label : std::uint32_t {};
 
-/// For a target whose masks confine an access to some bytes.
+/// For a target whose masks confine an access to some of its lanes, which have `unit` bytes each.
 class MaskWriter {
  public:
   /// Sets the lowest `count` bits, or all of them. The count is below 256.
   virtual void set_lowest(Register mask, Register count, Register scratch) = 0;
+  virtual void shift_down(Register to, Register mask, int bits) = 0;
   virtual void count_set(Register to, Register mask) = 0;
   /// Loads `size` bytes, with zeros outside the mask, and repeats them across the register if asked.
-  virtual void load(Register to, const Address& from, Register mask, int size, bool broadcast) = 0;
-  virtual void store(const Address& to, Register from, Register mask) = 0;
+  virtual void load(Register to, const Address& from, Register mask, int unit, int size, bool broadcast) = 0;
+  virtual void store(const Address& to, Register from, Register mask, int unit) = 0;
 
  protected:
   ~MaskWriter() = default;

@@ -153,7 +153,10 @@ void Reducer::add_step(Body& body) {
         if (!inputs[n]) return Vec{};
         Vec x = body.vec(*inputs[n], i, form_.input);
         if (plan_.term == Term::count_clear) x = ~x;
-        return in_tail || body.is_single() ? select(valid_lanes(body, layout, i), x, identity.as(x.lane)) : x;
+        if (!in_tail && !body.is_single()) return x;
+        const Vec valid = valid_lanes(body, layout, i);
+        const bool is_count = plan_.term == Term::count || plan_.term == Term::count_clear;
+        return is_count ? x & valid.as(x.lane) : select(valid, x, identity.as(x.lane));
       };
       const Vec x = input(0);
       const Vec y = input(1);

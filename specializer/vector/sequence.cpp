@@ -163,7 +163,7 @@ void SequenceEmitter::emit_store(const Inst& inst) {
   const Register from = sized(read(inst.sources[Inst::b]), inst.size);
   if (const Reg mask = inst.sources[Inst::mask]; mask != no_reg) {
     const Address to = w_->address_of(inst);
-    return w_->loop[mask].bank == Bank::mask ? w_->writer.masks()->store(to, from, read(mask))
+    return w_->loop[mask].bank == Bank::mask ? w_->writer.masks()->store(to, from, read(mask), 1)
                                              : w_->writer.store_lanes(to, from, read(mask));
   }
   tail_ != nullptr && tail_->is_masked(inst) ? tail_->store(inst, from)

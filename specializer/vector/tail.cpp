@@ -217,48 +217,67 @@ void Tail::finish() {
   w_->copies.clear();
 }
 
-Register Tail::mask_for(const Inst& inst) {
-  Workspace& w = *w_;
-  const Argument& argument = argument_of(w, inst.id);
+/// The lanes are as wide as can be, so that arrays of all sizes share the mask of their elements. Where all
+/// the lanes of a step fit one mask, each register of it takes a part of that.
+Tail::Masking Tail::masking_of(const Inst& access) const {
+  constexpr int mask_bits = 64;
+  const Argument& argument = argument_of(*w_, access.id);
   const int pitch = argument.type.size();
-  const bool stores = inst.kind == Inst::Kind::store;
-  const int reach = stores                            ? 0
-                    : inst.sources[Inst::a] != no_reg ? inst.tap - 1 - argument.rate.spare_items()
-                                                      : w.loop.streams[inst.id].reach;
-  const int bias = reach * pitch - inst.immediate;
-  const int longest = bytes_for(argument, w.loop.short_step) + bias;
-  const Extent extent{pitch, argument.rate, bias};
+  const int reach = access.kind == Inst::Kind::store    ? 0
+                    : access.sources[Inst::a] != no_reg ? access.tap - 1 - argument.rate.spare_items()
+                                                        : w_->loop.streams[access.id].reach;
+  const int unit = 1 << log2_of(pitch | access.immediate | access.size | 8);
+  const int bias = (reach * pitch - access.immediate) / unit;
+  const bool is_part = bias < 0 && bytes_for(argument, w_->loop.short_step) <= mask_bits * unit;
+  return {{pitch / unit, argument.rate, is_part ? 0 : bias}, unit, is_part ? -bias : 0};
+}
+
+Register Tail::mask_of(const Extent& extent) {
+  Workspace& w = *w_;
   const auto known = std::ranges::find(masks_, extent, &std::pair<Extent, Variable>::first);
   if (known != masks_.end()) return w.allocator.read(known->second);
 
-  const Register bytes = w.temporary();
+  const Register lanes = w.temporary();
   const Register scratch = w.temporary();
-  count_bytes(w.writer, bytes, w.allocator.read(w.count), pitch, extent.rate);
+  count_bytes(w.writer, lanes, w.allocator.read(w.count), extent.pitch, extent.rate);
   const auto limit = [&](Op op, int bound) {
     w.writer.set(scratch, bound);
-    w.writer.compute(op, bytes, bytes, scratch);
+    w.writer.compute(op, lanes, lanes, scratch);
   };
-  if (bytes_for(argument, 1) + extent.bias < 0) limit(Op::max, -extent.bias);
-  if (extent.bias != 0) w.writer.compute(Op::add, bytes, bytes, extent.bias);
-  if (longest > UINT8_MAX) limit(Op::min, widest_register);
+  const auto lanes_for = [&](int elements) {
+    return static_cast<int>(extent.rate.items_for(elements)) * extent.pitch + extent.bias;
+  };
+  if (lanes_for(1) < 0) limit(Op::max, -extent.bias);
+  if (extent.bias != 0) w.writer.compute(Op::add, lanes, lanes, extent.bias);
+  if (lanes_for(w.loop.short_step) > UINT8_MAX) limit(Op::min, widest_register);
   const Register mask = w.allocator.write(masks_.emplace_back(extent, w.create(Bank::mask)).second);
-  w.writer.masks()->set_lowest(mask, bytes, scratch);
+  w.writer.masks()->set_lowest(mask, lanes, scratch);
   return mask;
 }
 
+Register Tail::mask_of(const Masking& masking) {
+  const Register whole = mask_of(masking.extent);
+  if (masking.skipped == 0) return whole;
+  const Register part = w_->allocator.temporary(Bank::mask, whole.size);
+  w_->writer.masks()->shift_down(part, whole, masking.skipped);
+  return part;
+}
+
 void Tail::prepare(const Inst& access) {
-  std::ignore = mask_for(access);
+  std::ignore = mask_of(masking_of(access).extent);
   w_->allocator.next_instruction();
 }
 
 void Tail::load(Register to, const Inst& inst) {
-  const Register mask = mask_for(inst);
-  w_->writer.masks()->load(to, w_->address_of(inst), mask, inst.size, inst.broadcast);
+  const Masking masking = masking_of(inst);
+  const Register mask = mask_of(masking);
+  w_->writer.masks()->load(to, w_->address_of(inst), mask, masking.unit, inst.size, inst.broadcast);
 }
 
 void Tail::store(const Inst& inst, Register from) {
-  const Register mask = mask_for(inst);
-  w_->writer.masks()->store(w_->address_of(inst), from, mask);
+  const Masking masking = masking_of(inst);
+  const Register mask = mask_of(masking);
+  w_->writer.masks()->store(w_->address_of(inst), from, mask, masking.unit);
 }
 
 }  // namespace loopsmith::vector

@@ -31,7 +31,7 @@ class Tail {
   void store(const Inst& inst, Register from);
 
  private:
-  /// The valid bytes from some offset on are `pitch` for every item, plus `bias`.
+  /// The valid lanes from some offset on are `pitch` for every item, plus `bias`.
   struct Extent {
     int pitch;
     Rate rate;
@@ -39,7 +39,16 @@ class Tail {
     friend bool operator==(Extent, Extent) = default;
   };
 
-  Register mask_for(const Inst& inst);
+  /// How an access is masked: in lanes of `unit` bytes, by the mask of `extent` without its lowest bits.
+  struct Masking {
+    Extent extent;
+    int unit;
+    int skipped;
+  };
+
+  [[nodiscard]] Masking masking_of(const Inst& access) const;
+  Register mask_of(const Extent& extent);
+  Register mask_of(const Masking& masking);
 
   Workspace* w_;
   Scratch<std::pair<Extent, Variable>> masks_;

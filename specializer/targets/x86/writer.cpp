@@ -2,6 +2,19 @@
 #include "specializer/targets/x86/writer.hpp"
 
 namespace loopsmith::x86 {
+namespace {
+
+template <class To, class From>
+void move_lanes(Emitter& e, int unit, const To& to, const From& from) {
+  switch (unit) {
+    case 1: return e.vmovdqu8(to, from);
+    case 2: return e.vmovdqu16(to, from);
+    case 4: return e.vmovdqu32(to, from);
+    default: return e.vmovdqu64(to, from);
+  }
+}
+
+}  // namespace
 
 using Xbyak::util::ptr;
 
@@ -170,14 +183,18 @@ void Writer::store_lanes(const Address& to, Register from, Register mask) {
   e_.vpmaskmovd(operand(to), as_vector(mask), as_vector(from));
 }
 
+void Writer::shift_down(Register to, Register mask, int bits) {
+  e_.kshiftrq(as_mask(to), as_mask(mask), bits);
+}
+
 void Writer::count_set(Register to, Register mask) {
   copy(to, mask);
   e_.popcnt(as_general(to), as_general(to));
 }
 
-void Writer::load(Register to, const Address& from, Register mask, int size, bool broadcast) {
+void Writer::load(Register to, const Address& from, Register mask, int unit, int size, bool broadcast) {
   const Xbyak::Xmm part = as_vector(sized(to, size));
-  e_.vmovdqu8(part | as_mask(mask) | Xbyak::util::T_z, operand(from));
+  move_lanes(e_, unit, part | as_mask(mask) | Xbyak::util::T_z, operand(from));
   if (!broadcast) return;
   const Xbyak::Zmm whole(to.number);
   size == 4   ? e_.vpbroadcastd(whole, part)
@@ -185,8 +202,8 @@ void Writer::load(Register to, const Address& from, Register mask, int size, boo
               : e_.vshufi32x4(whole, whole, whole, size == 16 ? 0 : 0x44);
 }
 
-void Writer::store(const Address& to, Register from, Register mask) {
-  e_.vmovdqu8(operand(to) | as_mask(mask), as_vector(from));
+void Writer::store(const Address& to, Register from, Register mask, int unit) {
+  move_lanes(e_, unit, operand(to) | as_mask(mask), as_vector(from));
 }
 
 }  // namespace loopsmith::x86

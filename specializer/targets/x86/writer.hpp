@@ -54,9 +54,10 @@ class Writer final : public CodeWriter, private MaskWriter {
 
   void set_lowest(Register mask, Register count, Register scratch) override;
   void store_lanes(const Address& to, Register from, Register mask) override;
+  void shift_down(Register to, Register mask, int bits) override;
   void count_set(Register to, Register mask) override;
-  void load(Register to, const Address& from, Register mask, int size, bool broadcast) override;
-  void store(const Address& to, Register from, Register mask) override;
+  void load(Register to, const Address& from, Register mask, int unit, int size, bool broadcast) override;
+  void store(const Address& to, Register from, Register mask, int unit) override;
 
   [[nodiscard]] Xbyak::Address operand(const Address& address,
                                        const Xbyak::AddressFrame& size = Xbyak::util::ptr);
