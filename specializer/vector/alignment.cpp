@@ -40,6 +40,16 @@ std::optional<std::uint32_t> stream_to_align(const ir::Program& program, const L
   return best;
 }
 
+int shortest_line_to_align(const Loop& loop, const Estimate& estimate) {
+  // Without masks the head goes through copies, and takes long to earn back.
+  if (!loop.machine.has_masks()) return 64 * loop.short_step;
+  constexpr double cycles_of_head = 8;
+  constexpr double most = 256;
+  const double saved = (estimate.misaligned - estimate.cycles) / loop.step;
+  return std::max(static_cast<int>(cycles_of_head / std::max(saved, cycles_of_head / most)),
+                  2 * loop.short_step);
+}
+
 std::optional<int> period_of_overlap(const ir::Program& program, const Loop& loop, const Sequence& tail) {
   constexpr std::size_t longest = 256;
   constexpr std::size_t most_streams = 12;  // Each output is compared with each input.

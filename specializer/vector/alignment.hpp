@@ -15,6 +15,9 @@ namespace loopsmith::vector {
 [[nodiscard]] std::optional<std::uint32_t> stream_to_align(const ir::Program& program, const Loop& loop,
                                                            const Estimate& estimate);
 
+/// The elements from which the rest of a line earns back the head that aligns it.
+[[nodiscard]] int shortest_line_to_align(const Loop& loop, const Estimate& estimate);
+
 /// Without masks, a row ends sooner with a step that overlaps the one before than with copies of its arrays.
 /// The row's width must be a multiple of the result. None if no width will do, or if `tail` is too long to
 /// gain much.

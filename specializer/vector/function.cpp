@@ -274,10 +274,8 @@ class FunctionEmitter {
 
   /// Does the elements before the stream's first aligned register, and takes them off the width.
   void emit_head(std::uint32_t aligned) {
-    // Without masks the head takes longer to earn back.
-    const int shortest_line = loop_.machine.has_masks() ? 256 : 64 * loop_.short_step;
     const Label done = writer_.new_label();
-    w_.jump_if(Condition::below, width_, shortest_line, done);
+    w_.jump_if(Condition::below, width_, shortest_line_to_align(loop_, schedule_.body.estimate), done);
     w_.fetch(count(), w_.pointers[aligned]);
     w_.update(Op::mul, w_.count, -1);
     const int size = w_.argument_of(loop_.streams[aligned]).type.size();
