@@ -169,7 +169,7 @@ Range integer_range(const Node& node, Lane from, Range a, Range b, Range c) {
     case Op::average: return clamped_to(lane, scaled_down(outwards(sum(sum(a, b), point(1))), 1));
     case Op::abs_diff: return clamped_to(lane, magnitude(sum(a, negated(b))));
     case Op::join: return wrapped_to(lane, sum(a, product(b, point(power_of_two(width / 2)))));
-    case Op::to_int:
+    case Op::to_int: return a.within(-0x1p31, 0x1p31 - 1) ? converted_to_integer(lane, a) : range_of(lane);
     case Op::round_int:
       return a.within(-0x1p31, 0x1p31 - 1) ? Range{std::floor(a.low), std::ceil(a.high)} : range_of(lane);
     case Op::cast: return is_float(from) ? converted_to_integer(lane, a) : wrapped_to(lane, a);

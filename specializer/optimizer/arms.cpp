@@ -119,6 +119,18 @@ Rewrite merge(const Site& site, Uses uses) {
   const Term t(site.now.graph(), site.original);
   if (!t.is(Op::select) || !t.a().varies()) return {};
   if (Merger merger(t.a(), uses); merger.gain(t.b(), t.c()) > 0) return merger.build(site, t.b(), t.c());
+  // m ? x + k : x - l is x + (m ? k : -l).
+  const auto is_offset = [&](const Term& arm) {
+    return (arm.is(Op::add) || arm.is(Op::sub)) && !arm.b().varies() && arm.a().same_as(t.b().a()) &&
+           Merger(t.a(), uses).is_private(arm);
+  };
+  if (is_offset(t.b()) && is_offset(t.c()) && t.a().is_free_in(t.size())) {
+    const auto offset = [&](const Term& arm) {
+      const Term k = site.latest(arm.b().ref());
+      return arm.is(Op::add) ? Expr(k) : -k;
+    };
+    return site.latest(t.b().a().ref()) + select(site.latest(t.a().ref()), offset(t.b()), offset(t.c()));
+  }
   for (const int longer : {1, 2}) {
     Merger merger(t.a(), uses);
     const Term last = t.operand(longer);

@@ -190,6 +190,31 @@ bool builds_half(const Term& t) {
   return !converts(t) && t.target().has_conversion(Lane::i32, Lane::f32) && t.target().has_ieee_floats();
 }
 
+/// Whether a float operation keeps the order of the values of its first operand, and passes NaN on.
+bool keeps_order(const Term& t) {
+  const bool by_number =
+      t.node.arity() == 2 && t.b().is(Op::constant) && t.b().extent() < HUGE_VAL && !t.b().range.nan;
+  return t.rounds() ||
+         (by_number && (t.is(Op::add) || t.is(Op::sub) || (t.is(Op::mul) && t.b().range.low > 0)));
+}
+
+/// The clamp under the conversion `t` and the operations that keep the order, if there is one.
+std::optional<Term> clamp_under(const Term& t) {
+  Term x = t.a();
+  for (int depth = 0; depth < 4 && keeps_order(x); ++depth) x = x.a();
+  return x.is_by_constant(Op::min) && x.a().is_by_constant(Op::max) && is_at_most(x.a().b(), x.b())
+             ? std::optional(x)
+             : std::nullopt;
+}
+
+/// `t`, with `replacement` for the `innermost` of its chain of first operands.
+Expr with_innermost(const Term& t, const Term& innermost, Expr replacement) {
+  if (t.same_as(innermost)) return replacement;
+  const std::array<Expr, 2> operands{with_innermost(t.a(), innermost, replacement),
+                                     t.node.arity() > 1 ? Expr(t.b()) : Expr()};
+  return t.with(t.node.type, std::span(operands).first(t.node.arity()));
+}
+
 // clang-format off
 constexpr std::array rules{
   RULE(merge_casts, cast, integers, is_integer(t.lane()) && a.is(Op::cast) && is_integer(a.a().lane()) &&
@@ -242,6 +267,23 @@ constexpr std::array rules{
 }  // namespace
 
 constinit const std::span<const Rule> conversion_rules = rules;
+
+// In u8(clamp(x, 0, 1) * 255 + 0.5), the pack that narrows the result gives 0 for whatever the lower bound
+// would have caught, NaN included.
+constinit const SoleUseRule floor_by_saturation{
+    .match = [](const Term& t) -> std::optional<ir::Ref> {
+      if (!lanes::contains(lanes::only(Lane::u8, Lane::u16), t.lane()) || !needs_fix_ups(t) ||
+          !t.target().has_ieee_floats() || (!t.a().is(Op::to_int) && !t.a().is(Op::round_int)) ||
+          !t.a().fits(t.lane()))
+        return {};
+      const std::optional<Term> clamp = clamp_under(t.a());
+      return clamp ? std::optional(clamp->a().ref()) : std::nullopt;
+    },
+    .rewrite = [](const Term& t) -> Rewrite {
+      const std::optional<Term> clamp = clamp_under(t.a());
+      if (!clamp || !Term(with_innermost(t.a(), *clamp, clamp->a().b())).has_bits(0)) return {};
+      return saturate(t.lane(), with_innermost(t.a(), *clamp, min(clamp->b(), clamp->a().a())));
+    }};
 
 /// Few numbers are out of range, and the quick conversion shows which: so the fix-ups wait behind a guard.
 Rewrite speculate_conversion(const Site& site, Uses) {

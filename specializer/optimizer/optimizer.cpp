@@ -68,12 +68,13 @@ struct GraphRule {
   Rewriter (*analyse)(ir::Graph&, Uses);
 };
 
-constexpr std::array<GraphRule, 24> graph_rules{{
+constexpr std::array<GraphRule, 25> graph_rules{{
     {0, "postpone_conversion", postpone_conversions},
     {0, "merge_arms", merge_arms},
     {0, "narrow_scaled_product", on_sole_uses<Op::shr, narrow_scaled_product>},
     {0, "halve_first", on_sole_uses<Op::shr, halve_first>},
     {0, "abs_of_sample", on_sole_uses<Op::abs, abs_of_sample>},
+    {0, "floor_by_saturation", on_sole_uses<Op::cast, floor_by_saturation>},
     {1, "drop_dead_bits", drop_dead_bits},
     {1, "split_into_bytes", split_into_bytes},
     {2, "pack_channels", pack_channels},

@@ -89,7 +89,7 @@ struct SoleUseRule {
   std::optional<ir::Ref> (*match)(const Term& t);  ///< Gives the innermost node of the chain.
   Rewrite (*rewrite)(const Term& t);
 };
-extern const SoleUseRule narrow_scaled_product, halve_first, abs_of_sample;
+extern const SoleUseRule narrow_scaled_product, halve_first, abs_of_sample, floor_by_saturation;
 
 /// Whether the float `t` can be shown not to be -0.
 bool is_never_minus_zero(const Term& t, int depth = 0);
@@ -111,7 +111,7 @@ Rewrite widening_product(const Term& t);
 /// The sum of the three or four bytes of `pixel` times `weights`, as an i32, if two multiply-adds can give
 /// it.
 Rewrite weighted_channels(const Term& pixel, const std::array<std::int64_t, 4>& weights);
-/// A 64-bit product with 2^m + 2^n or 2^m - 2^n as shifts and an addition, where that costs less.
+/// A product with 2^m + 2^n or 2^m - 2^n as shifts and an addition, where that costs less.
 Rewrite shifted_sum(const Term& t);
 /// `widening_product` or `shifted_sum` of `t`, whichever applies, or else `t` itself.
 Expr cheapest_product(const Term& t);

@@ -445,10 +445,9 @@ Rewriter regroup_sums(ir::Graph& graph, Uses uses) {
 }
 
 Rewrite shifted_sum(const Term& t) {
+  if (!is_integer(t.lane()) || !t.varies() || !t.b().is(Op::constant) || t.b().is_power_of_two()) return {};
   // A product of 32-bit numbers is a single widening multiply.
-  if (!lanes::contains(quadwords, t.lane()) || !t.varies() || !t.b().is(Op::constant) ||
-      t.b().is_power_of_two() || t.a().fits(Lane::u32) || t.a().fits(Lane::i32))
-    return {};
+  if (t.size() == 8 && (t.a().fits(Lane::u32) || t.a().fits(Lane::i32))) return {};
   const std::uint64_t low = t.b().bits() & -t.b().bits();
   const int cost = (low == 1 ? 1 : 2) * t.target().cost(Op::shl, t.lane()) + 1;
   for (const Op op : {Op::add, Op::sub}) {
@@ -461,7 +460,8 @@ Rewrite shifted_sum(const Term& t) {
 
 Expr cheapest_product(const Term& t) {
   if (!t.is(Op::mul)) return t;
-  return (t.size() == 8 ? shifted_sum(t) : widening_product(t)).value_or(t);
+  const Rewrite widening = widening_product(t);
+  return widening ? *widening : shifted_sum(t).value_or(t);
 }
 
 Rewrite widening_product(const Term& t) {

@@ -51,6 +51,7 @@ struct Row : Encoding {
 #define VEX_IMM(name) EMIT(e.name(o.to, o.a, o.b, o.immediate))
 #define VEX_UNARY(name) EMIT(e.name(o.to, o.b))
 #define VEX_UNARY_IMM(name) EMIT(e.name(o.to, o.b, o.immediate))
+#define ROUNDED(name) EMIT(e.name(o.to | Xbyak::EvexModifierRounding(Xbyak::EvexModifierRounding::T_RN_SAE + o.immediate % 4), o.b))
 #define COMPARE(name, predicate) EMIT(e.name(k(o.to) | Opmask(o.to.getOpmaskIdx()), o.a, o.b, predicate))
 #define TEST_BITS(name) EMIT(e.name(k(o.to) | Opmask(o.to.getOpmaskIdx()), o.a, o.b))
 #define MASKS(name) EMIT(e.name(k(o.to), k(o.a), k(o.b)))
@@ -277,7 +278,9 @@ constexpr Row table[] = {
   {Op::round_int,             f32,   sse,    no,     mmx_result, EMIT(e.cvtps2pi(mm(o.to), o.b))},
   {Op::round_int,             f64,   sse2,   no,     half_result | moves_lanes | no_memory, UNARY(cvtpd2dq)},
   {Op::to_long,               f64,   avx512, no,     0,        VEX_UNARY(vcvttpd2qq)},
-  {Native::round_long,        f64,   avx512, no,     0,        VEX_UNARY(vcvtpd2qq)},
+  {Native::rounded_int,       f32,   avx512, no,     no_memory, ROUNDED(vcvtps2dq)},
+  {Native::rounded_int,       f64,   avx512, no,     half_result | moves_lanes | no_memory, ROUNDED(vcvtpd2dq)},
+  {Native::rounded_long,      f64,   avx512, no,     no_memory, ROUNDED(vcvtpd2qq)},
   {Native::from_i32,          f32,   sse2,   no,     0,        UNARY(cvtdq2ps)},
   {Native::from_i32,          f32,   sse,    no,     mmx_source, EMIT(e.xorps(o.to, o.to); e.cvtpi2ps(o.to, o.b))},
   {Native::from_i32,          f32,   no,     amd,    0,        AMD(0x0D)},

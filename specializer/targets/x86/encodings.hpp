@@ -47,7 +47,8 @@ enum class Native : std::uint8_t {
   from_u64,
   from_f16,
   from_f32,
-  round_long,  // as Op::to_long, but to nearest
+  rounded_int,   // as Op::to_int, but rounded as the immediate of round_by_mode says
+  rounded_long,  // likewise for Op::to_long
   from_f64,
   low_reciprocal,  // 3DNow!: of lane 0, in both lanes
   low_rsqrt,

@@ -343,10 +343,13 @@ std::optional<Vec> conditional_sum(Op op, Vec total, Vec addend) {
 std::optional<Vec> specialize(Op op, Vec a, Vec b, Vec c) {
   Selector& selector = *a.selector;
   if (op == Op::fma && selector.has(op, a.lane)) return fused(a, b, c);
-  if (const Inst inst = selector[a.reg]; op == Op::to_long && inst.is(Native::round_by_mode) &&
-                                         inst.immediate == quietly && inst.lane == a.lane &&
-                                         inst.sources[Inst::mask] == no_reg)
-    return selector.native(Native::round_long, a.lane, {.b = inst.sources[Inst::b]});
+  // A conversion can say how it rounds.
+  if (const Inst inst = selector[a.reg]; (op == Op::to_int || op == Op::to_long) &&
+                                         inst.is(Native::round_by_mode) && inst.lane == a.lane &&
+                                         inst.sources[Inst::mask] == no_reg && selector.has_masks()) {
+    return selector.native(op == Op::to_int ? Native::rounded_int : Native::rounded_long, a.lane,
+                           {.b = inst.sources[Inst::b]}, inst.immediate);
+  }
   // Only a sum can read its first operand from memory.
   if (op == Op::sub && selector[a.reg].kind == Inst::Kind::load && selector[a.reg].level == Level::step &&
       selector[b.reg].level != Level::step && selector.width() > 16)
