@@ -130,7 +130,7 @@ Rewrite in_single_precision(const Term& t) {
 
 // clang-format off
 constexpr std::array rules{
-  RULE(integer_round_trip, cast, floats, is_integer(t.lane()) && a.is_whole(), saturate(t.lane(), a.a())),
+  RULE(integer_round_trip, cast | to_int | round_int, floats, is_integer(t.lane()) && a.is_whole(), saturate(t.lane(), a.a())),
   RULE(fixed_point, cast, floats, is_integer(t.lane()) && t.varies(), in_fixed_point(t.lane(), a)),
   RULE(float_round_trip, cast, only(Lane::f64), t.lane() == Lane::f32 && a.is(Op::cast) &&
        (a.a().lane() == Lane::f32 || (a.is_whole() && a.a().fits(Lane::i32))), a.a()),

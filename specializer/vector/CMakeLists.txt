@@ -4,6 +4,7 @@ target_sources(loopsmith PRIVATE
   allocator.cpp
   analysis.cpp
   arrays.cpp
+  balancing.cpp
   bit_string.cpp
   body.cpp
   clamped_entries.cpp

@@ -1,9 +1,10 @@
 #include "specializer/vector/cost.hpp"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <tuple>
+
+#include "specializer/vector/ports.hpp"
 
 namespace loopsmith::vector {
 namespace {
@@ -19,40 +20,13 @@ constexpr int gather_latency = 30;
 /// this share of their time.
 constexpr double contention = 0.2;
 
-/// The work of a pass, by the set of ports that can take it.
-class Ports {
- public:
-  void add(Cost cost, double count) {
-    const auto known = std::ranges::find(sets_.begin(), sets_.begin() + size_, cost.ports) - sets_.begin();
-    size_ = std::max(size_, known + 1);
-    sets_[known] = cost.ports;
-    cycles_[known] += cost.cycles * count;
-    used_ |= cost.ports;
-  }
-
-  /// However the work is dealt out, each group of ports has to do all that can go nowhere else.
-  [[nodiscard]] double busiest() const {
-    double most = 0;
-    for (unsigned group = used_; group != 0; group = (group - 1) & used_) {
-      double total = 0;
-      for (int i = 0; i < size_; ++i) total += (sets_[i] & ~group) == 0 ? cycles_[i] : 0;
-      most = std::max(most, total / std::popcount(group));
-    }
-    return most;
-  }
-
- private:
-  std::array<std::uint8_t, work_count> sets_ = {};
-  std::array<double, work_count> cycles_ = {};
-  std::ptrdiff_t size_ = 0;
-  unsigned used_ = 0;
-};
+/// That an instruction makes through its port.
+double passes_of(const Machine& machine) { return std::max(machine.width / machine.processor->datapath, 1); }
 
 void estimate_throughput(const Loop& loop, const Sequence& body, const Pressure& pressure,
                          Estimate& estimate) {
   const Processor& processor = *loop.machine.processor;
-  const double passes = std::max(loop.machine.width / processor.datapath, 1);
-  Ports ports;
+  const double passes = passes_of(loop.machine);
   double loads = pressure.spills + pressure.reloads + pressure.invariant_loads;
   double stores = pressure.spills;
   double issued = loads / 2 + stores;  // About half of all loads are an operand of their user.
@@ -61,14 +35,10 @@ void estimate_throughput(const Loop& loop, const Sequence& body, const Pressure&
     const Inst& inst = loop[reg];
     const double may_cross = static_cast<double>(inst.size) / cache_line;
     if (inst.kind == Kind::native) {
-      ports.add(processor.cost(inst.instruction->work), passes);
-      if (inst.instruction->is(Instruction::resizes) && loop[inst.sources[Inst::b]].kind != Kind::load)
-        ports.add(processor.cost(Work::permute), passes);
       issued += 1;
     } else if (loop.is_structure(inst)) {
       // A load is counted by channel, and a store as a whole.
       const int registers = inst.kind == Kind::load ? 1 : loop.channels_of(inst);
-      ports.add(processor.cost(inst.kind == Kind::load ? Work::shuffle : Work::permute_bytes), registers);
       (inst.kind == Kind::load ? loads : stores) += registers;
       issued += 1.5 * registers;
     } else if (inst.kind == Kind::load || inst.kind == Kind::fetch) {
@@ -83,7 +53,6 @@ void estimate_throughput(const Loop& loop, const Sequence& body, const Pressure&
       issued += 1;
     } else if (inst.kind == Kind::gather) {
       const int lanes = std::popcount(loop.gathers[inst.id].lanes);
-      ports.add(processor.cost(Work::shuffle), lanes);
       loads += 1.5 * lanes;
       issued += 2 * lanes;
     } else if (inst.kind != Kind::assign) {
@@ -91,7 +60,7 @@ void estimate_throughput(const Loop& loop, const Sequence& body, const Pressure&
     }
   }
   estimate.instructions = static_cast<int>(issued);
-  estimate.arithmetic = ports.busiest();
+  estimate.arithmetic = ports_of(loop, body).busiest();
   estimate.loads = loads * passes / processor.loads;
   estimate.misaligned += (loads + crossing) * passes / processor.loads;
   estimate.throughput = std::max({estimate.arithmetic, estimate.loads, stores * passes / processor.stores,
@@ -148,6 +117,26 @@ double window_bound(const Loop& loop, const Sequence& body, double least) {
 }
 
 }  // namespace
+
+Ports ports_of(const Loop& loop, const Sequence& body) {
+  const Processor& processor = *loop.machine.processor;
+  const double passes = passes_of(loop.machine);
+  Ports ports;
+  for (const Reg reg : body) {
+    const Inst& inst = loop[reg];
+    if (inst.kind == Kind::native) {
+      ports.add(processor.cost(inst.instruction->work), passes);
+      if (inst.instruction->is(Instruction::resizes) && loop[inst.sources[Inst::b]].kind != Kind::load)
+        ports.add(processor.cost(Work::permute), passes);
+    } else if (loop.is_structure(inst)) {
+      inst.kind == Kind::load ? ports.add(processor.cost(Work::shuffle), 1)
+                              : ports.add(processor.cost(Work::permute_bytes), loop.channels_of(inst));
+    } else if (inst.kind == Kind::gather) {
+      ports.add(processor.cost(Work::shuffle), std::popcount(loop.gathers[inst.id].lanes));
+    }
+  }
+  return ports;
+}
 
 int latency_of(const Loop& loop, const Inst& inst) {
   switch (inst.kind) {

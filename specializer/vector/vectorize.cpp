@@ -9,6 +9,7 @@
 
 #include <loopsmith/error.hpp>
 
+#include "specializer/vector/balancing.hpp"
 #include "specializer/vector/lowering.hpp"
 #include "specializer/vector/reductions.hpp"
 #include "specializer/vector/row_cost.hpp"
@@ -263,6 +264,7 @@ class Search {
     Draft draft = lower_main(*program_, analysis_, geometry, rest_.step, *selector_);
     sink_invariants(draft.loop);
     OrderedBody body = order_body(draft.loop, draft.loop.body);
+    balance_ports(*selector_, draft.loop, body);
     if (geometry.lead_size == shortest_.lead_size && !geometry.is_dense)
       row_.add(geometry.step, body.estimate);
     return {geometry, std::move(draft), std::move(body)};
