@@ -343,7 +343,12 @@ std::optional<Views::Run> Views::run_in(const Addresses& wanted, bool with_sign)
 std::optional<Reg> Views::extended(Reg narrow, const Run& run, bool with_sign) {
   const std::optional<Vec> wide = selector_->extend(integer_lane(run.to, with_sign),
                                                     {selector_, narrow, integer_lane(run.from, with_sign)});
-  return wide ? std::optional(wide->reg) : std::nullopt;
+  if (!wide) return std::nullopt;
+  if (!with_sign) {
+    const std::uint64_t in_lane = (std::uint64_t{1} << run.to) - (std::uint64_t{1} << run.from);
+    for (int at = 0; at < selector_->width(); at += run.to) selector_->note_zeros(wide->reg, in_lane << at);
+  }
+  return wide->reg;
 }
 
 /// A run in memory is a single instruction.
