@@ -287,5 +287,55 @@ TEST_P(Exactness, ClampedConversionsSaturateAndTakeNanAsZero) {
   check_clamped_conversion<double>(options());
 }
 
+template <class R>
+void check_quantizing(const Options& options) {
+  constexpr float most = std::numeric_limits<R>::max();
+  std::vector<float> x = random_values<float>(5, 2000);
+  for (int i = -600; i < 600; ++i) x.push_back(static_cast<float>(i) / 510);
+  std::vector<R> expected;
+  for (const float value : x) {
+    const float scaled = (std::isnan(value) ? 0 : std::clamp(value, 0.0F, 1.0F)) * most;
+    expected.push_back(static_cast<R>(scaled + 0.5F));
+  }
+  const Compiled<R, float> quantize(
+      options, [&](Expr a, Expr, Expr, Expr) { return cast(lane_of<R>, clamp(a, 0, 1) * most + 0.5F); });
+  EXPECT_EQ(difference(quantize(x, x, x, 0), expected), "");
+}
+
+TEST_P(Exactness, QuantizingClampsEveryFloat) {
+  check_quantizing<std::uint8_t>(options());
+  check_quantizing<std::uint16_t>(options());
+}
+
+TEST_P(Exactness, OneConversionOutOfRangeSaturatesAmongOthersThatFit) {
+  const Compiled<std::int32_t, float> mixed(options(), [](Expr a, Expr b, Expr c, Expr) {
+    return cast(Lane::i32, a) ^ cast(Lane::i32, floor(b)) ^ cast(Lane::i32, ceil(c));
+  });
+  for (std::size_t column = 0; column < 3; ++column) {
+    for (std::size_t at = 0; at < 100; ++at) {
+      std::array<std::vector<float>, 3> x;
+      x.fill(std::vector<float>(100, -2.5F));
+      x[column][at] = 3e9F;
+      constexpr std::array converted{-2, -3, -2};
+      std::vector<std::int32_t> expected(100, converted[0] ^ converted[1] ^ converted[2]);
+      expected[at] ^= converted[column] ^ INT32_MAX;
+      ASSERT_EQ(difference(mixed(x[0], x[1], x[2], 0, roundings[at % 4]), expected), "")
+          << column << ' ' << at;
+    }
+  }
+}
+
+// Some of so many sums may be done as fused products by 1.
+TEST_P(Exactness, ManySumsKeepTheirBitsAndTheSignsOfZeros) {
+  const auto sums = [](auto a, auto b, auto c, auto k) { return ((a + b) - (c + k)) - ((a - c) + (b - k)); };
+  const std::vector<float> a = random_values<float>(1, 3000);
+  std::vector<float> b = random_values<float>(2, 3000);
+  std::vector<float> c = random_values<float>(3, 3000);
+  for (std::size_t i = 0; i < a.size(); i += 3) b[i] = -(c[i] = a[i]);
+  std::vector<float> expected;
+  for (std::size_t i = 0; i < a.size(); ++i) expected.push_back(sums(a[i], b[i], c[i], -0.0F));
+  EXPECT_EQ(difference(Compiled<float, float>(options(), sums)(a, b, c, -0.0F), expected), "");
+}
+
 }  // namespace
 }  // namespace loopsmith::test

@@ -111,6 +111,13 @@ TEST(Narrowing, RoundingFusesWithTheConversion) {
   EXPECT_THAT(loop.kinds(), UnorderedElementsAre("vminps", "vcvtps2dq", "vpackssdw", "vpackuswb", "vpermd"));
 }
 
+TEST(Narrowing, AConversionRoundsDownByItselfOnAvx512) {
+  const Loop loop([](Out<i16> out, In<i16> x) { out = cast<i16>(floor(cast<float>(x) * 0.7123456F)); },
+                  {.isa = Isa::avx512});
+  EXPECT_THAT(loop.kinds(), Contains("vcvtps2dq"));
+  EXPECT_THAT(loop.kinds(), Not(Contains("vrndscaleps")));
+}
+
 TEST(Lifting, AClampOfFloatsToALaneIsLeftToThePack) {
   const Loop loop([](Out<i16> out, In<i16> x) {
     out = cast<i16>(round(clamp(cast<float>(x) * 1.7F, -32768.0F, 32767.0F)));
