@@ -152,7 +152,7 @@ std::optional<Reg> Guards::any_lane_of(std::span<const ir::Ref> masks) {
   }
   Vec any = parts[0];
   for (const Vec part : std::span(parts).subspan(1))
-    any = apply(takes_least ? Op::min : Op::bit_or, any, part);
+    any = takes_least ? apply(Op::min, any, part) : body.selector.either(any, part);
   if (takes_least) any = any < any.like(body.operand(first, 1).payload);
   if (body.is_single() && first.varying) any = any & body.lowest_bytes(size * body.values[masks[0]].channels);
   return body.selector.condition(any);

@@ -116,6 +116,8 @@ class Selector {
   /// The register that CodeWriter::jump_if_none() tests for a mask, if it can. A mask register has no bit set
   /// but those of the lanes.
   virtual std::optional<Reg> condition(Vec mask) { return mask.reg; }
+  /// A mask of the lanes that either has, for a condition and not for a select.
+  virtual Vec either(Vec a, Vec b) { return apply(Op::bit_or, a, b, {}); }
   /// The lanes of `x` that a mask register chooses, moved down to the lowest. Only for targets with masks.
   virtual Vec compress(Reg, Vec x) { refuse("compress", x.lane); }
 

@@ -180,6 +180,11 @@ std::optional<Reg> X86Selector::condition(Vec mask) {
       .reg;
 }
 
+Vec X86Selector::either(Vec a, Vec b) {
+  if (!has_masks()) return Selector::either(a, b);
+  return from_mask(*this, native(Native::mask_or, Lane::u8, {.a = to_mask(a), .b = to_mask(b)}).reg, a.lane);
+}
+
 /// Logic on comparisons stays in mask registers, and one that another is and-ed with becomes its write mask.
 /// So does one that is or-ed, by De Morgan's law: a select undoes the negation for nothing.
 std::optional<Vec> X86Selector::on_mask_registers(Op op, Vec a, Vec b) {

@@ -30,6 +30,7 @@ class X86Selector final : public Selector {
   // logic.cpp
   Vec select(Vec mask, Vec then, Vec otherwise) override;
   std::optional<Reg> condition(Vec mask) override;
+  Vec either(Vec a, Vec b) override;
 
   // bitmaps.cpp
   std::optional<Vec> mask_of_bits(Reg word, int first, Lane lane) override;
