@@ -78,8 +78,7 @@ class FunctionEmitter {
     for (const Reg reg : schedule_.body.sequence) {
       if (loop_[reg].kind == Inst::Kind::gather) keep(w_.pointers[loop_.gathers[loop_[reg].id].stream]);
     }
-    if (std::ranges::count(schedule_.body.sequence, Inst::Kind::position,
-                           [&](Reg reg) { return loop_[reg].kind; }) != 0) {
+    if (loop_.reads_position) {
       allocator.write(w_.reached);
       keep(w_.reached);
     }
