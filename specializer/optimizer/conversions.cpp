@@ -190,29 +190,32 @@ bool builds_half(const Term& t) {
   return !converts(t) && t.target().has_conversion(Lane::i32, Lane::f32) && t.target().has_ieee_floats();
 }
 
-/// Whether a float operation keeps the order of the values of its first operand, and passes NaN on.
-bool keeps_order(const Term& t) {
-  const bool by_number =
-      t.node.arity() == 2 && t.b().is(Op::constant) && t.b().extent() < HUGE_VAL && !t.b().range.nan;
-  return t.rounds() ||
-         (by_number && (t.is(Op::add) || t.is(Op::sub) || (t.is(Op::mul) && t.b().range.low > 0)));
+/// The operand whose order the float operation `t` keeps, if the other is a finite constant.
+std::optional<Term> ordered_operand(const Term& t) {
+  const auto is_number = [](const Term& x) {
+    return x.is(Op::constant) && x.extent() < HUGE_VAL && !x.range.nan;
+  };
+  if (t.rounds() || t.is(Op::to_int) || t.is(Op::round_int)) return t.a();
+  if (t.is(Op::min) && is_number(t.a())) return t.b();
+  const bool rises =
+      t.is(Op::add) || t.is(Op::sub) || t.is(Op::min) || (t.is(Op::mul) && t.b().range.low > 0);
+  return rises && is_number(t.b()) ? std::optional(t.a()) : std::nullopt;
 }
 
-/// The clamp under the conversion `t` and the operations that keep the order, if there is one.
-std::optional<Term> clamp_under(const Term& t) {
-  Term x = t.a();
-  for (int depth = 0; depth < 4 && keeps_order(x); ++depth) x = x.a();
-  return x.is_by_constant(Op::min) && x.a().is_by_constant(Op::max) && is_at_most(x.a().b(), x.b())
-             ? std::optional(x)
-             : std::nullopt;
+/// The lower bound under a few operations that keep the order, if there is one.
+std::optional<Term> floor_under(const Term& t, int depth = 6) {
+  if (t.is_by_constant(Op::max)) return t;
+  const std::optional<Term> operand = depth > 0 ? ordered_operand(t) : std::nullopt;
+  return operand ? floor_under(*operand, depth - 1) : std::nullopt;
 }
 
-/// `t`, with `replacement` for the `innermost` of its chain of first operands.
-Expr with_innermost(const Term& t, const Term& innermost, Expr replacement) {
-  if (t.same_as(innermost)) return replacement;
-  const std::array<Expr, 2> operands{with_innermost(t.a(), innermost, replacement),
-                                     t.node.arity() > 1 ? Expr(t.b()) : Expr()};
-  return t.with(t.node.type, std::span(operands).first(t.node.arity()));
+/// `t`, with `replacement` for the `floor` under it. Each operation then passes NaN on.
+Expr replacing_floor(const Term& t, const Term& floor, Expr replacement) {
+  if (t.same_as(floor)) return replacement;
+  const Term operand = *ordered_operand(t);
+  const Expr inner = replacing_floor(operand, floor, replacement);
+  if (t.node.arity() == 1) return t.with(t.node.type, inner);
+  return t.is(Op::min) ? min(operand.same_as(t.a()) ? t.b() : t.a(), inner) : make(t.node.op, inner, t.b());
 }
 
 // clang-format off
@@ -276,13 +279,13 @@ constinit const SoleUseRule floor_by_saturation{
           !t.target().has_ieee_floats() || (!t.a().is(Op::to_int) && !t.a().is(Op::round_int)) ||
           !t.a().fits(t.lane()))
         return {};
-      const std::optional<Term> clamp = clamp_under(t.a());
-      return clamp ? std::optional(clamp->a().ref()) : std::nullopt;
+      const std::optional<Term> floor = floor_under(t.a());
+      return floor ? std::optional(floor->ref()) : std::nullopt;
     },
     .rewrite = [](const Term& t) -> Rewrite {
-      const std::optional<Term> clamp = clamp_under(t.a());
-      if (!clamp || !Term(with_innermost(t.a(), *clamp, clamp->a().b())).has_bits(0)) return {};
-      return saturate(t.lane(), with_innermost(t.a(), *clamp, min(clamp->b(), clamp->a().a())));
+      const std::optional<Term> floor = floor_under(t.a());
+      if (!floor || !Term(replacing_floor(t.a(), *floor, floor->b())).has_bits(0)) return {};
+      return saturate(t.lane(), replacing_floor(t.a(), *floor, floor->a()));
     }};
 
 /// Few numbers are out of range, and the quick conversion shows which: so the fix-ups wait behind a guard.

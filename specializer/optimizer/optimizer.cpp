@@ -50,8 +50,12 @@ Rewriter on_sole_uses(ir::Graph& graph, Uses uses) {
     if (uses[ref] == 0 || graph[ref].op != op || !graph[ref].varying) continue;
     const std::optional<ir::Ref> innermost = rule.match({graph, ref});
     ir::Ref inner = ref;
-    while (innermost && inner != *innermost && uses[graph[inner].operands[0]] == 1)
-      inner = graph[inner].operands[0];
+    while (innermost && inner != *innermost) {
+      const ir::Node& node = graph[inner];
+      const ir::Ref operand = node.operands[graph[node.operands[0]].varying ? 0 : 1];
+      if (uses[operand] != 1) break;
+      inner = operand;
+    }
     if (inner == innermost) found.push_back(ref);
   }
   if (found.empty()) return {};

@@ -84,7 +84,8 @@ Rewrite invert_comparison(const Site& site, Uses uses);
 Rewrite speculate_conversion(const Site& site, Uses uses);
 Rewrite fix_up_conversion(const Site& site, Uses uses);
 
-/// A rule that replaces a chain of first operands, and so pays only if nothing else uses those.
+/// A rule that replaces a chain of operations, each on one varying operand, and so pays only if nothing else
+/// uses those.
 struct SoleUseRule {
   std::optional<ir::Ref> (*match)(const Term& t);  ///< Gives the innermost node of the chain.
   Rewrite (*rewrite)(const Term& t);

@@ -235,6 +235,8 @@
 {"float_to_narrow", "f32", "u8", "u8(a)", "saturate(to_int(min(255, a)))"},
 {"float_in_range", "f32", "i32", "i32(clamp(a, 0.0, 9.0))", "to_int(min(max(a, 0), 9))"},
 {"floor_by_saturation", "f32", "u8", "u8(clamp(a, 0, 1) * 255 + 0.5)", "saturate(to_int(add(mul(min(1, a), 255), 0.5)))"},
+{"floor_by_saturation", "f32", "u8", "u8(clamp(i32(a), 0, 255))", "saturate(to_int(min(255, a)))"},
+{"floor_by_saturation", "f32", "u16", "u16(max(min(a, 1), 0) * 1000)", "saturate(to_int(mul(min(a, 1), 1000)))"},
 {"integer_round_trip", "i16", "u8", "u8(f32(a))", "saturate(a)"},
 {"speculate_conversion", "f32", "i32", "i32(a)",
  "guard(lt(to_int(a), -2147483647), select(le(2.14748e+09, a), 2147483647, to_int(select(eq(a, a), a, 0))), to_int(a))"},
