@@ -87,6 +87,8 @@ Rewrite clamp_before_converting(const Term& t, const Term& x, const Term& bound)
     // NaN converts to 0, and min and max give their second operand for it: the bound, if that wins over 0.
     const bool beats_zero = t.is(Op::min) ? bound.range.high <= 0 : bound.range.low >= 0;
     const bool loses = t.is(Op::min) ? bound.range.low >= 0 : bound.range.high <= 0;
+    // Fixing up NaN costs more than the check that a guard makes.
+    if (x.range.nan && !beats_zero && can_guard(x)) return {};
     const Expr limit = cast(x.lane(), bound);
     const auto clamped = [&](Expr v) {
       return loses && !beats_zero ? make(t.node.op, limit, v)
@@ -175,14 +177,20 @@ bool builds_in_range(const Term& t) {
   return builds_wide_integer(t) && !converts(t) && is_in_range(t.lane(), t.a());
 }
 
+/// A target's own conversion to an unsigned lane gives the highest value for what does not fit.
+bool saturates_upwards(const Term& t) { return !is_signed(t.lane()) && converts(t); }
+
 /// Whether `t` converts a float that may not fit, which the target does not do as the language says. It stays
 /// a cast until the graph is finished.
 bool is_fixed_up(const Term& t) {
-  return t.is(Op::cast) && lanes::contains(lanes::floats, t.a().lane()) &&
-         (t.lane() == Lane::i32 ? needs_fix_ups(t) : builds_wide_integer(t) && !is_in_range(t.lane(), t.a()));
+  if (!t.is(Op::cast) || !lanes::contains(lanes::floats, t.a().lane())) return false;
+  if (t.lane() == Lane::i32) return needs_fix_ups(t);
+  return builds_wide_integer(t) && !is_in_range(t.lane(), t.a()) &&
+         !(saturates_upwards(t) && t.a().range.within(0, HUGE_VAL));
 }
 
 Expr with_fix_ups(const Term& t) {
+  if (saturates_upwards(t)) return cast(t.lane(), max(t.a(), 0));
   return t.lane() == Lane::i32 ? to_i32_with_fix_ups(t.a()) : saturate_before_converting(t.lane(), t.a());
 }
 
@@ -291,7 +299,7 @@ constinit const SoleUseRule floor_by_saturation{
 /// Few numbers are out of range, and the quick conversion shows which: so the fix-ups wait behind a guard.
 Rewrite speculate_conversion(const Site& site, Uses) {
   const Term& t = site.now;
-  if (!is_fixed_up(t) || !can_guard(t) || !needs_fix_ups(t)) return {};
+  if (!is_fixed_up(t) || !can_guard(t) || !needs_fix_ups(t) || saturates_upwards(t)) return {};
   const Term x = t.a();
   // With a state, a guard would cost the loop its tail.
   const auto carries = [](const ir::Effect& effect) { return effect.kind == ir::Effect::Kind::carry; };
