@@ -403,7 +403,7 @@ constexpr std::array rules{
        b.fits(Lane::u16) && t.target().cost(Op::mul_high, Lane::u16) == 1, word_quotient(a, b)),
   RULE(divide_as_floats, div, integers, t.target().has_ieee_floats(), float_quotient(a, b)),
   RULE(divide_by_reciprocal, div, quadwords, must_emulate(t) && a.varies() && !b.varies() &&
-       !t.target().has_conversion(Lane::f64, Lane::u64), 
+       !t.target().has_conversion(Lane::f64, Lane::u64),
        is_signed(t.lane()) ? by_magnitudes(a, b, multiplier_quotient) : reciprocal_quotient(a, b)),
   RULE(long_division, div, quadwords, must_emulate(t), by_magnitudes(a, b, long_quotient)),
 

@@ -76,6 +76,7 @@ void balance_ports(Selector& selector, Loop& loop, OrderedBody& body) {
   if (balanced.estimate.cycles >= body.estimate.cycles || balanced.estimate.spills > body.estimate.spills) {
     exchange_all();
     if (loop.regions.empty()) return;
+    // Ordering a body also fills its regions, which have to be put back as they were.
     balanced = order_body(loop, loop.body);
   }
   body = std::move(balanced);

@@ -20,7 +20,7 @@ constexpr int gather_latency = 30;
 /// this share of their time.
 constexpr double contention = 0.2;
 
-/// That an instruction makes through its port.
+/// The passes that an instruction makes through its port.
 double passes_of(const Machine& machine) { return std::max(machine.width / machine.processor->datapath, 1); }
 
 void estimate_throughput(const Loop& loop, const Sequence& body, const Pressure& pressure,
@@ -35,9 +35,7 @@ void estimate_throughput(const Loop& loop, const Sequence& body, const Pressure&
   for (const Reg reg : body) {
     const Inst& inst = loop[reg];
     const double may_cross = static_cast<double>(inst.size) / cache_line;
-    if (inst.kind == Kind::native) {
-      issued += 1;
-    } else if (loop.is_structure(inst)) {
+    if (loop.is_structure(inst)) {
       // A load is counted by channel, and a store as a whole.
       const int registers = inst.kind == Kind::load ? 1 : loop.channels_of(inst);
       (inst.kind == Kind::load ? loads : stores) += registers;

@@ -295,7 +295,7 @@ void check_quantizing(const Options& options) {
   std::vector<R> expected;
   for (const float value : x) {
     const float scaled = (std::isnan(value) ? 0 : std::clamp(value, 0.0F, 1.0F)) * most;
-    expected.push_back(static_cast<R>(scaled + 0.5F));
+    expected.push_back(static_cast<R>(std::floor(scaled + 0.5F)));
   }
   const Compiled<R, float> quantize(
       options, [&](Expr a, Expr, Expr, Expr) { return cast(lane_of<R>, clamp(a, 0, 1) * most + 0.5F); });
@@ -332,8 +332,8 @@ TEST_P(Exactness, ManySumsKeepTheirBitsAndTheSignsOfZeros) {
   std::vector<float> b = random_values<float>(2, 3000);
   std::vector<float> c = random_values<float>(3, 3000);
   for (std::size_t i = 0; i < a.size(); i += 3) b[i] = -(c[i] = a[i]);
-  std::vector<float> expected;
-  for (std::size_t i = 0; i < a.size(); ++i) expected.push_back(sums(a[i], b[i], c[i], -0.0F));
+  std::vector<float> expected(a.size());
+  for (std::size_t i = 0; i < a.size(); ++i) expected[i] = sums(a[i], b[i], c[i], -0.0F);
   EXPECT_EQ(difference(Compiled<float, float>(options(), sums)(a, b, c, -0.0F), expected), "");
 }
 
