@@ -29,8 +29,7 @@ void estimate_throughput(const Loop& loop, const Sequence& body, const Pressure&
   const double passes = passes_of(loop.machine);
   double loads = pressure.spills + pressure.reloads + pressure.invariant_loads;
   double stores = pressure.spills;
-  // About half of all loads are an operand of their user.
-  double issued = loads / 2 + stores + pressure.copies;
+  double issued = loads / 2 + stores;  // About half of all loads are an operand of their user.
   double crossing = 0;
   for (const Reg reg : body) {
     const Inst& inst = loop[reg];

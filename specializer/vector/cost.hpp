@@ -16,7 +16,6 @@ struct Pressure {
   PerBank<int> room = {};    ///< The registers that carried values and one instruction's operands leave them.
   int spills = 0;
   int reloads = 0;          ///< Of arrays, for lack of a register to keep a load in.
-  int copies = 0;           ///< Of tied sources that outlive the instruction that overwrites them.
   Sequence pinned;          ///< The values from outside the body that keep a register throughout the loop.
   int invariant_loads = 0;  ///< Of the others.
 };

@@ -110,9 +110,6 @@ Pressure pressure_of(const Loop& loop, const Sequence& body) {
       }
       if (--value.uses == 0) --(is_load ? loaded : held)[bank];
     }
-    if (const Reg tied = inst.sources[Inst::tied]; inst.kind == Kind::native && tied != no_reg &&
-                                                   loop[tied].kind != Kind::carried && values[tied].uses > 0)
-      ++result.copies;
     const int defined = inst.kind != Kind::load && inst.kind != Kind::region && values[reg].uses > 0 ? 1 : 0;
     const int now = (held[inst.bank] += defined) + (inst.kind == Kind::gather ? gather_registers : 0);
     if (now > result.room[inst.bank]) result.spills += defined;

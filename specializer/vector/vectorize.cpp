@@ -277,10 +277,9 @@ class Search {
     const Estimate estimate = other.body.estimate;
     const Estimate& known = best_.body.estimate;
     if (estimate.spills > 0 && known.spills == 0 && !may_spill) return std::nullopt;
-    const bool does_more =
-        estimate.instructions > known.instructions || estimate.arithmetic > known.arithmetic;
     if ((estimate.spills == 0 && known.spills > 0 && !may_spill) ||
-        (does_more ? gain : 1) * row_.cycles(geometry.step, estimate.cycles) <
+        (estimate.instructions > known.instructions ? gain : 1) *
+                row_.cycles(geometry.step, estimate.cycles) <
             row_.cycles(best_.geometry.step, known.cycles))
       best_ = std::move(other);
     return estimate;
