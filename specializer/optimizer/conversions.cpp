@@ -1,6 +1,7 @@
 // What reaches the back end: casts between integers; saturations to a narrower integer; i32 to and from
 // floats; f32 to and from f64; and the other conversions that the target has.
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 
 #include "specializer/optimizer/rules.hpp"
@@ -201,7 +202,7 @@ bool builds_half(const Term& t) {
 /// The operand whose order the float operation `t` keeps, if the other is a finite constant.
 std::optional<Term> ordered_operand(const Term& t) {
   const auto is_number = [](const Term& x) {
-    return x.is(Op::constant) && x.extent() < HUGE_VAL && !x.range.nan;
+    return x.is(Op::constant) && x.range.within(-DBL_MAX, DBL_MAX);
   };
   if (t.rounds() || t.is(Op::to_int) || t.is(Op::round_int)) return t.a();
   if (t.is(Op::min) && is_number(t.a())) return t.b();

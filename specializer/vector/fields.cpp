@@ -144,7 +144,9 @@ View load_bitmap(Body& body, const BitString& string, int size, bool bit) {
     const int part = shifts ? size : std::min({size, 4, string.word_size()});
     ByteMap map{};
     Bytes tested{};
+    int last = 0;
     for_each_lane(body, layout, i, [&](int e, int at) {
+      last = std::max(last, e);
       const Reg word = to_vector(word_for(e), string.word_size());
       const int byte = e % word_bits / 8;
       for (int b = 0; b < size; ++b) {
@@ -153,8 +155,6 @@ View load_bitmap(Body& body, const BitString& string, int size, bool bit) {
       }
     });
     if (shifts) {
-      int last = 0;
-      for_each_lane(body, layout, i, [&](int e, int) { last = std::max(last, e); });
       const Vec words{&selector, selector.shuffle(map, selector.width()), Lane::i64};
       const Vec raised = shifted_left(body, layout, i, words, [&](int e) { return last - e; })
                          << (63 - last % 64);
