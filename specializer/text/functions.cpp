@@ -181,6 +181,10 @@ constexpr auto functions = [] {
 
 }  // namespace
 
+bool Function::takes_like_operands() const {
+  return apply != construct && apply != swizzled && apply != repeated && apply != sliced;
+}
+
 const Function* find_function(std::string_view name) {
   const auto* found = std::ranges::find(functions, name, &Function::name);
   return found == functions.end() ? nullptr : found;

@@ -28,6 +28,9 @@ struct Function {
   Term (*apply)(const Call& call);
   TypeArgument type_argument = TypeArgument::none;
   Op op = Op::constant;  ///< If it is a row of the operation table.
+
+  /// Whether its operands, but for masks, must all have one lane type.
+  [[nodiscard]] bool takes_like_operands() const;
 };
 
 /// Null if there is none.

@@ -31,6 +31,14 @@ struct Activation {
   std::optional<Term> result = {};
 };
 
+/// An operand that may not have been evaluated yet.
+using Pending = std::variant<Term, const Expression*>;
+
+bool is_conditional(const Pending& operand) {
+  const auto* expression = std::get_if<const Expression*>(&operand);
+  return expression && (*expression)->kind == Expression::Kind::conditional;
+}
+
 class Translator {
  public:
   Translator(const Script& script, std::size_t steps)
@@ -380,34 +388,59 @@ class Translator {
     return values;
   }
 
-  /// The call's own operands follow `terms`.
-  Term apply(const Expression& call, std::vector<Term> terms) {
-    for (const Expression& operand : call.operands) terms.push_back(evaluate(operand));
-    here_ = call.at;
+  Term evaluate(const Pending& operand, std::optional<Type> wanted = {}) {
+    const auto* expression = std::get_if<const Expression*>(&operand);
+    return expression ? evaluate(**expression, wanted) : std::get<Term>(operand);
+  }
+
+  /// Conditionals come last, so that `c ? 1 : 0` can take the type of what stands beside it.
+  std::vector<Term> evaluate_alike(std::span<const Pending> operands, std::optional<Type> wanted) {
+    std::vector<Term> terms(operands.size());
+    for (const bool conditionals : {false, true}) {
+      for (std::size_t i = 0; i < terms.size(); ++i) {
+        if (is_conditional(operands[i]) != conditionals) continue;
+        terms[i] = evaluate(operands[i], wanted);
+        if (!wanted && !is_plain(terms[i]) && type_of(terms[i]).lane != Lane::boolean)
+          wanted = type_of(terms[i]);
+      }
+    }
+    return terms;
+  }
+
+  /// The call's own operands follow those that are given.
+  Term apply(const Expression& call, std::vector<Pending> operands) {
     const Function& function = *call.function;
+    for (const Expression& operand : call.operands) operands.emplace_back(&operand);
+    if (!function.takes_like_operands()) {
+      for (Pending& operand : operands) operand = evaluate(operand);
+    }
+    const std::vector<Term> terms = evaluate_alike(operands, {});
+    here_ = call.at;
     if (info(function.op).kind == OpInfo::Kind::composite) spend(steps_per_composite);
     return function.apply({terms, call.type, function.op});
   }
 
   Term fold(const Expression& chain) {
-    Term left = evaluate(chain.operands.front());
+    Pending left = &chain.operands.front();
     for (const Expression& link : std::span(chain.operands).subspan(1)) {
       spend(1);
-      const auto* known = std::get_if<Constant>(&left);
-      const bool decided =
-          known && known->lane == Lane::boolean && link.function->name == (known->bits != 0 ? "||" : "&&");
-      if (!decided) left = apply(link, {left});
+      if (const std::string_view symbol = link.function->name; symbol == "||" || symbol == "&&") {
+        const auto* known = std::get_if<Constant>(&left.emplace<Term>(evaluate(left)));
+        if (known && known->lane == Lane::boolean && (known->bits != 0) == (symbol == "||")) continue;
+      }
+      left = apply(link, {left});
     }
-    return left;
+    return evaluate(left);
   }
 
   Term choose(const Expression& conditional, std::optional<Type> wanted) {
-    std::array<Term, 3> terms{evaluate(conditional.operands[0])};
-    require_mask(terms[0]);
-    if (const auto* known = std::get_if<Constant>(terms.data())) {
+    const Term mask = evaluate(conditional.operands[0]);
+    require_mask(mask);
+    if (const auto* known = std::get_if<Constant>(&mask)) {
       return evaluate(conditional.operands[known->bits != 0 ? 1 : 2], wanted);
     }
-    for (const int i : {1, 2}) terms[i] = evaluate(conditional.operands[i], wanted);
+    std::vector<Term> terms = evaluate_alike(
+        std::array<Pending, 3>{mask, &conditional.operands[1], &conditional.operands[2]}, wanted);
     here_ = conditional.at;
     if (wanted && is_plain(terms[1]) && is_plain(terms[2])) terms[1] = conform(terms[1], wanted->lane);
     return conditional.function->apply({terms, {}, Op::select});

@@ -59,6 +59,19 @@ TEST(Text, OperatorsBindAsInC) {
   }
 }
 
+TEST(Text, GivesAChoiceOfNumbersTheTypeBesideIt) {
+  EXPECT_EQ(run<float>("dst = src + (src < 0 ? -0.5 : 0.5);", -2), -2.5F);
+  EXPECT_EQ(run<float>("dst = (src < 0 ? -1 : src > 0 ? 1 : 0) * src + 1;", -2), 3);
+  EXPECT_EQ(run<float>("dst = clamp(src > 1 ? 0.1 : 9, 0, src);", 2), 0.1F);
+  EXPECT_EQ(run<std::uint8_t>("let y = src > 9 ? src : src > 1 ? 200 : 0; dst = y + y;", 2), 144);
+  EXPECT_EQ(run<std::uint8_t>("let mask(v) = v > 1 ? 0xF0 : 0; dst = src & mask(src);", 0x5A), 0x50);
+  // Parts that are converted, and counts of channels, have no say in each other's types.
+  EXPECT_EQ(run<int>("dst = i32x2(u8(src), src > 0 ? 300 : 0)[1];", 1), 300);
+  EXPECT_EQ(run<double>("const i32 n = 2; dst = splat(src > 0 ? 0.5 : 1.5, n)[1];", 1), 0.5);
+  EXPECT_THAT([] { run<std::uint8_t>("dst = src + (src > 1 ? 256 : 0);"); },
+              testing::ThrowsMessage<Error>(testing::HasSubstr("256 does not fit u8")));
+}
+
 TEST(Text, HasFunctionsOfItsOwn) {
   EXPECT_EQ(run<float>("let mix(a, b, t) = a + (b - a) * t; dst = mix(2, src, 0.25);", 10), 4);
   EXPECT_EQ(run<int>("let less(a, b) = a - b; dst = less(less(src, 1), less(5, 3));", 10), 7);
