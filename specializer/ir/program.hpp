@@ -152,6 +152,13 @@ struct Program {
   /// One channel of a constant node, zero-extended.
   [[nodiscard]] std::uint64_t constant_bits(const Node& node, int channel) const;
 
+  /// Whether it is a cast between integers that drops no bits. One that only changes the sign counts.
+  [[nodiscard]] bool is_extension(const Node& node) const {
+    if (node.op != Op::cast) return false;
+    const Lane from = nodes[node.operands[0]].type.lane;
+    return is_integer(node.type.lane) && is_integer(from) && size_of(from) <= size_of(node.type.lane);
+  }
+
   /// How many consecutive items a load reads.
   [[nodiscard]] int items_of(const Node& load) const {
     return load.type.channels / signature.arguments[load.argument].type.channels;

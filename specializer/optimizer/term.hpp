@@ -73,10 +73,7 @@ class Term : public Expr {
 
   [[nodiscard]] bool fits(Lane other) const { return other == lane() || range.fits(other); }
 
-  /// A cast between integers that drops no bits.
-  [[nodiscard]] bool is_extension() const {
-    return is(Op::cast) && is_integer(lane()) && is_integer(a().lane()) && a().size() <= size();
-  }
+  [[nodiscard]] bool is_extension() const { return graph_->program().is_extension(node); }
 
   /// The same number in the narrowest lane that it is already computed in.
   [[nodiscard]] Term unwrapped() const { return is_extension() && !range.wrapped ? a().unwrapped() : *this; }

@@ -45,15 +45,14 @@ Elements elements_of(Body& body, View& view, Type type) {
   return elements;
 }
 
-bool is_extension(const Body& body, const Node& node) {
-  return node.op == Op::cast && is_integer(node.type.lane) && is_integer(body.operand(node, 0).type.lane) &&
-         body.operand(node, 0).type.size() < node.type.size();
+bool widens(const Body& body, const Node& node) {
+  return body.program.is_extension(node) && body.operand(node, 0).type.size() < node.type.size();
 }
 
 /// A term is extended straight into the layout of its scan.
 Registers term_in(Body& body, ir::Ref term, const Layout& layout) {
   const Node& node = body.program[term];
-  if (!is_extension(body, node) || !body.operand(node, 0).may_be_negative() ||
+  if (!widens(body, node) || !body.operand(node, 0).may_be_negative() ||
       !body.selector.has(Op::shr, ir::signed_of(node.type.lane)))
     return body.views.in_layout(body.values[term], layout);
   return body.views.sign_extended(body.view(node, 0), layout).ready;
@@ -244,7 +243,7 @@ View State::scanned(Body& body) {
   // Narrower terms come apart into even and odd ones as they are extended.
   const bool is_paired = can_subtract && body.geometry.step > per_register && per_register >= 4 &&
                          std::ranges::all_of(terms, [&](const Recurrence::Term& term) {
-                           return is_extension(body, body.program[term.value]);
+                           return widens(body, body.program[term.value]);
                          });
   const Layout layout = padded_layout(body, type, is_paired);
   Scratch<Vec> own(layout.registers());

@@ -68,12 +68,8 @@ Linear linear_form(Word word, std::pair<Level, int> innermost, int budget) {
 Reg add_access(Selector& selector, Inst access) {
   constexpr int deepest = 8;
   constexpr int largest_scale = 8;
-  Reg address = access.sources[Inst::a];
+  const Reg address = access.sources[Inst::a];
   if (address == no_reg) return selector.add(access);
-  if (Reg& index = access.sources[Inst::b]; access.kind == Kind::fetch && index != no_reg) {
-    if (selector.machine().indexes_arrays) return selector.add(access);
-    address = (Word{&selector, address} + Word{&selector, std::exchange(index, no_reg)}).reg;
-  }
   const auto [outer, inner, scale, constant] =
       linear_form({&selector, address}, depth_of(selector[address]), deepest);
   access.displacement = static_cast<std::int32_t>(constant);

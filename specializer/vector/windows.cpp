@@ -181,14 +181,11 @@ void Windows::read(std::uint32_t argument, Part& part, Word row, int offset, int
   if (is_new) known->second = tabulate(argument, part, extent);
   const Entry& entry = known->second;
   const auto fetch = [&](std::size_t window, int at, int size) {
-    // Where each element has a start of its own, those are what differs between the addresses.
-    const Word start = entry.starts[window];
     return add_access(selector, {.kind = Kind::fetch,
                                  .bank = selector.bank_for(Lane::u8),
                                  .size = static_cast<std::uint8_t>(size),
                                  .immediate = offset + at,
-                                 .sources = {no_reg, (part.form ? row + start : row).reg,
-                                             part.form ? no_reg : start.reg, no_reg},
+                                 .sources = {no_reg, (row + entry.starts[window]).reg, no_reg, no_reg},
                                  .id = body.single_stream(argument),
                                  .broadcast = entry.starts.size() > 1});
   };
