@@ -29,11 +29,25 @@ const Xbyak::Ymm& as_operand(Register reg, int size) {
   return operands[32 * rank + reg.number];
 }
 
+/// A truth table of the sources `tied`, `a` and `b`, which are the bits of a row's number from high to low.
+int with_inputs_exchanged(int table, Inst::Source x, Inst::Source y) {
+  const int both = 4 >> x | 4 >> y;
+  int exchanged = 0;
+  for (int row = 0; row < 8; ++row) {
+    const bool differ = (row & both) != 0 && (row & both) != both;
+    exchanged |= (table >> (differ ? row ^ both : row) & 1) << row;
+  }
+  return exchanged;
+}
+
 /// Where there is a choice, overwrites a source that dies and leaves in memory one that is not in a register.
 void arrange(SequenceEmitter& sequence, Inst& inst, Reg target, bool is_vex) {
   auto& [tied, a, b, mask] = inst.sources;
   const auto overwrite_cost = [&](Reg reg) {
     return reg == target ? 0 : !sequence.is_resident(reg) ? 2 : sequence.dies(reg) ? 1 : 3;
+  };
+  const auto is_better_as_memory = [&] {
+    return !sequence.is_resident(a) && (sequence.is_resident(b) || (sequence.dies(a) && !sequence.dies(b)));
   };
   if (inst.instruction->is(traits::fused)) {
     if (overwrite_cost(b) < overwrite_cost(a)) std::swap(a, b);
@@ -46,10 +60,17 @@ void arrange(SequenceEmitter& sequence, Inst& inst, Reg target, bool is_vex) {
       std::swap(a, b);
     }
     inst.immediate = static_cast<int>(form);
+  } else if (inst.is(Native::ternary_logic) && mask == no_reg) {
+    const auto exchange = [&](Inst::Source x, Inst::Source y) {
+      std::swap(inst.sources[x], inst.sources[y]);
+      inst.immediate = with_inputs_exchanged(inst.immediate, x, y);
+    };
+    for (const Inst::Source other : {Inst::a, Inst::b}) {
+      if (overwrite_cost(inst.sources[other]) < overwrite_cost(tied)) exchange(Inst::tied, other);
+    }
+    if (is_better_as_memory()) exchange(Inst::a, Inst::b);
   } else if (inst.instruction->is(traits::commutes)) {
-    const bool better_as_memory =
-        !sequence.is_resident(a) && (sequence.is_resident(b) || (sequence.dies(a) && !sequence.dies(b)));
-    if (is_vex ? better_as_memory : overwrite_cost(b) < overwrite_cost(a)) std::swap(a, b);
+    if (is_vex ? is_better_as_memory() : overwrite_cost(b) < overwrite_cost(a)) std::swap(a, b);
   }
 }
 
