@@ -184,6 +184,8 @@ struct Region {
   Sequence invariants = {};     ///< What deserves a register while it runs, besides the carried values.
   PerBank<int> registers = {};  ///< That its own values take.
   Estimate estimate = {};       ///< Of one pass.
+
+  [[nodiscard]] bool is_cold() const { return is_guard && passes == 0; }
 };
 
 struct Loop {

@@ -31,7 +31,7 @@ Sequence invariants_of(const Loop& loop, const Sequence& body, Scratch<Value>& v
     const Inst& inst = loop[body[position]];
     // An inner loop loads its invariants before its first pass. A guard has only the one.
     if (const Region* guard = inst.kind == Kind::region ? &loop.regions[inst.id] : nullptr;
-        guard != nullptr && guard->is_guard && guard->passes > 0) {
+        guard != nullptr && guard->is_guard && !guard->is_cold()) {
       for (const Reg reg : guard->invariants) {
         if (loop[reg].level != Level::step && ++values[reg].uses == 1) invariants.push_back(reg);
       }
@@ -59,8 +59,10 @@ Sequence invariants_of(const Loop& loop, const Sequence& body, Scratch<Value>& v
   return invariants;
 }
 
-/// A region's values come on top of those that are held across it.
+/// A region's values come on top of those that are held across it. One that almost never runs can spill
+/// those, and so keeps no register from an invariant.
 void add_region(const Loop& loop, const Region& region, PerBank<int> needed, Pressure& pressure) {
+  if (region.is_cold()) return;
   for (const Region::Carried& each : region.carried) {
     const bool replaces_first =
         loop.is_in_step(each.first) && !std::ranges::binary_search(region.captured, each.first);
