@@ -5,6 +5,42 @@
 #include "specializer/vector/structures.hpp"
 
 namespace loopsmith::vector {
+namespace {
+
+/// The neighbour that has `left` and `right` on either side. No byte crosses a span.
+View between(Body& body, const Node& node, const View& left, const View& right) {
+  const int span = body.geometry.span;
+  const int pitch = node.type.size();
+  const Layout layout = body.canonical(size_of(node.type.lane), node);
+  const Registers lower = body.in_layout(left, layout);
+  const Registers upper = body.in_layout(right, layout);
+  return body.views.define(layout, node.type.channels, [&](int i) {
+    ByteMap map;
+    for (int b = 0; b < span; ++b) {
+      map[b] = 2 * b < span ? Pick(body.views.reg(lower, i), b + pitch)
+                            : Pick(body.views.reg(upper, i), b - pitch);
+    }
+    return body.selector.shuffle(map, span);
+  });
+}
+
+/// The neighbour `own`, which lies `offset` bytes on from `centre`.
+View slid(Body& body, const Node& node, const View& centre, const View& own, int offset) {
+  const int width = body.geometry.width;
+  const Layout layout = body.canonical(size_of(node.type.lane), node);
+  const Registers loaded = body.in_layout(own, layout);
+  const Registers step = body.in_layout(centre, layout);
+  return body.views.define(layout, node.type.channels, [&](int i) {
+    const int first = i * width + offset;
+    if (first < 0 || first > (layout.registers() - 1) * width) return body.views.reg(loaded, i);
+    ByteMap map;
+    for (int b = 0; b < width; ++b)
+      map[b] = Pick(body.views.reg(step, (first + b) / width), (first + b) % width);
+    return body.selector.shuffle(map, width);
+  });
+}
+
+}  // namespace
 
 View load(Body& body, const Node& node) {
   const Argument& array = body.program.signature.arguments[node.argument];
@@ -37,22 +73,17 @@ View load(Body& body, const Node& node) {
                                  .tap = static_cast<std::uint16_t>(is_copied ? position : 0)},
                                 phase * pitch);
   };
-  // A load across two cache lines takes twice as long. A neighbour between two others can be shuffled from
-  // them.
-  if (!geometry.shuffles_neighbours || is_copied || !is_plain || pitch != geometry.lead_size ||
-      2 * pitch > geometry.span || position % 2 == 0 || position == stream.reach ||
-      body.views.layouts().is_dense(1, true))
+  if (geometry.neighbours == Neighbours::loaded || is_copied || !is_plain || pitch != geometry.lead_size ||
+      pitch > geometry.span)
     return at(0);
-  const Layout layout = body.canonical(size_of(node.type.lane), node);
-  const Registers left = body.in_layout(at(-1), layout);
-  const Registers right = body.in_layout(at(1), layout);
-  return body.views.define(layout, node.type.channels, [&](int i) {
-    ByteMap map;
-    for (int b = 0; b < geometry.span; ++b)
-      map[b] = 2 * b < geometry.span ? Pick(body.views.reg(left, i), b + pitch)
-                                     : Pick(body.views.reg(right, i), b - pitch);
-    return body.selector.shuffle(map, geometry.span);
-  });
+  if (geometry.neighbours == Neighbours::slid) {
+    const int distance = node.dx() - std::clamp(0, stream.dx, stream.dx + stream.reach);
+    return distance == 0 ? at(0) : slid(body, node, at(-distance), at(0), distance * pitch);
+  }
+  const bool has_both_sides = position % 2 != 0 && position != stream.reach;
+  return has_both_sides && 2 * pitch <= geometry.span && !body.views.layouts().is_dense(1, true)
+             ? between(body, node, at(-1), at(1))
+             : at(0);
 }
 
 void store_items(Body& body, Sequence& effects, std::uint32_t stream, const View& value, Items items,

@@ -40,8 +40,9 @@ void estimate_throughput(const Loop& loop, const Sequence& body, const Pressure&
       (inst.kind == Kind::load ? loads : stores) += registers;
       issued += 1.5 * registers;
     } else if (inst.kind == Kind::load || inst.kind == Kind::fetch) {
+      const Stream& stream = loop.streams[inst.id];
       const bool is_off_centre =
-          inst.kind == Kind::fetch || (inst.immediate + loop.streams[inst.id].dx) % inst.size != 0;
+          inst.kind == Kind::fetch || (inst.immediate + stream.dx * stream.pitch) % inst.size != 0;
       loads += 1 + (is_off_centre ? may_cross : 0);
       crossing += is_off_centre ? 0 : may_cross;
       issued += inst.kind == Kind::load && loop.machine.has_memory_operands ? 0.5 : 1;

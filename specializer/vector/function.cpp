@@ -276,8 +276,10 @@ class FunctionEmitter {
     const Label done = writer_.new_label();
     w_.jump_if(Condition::below, width_, shortest_line_to_align(loop_, schedule_.body.estimate), done);
     w_.fetch(count(), w_.pointers[aligned]);
+    const int size = loop_.streams[aligned].pitch;
+    // It is the element itself that arrays tend to have in the same place, not its leftmost neighbour.
+    if (const int dx = loop_.streams[aligned].dx; dx != 0) w_.update(Op::sub, w_.count, dx * size);
     w_.update(Op::mul, w_.count, -1);
-    const int size = w_.argument_of(loop_.streams[aligned]).type.size();
     w_.update(Op::shr, w_.count, log2_of(size));
     w_.update(Op::bit_and, w_.count, loop_.machine.width / size - 1);
     w_.jump_if(Condition::equal, w_.count, 0, done);

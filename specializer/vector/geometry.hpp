@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstdint>
 
 #include <loopsmith/signature.hpp>
 
@@ -21,6 +22,14 @@ inline constexpr int longest_step = 256;
                            : static_cast<int>(array.rate.items_for(elements)) * array.type.size();
 }
 
+/// Where the neighbours in a row come from. A load across two cache lines takes twice as long as another, so
+/// a loop that waits for its loads is better off with shuffles.
+enum class Neighbours : std::uint8_t {
+  loaded,
+  between,  ///< Every other one is shuffled from those on either side of it.
+  slid,     ///< All are shuffled from the elements of the step, but for the registers that reach beyond it.
+};
+
 struct Geometry {
   int width = 0;  ///< Bytes in a register,
   int span = 0;   ///< and in each of its spans.
@@ -31,8 +40,8 @@ struct Geometry {
   int accumulators = 1;  ///< For each reduction, at most.
   /// Dwords widen to their even and odd elements, which is where a widening multiply looks for them.
   bool widens_even_odd = false;
-  bool shuffles_neighbours = false;  ///< Every other neighbour in a row is shuffled together, not loaded.
-  bool is_dense = false;             ///< Values of few channels lie end to end too, as wide ones do.
+  Neighbours neighbours = Neighbours::loaded;
+  bool is_dense = false;  ///< Values of few channels lie end to end too, as wide ones do.
 
   [[nodiscard]] Geometry of_one_element() const {
     return {.width = width, .span = span, .step = 1, .lead_size = lead_size};

@@ -123,6 +123,7 @@ struct Stream {
   Reg start = no_reg;
   int dx = 0;  ///< Where it points, from the current element.
   int dy = 0;
+  int pitch = 0;       ///< The size of an item.
   int reach = 0;       ///< Elements read beyond those of the step.
   int alias_size = 0;  ///< The size of an element, if an input and an output may be this same array.
   bool loads = false;

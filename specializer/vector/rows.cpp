@@ -39,6 +39,7 @@ Stream& add_stream(Body& body, std::uint32_t argument, int dx, int dy) {
     const Argument& array = body.program.signature.arguments[argument];
     const int leading = body.selector.loop().leading;
     stream.advances = true;
+    stream.pitch = array.type.size();
     stream.skips_rows =
         array.is_written() && array.y_shift > 0 && body.program.signature.shape == Shape::plane;
     if (dy == 0 && !array.is_packed() && (dx == 0 || array.role == Role::in_out))
@@ -46,7 +47,7 @@ Stream& add_stream(Body& body, std::uint32_t argument, int dx, int dy) {
     // Single elements leave the pointers behind, so those start afresh in each row.
     if (array.y_shift > 0 || array.edge != EdgeMode::none || array.is_packed() || body.analysis.has_singles)
       stream.start = (row_address(body, argument, number(body.selector, dy)) +
-                      (bytes_for(array, leading) + dx * array.type.size()))
+                      (bytes_for(array, leading) + dx * stream.pitch))
                          .reg;
   }
   return body.selector.loop().streams.emplace_back(stream);

@@ -41,7 +41,7 @@ Streams::Streams(Workspace& workspace, Variable width)
         std::ranges::count(std::span(streams).subspan(i), stream.argument, &Stream::argument) == 1;
     const Variable pointer =
         w.pointers.emplace_back(derive(w, w.program.first_parameter(stream.argument), is_last));
-    if (stream.dx != 0) w.update(Op::add, pointer, stream.dx * argument.type.size());
+    if (stream.dx != 0) w.update(Op::add, pointer, stream.dx * stream.pitch);
     if (argument.is_counted()) guard_table(stream, pointer);
     if (w.program.signature.shape == Shape::plane && stream.advances)
       gaps_[i] = make_gap(stream, pointer, width, is_last);

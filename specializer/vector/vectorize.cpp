@@ -22,6 +22,8 @@ using ir::Node;
 
 /// The model cannot tell smaller differences apart, so the shorter code wins them.
 constexpr double least_gain = 1.02;
+/// The model takes every array to be aligned, which flatters a loop that loads only the elements themselves.
+constexpr double least_gain_by_sliding = 1.1;
 /// How much more work an element may be in the short step than in a full one.
 constexpr double most_idling = 1.6;
 /// No value is spread over more registers than this, unless the shortest step does that.
@@ -46,15 +48,15 @@ struct Candidate {
 };
 
 bool reads_neighbours(const Candidate& candidate) {
-  return std::ranges::any_of(candidate.draft.loop.streams, [](const Stream& each) { return each.reach > 1; });
+  return std::ranges::any_of(candidate.draft.loop.streams, [](const Stream& each) { return each.reach > 0; });
 }
 
 bool is_bound_by_neighbours(const Candidate& candidate) {
   return reads_neighbours(candidate) && candidate.body.estimate.loads > candidate.body.estimate.arithmetic;
 }
 
-Geometry shuffling(Geometry geometry) {
-  geometry.shuffles_neighbours = true;
+Geometry with(Neighbours neighbours, Geometry geometry) {
+  geometry.neighbours = neighbours;
   return geometry;
 }
 
@@ -118,11 +120,13 @@ class Search {
     if (const int factor = forced_unrolling(); factor != 0) return unroll_by(factor);
     // What windows read is permuted into any layout, so it may as well be the one that stores want.
     if (has_windows_ && !has_swizzles_ && !has_records_) return try_dense();
-    if (is_bound_by_neighbours(best_)) consider(shuffling(best_.geometry));
+    const bool waits_for_neighbours = is_bound_by_neighbours(best_);
+    if (waits_for_neighbours) consider(with(Neighbours::between, best_.geometry));
     unroll(best_.geometry, best_.body.estimate);
-    if (is_bound_by_neighbours(best_) && !best_.geometry.shuffles_neighbours &&
+    if (is_bound_by_neighbours(best_) && best_.geometry.neighbours == Neighbours::loaded &&
         best_.geometry.step > shortest_.step)
-      consider(shuffling(best_.geometry));
+      consider(with(Neighbours::between, best_.geometry));
+    if (waits_for_neighbours || is_bound_by_neighbours(best_)) try_sliding();
     // With several narrow inputs, as in a stencil, it may be cheaper to permute the wide output.
     if (inputs_ > 1 && widest_input_ < shortest_.lead_size && width_ > shortest_.span)
       consider(led_by(widest_input_, best_.geometry));
@@ -277,15 +281,23 @@ class Search {
     const Estimate estimate = other.body.estimate;
     const Estimate& known = best_.body.estimate;
     if (estimate.spills > 0 && known.spills == 0 && !may_spill) return std::nullopt;
+    if (estimate.instructions <= known.instructions) gain = 1;
+    if (geometry.neighbours == Neighbours::slid && best_.geometry.neighbours != Neighbours::slid)
+      gain = least_gain_by_sliding;
     if ((estimate.spills == 0 && known.spills > 0 && !may_spill) ||
-        (estimate.instructions > known.instructions ? gain : 1) *
-                row_.cycles(geometry.step, estimate.cycles) <
-            row_.cycles(best_.geometry.step, known.cycles))
+        gain * row_.cycles(geometry.step, estimate.cycles) < row_.cycles(best_.geometry.step, known.cycles))
       best_ = std::move(other);
     return estimate;
   } catch (const Refusal&) {
     std::ignore = selector_->take_loop();
     return std::nullopt;
+  }
+
+  /// Only a step of several registers has neighbours to slide, and a longer one has more.
+  void try_sliding() {
+    Geometry geometry = with(Neighbours::slid, best_.geometry);
+    geometry.step = std::max(geometry.step, 2 * width_ / geometry.share());
+    if (const std::optional<Estimate> estimate = consider(geometry)) unroll(geometry, *estimate);
   }
 
   /// Values that keep the lead array's spans cost permutes for the other arrays, and for conversions that
