@@ -70,6 +70,14 @@ Scratch<std::uint8_t> count_uses(const ir::Program& program) {
   return uses;
 }
 
+Scratch<std::uint8_t> extended_sizes(const ir::Program& program) {
+  Scratch<std::uint8_t> sizes(program.nodes.size());
+  for (const Node& node : program.nodes) {
+    if (program.is_extension(node)) sizes[node.operands[0]] |= size_of(node.type.lane);
+  }
+  return sizes;
+}
+
 /// Whether `ref` is the state under a few of the recurrence's operation. If so, adds the other operands.
 bool find_terms(const ir::Program& program, Ref ref, Recurrence& scan, int depth = 0) {
   constexpr int deepest = 8;
@@ -140,7 +148,8 @@ bool defeats_windows(const ir::Program& program, const Node& load) {
 Analysis analyse(const ir::Program& program, const Machine& machine) {
   Analysis analysis{.channels_read = channels_read(program),
                     .is_widened_soon = widened_soon(program),
-                    .uses = count_uses(program)};
+                    .uses = count_uses(program),
+                    .extended_sizes = extended_sizes(program)};
   for (const Effect& effect : program.effects) {
     if (effect.kind == Effect::Kind::carry)
       analysis.recurrences.push_back(classify(program, effect, machine));

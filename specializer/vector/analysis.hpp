@@ -28,6 +28,8 @@ struct Analysis {
   /// alone.
   Scratch<std::uint8_t> is_widened_soon = {};
   Scratch<std::uint8_t> uses = {};  ///< By node, counted up to 2.
+  /// By node, the sizes of the lanes that it is extended to. They are powers of two, so each is a bit.
+  Scratch<std::uint8_t> extended_sizes = {};
   Scratch<Recurrence> recurrences = {};
   /// The nodes, with what each recurrence is made from before its state. Empty for their own order.
   Scratch<ir::Ref> order = {};

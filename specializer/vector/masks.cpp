@@ -1,24 +1,38 @@
 // A mask has lanes as wide as what was compared, and has to match the lanes that it selects between.
+#include <algorithm>
+
 #include "specializer/vector/operations.hpp"
 
 namespace loopsmith::vector {
+namespace {
+
+/// Whether doing the operation that made a mask again, in lanes of `size`, is cheaper than widening the mask.
+bool is_better_repeated(Body& body, const Node& node, const View& own, int size) {
+  const bool compares = body.operand(node, 0).type.lane != Lane::boolean;
+  const auto is_at_hand = [&](ir::Ref operand) {
+    return !body.program[operand].varying || (body.analysis.extended_sizes[operand] & size) != 0;
+  };
+  if (compares && std::ranges::all_of(node.inputs(), is_at_hand)) return true;
+  if (body.geometry.is_dense || (compares && body.operand(node, 0).varying && body.operand(node, 1).varying))
+    return false;
+  // Widening a mask register takes a detour through a vector, unless its lanes are in order. A field that was
+  // compared where it lies in its word would have to be packed first.
+  const std::optional<Layout> in_place = body.views.sparse_layout(own);
+  return body.selector.has_masks() ||
+         (in_place && in_place->registers() >= body.canonical(size, node).registers());
+}
+
+}  // namespace
 
 View mask_view(Body& body, ir::Ref ref, int size, int depth) {
   const View& own = body.values[ref];
   const Node& node = body.program[ref];
   constexpr int deepest = 3;
-  if (own.lane_size >= size || !node.varying || depth > deepest || body.geometry.is_dense ||
-      info(node.op).kind != OpInfo::Kind::lanewise || is_float(body.operand(node, 0).type.lane))
-    return own.as_mask_of(size);
-  // Comparing again in wider lanes is cheaper than widening a mask register, which takes a detour through a
-  // vector unless its lanes are in order. So it is for a field that was compared where it lies in its word.
-  const std::optional<Layout> in_place = body.views.sparse_layout(own);
-  if (!body.selector.has_masks() &&
-      (!in_place || in_place->registers() < body.canonical(size, node).registers()))
+  if (own.lane_size >= size || !node.varying || depth > deepest ||
+      info(node.op).kind != OpInfo::Kind::lanewise || is_float(body.operand(node, 0).type.lane) ||
+      !is_better_repeated(body, node, own, size))
     return own.as_mask_of(size);
   const Lane from = body.operand(node, 0).type.lane;
-  if (from != Lane::boolean && body.operand(node, 0).varying && body.operand(node, 1).varying)
-    return own.as_mask_of(size);
   const Layout layout = body.canonical(size, node);
   const auto widened = [&](int i) {
     return body.in_layout(from == Lane::boolean ? mask_view(body, node.operands[i], size, depth + 1)
