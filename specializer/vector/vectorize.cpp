@@ -55,6 +55,19 @@ bool is_bound_by_neighbours(const Candidate& candidate) {
   return reads_neighbours(candidate) && candidate.body.estimate.loads > candidate.body.estimate.arithmetic;
 }
 
+/// By how much the estimate of `other` has to beat that of `best`. More code has to gain `for_more_code`.
+double gain_needed(const Candidate& other, const Candidate& best, double for_more_code) {
+  if (other.geometry.neighbours == Neighbours::slid && best.geometry.neighbours != Neighbours::slid)
+    return least_gain_by_sliding;
+  // Fewer instructions on busier ports seldom reach their estimate.
+  const auto pressure = [](const Candidate& each) {
+    return each.body.estimate.arithmetic / each.geometry.step;
+  };
+  if (other.geometry.is_dense && !best.geometry.is_dense && pressure(other) > pressure(best))
+    return least_promise;
+  return other.body.estimate.instructions > best.body.estimate.instructions ? for_more_code : 1;
+}
+
 Geometry with(Neighbours neighbours, Geometry geometry) {
   geometry.neighbours = neighbours;
   return geometry;
@@ -281,11 +294,9 @@ class Search {
     const Estimate estimate = other.body.estimate;
     const Estimate& known = best_.body.estimate;
     if (estimate.spills > 0 && known.spills == 0 && !may_spill) return std::nullopt;
-    if (estimate.instructions <= known.instructions) gain = 1;
-    if (geometry.neighbours == Neighbours::slid && best_.geometry.neighbours != Neighbours::slid)
-      gain = least_gain_by_sliding;
     if ((estimate.spills == 0 && known.spills > 0 && !may_spill) ||
-        gain * row_.cycles(geometry.step, estimate.cycles) < row_.cycles(best_.geometry.step, known.cycles))
+        gain_needed(other, best_, gain) * row_.cycles(geometry.step, estimate.cycles) <
+            row_.cycles(best_.geometry.step, known.cycles))
       best_ = std::move(other);
     return estimate;
   } catch (const Refusal&) {
