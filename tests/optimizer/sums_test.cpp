@@ -97,16 +97,17 @@ TEST(Sums, OnlyProductsThatNeedNoRoundingAreFusedUnderExact) {
   EXPECT_THAT(scaled(0.3F), Contains("vmulps"));
 }
 
-TEST(Sums, EveryOtherTapOfAWideFilterIsAShuffle) {
-  const Loop loop(
-      [](Out<float> out, In<float> in) {
-        in.declare_margins({.right = 6});
-        Value<float> total = in;
-        for (int k = 1; k < 7; ++k) total += in.at(k);
-        out = total;
-      },
-      avx512);
-  EXPECT_EQ(loop.per(16, "vshufps"), 3);
+TEST(Sums, TapsThatWouldWaitForTheirLoadsAreShuffled) {
+  const auto filter = [](Out<float> out, In<float> in) {
+    in.declare_margins({.right = 6});
+    Value<float> total = in;
+    for (int k = 1; k < 7; ++k) total += in.at(k);
+    out = total;
+  };
+  EXPECT_EQ(Loop(filter).per(8, "vshufps"), 3);
+  // Only the last register of a step has its six neighbours loaded.
+  const Loop slid(filter, avx512);
+  EXPECT_EQ(slid.per(slid.step(), "valignd"), 6 * (slid.step() / 16 - 1));
 }
 
 }  // namespace

@@ -103,6 +103,31 @@ TEST_P(RowEnds, RunsReachTheLastItemOfTheMarginAndNoFurther) {
   }
 }
 
+// So little work waits for its loads, which makes shuffles of some of them.
+TEST_P(RowEnds, SoDoTheNeighboursOfALightStencil) {
+  for (const auto& [left, right] : {std::pair{1, 0}, {0, 1}, {1, 1}, {3, 2}, {-1, 4}}) {
+    Builder b("stencil");
+    const In<Any> in = b.in(Lane::u16);
+    const int margin = std::max(left, 0);
+    in.declare_margins({.left = margin, .right = right});
+    Expr total = in.at(-left);
+    for (int dx = 1 - left; dx <= right; ++dx) total = in.at(dx) - total;
+    b.out(Lane::u16) = total;
+    const DynamicFunction function = compile(b);
+    at_every_length([&, first = -left, last = right](size_t length) {
+      const size_t count = 5 * length;
+      const uint16_t* items = random_array(margin + count + last).data() + margin;
+      const std::span<uint16_t> out = random_array(count);
+      function(std::vector<Slot>{items, out.data(), count});
+      for (size_t i = 0; i < count; ++i) {
+        uint16_t expected = 0;
+        for (int dx = first; dx <= last; ++dx) expected = (items + i)[dx] - expected;
+        ASSERT_EQ(out[i], expected) << i << " from " << first << " to " << last;
+      }
+    });
+  }
+}
+
 TEST_P(RowEnds, SoDoRunsThatAreChosenAtRunTime) {
   constexpr int margin = 2;
   for (const Rate rate : rates) {
