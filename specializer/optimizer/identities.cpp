@@ -77,6 +77,12 @@ bool is_scaled_in_vain(const Term& t, const Term& count) {
          (t.size() > 2 && rest < std::ldexp(1.0, t.width() / 2 - (t.range.low < 0 ? 1 : 0)));
 }
 
+/// (x << up) >> down without a sign, as one shift and a mask, which the rules on masks can do in the narrow
+/// lanes that x comes from.
+Expr field_between_shifts(const Term& x, int up, int down) {
+  return (up > down ? x << (up - down) : x >> (down - up)) & (ir::all_ones(x.lane()) >> down);
+}
+
 // clang-format off
 constexpr std::array rules{
   RULE(row_of_line, row, all, t.graph().program().signature.shape == Shape::line, t.like(0)),
@@ -104,6 +110,7 @@ constexpr std::array rules{
   RULE(multiply_by_unit, mul, integers, b.has_bits(1) || b.has_bits(ones), b.has_bits(1) ? Expr(a) : -a),
   RULE(abs_of_known_sign, abs, integers, a.range.low >= 0 || a.range.high <= 0,
        a.range.low >= 0 ? Expr(a) : -a),
+  RULE(abs_of_abs, abs, integers, a.is(Op::abs), a),
   RULE(ordered_extreme, min | max, integers, is_at_most(a, b) || is_at_most(b, a),
        is_at_most(a, b) == t.is(Op::min) ? a : b),
 
@@ -127,7 +134,10 @@ constexpr std::array rules{
   // So that the rules on sums of products see it. The back end turns it into a shift again.
   RULE(shift_as_product, shl, integers, b.is(Op::constant), a * t.like(std::uint64_t{1} << b.bits())),
   RULE(shift_back, mul, integers, b.is_power_of_two() && a.is(Op::shr) && a.b().has_bits(b.log2()), a.a() & -b),
-  RULE(merge_shifts, shr, integers, b.is(Op::constant) && a.is_by_constant(Op::shr), a.a() >> (a.b() + b)),
+  RULE(merge_shifts, shr, integers, b.is(Op::constant) && a.unwrapped().is_by_constant(Op::shr) &&
+       a.unwrapped().size() == t.size(), a.unwrapped().a() >> (a.unwrapped().b().bits() + b.bits())),
+  RULE(shift_up_and_down, shr, integers, b.is(Op::constant) && !is_signed(t.lane()) && a.is_shift_left() &&
+       a.range.wrapped && a.a().unwrapped().size() < t.size(), field_between_shifts(a.a(), a.b().log2(), static_cast<int>(b.bits()))),
   RULE(shift_product, shr, integers, b.is(Op::constant) && is_scaled_in_vain(a.with_offset().first, b),
        shift_product(a, b)),
   RULE(full_rotation, rotl | rotr, integers, b.is(Op::constant) && b.bits() % t.width() == 0, a),

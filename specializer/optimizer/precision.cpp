@@ -84,16 +84,27 @@ Rewrite in_fixed_point(Lane lane, const Term& x) {
   return saturate(lane, fixed->rounded(is_signed(lane) ? Op::trunc : Op::floor));
 }
 
-/// A narrow integer is compared with an invariant float by way of the next whole number.
+/// An integer of up to 32 bits is compared with an invariant float by way of the next whole number. That is
+/// wrong only if the float is NaN or beyond the lane, and then the answer is the same for every integer.
 Expr compare_as_integers(const Term& t, int side) {
-  const Expr x = cast(Lane::i32, t.operand(side).a());
+  const Term converted = t.operand(side);
   const Term bound = t.operand(1 - side);
-  const Expr whole = cast(Lane::i32, (side == 0) == t.is(Op::lt) ? ceil(bound) : floor(bound));
-  const Expr is_number = make(Op::eq, bound, bound);
-  return (side == 0 ? make(t.node.op, x, whole) : make(t.node.op, whole, x)) & is_number;
+  const auto compare = [&](Expr a, Expr b) {
+    return side == 0 ? make(t.node.op, a, b) : make(t.node.op, b, a);
+  };
+  const Lane lane = converted.a().fits(Lane::i32) ? Lane::i32 : Lane::u32;
+  const Expr whole = cast(lane, (side == 0) == t.is(Op::lt) ? ceil(bound) : floor(bound));
+  const auto [least, most] = std::pair(converted.a().range.low, converted.a().range.high);
+  const Expr result = compare(cast(lane, converted.a()), whole) &
+                      compare(constant(bound.node.type, side == 0 ? least : most), bound);
+  if (t.is(Op::le) || converted.extent() < INT32_MAX) return result;
+  return result | compare(constant(bound.node.type, side == 0 ? most : least), bound);
 }
 
 bool is_narrow_whole(const Term& t) { return t.varies() && t.is_whole() && is_narrow_integer(t.a()); }
+bool is_wider_than_its_integer(const Term& t) {
+  return t.is_whole() && t.a().is_free_in(t.size() / 2) && (t.a().fits(Lane::i32) || t.a().fits(Lane::u32));
+}
 
 /// Whether `t` gives a float of floats, in whichever precision it is done.
 bool never_rounds(const Term& t) {
@@ -116,6 +127,10 @@ bool holds_float(const Term& t, bool is_rounded = false, int depth = 0) {
 
 /// A double has more than twice the digits of a float, so one operation rounds the same by way of either.
 Rewrite in_single_precision(const Term& t) {
+  // Rounding to nearest takes no notice of the sign.
+  if ((t.is(Op::abs) || t.is(Op::neg)) && !t.a().is(Op::abs) && !t.a().is(Op::neg)) {
+    if (const Rewrite inner = in_single_precision(t.a())) return make(t.node.op, *inner);
+  }
   const bool rounds_alike =
       t.is(Op::add) || t.is(Op::sub) || t.is(Op::mul) || t.is(Op::div) || t.is(Op::sqrt);
   if (!rounds_alike && !never_rounds(t) && t.lane() != Lane::boolean) return {};
@@ -150,7 +165,7 @@ Rewriter postpone_conversions(ir::Graph& graph, Uses uses) {
   std::vector<std::uint32_t> other_uses(uses.begin(), uses.end());
   const auto is_candidate = [](const Term& t) {
     if (t.is(Op::lt) || t.is(Op::le))
-      return t.a().varies() != t.b().varies() && is_narrow_whole(t.a().varies() ? t.a() : t.b());
+      return t.a().varies() != t.b().varies() && is_wider_than_its_integer(t.a().varies() ? t.a() : t.b());
     return (t.is(Op::add) || t.is(Op::sub) || t.is(Op::mul)) && is_narrow_whole(t.a()) &&
            is_narrow_whole(t.b());
   };

@@ -325,6 +325,29 @@ TEST_P(Exactness, OneConversionOutOfRangeSaturatesAmongOthersThatFit) {
   }
 }
 
+TEST_P(Exactness, IntegersAreComparedWithAnyDouble) {
+  constexpr Kernel compare{"compare", [](Out<std::uint8_t> out, In<std::int32_t> in, Uniform<double> k) {
+                             const Value<double> x = cast<double>(in);
+                             const auto bit = [](const Mask& mask, int place) {
+                               return cast<std::uint8_t>(mask) << place;
+                             };
+                             out = bit(x < k, 0) | bit(x <= k, 1) | bit(x > k, 2) | bit(x >= k, 3);
+                           }};
+  const auto function = specialize(options(), compare);
+  const std::vector<std::int32_t> in{INT32_MIN, INT32_MIN + 1, -1, 0, 1, 7, INT32_MAX - 1, INT32_MAX};
+  std::vector<double> bounds{std::nan(""), HUGE_VAL, -HUGE_VAL, 3e9, -3e9};
+  for (const std::int32_t x : in) bounds.insert(bounds.end(), {x - 1.0, x - 0.5, x + 0.0, x + 0.5, x + 1.0});
+  for (const double k : bounds) {
+    std::vector<std::uint8_t> out(in.size());
+    function(out.data(), in.data(), k, in.size());
+    for (std::size_t i = 0; i < in.size(); ++i) {
+      const double x = in[i];
+      EXPECT_EQ(out[i], (x < k ? 1 : 0) + (x <= k ? 2 : 0) + (x > k ? 4 : 0) + (x >= k ? 8 : 0))
+          << x << ", " << k;
+    }
+  }
+}
+
 // Some of so many sums may be done as fused products by 1.
 TEST_P(Exactness, ManySumsKeepTheirBitsAndTheSignsOfZeros) {
   const auto sums = [](auto a, auto b, auto c, auto k) { return ((a + b) - (c + k)) - ((a - c) + (b - k)); };
