@@ -149,9 +149,7 @@ class Chooser {
         continue;
       std::vector<Ref> released;
       const Saving saved = release(ref, bits, released);
-      // A shift of bytes is more than one instruction.
-      const std::vector<Run> runs =
-          saved.steps > 1 && bits.size() > 8 ? runs_of(bits, *graph_) : std::vector<Run>();
+      const std::vector<Run> runs = saved.steps > 1 ? runs_of(bits, *graph_) : std::vector<Run>();
       const int shifts = operations_for(runs, bits);
       const bool may_shift = !runs.empty() && shifts < saved.steps;
       const int to_beat = may_shift ? std::min(saved.cost, shifts * (*graph_)[ref].type.size()) : saved.cost;

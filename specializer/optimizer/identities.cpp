@@ -77,10 +77,23 @@ bool is_scaled_in_vain(const Term& t, const Term& count) {
          (t.size() > 2 && rest < std::ldexp(1.0, t.width() / 2 - (t.range.low < 0 ? 1 : 0)));
 }
 
-/// (x << up) >> down without a sign, as one shift and a mask, which the rules on masks can do in the narrow
-/// lanes that x comes from.
-Expr field_between_shifts(const Term& x, int up, int down) {
-  return (up > down ? x << (up - down) : x >> (down - up)) & (ir::all_ones(x.lane()) >> down);
+/// (x << up) >> down takes a field out of x, and can do so in the narrower lanes that x comes from. Without a
+/// sign that is one shift and a mask, which the rules on masks narrow.
+Rewrite field_between_shifts(const Term& t, int down) {
+  const Term raised = t.a().is_extension() && t.a().a().size() == t.size() ? t.a().a() : t.a();
+  if (!raised.is_shift_left() || (!raised.range.wrapped && !t.a().range.wrapped)) return {};
+  const Term x = cast(t.lane(), raised.a());
+  const int up = raised.b().log2();
+  if (!is_signed(t.lane())) {
+    if (!x.is_free_in(t.size() / 2)) return {};
+    return (up > down ? x << (up - down) : x >> (down - up)) & (ir::all_ones(t.lane()) >> down);
+  }
+  for (const Lane lane : {Lane::i16, Lane::i32}) {
+    const int spare = t.width() - ir::width_of(lane);
+    if (spare > 0 && spare <= std::min(up, down) && x.is_free_in(size_of(lane)))
+      return cast(lane, x) << (up - spare) >> (down - spare);
+  }
+  return {};
 }
 
 // clang-format off
@@ -136,8 +149,8 @@ constexpr std::array rules{
   RULE(shift_back, mul, integers, b.is_power_of_two() && a.is(Op::shr) && a.b().has_bits(b.log2()), a.a() & -b),
   RULE(merge_shifts, shr, integers, b.is(Op::constant) && a.unwrapped().is_by_constant(Op::shr) &&
        a.unwrapped().size() == t.size(), a.unwrapped().a() >> (a.unwrapped().b().bits() + b.bits())),
-  RULE(shift_up_and_down, shr, integers, b.is(Op::constant) && !is_signed(t.lane()) && a.is_shift_left() &&
-       a.range.wrapped && a.a().unwrapped().size() < t.size(), field_between_shifts(a.a(), a.b().log2(), static_cast<int>(b.bits()))),
+  RULE(shift_up_and_down, shr, integers, b.is(Op::constant) && t.varies(),
+       field_between_shifts(t, static_cast<int>(b.bits()))),
   RULE(shift_product, shr, integers, b.is(Op::constant) && is_scaled_in_vain(a.with_offset().first, b),
        shift_product(a, b)),
   RULE(full_rotation, rotl | rotr, integers, b.is(Op::constant) && b.bits() % t.width() == 0, a),

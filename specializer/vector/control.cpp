@@ -142,7 +142,14 @@ std::optional<Reg> Guards::any_lane_of(std::span<const ir::Ref> masks) {
   const Node& first = body.program[masks[0]];
   const int size = body.values[masks[0]].lane_size;
   const bool takes_least = tests_least(masks[0]);
-  const Lane lane = takes_least ? body.operand(first, 1).type.lane : integer_lane(size, false);
+  Lane lane = takes_least ? body.operand(first, 1).type.lane : integer_lane(size, false);
+  std::uint64_t bound = takes_least ? body.operand(first, 1).payload : 0;
+  // The lowest quadword has the lowest dword in its upper half, and the extremes of dwords are quicker. If
+  // another has one too, the region only runs in vain.
+  if (lane == Lane::i64 && bound == ir::top_bit(lane) + 1) {
+    lane = Lane::i32;
+    bound = ir::top_bit(lane) + 1;
+  }
   Scratch<Vec> parts;
   for (const ir::Ref mask : masks) {
     const Node& test = body.program[mask];
@@ -153,7 +160,7 @@ std::optional<Reg> Guards::any_lane_of(std::span<const ir::Ref> masks) {
   Vec any = parts[0];
   for (const Vec part : std::span(parts).subspan(1))
     any = takes_least ? apply(Op::min, any, part) : body.selector.either(any, part);
-  if (takes_least) any = any < any.like(body.operand(first, 1).payload);
+  if (takes_least) any = any < any.like(bound);
   if (body.is_single() && first.varying) any = any & body.lowest_bytes(size * body.values[masks[0]].channels);
   return body.selector.condition(any);
 }
