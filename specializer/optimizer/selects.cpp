@@ -156,6 +156,10 @@ Expr select_by_flag(const Term& flag, const Term& x) {
   return select(is_mask ? Expr(flag.a()) : flag != 0, x, 0);
 }
 
+bool is_top_bit(const Term& t) {
+  return t.varies() && t.is(Op::shr) && !is_signed(t.lane()) && t.b().has_bits(t.width() - 1);
+}
+
 // clang-format off
 constexpr std::array rules{
   RULE(nothing_to_guard, guard, all, !b.varies() || a.is(Op::constant) || b.same_as(t.c()), select(a, b, t.c())),
@@ -171,6 +175,8 @@ constexpr std::array rules{
   RULE(select_factor, select, integers, b.is(Op::mul) && t.c().has_bits(0), select_factor(a, b)),
   RULE(multiply_by_flag, mul, integers, b.varies() && (is_flag(a) || is_flag(b)),
        is_flag(a) ? select_by_flag(a.unwrapped(), b) : select_by_flag(b.unwrapped(), a)),
+  RULE(multiply_by_top_bit, mul, integers, !b.varies() && !b.is_power_of_two() && is_top_bit(a.unwrapped()),
+       select(cast(ir::signed_of(a.unwrapped().lane()), a.unwrapped().a()) < 0, b, 0)),
   RULE(fold_constant_arms, add | sub | mul | div | shr | min | max | bit_and | bit_or | bit_xor, numbers,
        b.node.is_constant() && a.is(Op::select) && a.b().node.is_constant() && a.c().node.is_constant(),
        select(a.a(), make(t.node.op, a.b(), b), make(t.node.op, a.c(), b))),

@@ -75,9 +75,7 @@ class FunctionEmitter {
       if (loop_.streams[i].start != no_reg) allocator.write(w_.pointers[i]);
       keep(w_.pointers[i]);
     }
-    for (const Reg reg : schedule_.body.sequence) {
-      if (loop_[reg].kind == Inst::Kind::gather) keep(w_.pointers[loop_.gathers[loop_[reg].id].stream]);
-    }
+    for (const Gather& gather : loop_.gathers) keep(w_.pointers[gather.stream]);
     if (loop_.reads_position) {
       allocator.write(w_.reached);
       keep(w_.reached);

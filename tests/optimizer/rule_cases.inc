@@ -62,6 +62,7 @@
 {"merge_shifts", "u8", "u8", "u8(i32(a) * i32(a) / 2 >> 7)", "u8(shr(mul(u16(a), u16(a)), 8))"},
 {"shift_up_and_down", "u8", "u8", "u8(u32(a) << 26 >> 23)", "mul(a, 8)"},
 {"shift_up_and_down", "u16", "i16", "i16(i32(u32(a) << 20) >> 20)", "shr(mul(i16(a), 16), 4)"},
+{"multiply_by_top_bit", "u8", "u8", "u8((i32(a) >> 7) * 27)", "select(lt(i8(a), 0), 27, 0)"},
 {"full_rotation", "u32", "u32", "rotl(a, 32)", "a"},
 {"rotate_left", "u32", "u32", "rotr(a, 5)", "rotl(a, 27)"},
 {"swap_one_byte", "u8", "u8", "byte_swap(a)", "a"},
