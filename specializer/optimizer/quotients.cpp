@@ -1,11 +1,13 @@
 // Float division by a constant, with the bits that the divider would give and without waiting for it. A
-// product with the reciprocal is corrected by its exact remainder, after Markstein. Brisebarre, Muller and
-// Raina prove that this rounds correctly where nothing overflows or underflows; the rest is seen to here.
+// product with the reciprocal is corrected by its exact remainder, after Markstein; or, for a divisor of few
+// digits, by a product with what the reciprocal lacks. Brisebarre, Muller and Raina prove that these round
+// correctly where nothing overflows or underflows; the rest is seen to here.
 #include <cmath>
 #include <limits>
 #include <optional>
 
 #include "specializer/optimizer/grains.hpp"
+#include "specializer/optimizer/reductions.hpp"
 #include "specializer/optimizer/rules.hpp"
 
 namespace loopsmith::optimizer {
@@ -23,6 +25,21 @@ double largest(Lane lane) {
   return lane == Lane::f32 ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
 }
 
+bool is_never_tiny(Grains& grains, const Term& dividend) {
+  const FloatLimits limits = limits_of(dividend.lane());
+  return grains.of(dividend) > limits.finest + 2 * limits.digits + widest_exponent;
+}
+
+/// a * high + a * low, where the two add up to 1 / b. `high` is rounded towards zero, which gives both the
+/// same sign and so keeps zeros and infinities right.
+Expr by_two_products(const Term& a, const Term& b) {
+  const auto lacking = [&](Expr reciprocal) { return fma(-b, reciprocal, 1); };
+  const Expr nearest = 1 / b;
+  const Expr bits = bit_cast(b.node.type.with(integer_lane(b.size(), false)), nearest);
+  const Expr high = select(lacking(nearest) < 0, bit_cast(b.node.type, bits - 1), nearest);
+  return fma(a, high, a * (lacking(high) / b));
+}
+
 class Quotients {
  public:
   explicit Quotients(Uses uses) : uses_(uses) {}
@@ -30,12 +47,14 @@ class Quotients {
   Rewrite operator()(const Site& site) {
     const Term& t = site.now;
     if (!t.is(Op::div) || !t.varies() || !t.target().has(Op::fma, t.lane())) return {};
+    if (is_absorbed(t.graph().program(), site.original)) return {};
     const Term a = t.a();
     const Term b = t.b();
+    if (takes_two_products(t, grains_)) return gains(t, 2, 0) ? Rewrite(by_two_products(a, b)) : std::nullopt;
     if (!is_moderate_constant(b) || !survives_underflow(a, b)) return {};
     const double most = largest(t.lane());
     const bool may_overflow = t.extent() > most / 2;
-    if (!gains(t, may_overflow ? 2 * t.target().cost(Op::max, t.lane()) : 0)) return {};
+    if (!gains(t, 3, may_overflow ? 2 * t.target().cost(Op::max, t.lane()) : 0)) return {};
     // From a finite guess, the correction overflows exactly where the quotient does.
     const Expr product = a * (1 / b);
     const Expr guess = may_overflow ? clamp(product, -most, most) : product;
@@ -48,16 +67,14 @@ class Quotients {
   /// With a whole divisor the remainder is exact among denormals too, and with an odd one no quotient lies
   /// halfway between two of them.
   bool survives_underflow(const Term& a, const Term& b) {
-    const FloatLimits limits = limits_of(a.lane());
-    return grains_.of(a) > limits.finest + 2 * limits.digits + widest_exponent ||
-           (b.is(Op::constant) && grains_.of(b) == 0 && b.extent() < 0x1p20);
+    return is_never_tiny(grains_, a) || (b.is(Op::constant) && grains_.of(b) == 0 && b.extent() < 0x1p20);
   }
 
   /// The steps pay only while the loop would wait for the divider. That takes up to twice as long as its cost
-  /// says, depending on the processor: the three plain steps lose little if it does not, but repairs would.
-  bool gains(const Term& quotient, int repairs) {
+  /// says, depending on the processor: the plain steps lose little if it does not, but repairs would.
+  bool gains(const Term& quotient, int steps, int repairs) {
     if (!load_) load_ = load_of(quotient.graph(), uses_);
-    const int added = (3 + repairs) * quotient.size() * quotient.channel_count();
+    const int added = (steps + repairs) * quotient.size() * quotient.channel_count();
     if (load_->others + added >= (repairs > 0 ? 1 : 2) * load_->divider) return false;
     load_->divider -= cost_of(quotient) * quotient.channel_count();
     load_->others += added;
@@ -70,6 +87,15 @@ class Quotients {
 };
 
 }  // namespace
+
+/// With k digits in the divisor and n in the float, no quotient is nearer to a tie than 2^-(n + k + 1) of
+/// itself. The two products are within 2^-(2n - 3).
+bool takes_two_products(const Term& t, Grains& grains) {
+  if (!t.is_by_constant(Op::div) || !t.target().has(Op::fma, t.lane()) || !is_moderate_constant(t.b()))
+    return false;
+  const int digits = std::ilogb(t.b().extent()) + 1 - grains.of(t.b());
+  return digits > 1 && digits <= limits_of(t.lane()).digits - 4 && is_never_tiny(grains, t.a());
+}
 
 Load load_of(ir::Graph& graph, Uses uses) {
   Load load;

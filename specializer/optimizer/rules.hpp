@@ -5,6 +5,7 @@
 #include <span>
 #include <string_view>
 
+#include "specializer/optimizer/grains.hpp"
 #include "specializer/optimizer/term.hpp"
 
 namespace loopsmith::optimizer {
@@ -102,6 +103,9 @@ struct Load {
 };
 Load load_of(ir::Graph& graph, Uses uses);
 inline bool divides(const ir::Node& node) { return node.op == Op::div || node.op == Op::sqrt; }
+
+/// Whether `t` is a float division that two products can replace.
+bool takes_two_products(const Term& t, Grains& grains);
 
 /// The select `t` with arms that are computed in narrower lanes, given what its condition says.
 Rewrite specialize_arms(const Term& t);

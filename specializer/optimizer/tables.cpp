@@ -151,6 +151,8 @@ class Tabulator {
 
   /// The divider works beside the other units, so it adds little to a loop that keeps those busy for longer.
   int added_cost(const Term& t) {
+    // Only half of the ports multiply.
+    if (takes_two_products(t, grains_)) return 4 * t.size();
     if (divides(t.node) && !is_divider_idle_) {
       const Load load = load_of(*graph_, uses_);
       is_divider_idle_ = load.others > 2 * load.divider;
@@ -224,6 +226,7 @@ class Tabulator {
   ir::Graph* graph_;
   Uses uses_;
   std::vector<Use> facts_;
+  Grains grains_;
   std::optional<bool> is_divider_idle_;
   std::unordered_map<Ref, std::vector<std::byte>> columns_;
 };

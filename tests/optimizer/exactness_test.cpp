@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <numeric>
 #include <vector>
 
 #include <gtest/gtest.h>
@@ -170,7 +171,8 @@ void check_float_division(const Options& options) {
     x.push_back(Limits::min() * static_cast<T>(random.real(-1000, 1000)));
     x.push_back(Limits::max() * static_cast<T>(random.real(-1, 1)));
   }
-  for (const double number : {3.0, 255.0, -7.0, 32'767.0, 6.0, 0.229, -0.9, 0.8123, 1e9}) {
+  for (const double number :
+       {3.0, 255.0, -7.0, 32'767.0, 6.0, 0.229, -0.9, 0.8123, 1e9, 127.5, -0.375, 1'048'573.0}) {
     const auto d = static_cast<T>(number);
     // On either side of where the quotient overflows.
     T large = std::min(Limits::max(), std::nextafter(std::abs(d) * Limits::max(), Limits::infinity()));
@@ -183,6 +185,18 @@ void check_float_division(const Options& options) {
     };
     check([d](auto a) { return a / d; });
     check([d](auto a) { return (a - T{1}) / d; });
+  }
+}
+
+TEST_P(Exactness, EveryWordDividesAsAFloatAsTheDividerDoes) {
+  std::vector<std::int16_t> x(1 << 16);
+  std::iota(x.begin(), x.end(), std::numeric_limits<std::int16_t>::min());
+  for (const float d : {3.0F, 10.0F, 127.5F, 255.0F, -1000.0F, 32'767.0F, 65'535.0F, 999'983.0F}) {
+    const Compiled<float, std::int16_t> compiled(
+        options(), [d](Expr a, Expr, Expr, Expr) { return cast<float>(a) / d; });
+    std::vector<float> expected(x.size());
+    std::ranges::transform(x, expected.begin(), [d](std::int16_t a) { return static_cast<float>(a) / d; });
+    EXPECT_EQ(difference(compiled(x, x, x, 0), expected), "") << d;
   }
 }
 
