@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "specializer/optimizer/rules.hpp"
+#include "specializer/optimizer/speculation.hpp"
 
 namespace loopsmith::optimizer {
 namespace {
@@ -54,8 +55,6 @@ Rewrite rounded_last(const Term& t) {
 }
 
 Expr without_nan(Expr x) { return select(x == x, x, 0); }  // NOLINT(misc-redundant-expression)
-
-bool can_guard(const Term& x) { return x.varies() && x.node.scope == 0 && x.target().register_bytes() >= 16; }
 
 /// `x` as an i32 that saturates to the narrower `lane` as `x` converts to it. `to_int` gives the lowest value
 /// for what does not fit, which is right for a large negative number, and for NaN if the lane is unsigned.
@@ -300,13 +299,9 @@ constinit const SoleUseRule floor_by_saturation{
 /// Few numbers are out of range, and the quick conversion shows which: so the fix-ups wait behind a guard.
 Rewrite speculate_conversion(const Site& site, Uses) {
   const Term& t = site.now;
-  if (!is_fixed_up(t) || !can_guard(t) || !needs_fix_ups(t) || saturates_upwards(t)) return {};
+  if (!is_fixed_up(t) || !can_speculate(t) || !needs_fix_ups(t) || saturates_upwards(t)) return {};
   const Term x = t.a();
-  // With a state, a guard would cost the loop its tail.
-  const auto carries = [](const ir::Effect& effect) { return effect.kind == ir::Effect::Kind::carry; };
-  if ((t.lane() == Lane::i32 && x.range.high < 0x1p31) ||
-      std::ranges::any_of(t.graph().program().effects, carries))
-    return {};
+  if (t.lane() == Lane::i32 && x.range.high < 0x1p31) return {};
   Expr quick;
   Expr fails;
   if (t.size() == 4 || t.target().has(Op::to_long, x.lane())) {
@@ -319,8 +314,7 @@ Rewrite speculate_conversion(const Site& site, Uses) {
     quick = sum - sum.like(ir::float_bits(Lane::f64, 0x1.8p52));
     fails = ~(is_signed(t.lane()) ? abs(x) < 0x1p50 : (0 <= x) & (x < 0x1p50));
   }
-  const Term guard({.op = Op::guard, .payload = ir::Node::speculation}, {});
-  return guard.with(t.node.type, std::array{fails, with_fix_ups(t), cast(t.lane(), quick)});
+  return speculated(cast(t.lane(), quick), fails, with_fix_ups(t));
 }
 
 Rewrite fix_up_conversion(const Site& site, Uses) {

@@ -9,6 +9,7 @@
 #include "specializer/optimizer/grains.hpp"
 #include "specializer/optimizer/reductions.hpp"
 #include "specializer/optimizer/rules.hpp"
+#include "specializer/optimizer/speculation.hpp"
 
 namespace loopsmith::optimizer {
 namespace {
@@ -25,9 +26,27 @@ double largest(Lane lane) {
   return lane == Lane::f32 ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
 }
 
+/// Below 2 to this power, a dividend may make a step underflow.
+int tiny_exponent(Lane lane) { return limits_of(lane).finest + 2 * limits_of(lane).digits + widest_exponent; }
+
 bool is_never_tiny(Grains& grains, const Term& dividend) {
-  const FloatLimits limits = limits_of(dividend.lane());
-  return grains.of(dividend) > limits.finest + 2 * limits.digits + widest_exponent;
+  return grains.of(dividend) > tiny_exponent(dividend.lane());
+}
+
+/// Zero is not tiny: 1 less than its bits has a magnitude of all ones.
+Expr is_tiny(const Term& x) {
+  const Term bits = bit_cast(x.node.type.with(integer_lane(x.size(), true)), x);
+  return ((bits - 1) & ir::highest_bits(bits.lane())) <
+         ir::float_bits(x.lane(), std::ldexp(1.0, tiny_exponent(x.lane())));
+}
+
+/// With k digits in the divisor and n in the float, no quotient is nearer to a tie than 2^-(n + k + 1) of
+/// itself. The two products are within 2^-(2n - 3).
+bool has_short_divisor(const Term& t, Grains& grains) {
+  if (!t.is_by_constant(Op::div) || !t.target().has(Op::fma, t.lane()) || !is_moderate_constant(t.b()))
+    return false;
+  const int digits = std::ilogb(t.b().extent()) + 1 - grains.of(t.b());
+  return digits > 1 && digits <= limits_of(t.lane()).digits - 4;
 }
 
 /// a * high + a * low, where the two add up to 1 / b. `high` is rounded towards zero, which gives both the
@@ -51,7 +70,12 @@ class Quotients {
     const Term a = t.a();
     const Term b = t.b();
     if (takes_two_products(t, grains_)) return gains(t, 2, 0) ? Rewrite(by_two_products(a, b)) : std::nullopt;
-    if (!is_moderate_constant(b) || !survives_underflow(a, b)) return {};
+    if (!is_moderate_constant(b)) return {};
+    if (!survives_underflow(a, b)) {
+      constexpr int steps_of_test = 3;
+      const bool speculates = has_short_divisor(t, grains_) && can_speculate(t) && gains(t, 2, steps_of_test);
+      return speculates ? Rewrite(speculated(by_two_products(a, b), is_tiny(a), t)) : std::nullopt;
+    }
     const double most = largest(t.lane());
     const bool may_overflow = t.extent() > most / 2;
     if (!gains(t, 3, may_overflow ? 2 * t.target().cost(Op::max, t.lane()) : 0)) return {};
@@ -88,13 +112,8 @@ class Quotients {
 
 }  // namespace
 
-/// With k digits in the divisor and n in the float, no quotient is nearer to a tie than 2^-(n + k + 1) of
-/// itself. The two products are within 2^-(2n - 3).
 bool takes_two_products(const Term& t, Grains& grains) {
-  if (!t.is_by_constant(Op::div) || !t.target().has(Op::fma, t.lane()) || !is_moderate_constant(t.b()))
-    return false;
-  const int digits = std::ilogb(t.b().extent()) + 1 - grains.of(t.b());
-  return digits > 1 && digits <= limits_of(t.lane()).digits - 4 && is_never_tiny(grains, t.a());
+  return has_short_divisor(t, grains) && is_never_tiny(grains, t.a());
 }
 
 Load load_of(ir::Graph& graph, Uses uses) {

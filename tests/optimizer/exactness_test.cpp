@@ -171,6 +171,12 @@ void check_float_division(const Options& options) {
     x.push_back(Limits::min() * static_cast<T>(random.real(-1000, 1000)));
     x.push_back(Limits::max() * static_cast<T>(random.real(-1, 1)));
   }
+  // One tiny number sends its whole step to the divider, so these rise through every exponent.
+  for (int exponent = Limits::min_exponent - Limits::digits; exponent < Limits::max_exponent; ++exponent) {
+    for (int i = 0; i < 4; ++i) x.push_back(std::ldexp(static_cast<T>(random.real(-1, 1)), exponent));
+  }
+  for (const T special : {T{0}, -T{0}, Limits::infinity(), -Limits::infinity()})
+    x.insert(x.end(), 128, special);
   for (const double number :
        {3.0, 255.0, -7.0, 32'767.0, 6.0, 0.229, -0.9, 0.8123, 1e9, 127.5, -0.375, 1'048'573.0}) {
     const auto d = static_cast<T>(number);

@@ -98,6 +98,7 @@
 {"multiply_by_reciprocal", "f32", "f32", "a / 8", "mul(a, 0.125)"},
 {"corrected_quotient", "u8", "f32", "f32(a) / 255", "fma(f32(i32(a)), 0.00392157, mul(f32(i32(a)), 2.33744e-10))"},
 {"corrected_quotient", "i32", "f32", "f32(a) / 0.3", "fma(fma(mul(f32(a), 3.33333), -0.3, f32(a)), 3.33333, ..."},
+{"corrected_quotient", "f32", "f32", "a / 100", "guard(lt(bit_and(add(bit_cast(a), -1), 2147483647), 553648128), div(a, 100), fma(a, 0.01, ..."},
 {"corrected_quotient", "f32", "f32", "a / 255", "fma(fma(min(max(mul(a, 0.00392157), ..."},
 {"cancel_in_comparison", "i32", "bool", "a + b == a", "select(eq(b, 0), 1, 0)"},
 {"cancel_in_comparison", "i16", "bool", "i32(a) - i32(b) < i32(a)", "select(lt(0, b), 1, 0)"},
