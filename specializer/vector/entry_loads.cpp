@@ -15,24 +15,44 @@ struct Slot {
   int channel;
 };
 
-/// Reads the indices of `read` straight from their array, if they are at most one operation and an offset
-/// away from it. Gives the load that stands for them. Nothing then has to leave a vector register.
-std::optional<Reg> indices_in_array(Body& body, const Node& read, std::span<const Slot> slots, Gather& plan) {
-  const ir::Program& program = body.program;
-  auto [ref, skipped] = split_constant(program, read.operands[0]);
-  if (skipped < 0 || skipped > INT_MAX / 2 / plan.pitch || program[ref].may_be_negative())
-    return std::nullopt;
+/// An index as at most one operation and an offset on another value.
+struct SimpleIndex {
+  ir::Ref source;
   std::optional<std::pair<Op, int>> operation;
-  if (const Node& last = program[ref];
-      (last.op == Op::bit_and || last.op == Op::shr) && body.operand(last, 1).op == Op::constant &&
-      body.operand(last, 1).payload <= INT_MAX && !body.views.offset_in_array(body.values[ref], 0, 0)) {
-    if (last.op == Op::shr && body.operand(last, 0).may_be_negative()) return std::nullopt;
-    operation = {last.op, static_cast<int>(body.operand(last, 1).payload)};
-    ref = last.operands[0];
-    if (!program[ref].may_be_negative() && !program[without_casts(program, ref)].may_be_negative())
-      ref = without_casts(program, ref);
-  }
-  const View& view = body.values[ref];
+  std::int64_t skipped;
+};
+
+std::optional<SimpleIndex> simple_index(Body& body, const Node& read) {
+  const ir::Program& program = body.program;
+  const auto [ref, skipped] = split_constant(program, read.operands[0]);
+  const Node& last = program[ref];
+  if (skipped < 0 || last.may_be_negative()) return std::nullopt;
+  if ((last.op != Op::bit_and && last.op != Op::shr) || body.operand(last, 1).op != Op::constant ||
+      body.operand(last, 1).payload > INT_MAX || body.views.offset_in_array(body.values[ref], 0, 0))
+    return SimpleIndex{ref, std::nullopt, skipped};
+  ir::Ref source = last.operands[0];
+  if (last.op == Op::shr && program[source].may_be_negative()) return std::nullopt;
+  if (!program[source].may_be_negative() && !program[without_casts(program, source)].may_be_negative())
+    source = without_casts(program, source);
+  return SimpleIndex{source, std::pair(last.op, static_cast<int>(body.operand(last, 1).payload)), skipped};
+}
+
+/// Whether narrow indices are parts of the dwords of an array. One load then has those of a register of
+/// dwords.
+bool has_indices_in_dwords(Body& body, const Node& read) {
+  const std::optional<SimpleIndex> index = simple_index(body, read);
+  if (!index || body.geometry.step == 1 || body.values[index->source].channels > 1) return false;
+  const std::optional<int> first = body.views.offset_in_array(body.values[index->source], 0, 0);
+  return first && body.views.offset_in_array(body.values[index->source], 0, 1) == *first + 4;
+}
+
+/// Reads the indices of `read` straight from their array, if they are simple ones of it. Gives the load that
+/// stands for them. Nothing then has to leave a vector register.
+std::optional<Reg> indices_in_array(Body& body, const Node& read, std::span<const Slot> slots, Gather& plan) {
+  const std::optional<SimpleIndex> index = simple_index(body, read);
+  if (!index || index->skipped > INT_MAX / 2 / plan.pitch) return std::nullopt;
+  const auto& [source, operation, skipped] = *index;
+  const View& view = body.values[source];
   const int size = view.lane_size;
   Scratch<int> offsets;
   for (const Slot& slot : slots) {
@@ -54,6 +74,10 @@ std::optional<Reg> indices_in_array(Body& body, const Node& read, std::span<cons
   plan.is_sparse = is_sparse;
   plan.operation = operation;
   return load;
+}
+
+bool is_own_index(Body& body, const Node& read, const View& index, const Piece& piece) {
+  return &index == &body.view(read, 0) && read.varying && piece.counted == 1;
 }
 
 /// An entry that fills a register is a plain load, so all those of one index share its word.
@@ -95,7 +119,6 @@ View gather(Body& body, const Node& node, View& index, const Layout& layout, con
   const bool is_dense = node.type.channels > channels && layouts.is_dense(node.type.channels, true);
   const Layout index_layout = is_dense ? layouts.dense(index.lane_size, 1, true)
                                        : layouts.canonical(index.lane_size, channels, node.varying);
-  const bool is_own_index = &index == &body.view(node, 0) && node.varying && piece.counted == 1;
   Scratch<Gather>& gathers = body.selector.loop().gathers;
   Scratch<Slot> slots;
   return body.views.define(layout, channels, [&](int i) {
@@ -117,7 +140,8 @@ View gather(Body& body, const Node& node, View& index, const Layout& layout, con
                 .entry_size = piece.size,
                 .index_size = index.lane_size};
     for (const Slot& slot : slots) plan.lanes |= std::uint64_t{1} << slot.lane;
-    std::optional<Reg> indices = is_own_index ? indices_in_array(body, node, slots, plan) : std::nullopt;
+    std::optional<Reg> indices =
+        is_own_index(body, node, index, piece) ? indices_in_array(body, node, slots, plan) : std::nullopt;
     if (!indices) {
       const Registers all = body.views.in_layout(index, index_layout);
       for (const auto [lane, element, channel] : slots) {
@@ -138,7 +162,10 @@ View gather(Body& body, const Node& node, View& index, const Layout& layout, con
 
 View gather(Body& body, const Node& node, View& index, const Piece& piece) {
   Layouts& layouts = body.views.layouts();
-  const int size = std::max({piece.size, index.lane_size, body.selector.machine().narrowest_insert});
+  const int least = is_own_index(body, node, index, piece) && has_indices_in_dwords(body, node)
+                        ? 4
+                        : body.selector.machine().narrowest_insert;
+  const int size = std::max({piece.size, index.lane_size, least});
   Layout layout = layouts.is_dense(node.type.channels, node.varying)
                       ? layouts.dense(size, index.channels, node.varying)
                       : layouts.canonical(size, index.channels, node.varying);
