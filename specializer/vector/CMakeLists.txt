@@ -45,6 +45,7 @@ target_sources(loopsmith PRIVATE
   slots.cpp
   streams.cpp
   structures.cpp
+  survey.cpp
   tail.cpp
   vectorize.cpp
   views.cpp

@@ -1,7 +1,6 @@
 #include "specializer/vector/vectorize.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cstdlib>
 #include <optional>
 #include <tuple>
@@ -11,21 +10,16 @@
 
 #include "specializer/vector/balancing.hpp"
 #include "specializer/vector/lowering.hpp"
-#include "specializer/vector/reductions.hpp"
 #include "specializer/vector/row_cost.hpp"
-#include "specializer/vector/windows.hpp"
+#include "specializer/vector/survey.hpp"
 
 namespace loopsmith::vector {
 namespace {
-
-using ir::Node;
 
 /// The model cannot tell smaller differences apart, so the shorter code wins them.
 constexpr double least_gain = 1.02;
 /// The model takes every array to be aligned, which flatters a loop that loads only the elements themselves.
 constexpr double least_gain_by_sliding = 1.1;
-/// How much more work an element may be in the short step than in a full one.
-constexpr double most_idling = 1.6;
 /// No value is spread over more registers than this, unless the shortest step does that.
 constexpr int most_registers = 16;
 
@@ -85,32 +79,15 @@ class Search {
       : program_(&program),
         selector_(&selector),
         analysis_(analyse(program, selector.machine())),
-        width_(selector.width()) {
-    shortest_ = {.width = width_, .span = selector.machine().span(), .step = 1, .lead_size = 1};
-    for (ir::Ref ref = 0; ref < program.nodes.size(); ++ref) {
-      if (analysis_.channels_read[ref] != 0 && program[ref].varying) add_node(program[ref]);
-    }
-    widest_input_ = shortest_.lead_size;
-    for (const ir::Effect& effect : program.effects) add_effect(effect);
-    // With an element in each span, a wide value is halved down to one channel by the cheapest shuffles.
-    if (has_records_) shortest_.lead_size = std::max(shortest_.lead_size, shortest_.span);
-    rest_ = shortest_;
-    shortest_ = led_by(shortest_.lead_size, shortest_);
-    // Rows are often a multiple of 16 bytes long. Without masks, one span is much quicker than the tail.
-    const bool takes_span = program.signature.shape == Shape::plane && !selector.has_masks() &&
-                            width_ == 2 * rest_.span && rest_.lead_size == 1 && rest_.step <= rest_.span;
-    // What is left of a row is done sooner in a shorter step, if most of the work fills its registers even
-    // there.
-    int rest_lead = takes_span ? 2 : rest_.lead_size;
-    while (2 * rest_lead <= std::min(widest_, 4) && rest_.step <= width_ / (2 * rest_lead) && !has_windows_ &&
-           work_at(width_ / (2 * rest_lead)) <= most_idling * work_at(shortest_.step))
-      rest_lead *= 2;
-    rest_ = rest_lead > rest_.lead_size ? led_by(rest_lead, rest_) : shortest_;
+        width_(selector.width()),
+        survey_(program, analysis_, selector),
+        shortest_(survey_.shortest),
+        rest_(survey_.rest) {
     // The rows of a plane are too often shorter than any step but the shortest.
-    row_ = RowCost(
-        {.has_masks = selector.has_masks(),
-         .registers = static_cast<double>(widest_) / width_,
-         .may_lengthen = program.signature.shape != Shape::plane && !analysis_.has_singles && !has_windows_});
+    row_ = RowCost({.has_masks = selector.has_masks(),
+                    .registers = static_cast<double>(survey_.widest) / width_,
+                    .may_lengthen = program.signature.shape != Shape::plane && !analysis_.has_singles &&
+                                    !survey_.has_windows});
   }
 
   Vectorized run() {
@@ -132,7 +109,7 @@ class Search {
     best_ = attempt(shortest_);
     if (const int factor = forced_unrolling(); factor != 0) return unroll_by(factor);
     // What windows read is permuted into any layout, so it may as well be the one that stores want.
-    if (has_windows_ && !has_swizzles_ && !has_records_) return try_dense();
+    if (survey_.has_windows && !survey_.has_swizzles && !survey_.has_records) return try_dense();
     const bool waits_for_neighbours = is_bound_by_neighbours(best_);
     if (waits_for_neighbours) consider(with(Neighbours::between, best_.geometry));
     unroll(best_.geometry, best_.body.estimate);
@@ -141,23 +118,24 @@ class Search {
       consider(with(Neighbours::between, best_.geometry));
     if (waits_for_neighbours || is_bound_by_neighbours(best_)) try_sliding();
     // With several narrow inputs, as in a stencil, it may be cheaper to permute the wide output.
-    if (inputs_ > 1 && widest_input_ < shortest_.lead_size && width_ > shortest_.span)
-      consider(led_by(widest_input_, best_.geometry));
-    if (has_records_) {
+    if (survey_.inputs > 1 && survey_.widest_input < shortest_.lead_size && width_ > shortest_.span)
+      consider(survey_.led_by(survey_.widest_input, best_.geometry));
+    if (survey_.has_records) {
       try_records();
     } else if (may_gain_by_order_of_memory()) {
       try_dense();
     }
     // Where channels are taken apart or put together anyway, it may be cheaper to keep them apart throughout.
-    if (!has_records_ && crossings_ > 1 && narrowest_lane_ < shortest_.lead_size && has_many_shuffles() &&
-        narrowest_lane_ != best_.geometry.lead_size && widest_ <= most_registers * narrowest_lane_)
-      consider(led_by(narrowest_lane_, shortest_), false, least_promise);
+    if (!survey_.has_records && survey_.crossings > 1 && survey_.narrowest_lane < shortest_.lead_size &&
+        has_many_shuffles() && survey_.narrowest_lane != best_.geometry.lead_size &&
+        survey_.widest <= most_registers * survey_.narrowest_lane)
+      consider(survey_.led_by(survey_.narrowest_lane, shortest_), false, least_promise);
     // Each channel in registers of its own, as structure loads give them; and all channels side by side
     // however wide they get, as widening by halves leaves them.
-    for (const int lead_size : {selector_->machine().has_structures ? narrowest_channel_ : 0,
+    for (const int lead_size : {selector_->machine().has_structures ? survey_.narrowest_channel : 0,
                                 selector_->machine().widens_halves ? shortest_.span : 0}) {
-      if (narrowest_channel_ == 0 || lead_size == 0 || lead_size == shortest_.share()) continue;
-      Geometry geometry = led_by(lead_size, shortest_);
+      if (survey_.narrowest_channel == 0 || lead_size == 0 || lead_size == shortest_.share()) continue;
+      Geometry geometry = survey_.led_by(lead_size, shortest_);
       if (const std::optional<Estimate> estimate = consider(geometry)) unroll(geometry, *estimate);
       // It may have lost by the loop's overhead alone.
       if (std::exchange(geometry.step, best_.geometry.step) < geometry.step &&
@@ -190,91 +168,6 @@ class Search {
     best_ = attempt(geometry);
   } catch (const Refusal&) {
     std::ignore = selector_->take_loop();
-  }
-
-  /// Each element reads or writes `type`, in an array of `argument`.
-  void add_array(Type type, const Argument& argument) {
-    // What windows read is permuted into any layout.
-    has_windows_ |= Windows::applies(argument);
-    if (Windows::applies(argument)) return sizes_.push_back(power_at_least(type.size()));
-    const Rate rate = argument.rate;
-    const int period = argument.type.size() * rate.items;  // The bytes of `rate.elements` elements.
-    const int size = std::max(type.size(), period / rate.elements);
-    shortest_.lead_size = std::max(shortest_.lead_size, power_at_least(size));
-    // A step is whole periods, and loads or stores of fewer than 4 bytes go through a general register.
-    const int elements =
-        std::has_single_bit(rate.elements) && rate.elements <= longest_step / 4 ? rate.elements : 1;
-    shortest_.step = std::max(shortest_.step, 4 * elements >> std::min(log2_of(period), 2));
-    if (argument.is_packed()) shortest_.step = std::max(shortest_.step, 8);
-    if (type.channels > 1 && (narrowest_channel_ == 0 || size_of(type.lane) < narrowest_channel_))
-      narrowest_channel_ = size_of(type.lane);
-    sizes_.push_back(std::max(size / (rate.items == 1 ? rate.elements : 1), 1));
-    narrowest_element_ = std::min(narrowest_element_, size);
-    narrowest_lane_ = std::min(narrowest_lane_, size_of(type.lane));
-    if (size > type.size() || type.channels > ir::max_operands) {
-      has_records_ = true;
-      widest_ = std::max(widest_, power_at_least(size));
-    }
-  }
-
-  void add_node(const Node& node) {
-    const int size = power_at_least(node.held_size());
-    widest_ = std::max(widest_, size);
-    if (node.op == Op::mul && is_integer(node.type.lane) && size_of(node.type.lane) == 8) {
-      const Node& factor = (*program_)[node.operands[1]];
-      has_long_products_ |= factor.op != Op::constant || !std::has_single_bit(factor.payload);
-    }
-    has_records_ |= node.type.channels > ir::max_operands;
-    has_swizzles_ |= node.op == Op::swizzle || node.op == Op::combine;
-    has_triples_ |= node.type.channels == 3;
-    extends_loads_ |= node.op == Op::cast && (*program_)[node.operands[0]].is_load() &&
-                      size > (*program_)[node.operands[0]].type.size();
-    if (node.is_load()) {
-      ++inputs_;
-      add_array(node.type, program_->signature.arguments[node.argument]);
-    } else if (node.op == Op::swizzle) {
-      crossings_ += (node.type.channels == 1) != ((*program_)[node.operands[0]].type.channels == 1) ? 1 : 0;
-    } else if (node.op != Op::combine && node.op != Op::concat && node.op != Op::bit_cast) {
-      // A table that is held in registers takes several shuffles.
-      sizes_.insert(sizes_.end(), node.op == Op::lookup || node.op == Op::gather ? 8 : 1, size);
-    }
-  }
-
-  void add_effect(const ir::Effect& effect) {
-    const Type type = (*program_)[effect.value].type;
-    if (effect.kind == ir::Effect::Kind::store)
-      return add_array(type, program_->signature.arguments[effect.argument]);
-    if (effect.kind == ir::Effect::Kind::keep)
-      shortest_.lead_size = std::max(shortest_.lead_size, power_at_least(type.size()));
-    if (effect.kind == ir::Effect::Kind::keep || effect.kind == ir::Effect::Kind::carry) return;
-    // Every lane is folded, so none may be idle.
-    const Lane lane = effect.is_reduction() ? Reducer(*program_, effect, *selector_).input() : type.lane;
-    shortest_.step = std::max(shortest_.step, width_ / size_of(lane));
-    reductions_ += effect.kind == ir::Effect::Kind::locate ? 1 : 0;
-    ++reductions_;
-  }
-
-  /// A step is at least one register of the lead array.
-  [[nodiscard]] Geometry led_by(int lead_size, Geometry geometry) const {
-    geometry.lead_size = lead_size;
-    geometry.step = std::max(geometry.step, width_ / geometry.share());
-    geometry.widens_even_odd =
-        has_long_products_ && lead_size == 4 && geometry.span >= 16 && !selector_->machine().widens_halves;
-    return geometry;
-  }
-
-  /// Roughly the instructions for an element. A longer step needs fewer as long as it fills more of each
-  /// register.
-  [[nodiscard]] double work_at(int step) const {
-    // In one register of the lead array, a channel is worked on where it is. In more, it is packed and
-    // unpacked.
-    const int lead_registers = step * shortest_.lead_size / width_;
-    double total = lead_registers > 1 ? 0.5 * crossings_ * lead_registers : 0;
-    for (const int size : sizes_) {
-      const int pieces = step * size / width_ + std::popcount(static_cast<unsigned>(step * size % width_));
-      total += pieces;
-    }
-    return sizes_.empty() ? 1 : total / step;
   }
 
   Candidate attempt(const Geometry& geometry) {
@@ -323,8 +216,8 @@ class Search {
     };
     const Sequence& body = best_.body.sequence;
     const std::ptrdiff_t moves = std::ranges::count_if(body, moves_across_spans);
-    return has_swizzles_ ? 12 * moves >= std::ssize(body) && !has_windows_
-                         : has_triples_ || extends_loads_ || moves > 0;
+    return survey_.has_swizzles ? 12 * moves >= std::ssize(body) && !survey_.has_windows
+                                : survey_.has_triples || survey_.extends_loads || moves > 0;
   }
 
   [[nodiscard]] bool has_many_shuffles() const {
@@ -342,12 +235,13 @@ class Search {
   void try_dense() {
     Geometry dense = densely(shortest_);
     dense.accumulators = best_.geometry.accumulators;
-    while (2 * dense.step * narrowest_lane_ < width_ && 2 * dense.step * widest_ <= most_registers * width_)
+    while (2 * dense.step * survey_.narrowest_lane < width_ &&
+           2 * dense.step * survey_.widest <= most_registers * width_)
       dense.step *= 2;
     Geometry as_long = dense;
     // Triples in half a register's worth of elements would fill only three quarters of two.
-    const bool doubles = has_triples_ && 2 * dense.step * narrowest_lane_ == width_ &&
-                         2 * dense.step * widest_ <= most_registers * width_;
+    const bool doubles = survey_.has_triples && 2 * dense.step * survey_.narrowest_lane == width_ &&
+                         2 * dense.step * survey_.widest <= most_registers * width_;
     as_long.step = std::max(doubles ? 2 * dense.step : dense.step, best_.geometry.step);
     const std::optional<Estimate> estimate = consider(as_long);
     if (estimate) unroll(as_long, *estimate);
@@ -362,16 +256,16 @@ class Search {
   void try_records() {
     Geometry dense = best_.geometry;
     dense.is_dense = true;
-    for (dense.step = shortest_.step;
-         dense.step * narrowest_lane_ <= width_ && dense.step * widest_ <= most_registers * width_;
+    for (dense.step = shortest_.step; dense.step * survey_.narrowest_lane <= width_ &&
+                                      dense.step * survey_.widest <= most_registers * width_;
          dense.step *= 2) {
-      if (dense.step * narrowest_element_ >= width_ / 2) consider(dense, true);
+      if (dense.step * survey_.narrowest_element >= width_ / 2) consider(dense, true);
     }
-    for (int lead_size = narrowest_lane_; lead_size < shortest_.span; lead_size *= 2) {
+    for (int lead_size = survey_.narrowest_lane; lead_size < shortest_.span; lead_size *= 2) {
       Geometry geometry = shortest_;
       geometry.accumulators = best_.geometry.accumulators;
-      geometry = led_by(lead_size, geometry);
-      if (geometry.step * widest_ <= 2 * most_registers * width_) consider(geometry, true);
+      geometry = survey_.led_by(lead_size, geometry);
+      if (geometry.step * survey_.widest <= 2 * most_registers * width_) consider(geometry, true);
     }
   }
 
@@ -380,10 +274,10 @@ class Search {
   void unroll(Geometry geometry, Estimate last) {
     const Machine& machine = selector_->machine();
     const int most_accumulators =
-        machine.registers[selector_->bank_for(Lane::u8)] / 2 / std::max(reductions_, 1);
-    while (geometry.step < longest_step && 2 * geometry.step * widest_ <= most_registers * width_ &&
+        machine.registers[selector_->bank_for(Lane::u8)] / 2 / std::max(survey_.reductions, 1);
+    while (geometry.step < longest_step && 2 * geometry.step * survey_.widest <= most_registers * width_ &&
            2 * last.instructions <= machine.processor->cached_instructions) {
-      const double fill = std::min(work_at(2 * geometry.step) / work_at(geometry.step), 1.0);
+      const double fill = std::min(survey_.work_at(2 * geometry.step) / survey_.work_at(geometry.step), 1.0);
       geometry.step *= 2;
       // A longer step may also share the loads of a filter, and what is computed from them.
       const double bound =
@@ -409,23 +303,9 @@ class Search {
   Selector* selector_;
   Analysis analysis_;
   int width_;
+  Survey survey_;
   Geometry shortest_;
-  Geometry rest_;       // Of the short body and the tail.
-  Scratch<int> sizes_;  // Bytes for an element, of each access and each operation.
-  int widest_ = 1;
-  int widest_input_ = 1;
-  int narrowest_channel_ = 0;                // Of the arrays that have several.
-  int narrowest_lane_ = 8;                   // Of the arrays,
-  int narrowest_element_ = widest_register;  // likewise.
-  bool has_records_ = false;                 // Wide values, or several items for each element.
-  bool has_swizzles_ = false;
-  bool has_windows_ = false;
-  bool has_triples_ = false;
-  bool extends_loads_ = false;
-  int inputs_ = 0;
-  int crossings_ = 0;  // Swizzles between one channel and several.
-  int reductions_ = 0;
-  bool has_long_products_ = false;
+  Geometry rest_;  // Of the short body and the tail.
   Candidate best_;
   RowCost row_;  // Knows the candidates that differ from the shortest in their step alone.
 };
