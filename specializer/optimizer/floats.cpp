@@ -9,7 +9,6 @@ namespace {
 bool has_value(const Term& t, double value) { return t.has_bits(ir::float_bits(t.lane(), value)); }
 bool is_zero(const Term& t) { return has_value(t, 0.0) || has_value(t, -0.0); }
 bool is_never_zero(const Term& t) { return t.range.low > 0 || t.range.high < 0; }
-bool is_from_integer(const Term& t) { return t.is(Op::cast) && is_integer(t.a().lane()); }
 
 /// Rounding outwards may have put the bound of a product just below zero.
 bool is_positive(const Term& t) {
@@ -20,7 +19,7 @@ bool is_positive(const Term& t) {
 
 /// Rounding a sum or a product of whole numbers gives another.
 bool has_no_fraction(const Term& t, int depth = 0) {
-  if (t.rounds() || is_from_integer(t)) return true;
+  if (t.rounds() || t.is_from_integer()) return true;
   if (t.is(Op::constant)) return t.range.low == std::trunc(t.range.low) && t.range.low == t.range.high;
   const bool passes_on = t.is(Op::add) || t.is(Op::sub) || t.is(Op::mul) || t.is(Op::min) || t.is(Op::max) ||
                          t.is(Op::abs) || t.is(Op::neg);
@@ -142,7 +141,8 @@ constexpr std::array rules{
 }  // namespace
 
 bool is_never_minus_zero(const Term& t, int depth) {
-  if (is_never_zero(t) || t.is(Op::abs) || is_from_integer(t) || has_value(t, 0.0)) return true;
+  if (is_never_zero(t) || t.is(Op::abs) || (t.is(Op::cast) && t.is_from_integer()) || has_value(t, 0.0))
+    return true;
   if (t.is(Op::mul) && t.a().same_as(t.b())) return true;
   if (t.is(Op::add) || t.is(Op::sub)) return is_never_zero(t.a()) || is_never_zero(t.b());
   const bool passes_on = t.is(Op::min) || t.is(Op::max) || t.is(Op::select) ||

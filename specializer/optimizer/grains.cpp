@@ -31,10 +31,11 @@ int grain_of(const Term& t, std::span<const int> grains) {
   const FloatLimits limits = limits_of(t.lane());
   const auto of = [&](int operand) { return grains[t.node.operands[operand]]; };
   const auto from_operands = [&] {
+    if (t.is_from_integer()) return 0;
     switch (t.node.op) {
       case Op::constant:
       case Op::constants: return grain_of_constant(t);
-      case Op::cast: return is_integer(t.a().lane()) ? 0 : of(0);
+      case Op::cast:
       case Op::neg:
       case Op::abs:
       case Op::swizzle: return of(0);

@@ -90,6 +90,11 @@ class Term : public Expr {
     return is(Op::constant) || is(Op::swizzle);
   }
 
+  /// Whether this was written as a conversion of an integer, even if the target takes several steps for that.
+  [[nodiscard]] bool is_from_integer() const {
+    const ir::Node& written = is(Op::cast) ? node : graph_->as_written(ref_);
+    return written.op == Op::cast && is_integer((*graph_)[written.operands[0]].type.lane);
+  }
   /// Whether this is a float that is converted from an integer without rounding.
   [[nodiscard]] bool is_whole() const {
     return is(Op::cast) && is_integer(a().lane()) &&

@@ -41,12 +41,15 @@ struct Candidate {
   OrderedBody body;
 };
 
-bool reads_neighbours(const Candidate& candidate) {
-  return std::ranges::any_of(candidate.draft.loop.streams, [](const Stream& each) { return each.reach > 0; });
+/// The most elements that an array is read beyond those of the step.
+int reach_of(const Candidate& candidate) {
+  int reach = 0;
+  for (const Stream& stream : candidate.draft.loop.streams) reach = std::max(reach, stream.reach);
+  return reach;
 }
 
 bool is_bound_by_neighbours(const Candidate& candidate) {
-  return reads_neighbours(candidate) && candidate.body.estimate.loads > candidate.body.estimate.arithmetic;
+  return reach_of(candidate) > 0 && candidate.body.estimate.loads > candidate.body.estimate.arithmetic;
 }
 
 /// By how much the estimate of `other` has to beat that of `best`. More code has to gain `for_more_code`.
@@ -111,11 +114,9 @@ class Search {
     // What windows read is permuted into any layout, so it may as well be the one that stores want.
     if (survey_.has_windows && !survey_.has_swizzles && !survey_.has_records) return try_dense();
     const bool waits_for_neighbours = is_bound_by_neighbours(best_);
-    if (waits_for_neighbours) consider(with(Neighbours::between, best_.geometry));
+    try_between();
     unroll(best_.geometry, best_.body.estimate);
-    if (is_bound_by_neighbours(best_) && best_.geometry.neighbours == Neighbours::loaded &&
-        best_.geometry.step > shortest_.step)
-      consider(with(Neighbours::between, best_.geometry));
+    if (best_.geometry.step > shortest_.step) try_between();
     if (waits_for_neighbours || is_bound_by_neighbours(best_)) try_sliding();
     // With several narrow inputs, as in a stencil, it may be cheaper to permute the wide output.
     if (survey_.inputs > 1 && survey_.widest_input < shortest_.lead_size && width_ > shortest_.span)
@@ -195,6 +196,12 @@ class Search {
   } catch (const Refusal&) {
     std::ignore = selector_->take_loop();
     return std::nullopt;
+  }
+
+  void try_between() {
+    if (best_.geometry.neighbours == Neighbours::loaded && reach_of(best_) > 1 &&
+        is_bound_by_neighbours(best_))
+      consider(with(Neighbours::between, best_.geometry));
   }
 
   /// Only a step of several registers has neighbours to slide, and a longer one has more.
@@ -281,7 +288,7 @@ class Search {
       geometry.step *= 2;
       // A longer step may also share the loads of a filter, and what is computed from them.
       const double bound =
-          (reads_neighbours(best_) && last.loads > last.throughput / 2 ? 1.5 : 2) * fill * last.throughput +
+          (reach_of(best_) > 0 && last.loads > last.throughput / 2 ? 1.5 : 2) * fill * last.throughput +
           machine.processor->overhead;
       if (least_promise * row_.cycles(geometry.step, bound) >=
           row_.cycles(best_.geometry.step, best_.body.estimate.cycles))
