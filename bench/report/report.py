@@ -45,7 +45,7 @@ def main() -> None:
     parser.add_argument("build", type=Path, help="the build folder")
     parser.add_argument("suites", nargs="*", help=", ".join(SUITES))
     parser.add_argument("--quick", action="store_true", help="take rough samples, and write to the build folder")
-    parser.add_argument("--seed", type=int, default=980001, help="of the first generated kernel (default: %(default)s)")
+    parser.add_argument("--seed", type=int, default=990001, help="of the first generated kernel (default: %(default)s)")
     parser.add_argument("--programs", action="store_true", help="only list the programs to build")
     arguments = parser.parse_intermixed_args()
     if unknown := set(arguments.suites) - set(SUITES):
