@@ -136,7 +136,7 @@ std::string Instruction::text(std::string_view label) const {
   text += usual_name(spelling_of(mnemonic()));
 
   std::vector<std::string> parts;
-  std::size_t before_immediates = 0;
+  std::ptrdiff_t before_immediates = 0;
   for (const ZydisDecodedOperand& operand : operands().first(details_.operand_count_visible)) {
     if (operand.encoding == ZYDIS_OPERAND_ENCODING_MASK && !parts.empty()) {
       if (operand.reg.value == ZYDIS_REGISTER_K0) continue;
@@ -145,13 +145,12 @@ std::string Instruction::text(std::string_view label) const {
       continue;
     }
     parts.push_back(operand_text(details_, operand, label));
-    if (operand.type != ZYDIS_OPERAND_TYPE_IMMEDIATE) before_immediates = parts.size();
+    if (operand.type != ZYDIS_OPERAND_TYPE_IMMEDIATE) before_immediates = std::ssize(parts);
   }
+  // As an operand of its own, which is the one spelling that GNU as and LLVM both take.
   if (details_.avx.has_sae != 0) {
-    parts[before_immediates - 1]
-        .append("{")
-        .append(rounding_names.at(details_.avx.rounding.mode))
-        .append("}");
+    parts.insert(parts.begin() + before_immediates,
+                 "{" + std::string(rounding_names.at(details_.avx.rounding.mode)) + "}");
   }
   for (const std::string& part : parts) text.append(&part == parts.data() ? " " : ", ").append(part);
   return text;

@@ -41,7 +41,10 @@ const Kernel mixture{"mixture", [](int kind, Out<uint8_t> out, In<uint8_t> in) {
                        if (kind == 2) out = cast<uint8_t>(sqrt(real()) * 15.0F + min(real(), 3.0F));
                        if (kind == 3) out = saturate<uint8_t>(exp(real() * 0.02F) + cast<float>(x * x));
                        if (kind == 4) out = cast<uint8_t>(cast<std::int64_t>(x) * 0x1234'5678'9ABC >> 29);
+                       if (kind == 5)
+                         out = cast<uint8_t>(cast<int>(floor(real() * cast<float>(index<uint8_t>()) - 7.5F)));
                      }};
+constexpr int kinds = 6;
 
 auto throws(const char* cause) { return testing::ThrowsMessage<Error>(HasSubstr(cause)); }
 
@@ -54,7 +57,7 @@ TEST_P(Listings, ReassembleIntoFunctionsThatBehaveTheSame) {
   if (options().isa == Isa::scalar) GTEST_SKIP() << "the scalar path has no listing";
   const std::vector input = test::random_values<uint8_t>(1, 300);
   int listed = 0;
-  for (int kind = 0; kind < 5; ++kind) {
+  for (int kind = 0; kind < kinds; ++kind) {
     const auto fn = specialize(options(), mixture, kind);
     if (fn.isa() == Isa::scalar) continue;
     ++listed;
@@ -73,6 +76,19 @@ TEST_P(Listings, ReassembleIntoFunctionsThatBehaveTheSame) {
     }
   }
   EXPECT_GT(listed, 0);
+}
+
+TEST_P(Listings, AreReadByLlvmToo) {
+  const test::Scratch scratch;
+  if (!scratch.has("llvm-mc-19")) GTEST_SKIP() << "there is no llvm-mc-19";
+  if (options().isa == Isa::scalar) GTEST_SKIP() << "the scalar path has no listing";
+  for (int kind = 0; kind < kinds; ++kind) {
+    const auto fn = specialize(options(), mixture, kind);
+    if (fn.isa() == Isa::scalar) continue;
+    scratch.write("code.s", fn.listing());
+    const auto outcome = scratch.run("llvm-mc-19 -triple=x86_64 -filetype=obj code.s -o code.o");
+    EXPECT_TRUE(outcome.succeeded) << outcome.output;
+  }
 }
 
 class Inspection : public testing::Test {
