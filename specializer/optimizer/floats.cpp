@@ -141,6 +141,7 @@ constexpr std::array rules{
 }  // namespace
 
 bool is_never_minus_zero(const Term& t, int depth) {
+  // A conversion in several steps may make its zero by a subtraction, which gives -0 when rounding down.
   if (is_never_zero(t) || t.is(Op::abs) || (t.is(Op::cast) && t.is_from_integer()) || has_value(t, 0.0))
     return true;
   if (t.is(Op::mul) && t.a().same_as(t.b())) return true;

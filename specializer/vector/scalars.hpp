@@ -23,7 +23,7 @@ struct Word {
 [[nodiscard]] Word compute(Op op, Word a, int b);
 
 /// Adds a load, fetch or store. Constants in its address become the displacement, so neighbours share the
-/// rest, and what changes most often becomes the index, unless a fetch comes with one.
+/// rest, and what changes most often becomes the index.
 [[nodiscard]] Reg add_access(Selector& selector, Inst access);
 /// The `size` bytes at an offset from an address in a stream.
 [[nodiscard]] Word fetch_word(Word address, std::uint32_t stream, int offset, int size = 4);

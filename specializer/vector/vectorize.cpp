@@ -84,7 +84,6 @@ class Search {
         analysis_(analyse(program, selector.machine())),
         width_(selector.width()),
         survey_(program, analysis_, selector),
-        shortest_(survey_.shortest),
         rest_(survey_.rest) {
     // The rows of a plane are too often shorter than any step but the shortest.
     row_ = RowCost({.has_masks = selector.has_masks(),
@@ -95,7 +94,7 @@ class Search {
 
   Vectorized run() {
     if (analysis_.is_sequential) {
-      best_ = attempt(rest_ = shortest_.of_one_element());
+      best_ = attempt(rest_ = survey_.shortest.of_one_element());
     } else {
       search();
       lengthen_short_step();
@@ -109,17 +108,18 @@ class Search {
 
  private:
   void search() {
-    best_ = attempt(shortest_);
+    best_ = attempt(survey_.shortest);
     if (const int factor = forced_unrolling(); factor != 0) return unroll_by(factor);
     // What windows read is permuted into any layout, so it may as well be the one that stores want.
     if (survey_.has_windows && !survey_.has_swizzles && !survey_.has_records) return try_dense();
     const bool waits_for_neighbours = is_bound_by_neighbours(best_);
     try_between();
     unroll(best_.geometry, best_.body.estimate);
-    if (best_.geometry.step > shortest_.step) try_between();
+    if (best_.geometry.step > survey_.shortest.step) try_between();
     if (waits_for_neighbours || is_bound_by_neighbours(best_)) try_sliding();
     // With several narrow inputs, as in a stencil, it may be cheaper to permute the wide output.
-    if (survey_.inputs > 1 && survey_.widest_input < shortest_.lead_size && width_ > shortest_.span)
+    if (survey_.inputs > 1 && survey_.widest_input < survey_.shortest.lead_size &&
+        width_ > survey_.shortest.span)
       consider(survey_.led_by(survey_.widest_input, best_.geometry));
     if (survey_.has_records) {
       try_records();
@@ -127,16 +127,17 @@ class Search {
       try_dense();
     }
     // Where channels are taken apart or put together anyway, it may be cheaper to keep them apart throughout.
-    if (!survey_.has_records && survey_.crossings > 1 && survey_.narrowest_lane < shortest_.lead_size &&
-        has_many_shuffles() && survey_.narrowest_lane != best_.geometry.lead_size &&
+    if (!survey_.has_records && survey_.crossings > 1 &&
+        survey_.narrowest_lane < survey_.shortest.lead_size && has_many_shuffles() &&
+        survey_.narrowest_lane != best_.geometry.lead_size &&
         survey_.widest <= most_registers * survey_.narrowest_lane)
-      consider(survey_.led_by(survey_.narrowest_lane, shortest_), false, least_promise);
+      consider(survey_.led_by(survey_.narrowest_lane, survey_.shortest), false, least_promise);
     // Each channel in registers of its own, as structure loads give them; and all channels side by side
     // however wide they get, as widening by halves leaves them.
     for (const int lead_size : {selector_->machine().has_structures ? survey_.narrowest_channel : 0,
-                                selector_->machine().widens_halves ? shortest_.span : 0}) {
-      if (survey_.narrowest_channel == 0 || lead_size == 0 || lead_size == shortest_.share()) continue;
-      Geometry geometry = survey_.led_by(lead_size, shortest_);
+                                selector_->machine().widens_halves ? survey_.shortest.span : 0}) {
+      if (survey_.narrowest_channel == 0 || lead_size == 0 || lead_size == survey_.shortest.share()) continue;
+      Geometry geometry = survey_.led_by(lead_size, survey_.shortest);
       if (const std::optional<Estimate> estimate = consider(geometry)) unroll(geometry, *estimate);
       // It may have lost by the loop's overhead alone.
       if (std::exchange(geometry.step, best_.geometry.step) < geometry.step &&
@@ -150,8 +151,8 @@ class Search {
     const Geometry main = best_.geometry;
     for (int most = main.step;; most /= 2) {
       const int step = row_.short_step(main.step, most);
-      if (step == shortest_.step) return;
-      const Geometry before = std::exchange(rest_, step == main.step ? main : shortest_);
+      if (step == survey_.shortest.step) return;
+      const Geometry before = std::exchange(rest_, step == main.step ? main : survey_.shortest);
       rest_.step = step;
       Candidate again = attempt(main);
       if (step < main.step || again.body.estimate.cycles < least_gain * best_.body.estimate.cycles) {
@@ -163,7 +164,7 @@ class Search {
   }
 
   void unroll_by(int factor) try {
-    Geometry geometry = shortest_;
+    Geometry geometry = survey_.shortest;
     geometry.step = std::min(geometry.step * factor, longest_step);
     geometry.accumulators = factor;
     best_ = attempt(geometry);
@@ -176,7 +177,7 @@ class Search {
     sink_invariants(draft.loop);
     OrderedBody body = order_body(draft.loop, draft.loop.body);
     balance_ports(*selector_, draft.loop, body);
-    if (geometry.lead_size == shortest_.lead_size && !geometry.is_dense)
+    if (geometry.lead_size == survey_.shortest.lead_size && !geometry.is_dense)
       row_.add(geometry.step, body.estimate);
     return {geometry, std::move(draft), std::move(body)};
   }
@@ -240,7 +241,7 @@ class Search {
   /// At the best step so far; if that spills, at the one where the narrowest values fill half a register,
   /// or the longest below it that does not.
   void try_dense() {
-    Geometry dense = densely(shortest_);
+    Geometry dense = densely(survey_.shortest);
     dense.accumulators = best_.geometry.accumulators;
     while (2 * dense.step * survey_.narrowest_lane < width_ &&
            2 * dense.step * survey_.widest <= most_registers * width_)
@@ -254,7 +255,7 @@ class Search {
     if (estimate) unroll(as_long, *estimate);
     if (estimate && (!doubles || best_.geometry.is_dense)) return;
     dense.step = std::min(dense.step, as_long.step / 2);
-    while (dense.step >= shortest_.step && !consider(dense)) dense.step /= 2;
+    while (dense.step >= survey_.shortest.step && !consider(dense)) dense.step /= 2;
   }
 
   /// Records are taken apart, or put together, with the fewest shuffles when each span of a register has
@@ -263,13 +264,13 @@ class Search {
   void try_records() {
     Geometry dense = best_.geometry;
     dense.is_dense = true;
-    for (dense.step = shortest_.step; dense.step * survey_.narrowest_lane <= width_ &&
-                                      dense.step * survey_.widest <= most_registers * width_;
+    for (dense.step = survey_.shortest.step; dense.step * survey_.narrowest_lane <= width_ &&
+                                             dense.step * survey_.widest <= most_registers * width_;
          dense.step *= 2) {
       if (dense.step * survey_.narrowest_element >= width_ / 2) consider(dense, true);
     }
-    for (int lead_size = survey_.narrowest_lane; lead_size < shortest_.span; lead_size *= 2) {
-      Geometry geometry = shortest_;
+    for (int lead_size = survey_.narrowest_lane; lead_size < survey_.shortest.span; lead_size *= 2) {
+      Geometry geometry = survey_.shortest;
       geometry.accumulators = best_.geometry.accumulators;
       geometry = survey_.led_by(lead_size, geometry);
       if (geometry.step * survey_.widest <= 2 * most_registers * width_) consider(geometry, true);
@@ -311,7 +312,6 @@ class Search {
   Analysis analysis_;
   int width_;
   Survey survey_;
-  Geometry shortest_;
   Geometry rest_;  // Of the short body and the tail.
   Candidate best_;
   RowCost row_;  // Knows the candidates that differ from the shortest in their step alone.

@@ -82,13 +82,16 @@ TEST_P(Listings, AreReadByLlvmToo) {
   const test::Scratch scratch;
   if (!scratch.has("llvm-mc-19")) GTEST_SKIP() << "there is no llvm-mc-19";
   if (options().isa == Isa::scalar) GTEST_SKIP() << "the scalar path has no listing";
+  int listed = 0;
   for (int kind = 0; kind < kinds; ++kind) {
     const auto fn = specialize(options(), mixture, kind);
     if (fn.isa() == Isa::scalar) continue;
+    ++listed;
     scratch.write("code.s", fn.listing());
     const auto outcome = scratch.run("llvm-mc-19 -triple=x86_64 -filetype=obj code.s -o code.o");
     EXPECT_TRUE(outcome.succeeded) << outcome.output;
   }
+  EXPECT_GT(listed, 0);
 }
 
 class Inspection : public testing::Test {

@@ -1,6 +1,7 @@
 // One table of vector instructions across MMX, 3DNow!, SSE, VEX and EVEX.
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include <loopsmith/op.hpp>
@@ -148,5 +149,17 @@ enum class Fused : std::uint8_t {
   a_tied_plus_b,
   tied_b_plus_a,
 };
+
+/// The immediate of ternary logic is a truth table. These are the tables of `tied`, `a` and `b` themselves.
+inline constexpr std::array<int, 3> truth_columns{0xF0, 0xCC, 0xAA};
+
+/// The truth table of ternary logic by `table` on sources that have these tables.
+[[nodiscard]] constexpr int composed_table(int table, const std::array<int, 3>& sources) {
+  const auto [tied, a, b] = sources;
+  int composed = 0;
+  for (int row = 0; row < 8; ++row)
+    composed |= (table >> (4 * (tied >> row & 1) + 2 * (a >> row & 1) + (b >> row & 1)) & 1) << row;
+  return composed;
+}
 
 }  // namespace loopsmith::x86

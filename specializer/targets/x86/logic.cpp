@@ -20,18 +20,13 @@ int combined_table(Opcode opcode, int a, int b) {
 
 /// The truth table of `reg`, which bitwise operations make from `inputs`.
 int truth_table(const Loop& loop, Reg reg, const std::array<Reg, 3>& inputs) {
-  constexpr std::array<int, 3> columns{0xF0, 0xCC, 0xAA};
   if (const auto* input = std::ranges::find(inputs, reg); input != inputs.end())
-    return columns[input - inputs.begin()];
+    return truth_columns[input - inputs.begin()];
   const Inst& inst = loop[reg];
   const int a = truth_table(loop, inst.sources[Inst::a], inputs);
   const int b = truth_table(loop, inst.sources[Inst::b], inputs);
   if (!inst.is(Native::ternary_logic)) return combined_table(inst.instruction->opcode, a, b);
-  const int tied = truth_table(loop, inst.sources[Inst::tied], inputs);
-  int table = 0;
-  for (int row = 0; row < 8; ++row)
-    table |= (inst.immediate >> (4 * (tied >> row & 1) + 2 * (a >> row & 1) + (b >> row & 1)) & 1) << row;
-  return table;
+  return composed_table(inst.immediate, {truth_table(loop, inst.sources[Inst::tied], inputs), a, b});
 }
 
 /// Three values from which bitwise operations in the step make both `a` and `b`, as far back as there are

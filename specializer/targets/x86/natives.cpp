@@ -29,17 +29,6 @@ const Xbyak::Ymm& as_operand(Register reg, int size) {
   return operands[32 * rank + reg.number];
 }
 
-/// A truth table of the sources `tied`, `a` and `b`, which are the bits of a row's number from high to low.
-int with_inputs_exchanged(int table, Inst::Source x, Inst::Source y) {
-  const int both = 4 >> x | 4 >> y;
-  int exchanged = 0;
-  for (int row = 0; row < 8; ++row) {
-    const bool differ = (row & both) != 0 && (row & both) != both;
-    exchanged |= (table >> (differ ? row ^ both : row) & 1) << row;
-  }
-  return exchanged;
-}
-
 /// Where there is a choice, overwrites a source that dies and leaves in memory one that is not in a register.
 void arrange(SequenceEmitter& sequence, Inst& inst, Reg target, bool is_vex) {
   auto& [tied, a, b, mask] = inst.sources;
@@ -63,7 +52,9 @@ void arrange(SequenceEmitter& sequence, Inst& inst, Reg target, bool is_vex) {
   } else if (inst.is(Native::ternary_logic) && mask == no_reg) {
     const auto exchange = [&](Inst::Source x, Inst::Source y) {
       std::swap(inst.sources[x], inst.sources[y]);
-      inst.immediate = with_inputs_exchanged(inst.immediate, x, y);
+      auto columns = truth_columns;
+      std::swap(columns[x], columns[y]);
+      inst.immediate = composed_table(inst.immediate, columns);
     };
     for (const Inst::Source other : {Inst::a, Inst::b}) {
       if (overwrite_cost(inst.sources[other]) < overwrite_cost(tied)) exchange(Inst::tied, other);
