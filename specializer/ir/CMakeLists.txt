@@ -1,4 +1,5 @@
 target_sources(loopsmith PRIVATE
+  components.cpp
   evaluate.cpp
   graph.cpp
   loop_order.cpp

@@ -199,6 +199,9 @@ struct Program {
 /// `value` rounded to a float lane.
 [[nodiscard]] std::uint64_t float_bits(Lane lane, double value);
 
+/// The bits of the number 1.
+[[nodiscard]] inline std::uint64_t one_of(Lane lane) { return is_float(lane) ? float_bits(lane, 1) : 1; }
+
 /// The number that a lane's bits stand for, rounded if it is a large 64-bit integer.
 [[nodiscard]] double number_of(Lane lane, std::uint64_t bits);
 

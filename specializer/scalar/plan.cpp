@@ -7,9 +7,9 @@
 #include <span>
 #include <utility>
 
+#include "specializer/ir/components.hpp"
 #include "specializer/scalar/arrays.hpp"
 #include "specializer/scalar/buffers.hpp"
-#include "specializer/scalar/components.hpp"
 
 namespace loopsmith::scalar {
 namespace {
@@ -326,8 +326,8 @@ class Planner {
     }
     if (states_.empty()) return add_units(units, 0);
 
-    std::vector<Dependence> reads;  // From a unit to an owner.
-    std::vector<Dependence> edges;
+    std::vector<ir::Dependence> reads;  // From a unit to an owner.
+    std::vector<ir::Dependence> edges;
     for (Ref ref = 0; ref < facts_.size(); ++ref) {
       if (owner(ref) != ref) continue;
       for (const Ref input : reads_of(ref)) {
@@ -336,7 +336,7 @@ class Planner {
         edges.emplace_back(unit_of(ref), unit_of(input));
       }
     }
-    const std::vector<std::uint32_t> component = components_of(facts_.size(), std::move(edges));
+    const std::vector<std::uint32_t> component = ir::components_of(facts_.size(), std::move(edges));
     std::map<std::uint32_t, std::vector<Ref>> imports;
     std::map<std::uint32_t, std::vector<Ref>> exports;
     for (const auto& [unit, input] : reads) {

@@ -7,11 +7,14 @@ target_sources(loopsmith PRIVATE
   balancing.cpp
   bit_string.cpp
   body.cpp
+  chains.cpp
   clamped_entries.cpp
   control.cpp
   conversions.cpp
   cost.cpp
   counters.cpp
+  cycles.cpp
+  elements.cpp
   entry_loads.cpp
   expansions.cpp
   field_tail.cpp
@@ -27,6 +30,8 @@ target_sources(loopsmith PRIVATE
   lookups.cpp
   lowering.cpp
   masks.cpp
+  numbers.cpp
+  operations.cpp
   ordering.cpp
   pool.cpp
   pressure.cpp
@@ -37,6 +42,8 @@ target_sources(loopsmith PRIVATE
   row_cost.cpp
   rows.cpp
   scalars.cpp
+  scanner.cpp
+  scans.cpp
   schedule.cpp
   selector.cpp
   sequence.cpp

@@ -1,8 +1,6 @@
 #include "specializer/vector/analysis.hpp"
 
 #include <algorithm>
-#include <map>
-#include <utility>
 
 #include "specializer/optimizer/reductions.hpp"
 #include "specializer/vector/windows.hpp"
@@ -78,64 +76,6 @@ Scratch<std::uint8_t> extended_sizes(const ir::Program& program) {
   return sizes;
 }
 
-/// Whether `ref` is the state under a few of the recurrence's operation. If so, adds the other operands.
-bool find_terms(const ir::Program& program, Ref ref, Recurrence& scan, int depth = 0) {
-  constexpr int deepest = 8;
-  if (ref == scan.effect.other) return true;
-  const Node& node = program[ref];
-  const bool subtracts = node.op == Op::sub && scan.op == Op::add;
-  if (depth == deepest || (node.op != scan.op && !subtracts)) return false;
-  for (int i = 0; i < (subtracts ? 1 : 2); ++i) {
-    if (!find_terms(program, node.operands[i], scan, depth + 1)) continue;
-    scan.terms.push_back({node.operands[1 - i], subtracts});
-    return true;
-  }
-  return false;
-}
-
-Recurrence classify(const ir::Program& program, const Effect& effect, const Machine& machine) {
-  const Node& next = program[effect.value];
-  Recurrence recurrence{.effect = effect, .op = next.op == Op::sub ? Op::add : next.op};
-  const Op op = recurrence.op;
-  const bool associates = is_integer(next.type.lane)
-                              ? op == Op::add || op == Op::min || op == Op::max || op == Op::bit_and ||
-                                    op == Op::bit_or || op == Op::bit_xor
-                              : op == Op::add && program.target.fast();
-  if (associates && next.type.size() <= machine.width) find_terms(program, effect.value, recurrence);
-  return recurrence;
-}
-
-/// A topological order in which each state comes after what it is made from. Empty if that is a cycle.
-Scratch<Ref> order_with_states(const ir::Program& program, const Scratch<Recurrence>& recurrences) {
-  std::multimap<Ref, Ref> made_from;
-  for (const auto& [effect, terms, op] : recurrences) {
-    for (const Recurrence::Term& term : terms) made_from.emplace(effect.other, term.value);
-    if (terms.empty() && effect.value != effect.other) made_from.emplace(effect.other, effect.value);
-  }
-  enum class Mark : std::uint8_t { unseen, open, done };
-  Scratch<Mark> marks(program.nodes.size());
-  Scratch<Ref> order;
-  Scratch<Ref> stack;
-  for (Ref root = 0; root < marks.size(); ++root) {
-    for (stack.push_back(root); !stack.empty();) {
-      const Ref ref = stack.back();
-      if (marks[ref] != Mark::unseen) {
-        if (std::exchange(marks[ref], Mark::done) == Mark::open) order.push_back(ref);
-        stack.pop_back();
-        continue;
-      }
-      marks[ref] = Mark::open;
-      const std::size_t first = stack.size();
-      stack.insert(stack.end(), program[ref].inputs().begin(), program[ref].inputs().end());
-      for (auto [each, end] = made_from.equal_range(ref); each != end; ++each) stack.push_back(each->second);
-      if (std::any_of(stack.begin() + static_cast<std::ptrdiff_t>(first), stack.end(),
-                      [&](Ref input) { return marks[input] == Mark::open; }))
-        return {};
-    }
-  }
-  return order;
-}
-
 /// Whether the tables of Windows would have to serve a load, and cannot.
 bool defeats_windows(const ir::Program& program, const Node& load) {
   const Argument& array = program.signature.arguments[load.argument];
@@ -149,20 +89,19 @@ Analysis analyse(const ir::Program& program, const Machine& machine) {
   Analysis analysis{.channels_read = channels_read(program),
                     .is_widened_soon = widened_soon(program),
                     .uses = count_uses(program),
-                    .extended_sizes = extended_sizes(program)};
+                    .extended_sizes = extended_sizes(program),
+                    .cycles = find_cycles(program, machine)};
   for (const Effect& effect : program.effects) {
-    if (effect.kind == Effect::Kind::carry)
-      analysis.recurrences.push_back(classify(program, effect, machine));
     // For these, a few single elements are as quick as a tail that works on copies.
     analysis.has_tail &=
         machine.has_masks() || (effect.kind != Effect::Kind::carry && effect.kind != Effect::Kind::keep);
   }
-  if (!analysis.recurrences.empty()) {
-    // The tail hands on a state from other values than the body does, so they could not share a guard's code.
-    analysis.has_tail &= std::ranges::count(program.nodes, Op::guard, &Node::op) == 0;
-    analysis.order = order_with_states(program, analysis.recurrences);
-    analysis.is_sequential = analysis.order.empty();
-  }
+  // The tail hands on a state from other values than the body does, so they could not share a guard's code.
+  analysis.has_tail &=
+      analysis.cycles.recurrences.empty() || std::ranges::count(program.nodes, Op::guard, &Node::op) == 0;
+  // A chain takes as long for the elements that a tail does not have.
+  analysis.has_tail &= analysis.cycles.chains.empty();
+  analysis.is_sequential = std::ranges::count(analysis.cycles.chains, Chain::Home::body, &Chain::home) != 0;
   analysis.is_sequential |= std::ranges::any_of(
       program.nodes, [&](const Node& node) { return node.is_load() && defeats_windows(program, node); });
   analysis.is_sequential |= std::ranges::any_of(program.signature.arguments, [&](const Argument& array) {

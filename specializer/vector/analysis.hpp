@@ -3,22 +3,9 @@
 
 #include <cstdint>
 
-#include "specializer/vector/loop.hpp"
+#include "specializer/vector/cycles.hpp"
 
 namespace loopsmith::vector {
-
-/// A state, and how the state of one element follows from that of the one before.
-struct Recurrence {
-  struct Term {
-    ir::Ref value;
-    bool is_subtracted;
-  };
-
-  ir::Effect effect;
-  /// For a scan, whose next state is the state `op` these. Without any, the next state is only delayed.
-  Scratch<Term> terms = {};
-  Op op = Op::add;
-};
 
 struct Analysis {
   /// By node, a bit for each of the first channels that is needed. None for a node that a reduction does
@@ -30,11 +17,8 @@ struct Analysis {
   Scratch<std::uint8_t> uses = {};  ///< By node, counted up to 2.
   /// By node, the sizes of the lanes that it is extended to. They are powers of two, so each is a bit.
   Scratch<std::uint8_t> extended_sizes = {};
-  Scratch<Recurrence> recurrences = {};
-  /// The nodes, with what each recurrence is made from before its state. Empty for their own order.
-  Scratch<ir::Ref> order = {};
-  /// Elements go one at a time: a state depends on itself other than by a scan, or an access is too
-  /// irregular.
+  Cycles cycles = {};
+  /// Elements go one at a time: a chain cannot run by itself, or an access is too irregular.
   bool is_sequential = false;
   /// Whether a step can run on only some of its elements.
   bool has_tail = true;

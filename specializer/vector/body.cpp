@@ -65,11 +65,11 @@ Vec Body::lowest_bytes(int count) {
   return {&selector, selector.constant(bytes), Lane::u8};
 }
 
-Word Body::add_carried(Word first) {
+Word Body::add_carried(Word first, Level level) {
   const auto id = static_cast<std::uint32_t>(selector.loop().insts.size());
   const Reg carried =
       selector.add({.kind = Kind::carried, .bank = Bank::general, .id = id, .level = Level::step});
-  selector.loop().setup.push_back(add_assignment(carried, first.reg, Level::call));
+  selector.loop().setup.push_back(add_assignment(carried, first.reg, level));
   return {&selector, carried};
 }
 
@@ -90,8 +90,10 @@ Reg Body::add_assignment(Reg carried, Reg value, Level level) {
   value = selector.in_bank(selector[carried].bank, value);
   // All assignments of a step take effect at once, so one carried value reaches another through a copy.
   if (const Inst& source = selector[value]; source.kind == Kind::carried && value != carried)
-    value = selector.add(
-        {.kind = Kind::transfer, .bank = source.bank, .sources = {no_reg, no_reg, value, no_reg}});
+    value = selector.add({.kind = Kind::transfer,
+                          .bank = source.bank,
+                          .size = static_cast<std::uint8_t>(selector.machine().word_size),
+                          .sources = {no_reg, no_reg, value, no_reg}});
   return selector.add({.kind = Kind::assign,
                        .immediate = static_cast<int>(level),
                        .sources = {no_reg, no_reg, value, no_reg},

@@ -67,7 +67,7 @@ class Body {
   Reg add_assignment(Reg carried, Reg value, Level level = Level::step);
   /// A new carried value, which is set to `first` at the start of each call or row.
   Vec add_carried(Vec first, Level level = Level::call, bool is_counter = false);
-  Word add_carried(Word first);
+  Word add_carried(Word first, Level level = Level::call);
   /// The counter of an inner loop, by its id.
   [[nodiscard]] Word counter_of(int scope) {
     return {&selector, selector.loop().regions[loops.at(scope)].carried[0].value};

@@ -100,7 +100,13 @@ class CodeWriter {
   /// On whole general registers, without sign: add, sub, mul, div, min, max, bit_and, bit_or, bit_xor, shl,
   /// shr, and lt, which gives all ones or zero. `to` is the register of `b` only if it is that of `a` too. A
   /// divisor is a number.
-  virtual void compute(Op op, Register to, Register a, Scalar b) = 0;
+  void compute(Op op, Register to, Register a, Scalar b) { compute_in(Lane::u64, op, to, a, b); }
+  /// Those but div, min, max and lt may also be in a signed lane, and in one of 4 bytes, which clears the
+  /// rest. `rotl` is by a number, and `cast` extends a lane of any size to the whole register.
+  virtual void compute_in(Lane lane, Op op, Register to, Register a, Scalar b) = 0;
+  /// Copies all of `from` if a comparison of two lanes holds, or with `negates` if it does not. It is eq, lt,
+  /// or sub, which stands for a negative difference.
+  virtual void copy_if(Lane lane, Op op, Register a, Scalar b, bool negates, Register to, Register from) = 0;
 
   [[nodiscard]] virtual Label new_label() = 0;
   virtual void bind(Label label) = 0;

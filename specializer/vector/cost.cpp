@@ -145,7 +145,8 @@ int latency_of(const Loop& loop, const Inst& inst) {
     case Kind::mask_count:
     case Kind::lowest_mask:
     case Kind::transfer: return load_latency;
-    case Kind::scalar: return 1;
+    case Kind::scalar: return static_cast<Op>(inst.id) == Op::mul ? 3 : 1;
+    case Kind::choice: return 2;
     default: return 0;  // A load's address is known long before its value is needed.
   }
 }

@@ -66,7 +66,8 @@ struct Inst {
     result,    ///< What the carried value `id` is after the region `a`.
     uniform,   ///< In the lowest lane. id: the argument
     // Words, in general registers.
-    scalar,       ///< id: an Op, of `a` and `b`, or of `a` and the immediate
+    scalar,       ///< id: an Op in the lane, of `a` and `b`, or of `a` and the immediate
+    choice,       ///< `mask` if such an Op holds, as in CodeWriter::copy_if(); otherwise `tied`
     mask_count,   ///< How many lanes of the mask register `b` are set.
     lowest_mask,  ///< Not a word, but a mask register with the lowest `b` bits set.
     number,       ///< The immediate.

@@ -10,19 +10,6 @@
 namespace loopsmith::vector {
 namespace {
 
-using Kind = Inst::Kind;
-
-Word table_limit(Body& body, const Node& node) {
-  const Word entries = parameter(body.selector, body.program.first_parameter(node.argument) + 1);
-  const auto spanned = static_cast<int>(node.payload);
-  const Word last = compute(Op::max, entries, spanned) - spanned;
-  const int size = size_of(node.type.lane);
-  if (size == 8) return last;
-  // The largest number of the lane, made so that it is right for any size of word.
-  const Word half = compute(Op::shl, number(body.selector, 1), 8 * size - 1);
-  return compute(Op::min, last, half - 1 + half);
-}
-
 View lower_load(Body& body, const Node& node) {
   if (body.program.signature.arguments[node.argument].is_packed())
     return body.is_single() ? load_single_field(body, node) : load_fields(body, node);
@@ -40,83 +27,30 @@ void lower_store(Body& body, const ir::Effect& effect) {
   body.is_single() || has_changing_phase(array.rate) ? store_by_element(body, effect) : store(body, effect);
 }
 
-View lower_node(Body& body, const Node& node, TableReads& reads) {
-  const int size = size_of(node.type.lane);
-  const int channels = node.type.channels;
-  switch (node.op) {
-    case Op::constant:
-    case Op::constants:
-      return View::of(size, channels, [&](int c, int b) {
-        const std::uint64_t bits = body.program.constant_bits(node, c);
-        return ByteSource::literal(node.type.lane == Lane::boolean ? -bits : bits >> (8 * b));
-      });
-    case Op::uniform:
-      return body.in_lowest_lane(body.selector.add({.kind = Kind::uniform,
-                                                    .bank = body.selector.bank_for(Lane::u8),
-                                                    .size = static_cast<std::uint8_t>(size),
-                                                    .id = node.argument}),
-                                 size);
-    case Op::table_limit: return body.from_word(table_limit(body, node), size);
-    case Op::row: return body.from_word(body.row(), size);
-    case Op::column: return column(body, node);
-    case Op::width: return body.from_word(body.width(), size);
-    case Op::gather:
-    case Op::lookup: return look_up(body, node, reads);
-    case Op::swizzle:
-      return View::of(body.view(node, 0).lane_size, channels,
-                      [&](int c, int b) { return body.view(node, 0).at(node.source_channel(c), b); });
-    case Op::combine: {
-      int widest = 1;  // Masks may differ in size.
-      for (int c = 0; c < channels; ++c) widest = std::max(widest, body.view(node, c).lane_size);
-      return View::of(widest, channels, [&](int c, int b) {
-        return body.view(node, c).at(0, b % body.view(node, c).lane_size);
-      });
-    }
-    case Op::concat: return body.view(node, 0).followed_by(body.view(node, 1));
-    case Op::bit_cast:
-      return body.operand(node, 0).type.channels == channels ? body.view(node, 0)
-                                                             : View{size, channels, body.view(node, 0).bytes};
-    case Op::join:
-      return View::of(size, channels,
-                      [&](int c, int b) { return body.view(node, 2 * b / size).at(c, b % (size / 2)); });
-    case Op::cast:
-      if (is_integer(node.type.lane) && is_integer(body.operand(node, 0).type.lane))
-        return extended(body, node.operands[0], size);
-      if (const std::optional<View> special = body.selector.special_form(body, node)) return *special;
-      return convert(body, node);
-    case Op::to_int:
-    case Op::round_int: return convert(body, node);
-    case Op::saturate: return saturate(body, node);
-    default: break;
-  }
-  for (const auto form : {test_bitmap, select_elements, column_pattern, derived_counter, move_bytes}) {
-    if (const std::optional<View> view = form(body, node)) return *view;
-  }
-  const std::optional<View> special = body.selector.special_form(body, node);
-  return special ? *special : lanewise(body, node);
-}
-
 void lower_nodes(Body& body, Shared& shared) {
   const ir::Program& program = body.program;
   TableReads reads(body);
   InnerLoops loops(body);
   Guards guards(body);
+  const Scratch<ir::Ref>& order = body.analysis.cycles.order;
   body.values.resize(program.nodes.size());
   for (ir::Ref position = 0; position < program.nodes.size(); ++position) {
-    const ir::Ref ref = body.analysis.order.empty() ? position : body.analysis.order[position];
+    const ir::Ref ref = order.empty() ? position : order[position];
     const Node& node = program[ref];
-    // A scan has made its next state already.
+    // A cycle makes its next states along with its states.
     if (body.channels_read[ref] == 0 || body.values[ref].channels != 0) continue;
     node.op == Op::state ? guards.lower_all() : guards.lower_before(node);
     body.selector.set_origin(ref);
     if (node.op == Op::guard) {
       guards.add(ref);
     } else if (node.op == Op::state) {
-      body.values[ref] = std::ranges::find(shared.states, ref, &State::node)->read(body);
+      std::ranges::find(shared.states, ref, &State::node)->lower(body, shared.states);
+    } else if (node.op == Op::gather || node.op == Op::lookup) {
+      body.values[ref] = look_up(body, node, reads);
     } else {
       body.values[ref] = node.is_recurrent() ? loops.lower(node)
                          : node.is_load()    ? lower_load(body, node)
-                                             : lower_node(body, node, reads);
+                                             : lower_operation(body, node);
     }
   }
   guards.lower_all();
@@ -171,7 +105,7 @@ Draft lower_main(const ir::Program& program, const Analysis& analysis, const Geo
   Shared shared{.reducers = {},
                 .locators = {},
                 .keepers = {},
-                .states = {analysis.recurrences.begin(), analysis.recurrences.end()}};
+                .states = {analysis.cycles.recurrences.begin(), analysis.cycles.recurrences.end()}};
   for (const ir::Effect& effect : program.effects) {
     if (effect.kind == ir::Effect::Kind::reduce) shared.reducers.emplace_back(program, effect, selector);
     if (effect.kind == ir::Effect::Kind::locate) shared.locators.emplace_back(program, effect);

@@ -8,6 +8,9 @@
 
 namespace loopsmith::vector {
 
+/// Any node but one that reads an array or a table, or that is part of a state, an inner loop or a guard.
+[[nodiscard]] View lower_operation(Body& body, const Node& node);
+
 // rows.cpp
 /// Sets how many elements go singly at each end of a row, because their neighbours are beyond an edge.
 void plan_row_ends(const ir::Program& program, Loop& loop);

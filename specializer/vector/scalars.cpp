@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <climits>
 #include <cstdlib>
 #include <numeric>
 #include <optional>
@@ -45,6 +46,7 @@ Linear linear_form(Word word, std::pair<Level, int> innermost, int budget) {
   constexpr std::int64_t largest = 1 << 24;
   const Inst inst = (*word.selector)[word.reg];
   const auto op = static_cast<Op>(inst.id);
+  const bool is_whole = inst.kind == Kind::scalar && size_of(inst.lane) == 8 && budget > 0;
   const bool has_immediate = inst.sources[Inst::b] == no_reg;
   const auto operand = [&](Inst::Source which) {
     return linear_form({word.selector, inst.sources[which]}, innermost, budget - 1);
@@ -52,11 +54,10 @@ Linear linear_form(Word word, std::pair<Level, int> innermost, int budget) {
   std::optional<Linear> parts;
   if (inst.kind == Kind::number) {
     parts = {.constant = inst.immediate};
-  } else if (inst.kind == Kind::scalar && budget > 0 && (op == Op::add || op == Op::sub)) {
+  } else if (is_whole && (op == Op::add || op == Op::sub)) {
     const Linear a = operand(Inst::a);
     parts = combined(op, a, has_immediate ? Linear{.constant = inst.immediate} : operand(Inst::b));
-  } else if (inst.kind == Kind::scalar && budget > 0 && has_immediate &&
-             (op == Op::mul || (op == Op::shl && inst.immediate < 24))) {
+  } else if (is_whole && has_immediate && (op == Op::mul || (op == Op::shl && inst.immediate < 24))) {
     parts = scaled(operand(Inst::a), op == Op::mul ? inst.immediate : 1 << inst.immediate);
   }
   if (parts && std::abs(parts->scale) < largest && std::abs(parts->constant) < largest) return *parts;
@@ -111,6 +112,7 @@ Word compute(Op op, Word a, Word b) {
   if (op == Op::sub && selector[a.reg].kind == Kind::number) return b * -1 + a;
   return {&selector, selector.add({.kind = Kind::scalar,
                                    .bank = Bank::general,
+                                   .lane = Lane::u64,
                                    .sources = {no_reg, a.reg, b.reg, no_reg},
                                    .id = static_cast<std::uint32_t>(op)})};
 }
@@ -128,18 +130,62 @@ Word compute(Op op, Word a, int b) {
   if (b == 0 && (op == Op::add || op == Op::sub || op == Op::shl || op == Op::shr || op == Op::max)) return a;
   return {a.selector, a.selector->add({.kind = Kind::scalar,
                                        .bank = Bank::general,
+                                       .lane = Lane::u64,
                                        .immediate = b,
                                        .sources = {no_reg, a.reg, no_reg, no_reg},
                                        .id = static_cast<std::uint32_t>(op)})};
 }
 
+Word compute(Op op, Lane lane, Word a, Word b) {
+  Selector& selector = *a.selector;
+  const auto is_number = [&](Word x) { return selector[x.reg].kind == Kind::number; };
+  if (is_number(a) && !is_number(b) && lanes::contains(info(op).commutes, lane)) std::swap(a, b);
+  const int immediate = is_number(b) ? selector[b.reg].immediate : 0;
+  if (op == Op::mul && immediate > 1 && std::has_single_bit(static_cast<unsigned>(immediate)))
+    return compute(Op::shl, lane, a, number(selector, log2_of(immediate)));
+  return {&selector, selector.add({.kind = Kind::scalar,
+                                   .bank = Bank::general,
+                                   .lane = lane,
+                                   .immediate = immediate,
+                                   .sources = {no_reg, a.reg, is_number(b) ? no_reg : b.reg, no_reg},
+                                   .id = static_cast<std::uint32_t>(op)})};
+}
+
+Word choose(const Comparison& test, Word then, Word otherwise) {
+  Selector& selector = *then.selector;
+  const auto is_number = [&](Word x) { return selector[x.reg].kind == Kind::number; };
+  auto [op, lane, a, b, is_near] = test;
+  if (op == Op::ne || op == Op::le) {
+    std::swap(a, b);
+    std::swap(then, otherwise);
+    op = op == Op::ne ? Op::eq : Op::lt;
+  }
+  // Only the second operand can be a number.
+  if (const int first = selector[a.reg].immediate;
+      is_number(a) && first != INT_MAX && (first != -1 || is_signed(lane))) {
+    a = std::exchange(b, number(selector, op == Op::lt ? first + 1 : first));
+    if (op == Op::lt) std::swap(then, otherwise);
+  }
+  const int immediate = is_number(b) ? selector[b.reg].immediate : 0;
+  // A condition on one flag is ready a cycle sooner than one on two.
+  if (op == Op::lt && is_signed(lane) && (is_near || (is_number(b) && immediate == 0))) op = Op::sub;
+  return {&selector, selector.add({.kind = Kind::choice,
+                                   .bank = Bank::general,
+                                   .lane = lane,
+                                   .immediate = immediate,
+                                   .sources = {otherwise.reg, a.reg, is_number(b) ? no_reg : b.reg, then.reg},
+                                   .id = static_cast<std::uint32_t>(op)})};
+}
+
 Word fetch_word(Word address, std::uint32_t stream, int offset, int size) {
-  return {address.selector, add_access(*address.selector, {.kind = Kind::fetch,
-                                                           .bank = Bank::general,
-                                                           .size = static_cast<std::uint8_t>(size),
-                                                           .immediate = offset,
-                                                           .sources = {no_reg, address.reg, no_reg, no_reg},
-                                                           .id = stream})};
+  return {address.selector,
+          add_access(*address.selector, {.kind = Kind::fetch,
+                                         .bank = Bank::general,
+                                         .size = static_cast<std::uint8_t>(size),
+                                         .immediate = offset,
+                                         .sources = {no_reg, address.reg, no_reg, no_reg},
+                                         .id = stream,
+                                         .level = address.reg == no_reg ? Level::step : Level::call})};
 }
 
 Word bytes_of(Word word, int first, int size) {

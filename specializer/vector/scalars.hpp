@@ -21,11 +21,22 @@ struct Word {
 /// One of the operations of CodeWriter::compute().
 [[nodiscard]] Word compute(Op op, Word a, Word b);
 [[nodiscard]] Word compute(Op op, Word a, int b);
+[[nodiscard]] Word compute(Op op, Lane lane, Word a, Word b);
+
+/// `op` is eq, ne, lt or le, and `lane` has 4 or 8 bytes.
+struct Comparison {
+  Op op;
+  Lane lane;
+  Word a;
+  Word b;
+  bool is_near = false;  ///< Their difference fits the signed lane with room to spare.
+};
+[[nodiscard]] Word choose(const Comparison& test, Word then, Word otherwise);
 
 /// Adds a load, fetch or store. Constants in its address become the displacement, so neighbours share the
 /// rest, and what changes most often becomes the index.
 [[nodiscard]] Reg add_access(Selector& selector, Inst access);
-/// The `size` bytes at an offset from an address in a stream.
+/// The `size` bytes at an offset from an address in a stream, or without one from where the stream points.
 [[nodiscard]] Word fetch_word(Word address, std::uint32_t stream, int offset, int size = 4);
 
 /// `size` bytes of a word, from byte `first` on.

@@ -225,12 +225,24 @@ void SequenceEmitter::emit_word(Reg reg) {
     }
     default: break;
   }
-  const Reg first = inst.sources[Inst::a];
-  const Reg second = inst.sources[Inst::b];
+  const auto op = static_cast<Op>(inst.id);
+  Reg first = inst.sources[Inst::a];
+  Reg second = inst.sources[Inst::b];
+  if (inst.kind == Kind::scalar && second != no_reg && lanes::contains(info(op).commutes, inst.lane) &&
+      !dies(first) && first != target_of(reg) && dies(second))
+    std::swap(first, second);
   const Register a = read(first);
   const Scalar b = second == no_reg ? Scalar(inst.immediate) : Scalar(read(second));
+  if (inst.kind == Kind::choice) {
+    const Reg then = inst.sources[Inst::mask];
+    const Reg otherwise = inst.sources[Inst::tied];
+    const bool negates = dies(then) && !dies(otherwise);
+    const Register from = read(negates ? otherwise : then);
+    return w.writer.copy_if(inst.lane, op, a, b, negates, destination(reg, inst, negates ? then : otherwise),
+                            from);
+  }
   const bool overwrites = (dies(first) && !values_[reg].pinned) || first == target_of(reg);
-  w.writer.compute(static_cast<Op>(inst.id), overwrites ? destination(reg, inst, first) : write(reg), a, b);
+  w.writer.compute_in(inst.lane, op, overwrites ? destination(reg, inst, first) : write(reg), a, b);
 }
 
 void SequenceEmitter::emit_transfer(Reg reg) {

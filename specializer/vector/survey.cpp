@@ -13,6 +13,8 @@ using ir::Node;
 
 /// How much more work an element may be in the short step than in a full one.
 constexpr double most_idling = 1.6;
+/// The elements in a step with a chain, unless something else needs more.
+constexpr int longest_chain = 16;
 
 }  // namespace
 
@@ -26,6 +28,9 @@ Survey::Survey(const ir::Program& program, const Analysis& analysis, Selector& s
   for (const ir::Effect& effect : program.effects) add_effect(effect);
   // With an element in each span, a wide value is halved down to one channel by the cheapest shuffles.
   if (has_records) shortest.lead_size = std::max(shortest.lead_size, shortest.span);
+  // A chain's code is repeated for each element of the step.
+  if (!analysis.cycles.chains.empty())
+    shortest.lead_size = std::max(shortest.lead_size, shortest.width / longest_chain);
   rest = shortest;
   shortest = led_by(shortest.lead_size, shortest);
   // Rows are often a multiple of 16 bytes long. Without masks, one span is much quicker than the tail.

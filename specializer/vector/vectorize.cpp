@@ -95,6 +95,8 @@ class Search {
   Vectorized run() {
     if (analysis_.is_sequential) {
       best_ = attempt(rest_ = survey_.shortest.of_one_element());
+    } else if (!analysis_.cycles.chains.empty()) {
+      try_chains();
     } else {
       search();
       lengthen_short_step();
@@ -144,6 +146,22 @@ class Search {
           best_.geometry.lead_size != lead_size)
         consider(geometry);
     }
+  }
+
+  /// No longer step makes a chain quicker, and a whole step has to repay taking its elements apart.
+  void try_chains() {
+    analysis_.is_sequential = true;
+    best_ = attempt(rest_ = survey_.shortest.of_one_element());
+    analysis_.is_sequential = false;
+    try {
+      Candidate stepped = attempt(rest_ = survey_.shortest);
+      if (least_promise * stepped.body.estimate.cycles < best_.body.estimate.cycles * rest_.step)
+        best_ = std::move(stepped);
+    } catch (const Refusal&) {
+      std::ignore = selector_->take_loop();
+    }
+    rest_ = best_.geometry;
+    analysis_.is_sequential = rest_.step == 1;
   }
 
   /// A main body that is the tail too cannot use every form of access, so it may be better left as it is.

@@ -226,17 +226,27 @@ std::optional<Reg> Views::find(const View& view, const Layout& layout, int index
   return in_place(wanted_[index]);
 }
 
-std::optional<int> Views::offset_in_array(const View& view, int channel, int element) const {
+std::optional<int> Views::offset_in_memory(const View& view, int channel, int element) const {
   const ByteSource first = view.at(channel, 0);
   const std::optional<Memory>& memory = holders_[first.holder].memory;
-  if (!memory || memory->address != no_reg || memory->level != Level::step ||
-      first.holder != view.bytes[0].holder)
-    return std::nullopt;
+  if (!memory || memory->level != Level::step || first.holder != view.bytes[0].holder) return std::nullopt;
   for (int b = 1; b < view.lane_size; ++b) {
     if (view.at(channel, b) != ByteSource{first.holder, static_cast<std::uint32_t>(first.offset + b)})
       return std::nullopt;
   }
   return address_of(first, element).offset;
+}
+
+std::optional<int> Views::offset_in_array(const View& view, int channel, int element) const {
+  const std::optional<int> offset = offset_in_memory(view, channel, element);
+  return offset && holders_[view.bytes[0].holder].memory->address == no_reg ? offset : std::nullopt;
+}
+
+std::optional<Word> Views::fetch_lane(const View& view, int element) const {
+  const std::optional<int> offset = offset_in_memory(view, 0, element);
+  if (!offset) return std::nullopt;
+  const Memory& memory = *holders_[view.bytes[0].holder].memory;
+  return fetch_word({selector_, memory.address}, memory.stream, memory.offset + *offset, view.lane_size);
 }
 
 std::optional<Reg> Views::load_around(const View& view, int& start, int end) {

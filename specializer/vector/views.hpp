@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "specializer/vector/layout.hpp"
-#include "specializer/vector/selector.hpp"
+#include "specializer/vector/scalars.hpp"
 
 namespace loopsmith::vector {
 
@@ -163,6 +163,8 @@ class Views {
 
   /// Where an element's lane begins in the array that the whole view is read from, if there is one.
   [[nodiscard]] std::optional<int> offset_in_array(const View& view, int channel, int element) const;
+  /// An element of one channel in a general register, if it lies in an array as it is.
+  [[nodiscard]] std::optional<Word> fetch_lane(const View& view, int element) const;
   /// A load of that array with the bytes from `start` up to `end`, which may move `start` back.
   [[nodiscard]] std::optional<Reg> load_around(const View& view, int& start, int end);
   /// The layout that a view of one channel is in without any shuffle, if it has gaps between its lanes.
@@ -206,6 +208,7 @@ class Views {
   }
 
   std::uint32_t add(Holder holder);
+  [[nodiscard]] std::optional<int> offset_in_memory(const View& view, int channel, int element) const;
   /// How many bytes of each register have to be worked out for `view` in `layout`.
   [[nodiscard]] int period_of(const View& view, const Layout& layout) const;
   View held_in(const Layout& layout, int channels, Registers list);

@@ -35,8 +35,9 @@ void add_vector(std::vector<Sample>& samples, A op, std::string_view name) {
 std::vector<Sample> all_samples() {
   std::vector<Sample> samples;
 #define LOOPSMITH_VECTOR(name, bits, form, work, traits) add_vector(samples, A::name, #name);
-#define LOOPSMITH_SCALAR(name, bits, fields, text) \
-  samples.push_back({"", (bits) | ((fields) & registers(3, 21, 9)), samples.back().row + 1});
+#define LOOPSMITH_SCALAR(name, bits, fields, text)                                            \
+  samples.push_back({"", (bits) | ((fields) & registers(3, 21, 9)), samples.back().row + 1}); \
+  if ((fields) >> 30 == 2) samples.push_back({"", samples.back().word & ~(1U << 31U), samples.back().row});
 #include "specializer/targets/arm64/instructions.inc"
   return samples;
 }

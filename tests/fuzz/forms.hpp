@@ -336,8 +336,62 @@ class Forms : public Steps {
     return emit(type, "carried", {initial});
   }
 
+  /// One more step from a state towards its next value.
+  Id linked(Id x, Id state, int kind) {
+    const Type type = type_of(x);
+    const auto in_any_order = [&](Id a, Id b) {
+      return random_.percent(50) ? std::vector{a, b} : std::vector{b, a};
+    };
+    const auto chosen = [&](Id mask, Id other) {
+      const std::vector<Id> arms = in_any_order(x, other);
+      return apply(Op::select, {mask, arms[0], arms[1]});
+    };
+    const bool is_number = lanes::contains(lanes::numbers, type.lane);
+    const Id own = conform(state, type);
+    switch (is_number ? random_.below(kind) : random_.below(3)) {
+      case 0: return accumulate(x, pick_or_constant(type));
+      case 1: return chosen(some_mask(type.channels), random_.percent(30) ? own : pick_or_constant(type));
+      case 2:
+        if (is_number)
+          return apply(random_.one_of({Op::add, Op::sub}),
+                       in_any_order(x, random_.percent(30) ? own : pick(type)));
+        if (type.lane != boolean) return x;
+        return apply(Op::select, {x, pick(type), random_.percent(50) ? own : pick(type)});
+      case 3: return apply(Op::mul, {x, random_.percent(50) ? constant(type) : pick(type)});
+      case 4:
+        return chosen(
+            apply(random_.one_of({Op::eq, Op::ne, Op::lt, Op::le}), in_any_order(x, pick_or_constant(type))),
+            pick_or_constant(type));
+      case 5: return convert(x, some_lane(is_integer(type.lane) ? lanes::integers : lanes::numbers));
+      case 6:
+        if (!is_integer(type.lane)) return x;
+        return apply(random_.one_of({Op::shr, Op::shl, Op::rotl, Op::div}), x, random_.between(1, 7));
+      default: {
+        const Op op = some_op(type.lane);
+        const Id other = random_.percent(30) ? own : pick_or_constant(type);
+        if (info(op).arity > 2 || op == Op::select) return x;
+        return apply(op, info(op).arity == 1 ? std::vector{x} : in_any_order(x, other));
+      }
+    }
+  }
+
+  /// A path from a state to its next value, which is linear as often as not.
+  void add_cycle() {
+    Type type = some_type(random_.percent(70) ? lanes::bits : lanes::all);
+    if (random_.percent(70)) type.channels = 1;
+    const Id state = new_state(type);
+    const int kind = random_.one_of({2, 4, 4, 8, 10, 12});
+    Id next = state;
+    for (int links = random_.between(1, 6); links > 0; --links) next = linked(next, state, kind);
+    if (random_.percent(30)) unused_.push_back(next);
+    next = conform(next, type);
+    emit(type, "update", {state, next});
+    if (random_.percent(85)) unused_.push_back(random_.percent(70) ? next : state);
+  }
+
   void add_state() {
     if (!counters_.empty()) return;
+    if (random_.percent(50)) return add_cycle();
     const Type type = some_type();
     Id value = pick(type);
     const int kind = random_.below(10);

@@ -92,7 +92,7 @@ constexpr int signed_field(Word word, unsigned from, unsigned width) {
 
 const Row* find_row(Word word) {
   const auto* found =
-      std::ranges::find_if(rows, [&](const Row& row) { return (word & ~row.form.fields) == row.bits; });
+      std::ranges::find_if(rows, [&](const Row& row) { return ((word ^ row.bits) & ~row.form.fields) == 0; });
   return found == rows.end() ? nullptr : found;
 }
 
@@ -121,8 +121,12 @@ std::string lanes_of(int size, int bytes) {
 std::string field_text(char code, const Form& form, Word word, std::string_view label) {
   using std::to_string;
   const auto [size, count, half] = operands_in(form, word);
-  const auto general = [&](unsigned from, const char* last) {
-    return field(word, from, 5) == 31 ? last : 'x' + to_string(field(word, from, 5));
+  // In a load or store, the top two bits are the size of the access instead.
+  const bool is_short = form.fields >> 30U == 2 && field(word, 31, 1) == 0;
+  const auto general = [&](unsigned from, std::string_view last) {
+    const std::string name =
+        field(word, from, 5) == 31 ? std::string(last) : 'x' + to_string(field(word, from, 5));
+    return is_short ? 'w' + name.substr(1) : name;
   };
   const auto shifted = [](int by) { return by == 0 ? "" : ", lsl #" + to_string(by); };
   const int d = field(word, 0, 5);
@@ -156,7 +160,9 @@ std::string field_text(char code, const Form& form, Word word, std::string_view 
     case 'j': return to_string(field(word, 16, 6));
     case 'k': return to_string(field(word, 5, 16)) + shifted(16 * field(word, 21, 2));
     case 'c':
-      return std::string(std::string_view("eqnehslomiplvsvchilsgeltgtlealnv").substr(2 * (word & 15U), 2));
+    case 'C':
+      return std::string(std::string_view("eqnehslomiplvsvchilsgeltgtlealnv")
+                             .substr(2UL * field(word, code == 'c' ? 0 : 12, 4), 2));
     case '@':
       return !label.empty() ? std::string(label)
                             : (reach_of(word) < 0 ? "." : ".+") + to_string(reach_of(word).value_or(0));

@@ -23,6 +23,14 @@ constexpr Word shifted_by_12 = 1U << 22U;
 
 constexpr Register general(unsigned number) { return {Bank::general, static_cast<std::uint8_t>(number)}; }
 
+/// The top bit of an instruction on general registers says that they have 64 bits.
+constexpr Word in_lane(Lane lane, Word word) { return size_of(lane) == 8 ? word : word & ~(1U << 31U); }
+
+/// Of a comparison that CodeWriter::copy_if() takes: eq, mi, lt or lo. Its lowest bit negates it.
+constexpr Word condition_code(Op op, Lane lane) {
+  return op == Op::eq ? 0 : op == Op::sub ? 4 : is_signed(lane) ? 11 : 3;
+}
+
 }  // namespace
 
 void Writer::begin(Workspace& workspace) {
@@ -202,42 +210,60 @@ unsigned Writer::in_register(Scalar scalar) {
   return x17;
 }
 
-void Writer::compare(Register a, Scalar b) {
+void Writer::compare(Register a, Scalar b, Lane lane) {
   if (!b.reg && b.number >= 0 && b.number < immediate_limit)
-    return put(S::cmp_number | b.number << 10 | registers(0, a.number));
-  put(S::cmp | registers(0, a.number, in_register(b)));
+    return put(in_lane(lane, S::cmp_number | b.number << 10 | registers(0, a.number)));
+  put(in_lane(lane, S::cmp | registers(0, a.number, in_register(b))));
 }
 
-void Writer::compute(Op op, Register to, Register a, Scalar b) {
-  if (!b.reg) {
+void Writer::compute_in(Lane lane, Op op, Register to, Register a, Scalar b) {
+  if (op == Op::cast) {
+    const int size = size_of(lane);
+    if (lane == Lane::u32) return copy(sized(to, size), a);
+    const S extension = !is_signed(lane) ? (size == 1 ? S::uxtb : S::uxth)
+                        : size == 1      ? S::sxtb
+                        : size == 2      ? S::sxth
+                                         : S::sxtw;
+    return put(extension | registers(to.number, a.number));
+  }
+  if (!b.reg && lane == Lane::u64) {
     if (op == Op::add || op == Op::sub)
       return add_number(to.number, a.number, op == Op::add ? b.number : -b.number);
-    if (op == Op::mul && b.number == -1) return put(S::sub_x | registers(to.number, zero_register, a.number));
     if (op == Op::mul && b.number > 0 && std::has_single_bit(static_cast<unsigned>(b.number)))
       return compute(Op::shl, to, a, log2_of(b.number));
-    if (op == Op::shl) return put(S::add_x | b.number << 10 | registers(to.number, zero_register, a.number));
     if (op == Op::shr) return put(S::lsr_number | registers(to.number, a.number, b.number));
   }
+  if (!b.reg && op == Op::mul && b.number == -1)
+    return put(in_lane(lane, S::sub_x | registers(to.number, zero_register, a.number)));
+  if (!b.reg && op == Op::shl)
+    return put(in_lane(lane, S::add_x | b.number << 10 | registers(to.number, zero_register, a.number)));
   if (op == Op::lt) {
     compare(a, b);
     return put(S::csetm_below | to.number);
   }
-  const unsigned other = in_register(b);
-  const Word operands = registers(to.number, a.number, other);
+  const unsigned other = in_register(op == Op::rotl ? -b.number & (ir::width_of(lane) - 1) : b);
+  const auto write = [&](S row) { put(in_lane(lane, row | registers(to.number, a.number, other))); };
   switch (op) {
-    case Op::add: return put(S::add_x | operands);
-    case Op::sub: return put(S::sub_x | operands);
-    case Op::mul: return put(S::mul_x | operands);
-    case Op::div: return put(S::udiv | operands);
-    case Op::bit_and: return put(S::and_x | operands);
-    case Op::bit_or: return put(S::orr_x | operands);
-    case Op::bit_xor: return put(S::eor_x | operands);
-    case Op::shl: return put(S::lsl | operands);
-    case Op::shr: return put(S::lsr | operands);
+    case Op::add: return write(S::add_x);
+    case Op::sub: return write(S::sub_x);
+    case Op::mul: return write(S::mul_x);
+    case Op::div: return write(S::udiv);
+    case Op::bit_and: return write(S::and_x);
+    case Op::bit_or: return write(S::orr_x);
+    case Op::bit_xor: return write(S::eor_x);
+    case Op::shl: return write(S::lsl);
+    case Op::shr: return write(is_signed(lane) ? S::asr : S::lsr);
+    case Op::rotl: return write(S::ror);
     default:  // min and max
       put(S::cmp | (op == Op::min ? registers(0, a.number, other) : registers(0, other, a.number)));
-      put(S::csel_below | operands);
+      put(S::csel | condition_code(Op::lt, lane) << 12U | registers(to.number, a.number, other));
   }
+}
+
+void Writer::copy_if(Lane lane, Op op, Register a, Scalar b, bool negates, Register to, Register from) {
+  compare(a, b, lane);
+  put(S::csel | (condition_code(op, lane) ^ (negates ? 1 : 0)) << 12U |
+      registers(to.number, from.number, to.number));
 }
 
 Label Writer::new_label() {

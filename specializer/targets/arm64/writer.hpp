@@ -43,7 +43,8 @@ class Writer final : public CodeWriter {
 
   void set(Register to, std::int64_t number) override;
   void take_address(Register to, const Address& address) override;
-  void compute(Op op, Register to, Register a, Scalar b) override;
+  void compute_in(Lane lane, Op op, Register to, Register a, Scalar b) override;
+  void copy_if(Lane lane, Op op, Register a, Scalar b, bool negates, Register to, Register from) override;
   [[nodiscard]] Label new_label() override;
   void bind(Label label) override;
   void begin_main_loop() override;
@@ -71,7 +72,7 @@ class Writer final : public CodeWriter {
   unsigned offset_base(Address address);
   unsigned whole_address(const Address& address);
   unsigned in_register(Scalar scalar);
-  void compare(Register a, Scalar b);
+  void compare(Register a, Scalar b, Lane lane = Lane::u64);
   void access(bool loads, Register reg, Address address);
   bool pair_with_previous(bool loads, unsigned reg, unsigned base, int offset);
   void save_or_restore(bool restores);

@@ -1,9 +1,18 @@
 // Arithmetic on general registers, and jumps.
+#include <algorithm>
 #include <bit>
 
 #include "specializer/targets/x86/writer.hpp"
 
 namespace loopsmith::x86 {
+
+namespace {
+
+Xbyak::Reg32e in_lane(Lane lane, Register reg) {
+  return Xbyak::Reg32e(reg.number, 8 * std::min(size_of(lane), word_size));
+}
+
+}  // namespace
 
 using Xbyak::util::ptr;
 
@@ -17,13 +26,39 @@ void Writer::take_address(Register to, const Address& address) {
                                         : e_.lea(as_general(to), operand(address));
 }
 
-/// The count has to be in cl.
-void Writer::shift(Op op, const Word& to, const Word& count) {
-  const Word cx(Xbyak::Operand::ECX);
-  const Word& value = to == cx ? count : to == count ? cx : to;
-  if (count != cx) e_.xchg(cx, count);
-  op == Op::shl ? e_.shl(value, Xbyak::util::cl) : e_.shr(value, Xbyak::util::cl);
-  if (count != cx) e_.xchg(cx, count);
+void Writer::shift(Lane lane, Op op, Register to, Register a, Scalar count) {
+  if (count.reg && e_.has(Feature::avx512)) {  // That tier has BMI2.
+    const Xbyak::Reg32e by = in_lane(lane, *count.reg);
+    return op == Op::shl     ? e_.shlx(in_lane(lane, to), in_lane(lane, a), by)
+           : is_signed(lane) ? e_.sarx(in_lane(lane, to), in_lane(lane, a), by)
+                             : e_.shrx(in_lane(lane, to), in_lane(lane, a), by);
+  }
+  if (to.number != a.number) e_.mov(in_lane(lane, to), in_lane(lane, a));
+  const auto shift_by = [&](Register value, auto by) {
+    const Xbyak::Reg32e x = in_lane(lane, value);
+    op == Op::shl     ? e_.shl(x, by)
+    : op == Op::rotl  ? e_.rol(x, by)
+    : is_signed(lane) ? e_.sar(x, by)
+                      : e_.shr(x, by);
+  };
+  if (!count.reg) return shift_by(to, count.number & (ir::width_of(lane) - 1));
+  // The count has to be in cl.
+  const Register cx{Bank::general, Xbyak::Operand::ECX};
+  const bool is_elsewhere = count.reg->number != cx.number;
+  if (is_elsewhere) e_.xchg(as_general(cx), as_general(*count.reg));
+  shift_by(to.number == cx.number ? *count.reg : to.number == count.reg->number ? cx : to, Xbyak::util::cl);
+  if (is_elsewhere) e_.xchg(as_general(cx), as_general(*count.reg));
+}
+
+void Writer::extend(Lane lane, Register to, Register from) {
+  const Xbyak::Reg narrow = as_general(from).changeBit(ir::width_of(lane));
+  if (!is_signed(lane))
+    return size_of(lane) == 4 ? e_.mov(as_general(to).cvt32(), narrow)
+                              : e_.movzx(as_general(to).cvt32(), narrow);
+#ifdef XBYAK64
+  if (size_of(lane) == 4) return e_.movsxd(as_general(to), narrow);
+#endif
+  e_.movsx(as_general(to), narrow);
 }
 
 /// The dividend has to be in the accumulator, and the data register is overwritten. No count or size sets the
@@ -50,23 +85,47 @@ void Writer::divide(const Word& to, int divisor) {
   if (to != ax) e_.xchg(ax, to);
 }
 
-void Writer::compute(Op op, Register to, Register a, Scalar b) {
-  const Word result = as_general(to);
-  const Word first = as_general(a);
+void Writer::take_extreme(Op op, const Word& to, Scalar b) {
+  const Word other = as_general(b.reg ? *b.reg : w_->temporary());
+  if (!b.reg) e_.mov(other, b.number);
+  if (e_.has(Feature::sse)) {
+    e_.cmp(to, other);
+    return op == Op::min ? e_.cmova(to, other) : e_.cmovb(to, other);
+  }
+  // The first MMX processors have no conditional move: other + (difference, or zero).
+  if (to == other) return;
+  e_.sub(to, other);
+  if (op == Op::max) e_.cmc();
+  e_.push(other);
+  e_.sbb(other, other);
+  e_.and_(to, other);
+  e_.pop(other);
+  e_.add(to, other);
+}
+
+void Writer::compute_in(Lane lane, Op op, Register to, Register a, Scalar b) {
+  if (op == Op::cast) return extend(lane, to, a);
+  if (op == Op::shl || op == Op::shr || op == Op::rotl) {
+    const bool is_copy = !b.reg && b.number == 0;
+    return !is_copy ? shift(lane, op, to, a, b) : size_of(lane) == 4 ? extend(Lane::u32, to, a) : copy(to, a);
+  }
+  const Xbyak::Reg32e result = in_lane(lane, to);
+  const Xbyak::Reg32e first = in_lane(lane, a);
+  const Word base = as_general(a);
   const auto with_b = [&](auto write) {
-    b.reg ? write(as_general(*b.reg)) : write(static_cast<std::uint32_t>(b.number));
+    b.reg ? write(in_lane(lane, *b.reg)) : write(static_cast<std::uint32_t>(b.number));
   };
   if (op == Op::add && result != first)
-    return e_.lea(result, b.reg ? ptr[first + as_general(*b.reg)] : ptr[first + b.number]);
-  if (!b.reg && (op == Op::mul ? b.number == 1 : op == Op::shr && b.number == 0)) return copy(to, a);
-  if (op == Op::mul && !b.reg && b.number != -1) return e_.imul(result, first, b.number);
+    return e_.lea(result, b.reg ? ptr[base + as_general(*b.reg)] : ptr[base + b.number]);
+  if (op == Op::mul && !b.reg && b.number != -1) {
+    if (b.number == 1 && size_of(lane) == 8) return copy(to, a);
+    const bool is_address = b.number == 3 || b.number == 5 || b.number == 9;
+    return is_address ? e_.lea(result, ptr[base + base * (b.number - 1)]) : e_.imul(result, first, b.number);
+  }
   if (op == Op::lt) {
     with_b([&](auto other) { e_.cmp(first, other); });
     return e_.sbb(result, result);
   }
-  if ((op == Op::shl || op == Op::shr) && b.reg && e_.has(Feature::avx512))  // That tier has BMI2.
-    return op == Op::shl ? e_.shlx(result, first, as_general(*b.reg))
-                         : e_.shrx(result, first, as_general(*b.reg));
   if (result != first) e_.mov(result, first);
   switch (op) {
     case Op::add: with_b([&](auto other) { e_.add(result, other); }); break;
@@ -74,29 +133,21 @@ void Writer::compute(Op op, Register to, Register a, Scalar b) {
     case Op::bit_and: with_b([&](auto other) { e_.and_(result, other); }); break;
     case Op::bit_or: with_b([&](auto other) { e_.or_(result, other); }); break;
     case Op::bit_xor: with_b([&](auto other) { e_.xor_(result, other); }); break;
-    case Op::mul: return b.reg ? e_.imul(result, as_general(*b.reg)) : e_.neg(result);
-    case Op::div: return divide(result, b.number);
-    case Op::shl: return b.reg ? shift(op, result, as_general(*b.reg)) : e_.shl(result, b.number);
-    case Op::shr: return b.reg ? shift(op, result, as_general(*b.reg)) : e_.shr(result, b.number);
-    default: {  // min and max
-      const Word other = as_general(b.reg ? *b.reg : w_->temporary());
-      if (!b.reg) e_.mov(other, b.number);
-      if (e_.has(Feature::sse)) {
-        e_.cmp(result, other);
-        return op == Op::min ? e_.cmova(result, other) : e_.cmovb(result, other);
-      }
-      // The first MMX processors have no conditional move: other + (difference, or zero).
-      if (result == other) return;
-      e_.sub(result, other);
-      if (op == Op::max) e_.cmc();
-      e_.push(other);
-      e_.sbb(other, other);
-      e_.and_(result, other);
-      e_.pop(other);
-      e_.add(result, other);
-    }
+    case Op::mul: return b.reg ? e_.imul(result, in_lane(lane, *b.reg)) : e_.neg(result);
+    case Op::div: return divide(as_general(to), b.number);
+    default: return take_extreme(op, as_general(to), b);
   }
   flags_ = {e_.getSize(), to.number};
+}
+
+void Writer::copy_if(Lane lane, Op op, Register a, Scalar b, bool negates, Register to, Register from) {
+  b.reg ? e_.cmp(in_lane(lane, a), in_lane(lane, *b.reg)) : e_.cmp(in_lane(lane, a), b.number);
+  const Word x = as_general(to);
+  const Word y = as_general(from);
+  if (op == Op::eq) return negates ? e_.cmovne(x, y) : e_.cmove(x, y);
+  if (op == Op::sub) return negates ? e_.cmovns(x, y) : e_.cmovs(x, y);
+  if (is_signed(lane)) return negates ? e_.cmovge(x, y) : e_.cmovl(x, y);
+  negates ? e_.cmovae(x, y) : e_.cmovb(x, y);
 }
 
 vector::Label Writer::new_label() {

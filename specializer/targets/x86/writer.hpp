@@ -36,7 +36,8 @@ class Writer final : public CodeWriter, private MaskWriter {
   // scalars.cpp
   void set(Register to, std::int64_t number) override;
   void take_address(Register to, const Address& address) override;
-  void compute(Op op, Register to, Register a, Scalar b) override;
+  void compute_in(Lane lane, Op op, Register to, Register a, Scalar b) override;
+  void copy_if(Lane lane, Op op, Register a, Scalar b, bool negates, Register to, Register from) override;
   [[nodiscard]] vector::Label new_label() override;
   void bind(vector::Label label) override;
   void end_main_loop(std::size_t bytes, std::size_t operations) override;
@@ -64,7 +65,9 @@ class Writer final : public CodeWriter, private MaskWriter {
   [[nodiscard]] std::optional<Xbyak::Address> as_memory(SequenceEmitter& sequence, const Inst& inst);
   void point_to(Appendix& appendix, const Word& to);
   void place(Appendix& appendix, std::size_t alignment);
-  void shift(Op op, const Word& to, const Word& count);
+  void shift(Lane lane, Op op, Register to, Register a, Scalar count);
+  void extend(Lane lane, Register to, Register from);
+  void take_extreme(Op op, const Word& to, Scalar b);
   void divide(const Word& to, int divisor);
   /// A jump forwards has to be long enough for any distance.
   [[nodiscard]] Xbyak::CodeGenerator::LabelType reach(vector::Label label);

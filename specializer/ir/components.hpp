@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-namespace loopsmith::scalar {
+namespace loopsmith::ir {
 
 /// From a vertex to one that it needs.
 using Dependence = std::pair<std::uint32_t, std::uint32_t>;
@@ -15,4 +15,4 @@ using Dependence = std::pair<std::uint32_t, std::uint32_t>;
 /// number. Where every vertex needs only lower ones, the numbers are the vertices' own.
 [[nodiscard]] std::vector<std::uint32_t> components_of(std::size_t vertices, std::vector<Dependence> edges);
 
-}  // namespace loopsmith::scalar
+}  // namespace loopsmith::ir

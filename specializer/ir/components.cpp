@@ -1,8 +1,8 @@
-#include "specializer/scalar/components.hpp"
+#include "specializer/ir/components.hpp"
 
 #include <algorithm>
 
-namespace loopsmith::scalar {
+namespace loopsmith::ir {
 
 // Tarjan's algorithm, with a stack of its own since a path may be as long as the program.
 std::vector<std::uint32_t> components_of(std::size_t vertices, std::vector<Dependence> edges) {
@@ -51,4 +51,4 @@ std::vector<std::uint32_t> components_of(std::size_t vertices, std::vector<Depen
   return component;
 }
 
-}  // namespace loopsmith::scalar
+}  // namespace loopsmith::ir
