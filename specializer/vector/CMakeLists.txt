@@ -6,6 +6,7 @@ target_sources(loopsmith PRIVATE
   arrays.cpp
   balancing.cpp
   bit_string.cpp
+  bitmaps.cpp
   body.cpp
   chains.cpp
   clamped_entries.cpp

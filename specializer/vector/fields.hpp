@@ -1,8 +1,6 @@
 // Arrays of bit fields. A step takes a whole number of bytes of one, which begin up to 7 bits into a byte.
 #pragma once
 
-#include <optional>
-
 #include "specializer/vector/body.hpp"
 
 namespace loopsmith::vector {
@@ -12,8 +10,6 @@ namespace loopsmith::vector {
 
 // fields.cpp
 [[nodiscard]] View load_fields(Body& body, const Node& node);
-/// A mask made from a bitmap without its bytes of 0 or 1, if the node is one.
-[[nodiscard]] std::optional<View> test_bitmap(Body& body, const Node& node);
 void store_fields(Body& body, const ir::Effect& effect);
 
 // single_fields.cpp

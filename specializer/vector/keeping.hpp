@@ -19,6 +19,7 @@ class Keeper {
   /// All give the end of the list after the step.
   [[nodiscard]] std::optional<Word> by_compressing(Body& body, bool in_tail) const;
   [[nodiscard]] std::optional<Word> by_permuting(Body& body, bool in_tail) const;
+  [[nodiscard]] std::optional<Word> in_pieces(Body& body) const;
   [[nodiscard]] Word one_by_one(Body& body, bool in_tail) const;
 
   ir::Effect effect_;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "specializer/vector/fields.hpp"
+#include "specializer/vector/bitmaps.hpp"
 
 namespace loopsmith::vector {
 namespace {
