@@ -14,13 +14,13 @@ BitString::BitString(Body& body, std::uint32_t argument)
       second_pointer_(leaf(body.selector, Inst::Kind::pointer, stream_) + ((phase_ + 7) >> 3)) {}
 
 Reg BitString::fetch(Bank bank, int offset, int count, Word address) const {
-  return selector_->add({.kind = Inst::Kind::fetch,
-                         .bank = bank,
-                         .size = static_cast<std::uint8_t>(count),
-                         .immediate = offset,
-                         .sources = {no_reg, address.reg, no_reg, no_reg},
-                         .id = stream_,
-                         .level = Level::step});
+  return add_access(*selector_, {.kind = Inst::Kind::fetch,
+                                 .bank = bank,
+                                 .size = static_cast<std::uint8_t>(count),
+                                 .immediate = offset,
+                                 .sources = {no_reg, address.reg, no_reg, no_reg},
+                                 .id = stream_,
+                                 .level = Level::step});
 }
 
 Vec BitString::factor(Word exponent) const {

@@ -57,6 +57,7 @@ void Survey::add_array(Type type, const Argument& argument) {
   const int elements =
       std::has_single_bit(rate.elements) && rate.elements <= longest_step / 4 ? rate.elements : 1;
   shortest.step = std::max(shortest.step, 4 * elements >> std::min(log2_of(period), 2));
+  has_fields |= argument.is_packed();
   if (argument.is_packed()) shortest.step = std::max(shortest.step, 8);
   if (type.channels > 1 && (narrowest_channel == 0 || size_of(type.lane) < narrowest_channel))
     narrowest_channel = size_of(type.lane);

@@ -29,6 +29,7 @@ class Survey {
 
   bool has_records = false;  ///< Wide values, or several items for each element.
   bool has_swizzles = false;
+  bool has_fields = false;
   bool has_windows = false;
   bool has_triples = false;
   bool extends_loads = false;

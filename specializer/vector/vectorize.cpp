@@ -305,10 +305,10 @@ class Search {
            2 * last.instructions <= machine.processor->cached_instructions) {
       const double fill = std::min(survey_.work_at(2 * geometry.step) / survey_.work_at(geometry.step), 1.0);
       geometry.step *= 2;
-      // A longer step may also share the loads of a filter, and what is computed from them.
-      const double bound =
-          (reach_of(best_) > 0 && last.loads > last.throughput / 2 ? 1.5 : 2) * fill * last.throughput +
-          machine.processor->overhead;
+      // A longer step may also share the loads of a filter, and what is computed from them; or the work on a
+      // bit offset.
+      const bool may_share = survey_.has_fields || (reach_of(best_) > 0 && last.loads > last.throughput / 2);
+      const double bound = (may_share ? 1.5 : 2) * fill * last.throughput + machine.processor->overhead;
       if (least_promise * row_.cycles(geometry.step, bound) >=
           row_.cycles(best_.geometry.step, best_.body.estimate.cycles))
         return;

@@ -67,6 +67,10 @@ class Forms : public Steps {
  private:
   static constexpr LaneSet field_lanes = lanes::joinable | lanes::fractions | lanes::only(boolean);
 
+  std::vector<Id> in_any_order(Id a, Id b) {
+    return random_.percent(50) ? std::vector{a, b} : std::vector{b, a};
+  }
+
   Id new_input(Type type, std::optional<Form> form = {}) {
     ++arguments_;
     const Id input = emit(type, "in");
@@ -222,6 +226,13 @@ class Forms : public Steps {
     const Lane lane = random_.percent(30) ? boolean : some_lane(field_lanes);
     const Id input = emit(lane, "in");
     with_layout(input, {.bits = some_bits(lane)});
+    for (Id mask = input; lane == boolean && random_.percent(60);) {
+      const bool is_bitmap = arguments_ < most_arguments && random_.percent(70);
+      arguments_ += is_bitmap ? 1 : 0;
+      const Id other = is_bitmap ? with_layout(emit(lane, "in"), {.bits = 1}) : pick_or_constant(lane);
+      mask = apply(random_.one_of({Op::bit_and, Op::bit_or, Op::bit_xor, Op::and_not, Op::eq}),
+                   in_any_order(mask, other));
+    }
   }
 
   /// base + stride * x, or something close to it. It may wrap, and leave the table at either end.
@@ -339,9 +350,6 @@ class Forms : public Steps {
   /// One more step from a state towards its next value.
   Id linked(Id x, Id state, int kind) {
     const Type type = type_of(x);
-    const auto in_any_order = [&](Id a, Id b) {
-      return random_.percent(50) ? std::vector{a, b} : std::vector{b, a};
-    };
     const auto chosen = [&](Id mask, Id other) {
       const std::vector<Id> arms = in_any_order(x, other);
       return apply(Op::select, {mask, arms[0], arms[1]});
@@ -366,6 +374,23 @@ class Forms : public Steps {
       case 6:
         if (!is_integer(type.lane)) return x;
         return apply(random_.one_of({Op::shr, Op::shl, Op::rotl, Op::div}), x, random_.between(1, 7));
+      case 7: {
+        if (!is_integer(type.lane) || type.channels > 1 || arguments_ >= most_arguments) return x;
+        ++arguments_;
+        const Lane entry = some_lane(lanes::integers);
+        const Id index = random_.percent(50) ? x : apply(Op::bit_and, x, 31);
+        return emit(entry, "read", {emit(entry, "table", {}, {random_.one_of({0, 32, 300})}), index});
+      }
+      case 8: {
+        if (!is_integer(type.lane)) return x;
+        const Id count = apply(Op::bit_and, random_.percent(50) ? own : pick(type), 7);
+        return apply(random_.one_of({Op::shl, Op::shr}), {random_.percent(70) ? x : pick(type), count});
+      }
+      case 9: {
+        const Type words{random_.one_of({i16, u16, u8}), type.channels};
+        const Id other = random_.percent(50) ? pick(words) : constant(words);
+        return apply(Op::mul, {convert(conform(x, words), i32), convert(other, i32)});
+      }
       default: {
         const Op op = some_op(type.lane);
         const Id other = random_.percent(30) ? own : pick_or_constant(type);
@@ -380,7 +405,7 @@ class Forms : public Steps {
     Type type = some_type(random_.percent(70) ? lanes::bits : lanes::all);
     if (random_.percent(70)) type.channels = 1;
     const Id state = new_state(type);
-    const int kind = random_.one_of({2, 4, 4, 8, 10, 12});
+    const int kind = random_.one_of({2, 4, 4, 8, 13, 16});
     Id next = state;
     for (int links = random_.between(1, 6); links > 0; --links) next = linked(next, state, kind);
     if (random_.percent(30)) unused_.push_back(next);
