@@ -67,22 +67,47 @@ void estimate_throughput(const Loop& loop, const Sequence& body, const Pressure&
   estimate.throughput += contention * (issued / processor.issue_width - estimate.throughput / 2);
 }
 
-double longest_carried_chain(const Loop& loop, const Sequence& body) {
-  // Chains from different carried values count alike, which is exact unless one feeds another.
-  Scratch<int> after(loop.insts.size(), -1);
-  int longest = 0;
+/// When a value is ready, and the carried value that it waits for longest.
+struct Arrival {
+  int time = -1;
+  Reg from = no_reg;
+};
+
+struct Pass {
+  int end = 0;  ///< When the last carried value is ready.
+  bool feeds_another = false;
+};
+
+Pass follow_carried_values(const Loop& loop, const Sequence& body, Scratch<Arrival>& arrivals) {
   for (const Reg reg : body) {
+    Arrival latest;
     for (const Reg source : loop.sources_of(reg)) {
       if (source == no_reg) continue;
-      const int start = loop[source].kind == Kind::carried && loop[source].level == Level::step &&
-                                loop[source].immediate == 0
-                            ? 0
-                            : after[source];
-      if (start >= 0) after[reg] = std::max(after[reg], start + latency_of(loop, loop[reg]));
+      const bool is_carried = loop[source].kind == Kind::carried && loop[source].level == Level::step &&
+                              loop[source].immediate == 0;
+      const Arrival each =
+          is_carried ? Arrival{std::max(arrivals[source].time, 0), source} : arrivals[source];
+      latest = each.time > latest.time ? each : latest;
     }
-    if (loop[reg].kind == Kind::assign) longest = std::max(longest, after[reg]);
+    if (latest.time >= 0) arrivals[reg] = {latest.time + latency_of(loop, loop[reg]), latest.from};
   }
-  return longest;
+  Pass pass;
+  for (const Reg reg : body) {
+    if (loop[reg].kind != Kind::assign || arrivals[reg].time < 0) continue;
+    arrivals[loop[reg].id] = arrivals[reg];
+    pass.feeds_another |= arrivals[reg].from != loop[reg].id;
+    pass.end = std::max(pass.end, arrivals[reg].time);
+  }
+  return pass;
+}
+
+/// The time from one carried value to another is spent only once, so further passes show what each one adds.
+double longest_carried_chain(const Loop& loop, const Sequence& body) {
+  Scratch<Arrival> arrivals(loop.insts.size());
+  const Pass first = follow_carried_values(loop, body, arrivals);
+  if (!first.feeds_another) return first.end;
+  std::ignore = follow_carried_values(loop, body, arrivals);
+  return (follow_carried_values(loop, body, arrivals).end - first.end) / 2.0;
 }
 
 /// How many instructions wait for their operands, on average, if a pass enters the window every `cycles`.

@@ -20,6 +20,8 @@ namespace {
 constexpr double least_gain = 1.02;
 /// The model takes every array to be aligned, which flatters a loop that loads only the elements themselves.
 constexpr double least_gain_by_sliding = 1.1;
+/// The model does not know whether a spill lengthens a chain.
+constexpr double least_gain_with_spills = 1.25;
 /// No value is spread over more registers than this, unless the shortest step does that.
 constexpr int most_registers = 16;
 
@@ -155,8 +157,9 @@ class Search {
     analysis_.is_sequential = false;
     try {
       Candidate stepped = attempt(rest_ = survey_.shortest);
-      if (least_promise * stepped.body.estimate.cycles < best_.body.estimate.cycles * rest_.step)
-        best_ = std::move(stepped);
+      const Estimate& estimate = stepped.body.estimate;
+      const double gain = estimate.spills > 0 ? least_gain_with_spills : least_promise;
+      if (gain * estimate.cycles < best_.body.estimate.cycles * rest_.step) best_ = std::move(stepped);
     } catch (const Refusal&) {
       std::ignore = selector_->take_loop();
     }
