@@ -1,5 +1,7 @@
 #include "specializer/vector/elements.hpp"
 
+#include <algorithm>
+
 namespace loopsmith::vector {
 
 Layout padded_layout(Body& body, Type type, bool is_paired) {
@@ -23,6 +25,17 @@ Elements elements_of(Body& body, View& view, Type type) {
   Elements elements{{}, power_at_least(type.size()), body.geometry.width};
   for (int i = 0; i < layout.registers(); ++i) elements.registers.push_back(body.views.reg(list, i));
   return elements;
+}
+
+Reg shuffled(Selector& selector, const ByteMap& map) {
+  Bytes bytes{};
+  for (int i = 0; i < selector.width(); ++i) {
+    if (!map[i].is_byte()) continue;
+    const Bytes* source = selector.bytes_of(map[i].reg());
+    if (source == nullptr) return selector.shuffle(map, selector.width());
+    bytes[i] = (*source)[map[i].byte()];
+  }
+  return selector.constant(bytes);
 }
 
 Reg repeated(Selector& selector, Type type, int index, const Elements& from, int element) {

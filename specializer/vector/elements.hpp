@@ -1,8 +1,6 @@
 // Values with their elements in order, as a recurrence needs them: each is padded to a power of two.
 #pragma once
 
-#include <algorithm>
-
 #include "specializer/vector/body.hpp"
 
 namespace loopsmith::vector {
@@ -23,6 +21,9 @@ struct Elements {
 [[nodiscard]] Layout padded_layout(Body& body, Type type, bool is_paired = false);
 [[nodiscard]] Elements elements_of(Body& body, View& view, Type type);
 
+/// A constant, if all that it picks from are.
+[[nodiscard]] Reg shuffled(Selector& selector, const ByteMap& map);
+
 /// Register `index` of `count` elements of `type`, padded, where byte b of element e is `pick(e, b)`.
 template <class Function>
 [[nodiscard]] Reg rearranged(Selector& selector, Type type, int index, int count, Function pick) {
@@ -36,8 +37,7 @@ template <class Function>
                  ? Pick(selector.in_bank(selector.bank_for(Lane::u8), source.reg()), source.byte())
                  : source;
   }
-  const bool is_empty = std::ranges::none_of(map, &Pick::is_byte);
-  return is_empty ? selector.splat(Lane::u8, 0).reg : selector.shuffle(map, selector.width());
+  return shuffled(selector, map);
 }
 
 /// A value of the step whose byte b of element e is `pick(e, b)`.

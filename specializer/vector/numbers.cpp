@@ -77,7 +77,7 @@ class Evaluator {
         return wrapped(choose({Op::lt, lane_, x, constant(0)}, compute(Op::mul, lane_, x, constant(-1)), x));
       }
       case Op::cast: return converted();
-      case Op::join: return {bits_of(b_) << ir::width_of(b_.lane) | bits_of(a_), node_->type.lane, whole};
+      case Op::join: return joined();
       case Op::dot_words: return sum_of_products();
       case Op::gather:
       case Op::lookup: return entry();
@@ -141,7 +141,27 @@ class Evaluator {
             ? is_signed(to) && (size_of(to) >= size_of(a_.lane) || from.magnitude_bits < ir::width_of(to))
             : from.significant_bits + (is_signed(to) ? 1 : 0) <= ir::width_of(to);
     const Word word = extended(a_, to);
-    return {word, to, !keeps_value ? size_of(to) : word.reg == a_.word.reg ? a_.valid : whole};
+    return {word,
+            to,
+            !keeps_value              ? size_of(to)
+            : word.reg == a_.word.reg ? a_.valid
+                                      : whole,
+            {},
+            a_.product};
+  }
+
+  /// The two halves of a product, which vectors compute apart, are the product that gave the upper one.
+  [[nodiscard]] Number joined() const {
+    const auto source = [&](int i) -> const Node& {
+      const Node& half = body_->operand(*node_, i);
+      return half.op == Op::cast && body_->operand(half, 0).type.size() == half.type.size()
+                 ? body_->operand(half, 0)
+                 : half;
+    };
+    if (source(0).op == Op::mul && source(1).op == Op::mul_high && source(0).operands == source(1).operands &&
+        b_.product)
+      return wrapped(*b_.product);
+    return {bits_of(b_) << ir::width_of(b_.lane) | bits_of(a_), node_->type.lane, whole};
   }
 
   /// Most are one product of words, whose other has a zero.
@@ -172,7 +192,11 @@ class Evaluator {
     const auto in_lane = [&](Op each, Word first, Word second) { return compute(each, lane, first, second); };
     const int width = ir::width_of(a_.lane);
     switch (op) {
-      case Op::mul_high: return exact(in_lane(Op::shr, in_lane(Op::mul, x, y), constant(width)), lane);
+      case Op::mul_high: {
+        Number high = exact(in_lane(Op::shr, in_lane(Op::mul, x, y), constant(width)), lane);
+        high.product = in_lane(Op::mul, x, y);
+        return high;
+      }
       case Op::mul_round: {
         const Word sum = in_lane(Op::add, in_lane(Op::mul, x, y), constant(std::int64_t{1} << (width - 2)));
         return wrapped(in_lane(Op::shr, sum, constant(width - 1)));

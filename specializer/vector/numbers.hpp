@@ -19,6 +19,7 @@ struct Number {
   int valid = 0;  ///< So many low bytes of the word are those of the number: at least the lane's.
   /// A mask that is not yet in a register, so that a selection can test it directly.
   std::optional<Comparison> comparison = {};
+  std::optional<Word> product = {};  ///< What it is the upper half of.
 };
 
 [[nodiscard]] Number constant_number(Selector& selector, Lane lane, std::uint64_t bits);

@@ -1,7 +1,9 @@
 #include "specializer/vector/scanner.hpp"
 
 #include <algorithm>
+#include <array>
 
+#include "specializer/ir/evaluate.hpp"
 #include "specializer/vector/elements.hpp"
 
 namespace loopsmith::vector {
@@ -12,11 +14,25 @@ bool is_invariant(const Map& map) {
   return is_fixed(map.term) && (!map.factor || is_fixed(*map.factor));
 }
 
+Vec multiply_add(Vec a, Vec b, Vec c) {
+  Selector& selector = *a.selector;
+  const bool fuses = is_float(a.lane) && selector.has(Op::fma, a.lane) && selector.bytes_of(a.reg) == nullptr;
+  return fuses ? selector.apply(Op::fma, a, b, c) : folded(Op::add, folded(Op::mul, a, b), c);
+}
+
 }  // namespace
 
-Vec multiply_add(Vec a, Vec b, Vec c) {
-  return is_float(a.lane) && a.selector->has(Op::fma, a.lane) ? a.selector->apply(Op::fma, a, b, c)
-                                                              : a * b + c;
+/// The powers of a baked factor are worked out here, so that a call need not.
+Vec folded(Op op, Vec a, Vec b) {
+  Selector& selector = *a.selector;
+  if (selector.bytes_of(a.reg) == nullptr || selector.bytes_of(b.reg) == nullptr) return apply(op, a, b);
+  alignas(widest_register) const Bytes first = *selector.bytes_of(a.reg);
+  alignas(widest_register) const Bytes second = *selector.bytes_of(b.reg);
+  alignas(widest_register) Bytes result{};
+  const std::array<const void*, 2> operands{first.data(), second.data()};
+  ir::evaluator_of(op, a.lane)({.op = op, .type = a.lane}, result.data(), operands.data(),
+                               selector.width() / a.size());
+  return {&selector, selector.constant(result, selector.bank_for(a.lane)), a.lane};
 }
 
 /// A register whose element e is `source(e)`, or zero.
@@ -39,7 +55,7 @@ Vec Scanner::shifted(Vec x, Vec earlier) const {
 }
 
 Vec Scanner::applied(const Map& map, Vec state) const {
-  if (!map.factor) return apply(op_, map.term, state);
+  if (!map.factor) return folded(op_, map.term, state);
   if (multiplies_) return multiply_add(state, *map.factor, map.term);
   if (ir::identity_of(op_, type_.lane) != 0 && is_integer(type_.lane))
     return select(*map.factor, apply(op_, map.term, state), map.term);
@@ -49,7 +65,7 @@ Vec Scanner::applied(const Map& map, Vec state) const {
 Map Scanner::composed(const Map& map, const Map& earlier) const {
   const Vec term = applied(map, earlier.term);
   if (!map.factor || !earlier.factor) return {term};
-  return {term, multiplies_ ? *map.factor * *earlier.factor
+  return {term, multiplies_ ? folded(Op::mul, *map.factor, *earlier.factor)
                             : (map.factor->as_unsigned() & earlier.factor->as_unsigned()).as(type_.lane)};
 }
 

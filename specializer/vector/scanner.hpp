@@ -15,8 +15,8 @@ struct Map {
   std::optional<Vec> factor = {};  ///< Unless the scan has no scaling.
 };
 
-/// `a * b + c`, fused if the target can.
-[[nodiscard]] Vec multiply_add(Vec a, Vec b, Vec c);
+/// As apply(), but constants give a constant.
+[[nodiscard]] Vec folded(Op op, Vec a, Vec b);
 
 /// Inclusive scans of one register after another, each of which goes on from the one before.
 class Scanner {

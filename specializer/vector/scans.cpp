@@ -72,18 +72,19 @@ class Linearizer {
 
   [[nodiscard]] Form combined(Op op, const Form& a, const Form& b) const {
     Form sum{.term = a.term, .factor = a.factor, .has_state = a.has_state || b.has_state};
-    if (b.term) sum.term = a.term || op == Op::sub ? apply(op, term_of(a), *b.term) : b.term;
+    if (b.term) sum.term = a.term || op == Op::sub ? folded(op, term_of(a), *b.term) : b.term;
     if (b.has_state)
-      sum.factor = a.has_state || op == Op::sub ? apply(op, factor_of(a), factor_of(b)) : b.factor;
+      sum.factor = a.has_state || op == Op::sub ? folded(op, factor_of(a), factor_of(b)) : b.factor;
     return sum;
   }
 
   [[nodiscard]] Form product(const Form& a, const Form& b) const {
     if (b.has_state) return product(b, a);
     const Vec by = term_of(b);
-    return {.term = a.term ? std::optional(*a.term * by) : std::nullopt,
-            .factor = !a.has_state ? std::nullopt : std::optional(a.factor ? *a.factor * by : by),
-            .has_state = a.has_state};
+    return {
+        .term = a.term ? std::optional(folded(Op::mul, *a.term, by)) : std::nullopt,
+        .factor = !a.has_state ? std::nullopt : std::optional(a.factor ? folded(Op::mul, *a.factor, by) : by),
+        .has_state = a.has_state};
   }
 
   [[nodiscard]] Form chosen(Vec mask, const Form& a, const Form& b) const {

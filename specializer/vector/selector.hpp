@@ -77,6 +77,11 @@ class Selector {
   /// The bits of every lane, if `x` is such a constant.
   [[nodiscard]] std::optional<std::uint64_t> splat_bits(Vec x) const;
 
+  /// The bytes of a register, if it is a constant.
+  [[nodiscard]] const Bytes* bytes_of(Reg reg) const {
+    return loop_[reg].kind == Inst::Kind::constant ? &loop_.constants[loop_[reg].id] : nullptr;
+  }
+
   /// Records bytes that the intervals prove to be zero.
   void note_zeros(Reg reg, std::uint64_t bytes) { loop_.insts[reg].zeros |= bytes; }
 
