@@ -29,5 +29,6 @@ target_sources(loopsmith PRIVATE
   superwords.cpp
   tables.cpp
   thresholds.cpp
+  unrolling.cpp
   widening.cpp
   wiring.cpp)

@@ -63,6 +63,7 @@ struct Site {
 /// may be empty if it found nothing.
 using Uses = std::span<const std::uint32_t>;
 using Rewriter = std::function<Rewrite(const Site&)>;
+Rewriter unroll_loops(ir::Graph& graph, Uses uses);
 Rewriter postpone_conversions(ir::Graph& graph, Uses uses);
 Rewriter merge_arms(ir::Graph& graph, Uses uses);
 Rewriter split_into_bytes(ir::Graph& graph, Uses uses);

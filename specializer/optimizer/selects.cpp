@@ -177,7 +177,7 @@ constexpr std::array rules{
        is_flag(a) ? select_by_flag(a.unwrapped(), b) : select_by_flag(b.unwrapped(), a)),
   RULE(multiply_by_top_bit, mul, integers, !b.varies() && !b.is_power_of_two() && is_top_bit(a.unwrapped()),
        select(cast(ir::signed_of(a.unwrapped().lane()), a.unwrapped().a()) < 0, b, 0)),
-  RULE(fold_constant_arms, add | sub | mul | div | shr | min | max | bit_and | bit_or | bit_xor, numbers,
+  RULE(fold_constant_arms, add | sub | mul | div | shr | min | max | bit_and | bit_or | bit_xor | eq | lt, numbers,
        b.node.is_constant() && a.is(Op::select) && a.b().node.is_constant() && a.c().node.is_constant(),
        select(a.a(), make(t.node.op, a.b(), b), make(t.node.op, a.c(), b))),
   RULE(select_lesser, select, all, a.is(Op::lt) && chooses_between(a, b, t.c()), min(b, t.c())),

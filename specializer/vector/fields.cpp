@@ -13,6 +13,48 @@ namespace {
 /// Bytes are shifted as halves of wider lanes.
 int lane_size_for(const Argument& array) { return std::max(array.type.size(), array.bits % 8 == 0 ? 1 : 2); }
 
+/// Whether each byte is made of several whole fields.
+bool shares_bytes(const Argument& array) { return array.bits == 2 || array.bits == 4; }
+
+/// For such fields: a byte for each, where it lies in the string, with a copy of the string for each place in
+/// a byte. A copy has `registers` registers.
+Layout by_place_in_byte(Body& body, int bits, int registers) {
+  const int places = 8 / bits;
+  const int width = body.geometry.width;
+  return {.order = body.views.layouts().order_of(
+              [&](int e) { return e % places * registers * width + e / places; }),
+          .lane_size = 1,
+          .per_group = static_cast<std::uint16_t>(places * registers),
+          .full = body.geometry.step >= places * width};
+}
+
+/// The fields are cut out while they are still packed, which takes the fewest registers.
+View unpack_from_bytes(Body& body, const Argument& array, const BitString& string) {
+  const int size = std::min(body.geometry.width, string.size());
+  const int registers = string.size() / size;
+  const View bytes = body.views.define(by_place_in_byte(body, array.bits, registers), 1, [&](int i) {
+    const Vec packed{&body.selector, string.read_vector(i % registers * size, size), Lane::u16};
+    return ((packed >> i / registers * array.bits).as(Lane::u8) & ((1U << array.bits) - 1)).reg;
+  });
+  return bytes.resized(array.type.size());
+}
+
+void pack_into_bytes(Body& body, const Argument& array, const View& value, const BitString& string) {
+  const int registers = std::max(string.size() / body.geometry.width, 1);
+  const Layout layout = by_place_in_byte(body, array.bits, registers);
+  const Registers bytes = body.in_layout(value.resized(1), layout);
+  Sequence packed;
+  for (int i = 0; i < registers; ++i) {
+    const auto field = [&](int place) {
+      return (body.vec(bytes, place * registers + i, Lane::u8) & ((1U << array.bits) - 1)).as(Lane::u16);
+    };
+    Vec all = field(0);
+    for (int place = 1; place < 8 / array.bits; ++place) all = all | field(place) << place * array.bits;
+    packed.push_back(all.reg);
+  }
+  string.write_vectors(packed);
+}
+
 /// Each lane takes the bytes that end with its field, moves the field to its top and then down to its bottom.
 View unpack(Body& body, const Argument& array, const BitString& string) {
   Selector& selector = body.selector;
@@ -110,6 +152,7 @@ Word bit_offset(Body& body, std::uint32_t argument) {
 View load_fields(Body& body, const Node& node) {
   const Argument& array = body.program.signature.arguments[node.argument];
   const BitString string(body, node.argument);
+  if (shares_bytes(array) && !is_signed(array.type.lane)) return unpack_from_bytes(body, array, string);
   if (array.bits > 1) return unpack(body, array, string);
   return load_bitmap(body, node, string);
 }
@@ -118,7 +161,7 @@ void store_fields(Body& body, const ir::Effect& effect) {
   const Argument& array = body.program.signature.arguments[effect.argument];
   const BitString string(body, effect.argument);
   if (array.bits == 1 && store_bitmap(body, effect.value, string)) return;
-  pack(body, array, body.values[effect.value], string);
+  (shares_bytes(array) ? pack_into_bytes : pack)(body, array, body.values[effect.value], string);
 }
 
 }  // namespace loopsmith::vector

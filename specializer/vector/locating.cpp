@@ -34,8 +34,11 @@ void Locator::add_step(Body& body) {
                          : apply(Op::and_not,
                                  effect_.op == Op::min ? apply(Op::le, best, key) : apply(Op::le, key, best),
                                  apply(Op::eq, key, key));
-      if (in_tail || body.is_single()) replaces = replaces & valid_lanes(body, layout, i).as(lane_);
-      best = select(replaces, key, best);
+      const bool is_partial = in_tail || body.is_single();
+      if (is_partial) replaces = replaces & valid_lanes(body, layout, i).as(lane_);
+      // An extreme does not wait for the comparison, and so keeps it out of the chain from key to key.
+      const bool takes_extreme = !is_partial && is_integer(lane_) && selector.has(effect_.op, lane_);
+      best = takes_extreme ? apply(effect_.op, best, key) : select(replaces, key, best);
       position = select(replaces, body.vec(positions, i, word), position);
     }
     Sequence& assignments = in_tail ? body.tail_assignments : body.assignments;
