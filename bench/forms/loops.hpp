@@ -73,6 +73,14 @@ struct ColumnLoops {
   Spellings<void(i64* out, const i64* in, const i64* divisors, size_t count)> divide_by_column;
 };
 
+struct RecurrenceLoops {
+  Spellings<void(float* out, const float* in, float rate, size_t count)> smooth;
+  Spellings<void(i32* out, const i32* in, size_t count)> fill_forward;
+  Spellings<void(u32* out, const u8* in, size_t count)> hash_prefixes;
+  Spellings<void(i32* out, const i32* residuals, size_t count)> predict;
+  Spellings<void(float* out, const float* in, size_t count)> compress;
+};
+
 inline constexpr raster::RenderState span_state{.fog_density = 0.02F, .fog_colour = 0xFFE6D2BE};
 
 struct SpanLoops {

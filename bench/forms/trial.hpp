@@ -102,6 +102,7 @@ struct Job {
 
 [[nodiscard]] std::vector<Job> signal_jobs();
 [[nodiscard]] std::vector<Job> column_jobs();
+[[nodiscard]] std::vector<Job> recurrence_jobs();
 [[nodiscard]] std::vector<Job> span_jobs();
 
 }  // namespace forms

@@ -17,6 +17,8 @@ using ir::Ref;
 /// These bound the code and the time to compile it, however long a filter is.
 constexpr std::uint64_t most_passes = 16;
 constexpr std::uint64_t most_operations = 256;
+/// No loop is written out in a graph that has grown to so many nodes, so that many loops are bounded too.
+constexpr std::size_t most_nodes = 4096;
 
 std::optional<std::uint64_t> passes_of(const ir::Graph& graph, const Node& counter) {
   const Node& count = graph[counter.operands[0]];
@@ -50,6 +52,7 @@ std::optional<std::set<Ref>> nodes_of(const ir::Graph& graph, Ref last_yield) {
 using Finals = std::map<Ref, Ref>;
 
 Finals written_out(ir::Graph& graph, const Node& after) {
+  if (graph.program().nodes.size() > most_nodes) return {};
   const Node counter = graph[graph[after.operands[0]].operands[1]];
   const std::optional<std::uint64_t> passes = passes_in_all(graph, counter);
   const std::optional<std::set<Ref>> nodes = passes ? nodes_of(graph, after.operands[1]) : std::nullopt;

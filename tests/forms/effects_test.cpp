@@ -38,6 +38,7 @@ TEST_P(Keeping, WritesNothingPastTheCount) {
   check_compaction<int16_t, 1>(options());
   check_compaction<float, 1>(options());
   check_compaction<uint64_t, 1>(options());
+  check_compaction<float, 3>(options());
   check_compaction<float, 6>(options());
 }
 

@@ -40,6 +40,8 @@ void check_packing(const Options& options) {
 
 TEST_P(Fields, AreReadAndExtended) {
   check_unpacking<bool, 1>(options());
+  check_unpacking<uint8_t, 2>(options());
+  check_unpacking<uint32_t, 4>(options());
   check_unpacking<uint8_t, 3>(options());
   check_unpacking<int8_t, 4>(options());
   check_unpacking<uint16_t, 10>(options());
@@ -52,11 +54,25 @@ TEST_P(Fields, AreReadAndExtended) {
 TEST_P(Fields, AreTruncatedAndWrittenBetweenTheBitsAroundThem) {
   check_packing<bool, 1>(options());
   check_packing<uint8_t, 2>(options());
+  check_packing<int16_t, 4>(options());
   check_packing<int8_t, 7>(options());
   check_packing<uint16_t, 12>(options());
   check_packing<int32_t, 5>(options());
   check_packing<uint32_t, 27>(options());
   check_packing<uint32_t, 32>(options());
+}
+
+TEST_P(Fields, BitmapsAtTheirOwnOffsetsAreCombined) {
+  static const Kernel kernel{"combine", [](PackedOut<bool, 1> out, PackedIn<bool, 1> a, PackedIn<bool, 1> b,
+                                           PackedIn<bool, 1> c) { out = (a && !b) != (b || c); }};
+  compare(options(), kernel, [](auto& s) {
+    const Bitmap out = s.bitmap(1);
+    const Bitmap a = s.bitmap(1);
+    const Bitmap b = s.bitmap(1);
+    const Bitmap c = s.bitmap(1);
+    s.call(out, a, b, c);
+    s.each([&](int x, int y) { out.set(x, y, (a.get(x, y) & ~b.get(x, y)) ^ (b.get(x, y) | c.get(x, y))); });
+  });
 }
 
 TEST_P(Fields, BitmapsMaskANullableColumn) {

@@ -33,24 +33,28 @@ TEST_P(Loops, AFilterTakesItsLengthFromTheCall) {
 }
 
 TEST_P(Loops, RowsAreSummedIntoWiderLanes) {
-  static const Kernel kernel{"rows", [](Out<uint16_t, 3> out, In<uint8_t, 3> in) {
-                               in.declare_margins({.bottom = 6});
-                               out = repeat(7, Value<uint16_t, 3>({1, 2, 3}),
+  static const Kernel kernel{"rows", [](int rows, Out<uint16_t, 3> out, In<uint8_t, 3> in) {
+                               in.declare_margins({.bottom = rows - 1});
+                               out = repeat(rows, Value<uint16_t, 3>({1, 2, 3}),
                                             [&](Value<int32_t> k, Value<uint16_t, 3> total) {
                                               return total + cast<uint16_t>(in.at(0, k));
                                             });
                              }};
-  compare_planes(options(), kernel, [](auto& s) {
-    const auto out = s.array(uint16_t{}, {3});
-    const auto in = s.array(uint8_t{}, {.channels = 3, .margins = {.bottom = 6}});
-    s.call(out, in);
-    s.each([&](int x, int y) {
-      for (int c = 0; c < 3; ++c) {
-        out(x, y, c) = c + 1;
-        for (int k = 0; k < 7; ++k) out(x, y, c) += in(x, y + k, c);
-      }
-    });
-  });
+  for (const int rows : {7, 17}) {  // One is written out, and the other stays a loop.
+    const auto trial = [&](auto& s) {
+      const auto out = s.array(uint16_t{}, {3});
+      const auto in = s.array(uint8_t{}, {.channels = 3, .margins = {.bottom = rows - 1}});
+      s.call(out, in);
+      s.each([&](int x, int y) {
+        for (int c = 0; c < 3; ++c) {
+          out(x, y, c) = c + 1;
+          for (int k = 0; k < rows; ++k) out(x, y, c) += in(x, y + k, c);
+        }
+      });
+    };
+    compare_planes(options(), kernel, trial, rows);
+    EXPECT_EQ(specialize_2d(options(), kernel, rows).ir().find("counter") != std::string::npos, rows > 16);
+  }
 }
 
 TEST_P(Loops, AccumulatorsChangeAtOnce) {
@@ -137,7 +141,7 @@ TEST_P(Guards, WorkInsideAndAroundLoops) {
   static const Kernel kernel{"collatz", [](Out<uint16_t> out, In<uint16_t> in) {
                                using V = Value<uint16_t>;
                                const Mask is_small = in < 3;
-                               const V stepped = repeat(5, V(in), [](Value<int32_t>, V v) {
+                               const V stepped = repeat(17, V(in), [](Value<int32_t>, V v) {
                                  const Mask is_odd = (v & 1) != 0;
                                  return guard(is_odd, v * 3 + 1, v >> 1);
                                });
@@ -149,7 +153,7 @@ TEST_P(Guards, WorkInsideAndAroundLoops) {
     s.call(out, in);
     s.each([&](int x, int y) {
       uint16_t v = in(x, y);
-      for (int k = 0; k < 5 && in(x, y) < 3; ++k) v = v % 2 != 0 ? v * 3 + 1 : v / 2;
+      for (int k = 0; k < 17 && in(x, y) < 3; ++k) v = v % 2 != 0 ? v * 3 + 1 : v / 2;
       out(x, y) = v;
     });
   });

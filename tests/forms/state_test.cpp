@@ -163,7 +163,7 @@ TEST_P(States, FeedOneAnotherAndInnerLoops) {
         Carried<uint32_t> total(0);
         Carried<uint32_t> late(7);
         total = total + cast<uint32_t>(in);
-        hash = repeat(3, hash ^ late, [&](Value<int32_t>, V v) { return v * 33 + fixed; });
+        hash = repeat(17, hash ^ late, [&](Value<int32_t>, V v) { return v * 33 + fixed; });
         late = total * 5;
         out = hash - total;
       }};
@@ -177,7 +177,7 @@ TEST_P(States, FeedOneAnotherAndInnerLoops) {
     s.each([&](int x, int y) {
       *hash ^= x == 0 ? 7 : total * 5;
       total = (x == 0 ? 0 : total) + in(x, y);
-      for (int k = 0; k < 3; ++k) *hash = *hash * 33 + *fixed;
+      for (int k = 0; k < 17; ++k) *hash = *hash * 33 + *fixed;
       out(x, y) = *hash - total;
     });
   });

@@ -287,9 +287,9 @@ class Forms : public Steps {
 
   void add_loop() {
     if (counters_.size() == 3) return;
-    const int most = counters_.empty() ? random_.one_of({3, 9, 9, 9, 24}) : 3;
-    const Id count =
-        random_.percent(50) ? number(i32, random_.between(0, most)) : steady(-1, most > 3 ? 7 : 3);
+    const int most = counters_.empty() ? random_.one_of({3, 9, 9, 24, 24}) : 3;
+    const Id count = random_.percent(50) ? number(i32, random_.between(most > 9 ? 15 : 0, most))
+                                         : steady(-1, most > 3 ? 7 : 3);
     std::vector<Id> carries(random_.one_of({1, 1, 1, 2, 2, 3}));
     const Type common = some_type();
     for (Id& initial : carries) initial = pick_or_constant(random_.percent(70) ? common : some_type());

@@ -224,8 +224,8 @@ TEST(FormDump, NamesEveryForm) {
                                            PackedIn<bool, 1> valid, State<int32_t> total) {
                                    in.declare_rate(3, 2);
                                    in.declare_edges(EdgeMode::mirror);
-                                   in.declare_margins({.right = 8});
-                                   total += repeat(9, 0, [&](auto k, auto acc) { return acc + in.at(k); });
+                                   in.declare_margins({.right = 18});
+                                   total += repeat(19, 0, [&](auto k, auto acc) { return acc + in.at(k); });
                                    kept.keep(valid, total);
                                    where = argmax(in);
                                    Carried<int32_t> unread(0);
@@ -233,7 +233,7 @@ TEST(FormDump, NamesEveryForm) {
                                  }};
   const std::string dump = specialize(Options{.isa = Isa::scalar}, kernel).ir();
   for (const char* part : {"arg0: kept i32", "in i32, rate 3:2, mirrored", "in bool, bits 1",
-                           "arg4: state i32", "counter.u32 9, 9, loop 1", "\n    v", "load_at.i32",
+                           "arg4: state i32", "counter.u32 19, 19, loop 1", "\n    v", "load_at.i32",
                            "  next v", "arg0 = keep v", "at the first max"})
     EXPECT_THAT(dump, testing::HasSubstr(part));
   EXPECT_THAT(dump, testing::Not(testing::HasSubstr("min."))) << "a baked count needs no clamp";
