@@ -93,7 +93,8 @@ Map Scanner::scan_groups(Map map, int group) const {
 }
 
 Scratch<Vec> Scanner::scan(const Scratch<Map>& maps) {
-  const bool is_hoisted = std::ranges::all_of(maps, is_invariant);
+  // A longer product of floats would overflow sooner.
+  const bool is_hoisted = std::ranges::all_of(maps, is_invariant) && !(multiplies_ && is_float(type_.lane));
   // Sliding would round floats differently in each lane.
   if (maps.size() > 1 && is_integer(type_.lane) && !maps[0].factor && !is_hoisted) {
     if (count_ == 2 * per_span()) return scan_by_sliding(maps, per_span());

@@ -13,8 +13,6 @@ using ir::Node;
 
 /// How much more work an element may be in the short step than in a full one.
 constexpr double most_idling = 1.6;
-/// The elements in a step with a chain, unless something else needs more.
-constexpr int longest_chain = 16;
 
 }  // namespace
 

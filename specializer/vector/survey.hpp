@@ -7,6 +7,9 @@
 
 namespace loopsmith::vector {
 
+/// The elements in a step with a chain, unless something else needs more.
+inline constexpr int longest_chain = 16;
+
 class Survey {
  public:
   Survey(const ir::Program& program, const Analysis& analysis, Selector& selector);

@@ -150,16 +150,21 @@ class Search {
     }
   }
 
-  /// No longer step makes a chain quicker, and a whole step has to repay taking its elements apart.
+  /// A whole step has to repay taking its elements apart. A longer one makes no chain quicker, but may keep
+  /// the work around it from stalling.
   void try_chains() {
     analysis_.is_sequential = true;
     best_ = attempt(rest_ = survey_.shortest.of_one_element());
     analysis_.is_sequential = false;
     try {
-      Candidate stepped = attempt(rest_ = survey_.shortest);
-      const Estimate& estimate = stepped.body.estimate;
-      const double gain = estimate.spills > 0 ? least_gain_with_spills : least_promise;
-      if (gain * estimate.cycles < best_.body.estimate.cycles * rest_.step) best_ = std::move(stepped);
+      for (rest_ = survey_.shortest;; rest_.step *= 2) {
+        Candidate stepped = attempt(rest_);
+        const Estimate estimate = stepped.body.estimate;
+        const double gain = estimate.spills > 0 ? least_gain_with_spills : least_promise;
+        if (gain * estimate.cycles / rest_.step >= best_.body.estimate.cycles / best_.geometry.step) break;
+        best_ = std::move(stepped);
+        if (rest_.step >= longest_chain || estimate.stalls == 0) break;
+      }
     } catch (const Refusal&) {
       std::ignore = selector_->take_loop();
     }

@@ -377,7 +377,7 @@
 {"fold_constant_arms", "i32", "i32", "i32(a < b) == 1 ? c : k", "select(lt(a, b), c, k)"},
 {"unroll_loop", "f32", "f32", "peak(a)", "max(max(a, r), r+1)", avx2,
  "in f32 r margins(0, 1); f32 peak(f32 v) { repeat (i, 2) v = max(v, r.at(i)); return v; }"},
-{"unroll_loop", "i32", "i32", "twice(a)", "bit_xor(mul(bit_xor(mul(a, b), c), b), c)", avx2,
+{"unroll_loop", "i32", "i32", "twice(a)", "bit_xor(c, mul(b, bit_xor(c, mul(a, b))))", avx2,
  "i32 twice(i32 v) { repeat (i, 1) repeat (j, 2) v = v * b ^ c; return v; }"},
 {"specialize_arms", "u8", "u8", "u8(a < 128 ? 2 * i32(a) * i32(b) / 255 : i32(c))",
  "select(lt(a, 128), u8(mul_high(add(mul(u16(b), u16(mul(i16(min(a, 127)), 2))), 1), 257)), c)"},
