@@ -1,4 +1,9 @@
 set(LOOPSMITH_VIDEO_PEERS "" CACHE STRING "Prefixes with newer builds of FFmpeg, zimg, OpenCV and libyuv")
+foreach(prefix IN LISTS LOOPSMITH_VIDEO_PEERS)
+  if(NOT IS_DIRECTORY "${prefix}")
+    message(FATAL_ERROR "LOOPSMITH_VIDEO_PEERS names ${prefix}, which is not a folder")
+  endif()
+endforeach()
 
 # find_peer(<name> <header> <library>... [SUFFIX <folder under include>])
 function(find_peer name header)

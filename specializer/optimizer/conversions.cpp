@@ -128,9 +128,13 @@ Expr to_quadword(const Term& x) {
   return bits(high) << 32 | (bits(trunc(x) - high * 0x1p32) & UINT32_MAX);
 }
 
+/// Whether it fits the significand of a double, with its sign.
+bool is_short_quadword(const Term& x) { return x.range.within(-0x1p51, 0x1p51); }
+
 /// Each half becomes the low bits of a double, 2^52 or 2^84, so that their sum is the only rounding.
 Expr quadword_to_double(const Term& x) {
   const Type doubles = x.node.type.with(Lane::f64);
+  if (is_short_quadword(x)) return bit_cast(doubles, x + x.like(0x4338'0000'0000'0000)) - 0x1.8p52;
   const std::uint64_t bias = is_signed(x.lane()) ? 0x8000'0000 : 0;
   const Expr high = bit_cast(doubles, cast(Lane::u64, x) >> 32 ^ (0x4530'0000'0000'0000 | bias));
   const Expr low = bit_cast(doubles, (x & UINT32_MAX) | 0x4330'0000'0000'0000);
@@ -139,6 +143,7 @@ Expr quadword_to_double(const Term& x) {
 
 /// Past 53 bits, the lowest 11 are folded into one sticky bit so that the double is exact.
 Expr quadword_to_float(const Term& x) {
+  if (is_short_quadword(x)) return quadword_to_double(x);
   const Expr biased = cast(Lane::u64, x) + (is_signed(x.lane()) ? std::uint64_t{1} << 53U : 0);
   const Expr folded = select((biased >> (is_signed(x.lane()) ? 54 : 53)) == 0, x.like(0), x.like(0x7FF));
   return cast(Lane::f64, (x | ((x & folded) + folded)) & ~folded);

@@ -4,6 +4,7 @@ target_sources(loopsmith PRIVATE
   allocator.cpp
   analysis.cpp
   arrays.cpp
+  assembling.cpp
   balancing.cpp
   bit_string.cpp
   bitmaps.cpp

@@ -26,7 +26,10 @@ Vec extreme(Op op, Vec a, Vec b) {
 Vec saturating(Op op, Vec a, Vec b) {
   if (!is_signed(a.lane)) return op == Op::add_sat ? apply(Op::min, a, ~b) + b : apply(Op::max, a, b) - b;
   const Vec wrapped = op == Op::add_sat ? a + b : a - b;
-  const Vec overflow = (a ^ wrapped) & (op == Op::add_sat ? b ^ wrapped : a ^ b);
+  // It has overflowed if it moved against the sign of `b`. Ternary logic tells that from the signs alone.
+  const bool compares = a.size() < 8 && !a.selector->has_masks();
+  const Vec overflow = compares ? (op == Op::add_sat ? wrapped < a : a < wrapped) ^ b
+                                : (a ^ wrapped) & (op == Op::add_sat ? b ^ wrapped : a ^ b);
   return select(sign_of(overflow), sign_of(a) ^ ir::highest_bits(a.lane), wrapped);
 }
 

@@ -269,6 +269,8 @@
 {"float_from_u32", "u32", "f64", "f64(a)", "sub(bit_cast(bit_or(u64(a), 0x4330000000000000)), 4.503599627e+15)"},
 {"float_from_quadword", "u64", "f64", "f64(a)",
  "add(bit_cast(bit_or(bit_and(a, 4294967295), 0x4330000000000000)), sub(bit_cast(bit_xor(..."},
+{"float_from_quadword", "u64", "f64", "f64(a >> 20)",
+ "sub(bit_cast(add(shr(a, 20), 0x4338000000000000)), 6.755399441e+15)"},
 {"float_round_trip", "f32", "f32", "f32(f64(a))", "a"},
 {"float_round_trip", "i16", "f32", "f32(f64(a))", "f32(i32(a))"},
 {"single_precision", "f32", "f32", "f32(f64(a) / f64(b))", "div(a, b)"},
