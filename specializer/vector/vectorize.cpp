@@ -156,6 +156,7 @@ class Search {
     analysis_.is_sequential = true;
     best_ = attempt(rest_ = survey_.shortest.of_one_element());
     analysis_.is_sequential = false;
+    bool has_repaid = false;
     try {
       for (rest_ = survey_.shortest;; rest_.step *= 2) {
         Candidate stepped = attempt(rest_);
@@ -163,13 +164,14 @@ class Search {
         const double gain = estimate.spills > 0 ? least_gain_with_spills : least_promise;
         if (gain * estimate.cycles / rest_.step >= best_.body.estimate.cycles / best_.geometry.step) break;
         best_ = std::move(stepped);
+        has_repaid = true;
         if (rest_.step >= longest_chain || estimate.stalls == 0) break;
       }
     } catch (const Refusal&) {
       std::ignore = selector_->take_loop();
     }
     rest_ = best_.geometry;
-    analysis_.is_sequential = rest_.step == 1;
+    analysis_.is_sequential = !has_repaid;
   }
 
   /// A main body that is the tail too cannot use every form of access, so it may be better left as it is.
