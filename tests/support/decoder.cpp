@@ -128,7 +128,7 @@ std::vector<Instruction> decode(std::span<const std::uint8_t> code, std::size_t 
   return instructions;
 }
 
-Compiled::Compiled(const ir::Program& program, const x86::Abi& abi)
+Compiled::Compiled(const ir::Program& program, const x86::Abi& abi, cpu::Core core)
     : target(program.target),
       has_regions(std::ranges::any_of(
           program.nodes,
@@ -136,7 +136,7 @@ Compiled::Compiled(const ir::Program& program, const x86::Abi& abi)
       reduces(std::ranges::any_of(program.effects, &ir::Effect::is_reduction)),
       code(target.isa == Isa::neon
                ? arm64::compile(program, &trace, &abi == &x86::win64 ? arm64::apple : arm64::aapcs64)
-               : x86::compile(program, &trace, abi)) {}
+               : x86::compile(program, &trace, abi, core)) {}
 
 std::string Compiled::text_at(std::size_t offset) const {
   return target.isa == Isa::neon ? arm64::text_of(word_at(code, offset)) : x86_text_at(code, offset);
@@ -160,7 +160,7 @@ std::vector<Instruction> Compiled::instructions(std::size_t begin, std::size_t e
 }
 
 Compiled::Compiled(const DynamicKernel& kernel, const Target& for_target, Shape shape)
-    : Compiled(describe(kernel, for_target, shape)) {}
+    : Compiled(describe(kernel, for_target, shape), x86::host_abi(), cpu::Core::zen5) {}
 
 std::vector<std::string_view> Compiled::mnemonics() const {
   return mnemonics_of(instructions(code.entry, code.text_end));

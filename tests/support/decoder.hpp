@@ -32,7 +32,9 @@ struct Instruction {
 /// A program compiled for its target, which this CPU need not have. For `neon`, x86::win64 stands for Apple's
 /// convention.
 struct Compiled {
-  explicit Compiled(const ir::Program& program, const x86::Abi& abi = x86::host_abi());
+  explicit Compiled(const ir::Program& program, const x86::Abi& abi = x86::host_abi(),
+                    cpu::Core core = cpu::host_core());
+  /// By the costs of one x86 core, so that what a test expects of a loop holds on every host.
   Compiled(const DynamicKernel& kernel, const Target& for_target, Shape shape = Shape::line);
 
   [[nodiscard]] std::vector<std::string_view> mnemonics() const;
