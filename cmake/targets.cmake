@@ -58,6 +58,15 @@ function(loopsmith_add_test name)
   set_tests_properties(${name} PROPERTIES TIMEOUT 600)
 endfunction()
 
+# loopsmith_test_other_cores(<name> <filter>)
+# Runs some tests of a program again with the costs of other x86 cores, for which other code is chosen.
+function(loopsmith_test_other_cores name filter)
+  foreach(core skylake znver3)
+    add_test(NAME ${name}_${core} COMMAND ${name} --gtest_brief=1 --gtest_filter=${filter})
+    set_tests_properties(${name}_${core} PROPERTIES TIMEOUT 600 ENVIRONMENT LOOPSMITH_TUNE=${core})
+  endforeach()
+endfunction()
+
 # loopsmith_add_benchmark(<name> <source>... [LIBRARIES <library>...])
 # A Google Benchmark program. It gets the standard main() unless it defines one.
 function(loopsmith_add_benchmark name)

@@ -40,7 +40,7 @@ void Body::add_result(const ir::Effect& effect, int size, Reg value) {
       add_store(stream_of(effect.argument), effect.channel * size, size, value));
 }
 
-Reg Body::fetch_entry(std::span<const std::uint8_t> table, int size, Word index, Bank bank) {
+Reg Body::fetch_bytes(std::span<const std::uint8_t> table, int size, Word offset, Bank bank, bool broadcast) {
   Scratch<std::uint8_t>& tables = selector.loop().tables;
   // Each register of a step may ask for the same table.
   const auto [known, is_new] =
@@ -50,13 +50,14 @@ Reg Body::fetch_entry(std::span<const std::uint8_t> table, int size, Word index,
     tables.resize((tables.size() + widest_register - 1) & -std::size_t{widest_register});
   }
   const std::uint32_t stream = stream_of(Stream::baked);
-  return add_access(selector, {.kind = Kind::fetch,
-                               .bank = bank,
-                               .size = static_cast<std::uint8_t>(size),
-                               .immediate = known->second,
-                               .sources = {no_reg, (index * size + leaf(selector, Kind::pointer, stream)).reg,
-                                           no_reg, no_reg},
-                               .id = stream});
+  return add_access(
+      selector, {.kind = Kind::fetch,
+                 .bank = bank,
+                 .size = static_cast<std::uint8_t>(size),
+                 .immediate = known->second,
+                 .sources = {no_reg, (offset + leaf(selector, Kind::pointer, stream)).reg, no_reg, no_reg},
+                 .id = stream,
+                 .broadcast = broadcast});
 }
 
 Vec Body::lowest_bytes(int count) {

@@ -72,8 +72,12 @@ class Body {
   [[nodiscard]] Word counter_of(int scope) {
     return {&selector, selector.loop().regions[loops.at(scope)].carried[0].value};
   }
-  /// Bakes a table with entries of `size` bytes, and fetches one.
-  [[nodiscard]] Reg fetch_entry(std::span<const std::uint8_t> table, int size, Word index, Bank bank);
+  /// Bakes a table, and fetches `size` bytes at an offset in it.
+  [[nodiscard]] Reg fetch_bytes(std::span<const std::uint8_t> table, int size, Word offset, Bank bank,
+                                bool broadcast = false);
+  [[nodiscard]] Reg fetch_entry(std::span<const std::uint8_t> table, int size, Word index, Bank bank) {
+    return fetch_bytes(table, size, index * size, bank);
+  }
   /// A constant with all bits set in so many bytes.
   [[nodiscard]] Vec lowest_bytes(int count);
   /// One channel of `size` bytes, from the lowest lane of a register.

@@ -23,6 +23,15 @@ constexpr double contention = 0.2;
 /// The passes that an instruction makes through its port.
 double passes_of(const Machine& machine) { return std::max(machine.width / machine.processor->datapath, 1); }
 
+bool reads_array(const Loop& loop, const Inst& inst) {
+  return loop[inst.sources[Inst::b]].kind == Kind::load;
+}
+
+Cost cost_of(const Loop& loop, const Inst& inst) {
+  const bool is_load = inst.instruction->is(Instruction::extends) && reads_array(loop, inst);
+  return loop.machine.processor->cost(is_load ? Work::load_extended : inst.instruction->work);
+}
+
 void estimate_throughput(const Loop& loop, const Sequence& body, const Pressure& pressure,
                          Estimate& estimate) {
   const Processor& processor = *loop.machine.processor;
@@ -149,9 +158,9 @@ Ports ports_of(const Loop& loop, const Sequence& body) {
   for (const Reg reg : body) {
     const Inst& inst = loop[reg];
     if (inst.kind == Kind::native) {
-      ports.add(processor.cost(inst.instruction->work), passes);
-      if (inst.instruction->is(Instruction::resizes) && loop[inst.sources[Inst::b]].kind != Kind::load)
-        ports.add(processor.cost(Work::permute), passes);
+      ports.add(cost_of(loop, inst), passes);
+      if (inst.instruction->is(Instruction::resizes) && !reads_array(loop, inst))
+        ports.add(processor.cost(Work::move_spans), passes);
     } else if (loop.is_structure(inst)) {
       inst.kind == Kind::load ? ports.add(processor.cost(Work::shuffle), 1)
                               : ports.add(processor.cost(Work::permute_bytes), loop.channels_of(inst));
@@ -164,7 +173,7 @@ Ports ports_of(const Loop& loop, const Sequence& body) {
 
 int latency_of(const Loop& loop, const Inst& inst) {
   switch (inst.kind) {
-    case Kind::native: return loop.machine.processor->cost(inst.instruction->work).latency;
+    case Kind::native: return cost_of(loop, inst).latency;
     case Kind::gather: return gather_latency;
     case Kind::fetch:
     case Kind::mask_count:

@@ -38,6 +38,36 @@ Word bits_of(Body& body, const View& mask, int first, int count) {
   return own * lowest_lane(weights.like(0x0101'0101'0101'0101)) >> 56;
 }
 
+constexpr std::uint8_t top_bit = 0x80;
+
+/// For each set of lanes, by its bits: a row that begins with their numbers, each with a `mark`; and how
+/// much they take, at `unit` for each.
+struct Packings {
+  Packings(int lanes, int pitch, std::uint8_t mark, std::uint8_t unit)
+      : rows(pitch << lanes), sizes(1 << lanes) {
+    for (int bits = 0; bits < 1 << lanes; ++bits) {
+      for (int lane = 0; lane < lanes; ++lane) {
+        if ((bits >> lane & 1) == 0) continue;
+        rows[bits * pitch + sizes[bits] / unit] = static_cast<std::uint8_t>(lane | mark);
+        sizes[bits] += unit;
+      }
+    }
+  }
+
+  std::vector<std::uint8_t> rows;
+  std::vector<std::uint8_t> sizes;
+};
+
+/// A byte for each dword of a register, from an offset in a table. Each fills its dword.
+Vec fetch_control(Body& body, std::span<const std::uint8_t> table, Word offset) {
+  Selector& selector = body.selector;
+  const int lanes = selector.width() / 4;
+  const Reg bytes = body.fetch_bytes(table, lanes, offset, Bank::vector, true);
+  ByteMap map{};
+  for (int i = 0; i < selector.width(); ++i) map[i] = Pick(bytes, (i & -lanes) + i / 4);
+  return {&selector, selector.shuffle(map, selector.width()), Lane::i32};
+}
+
 /// A store at the start or the end of a run of bytes, which is made if the run is long enough.
 struct Piece {
   int size;
@@ -72,18 +102,19 @@ Keeper::Keeper(Body& body, const ir::Effect& effect)
   const std::size_t position = body.program.first_parameter(effect.argument);
   const Word start = parameter(selector, position);
   end_ = body.add_carried(start);
-  const Word count = compute(Op::div, end_ - start, size_);
+  const std::optional<TableForm> permute = dword_permute(body);
+  if (permute && selector.machine().processor->has_slow_lane_stores) open_ring(body, *permute);
+  const Word count = compute(Op::div, (ring_ ? end_ + ring_->lanes * 4 : end_) - start, size_);
   selector.loop().results.push_back(
       body.add_store(stream_, 0, selector.machine().word_size, count.reg, parameter(selector, position + 1)));
 }
 
-void Keeper::add_store(Body& body, bool in_tail, Word address, Reg value, Reg mask) const {
-  effects_of(body, in_tail)
-      .push_back(body.selector.add({.kind = Kind::store,
-                                    .size = static_cast<std::uint8_t>(body.geometry.width),
-                                    .sources = {no_reg, address.reg, value, mask},
-                                    .id = stream_,
-                                    .level = Level::step}));
+void Keeper::add_store(Body& body, Sequence& effects, Word address, Reg value, Reg mask) const {
+  effects.push_back(body.selector.add({.kind = Kind::store,
+                                       .size = static_cast<std::uint8_t>(body.geometry.width),
+                                       .sources = {no_reg, address.reg, value, mask},
+                                       .id = stream_,
+                                       .level = Level::step}));
 }
 
 View Keeper::chosen(Body& body, int size, bool in_tail) const {
@@ -128,49 +159,98 @@ std::optional<Word> Keeper::by_compressing(Body& body, bool in_tail) const {
     const Word bytes = compute(Op::div, lanes, pitch / unit) * size_;
     const Reg written = selector.add(
         {.kind = Kind::lowest_mask, .bank = Bank::mask, .sources = {no_reg, no_reg, bytes.reg, no_reg}});
-    add_store(body, in_tail, end, kept, written);
+    add_store(body, effects_of(body, in_tail), end, kept, written);
     end = end + bytes;
   }
   return end;
 }
 
-/// The bits of the mask choose a permute from a table. Its lanes that are in use have their top bit set too.
-std::optional<Word> Keeper::by_permuting(Body& body, bool in_tail) const {
-  Selector& selector = body.selector;
-  const int width = selector.width();
+std::optional<TableForm> Keeper::dword_permute(const Body& body) const {
+  const int width = body.geometry.width;
   const int pitch = power_at_least(size_);
-  const int total = body.geometry.step * pitch;
-  if (!selector.machine().stores_lanes || size_ % 4 != 0 || pitch > width || total % width != 0)
+  if (!body.selector.machine().stores_lanes || size_ % 4 != 0 || pitch > width ||
+      body.geometry.step * pitch % width != 0)
     return std::nullopt;
-  const int lanes = width / 4;
-  const std::optional<TableForm> form =
-      selector.table_form(body.program, {.op = Op::gather, .type = Lane::u32}, width);
-  if (!form) return std::nullopt;
-  std::vector<std::uint8_t> permutes(lanes << lanes);
-  std::vector<std::uint8_t> sizes(1 << lanes);
-  for (int bits = 0; bits < 1 << lanes; ++bits) {
-    for (int lane = 0; lane < lanes; ++lane) {
-      if ((bits >> lane & 1) == 0) continue;
-      permutes[bits * lanes + sizes[bits] / 4] = static_cast<std::uint8_t>(lane - lanes);
-      sizes[bits] += 4;
-    }
-  }
+  return body.selector.table_form(body.program, {.op = Op::gather, .type = Lane::u32}, width);
+}
+
+Scratch<Keeper::Dwords> Keeper::dwords_of(Body& body, bool in_tail) const {
+  Selector& selector = body.selector;
+  const int pitch = power_at_least(size_);
   const View own = chosen(body, 4, in_tail);
   const View mask = size_ == 4 ? own : View::of(4, pitch / 4, [&](int c, int b) {
     return 4 * c < size_ ? own.at(0, b) : ByteSource::literal(0);
   });
   const View value =
       pitch == size_ ? body.values[effect_.value] : padded(body.values[effect_.value], 4, pitch);
-  Word end = end_;
-  for (int offset = 0; offset < total; offset += width) {
-    const std::array masks{Vec{&selector, body.views.in_sequence(mask, offset, width), Lane::u32}};
+  const int total = body.geometry.step * pitch;
+  const int used = std::min(total, selector.width());
+  Scratch<Dwords> all;
+  for (int offset = 0; offset < total; offset += used) {
+    const std::array masks{Vec{&selector, body.views.in_sequence(mask, offset, used), Lane::u32}};
     const Word bits{&selector, *selector.bits_of_masks(masks)};
-    const Vec control = *selector.extend(
-        Lane::i32, {&selector, body.fetch_entry(permutes, lanes, bits, Bank::vector), Lane::i8});
-    const std::array values{Vec{&selector, body.views.in_sequence(value, offset, width), Lane::u32}};
-    add_store(body, in_tail, end, selector.look_up(*form, values, control.as_unsigned()).reg, control.reg);
-    end = end + Word{&selector, body.fetch_entry(sizes, 1, bits, Bank::general)};
+    all.push_back({{&selector, body.views.in_sequence(value, offset, used), Lane::u32},
+                   used < selector.width() ? bits & ((1 << used / 4) - 1) : bits});
   }
+  return all;
+}
+
+/// The bits of the mask choose a permute from a table. Its lanes that are in use have their top bit set too.
+std::optional<Word> Keeper::by_permuting(Body& body, bool in_tail) const {
+  const std::optional<TableForm> form = dword_permute(body);
+  if (!form) return std::nullopt;
+  Selector& selector = body.selector;
+  const int lanes = selector.width() / 4;
+  const Packings packings(lanes, lanes, top_bit, 4);
+  Word end = end_;
+  for (const auto [values, bits] : dwords_of(body, in_tail)) {
+    const Vec control = fetch_control(body, packings.rows, bits * lanes);
+    add_store(body, effects_of(body, in_tail), end,
+              selector.look_up(*form, std::array{values}, control.as_unsigned()).reg, control.reg);
+    end = end + Word{&selector, body.fetch_entry(packings.sizes, 1, bits, Bank::general)};
+  }
+  return end;
+}
+
+/// What the ring holds at the end of the call is all that needs a store of some lanes.
+void Keeper::open_ring(Body& body, const TableForm& permute) {
+  Selector& selector = body.selector;
+  const int lanes = selector.width() / 4;
+  ring_ = {body.add_carried(selector.splat(Lane::u32, 0)), body.add_carried(number(selector, 0)), permute};
+  std::vector<std::uint8_t> ramp(2 * lanes);
+  std::fill_n(ramp.begin(), lanes, top_bit);
+  add_store(body, selector.loop().results, end_, ring_->items.reg,
+            fetch_control(body, ramp, number(selector, lanes) - ring_->lanes).reg);
+}
+
+/// A permute packs the kept lanes and rotates them to follow those of the ring. The ring is stored once it is
+/// full, and until then where nothing reads it; the lanes that came round begin the next one.
+Word Keeper::through_ring(Body& body, bool in_tail) const {
+  Selector& selector = body.selector;
+  const int lanes = selector.width() / 4;
+  // Each row has its permute twice, so that a load between the two rotates it. The top bit is set in the
+  // second, whose lanes do not come round, and the next bit in all that the ring takes.
+  constexpr std::uint8_t is_taken = top_bit >> 1;
+  Packings packings(lanes, 2 * lanes, is_taken, 1);
+  for (auto row = packings.rows.begin(); row != packings.rows.end(); row += 2 * lanes)
+    std::transform(row, row + lanes, row + lanes,
+                   [](std::uint8_t lane) { return lane | top_bit | is_taken; });
+  const Word discarded = leaf(selector, Kind::pointer, body.stream_of(Stream::discard));
+  Sequence& effects = effects_of(body, in_tail);
+  Word end = end_;
+  auto [items, held, permute] = *ring_;
+  for (const auto [values, bits] : dwords_of(body, in_tail)) {
+    const Vec control = fetch_control(body, packings.rows, bits * (2 * lanes) - held + lanes);
+    const Vec rotated = selector.look_up(permute, std::array{values}, control.as_unsigned());
+    const Word total = held + Word{&selector, body.fetch_entry(packings.sizes, 1, bits, Bank::general)};
+    add_store(body, effects, choose({Op::lt, Lane::u32, total, number(selector, lanes)}, discarded, end),
+              select(control < control.like(0), rotated, items).reg, no_reg);
+    items = select(control + control < control.like(0), rotated, items);
+    end = end + (total & lanes) * 4;
+    held = total & (lanes - 1);
+  }
+  effects.push_back(body.add_assignment(ring_->items.reg, items.reg));
+  effects.push_back(body.add_assignment(ring_->lanes.reg, held.reg));
   return end;
 }
 
@@ -246,7 +326,7 @@ Word Keeper::one_by_one(Body& body, bool in_tail) const {
 void Keeper::add_step(Body& body) const {
   for (const bool in_tail : {false, true}) {
     if (in_tail && !body.has_tail()) break;
-    std::optional<Word> end = by_compressing(body, in_tail);
+    std::optional<Word> end = ring_ ? through_ring(body, in_tail) : by_compressing(body, in_tail);
     if (!end) end = by_permuting(body, in_tail);
     if (!end) end = in_pieces(body);
     if (!end) end = one_by_one(body, in_tail);

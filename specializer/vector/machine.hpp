@@ -45,7 +45,9 @@ enum class Work : std::uint8_t {
   divide_64,
   shuffle,        ///< Within spans,
   shuffle_bytes,  ///< and there by any number of bytes, by a table or with saturation.
-  permute,        ///< Across them.
+  load_extended,  ///< An extension whose source is in memory.
+  move_spans,     ///< Across them: whole,
+  permute,        ///< or by lanes.
   permute_bytes,
   blend,
   to_mask,
@@ -73,6 +75,7 @@ struct Processor {
   std::array<Cost, work_count> costs;
   /// Whether the words of a vector reach general registers sooner directly than through the stack.
   bool extracts_words = false;
+  bool has_slow_lane_stores = false;  ///< CodeWriter::store_lanes() is microcode, and so not for every step.
 
   [[nodiscard]] constexpr Cost cost(Work work) const { return costs[static_cast<std::size_t>(work)]; }
 };
@@ -85,7 +88,8 @@ struct Instruction {
     fused = 1U << 1U,      ///< Any of its three sources can be the destination.
     no_memory = 1U << 2U,  ///< It cannot read its last source from memory, as others can.
     first_own = 1U << 3U,
-    resizes = 1U << 15U,  ///< Unless its source is in memory, it is a permute too.
+    extends = 1U << 14U,  ///< If its source is in memory, its work is Work::load_extended.
+    resizes = 1U << 15U,  ///< Unless its source is in memory, it moves spans too.
   };
 
   Opcode opcode;

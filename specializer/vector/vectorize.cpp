@@ -216,12 +216,14 @@ class Search {
     Candidate other = attempt(geometry);
     const Estimate estimate = other.body.estimate;
     const Estimate& known = best_.body.estimate;
-    if (estimate.spills > 0 && known.spills == 0 && !may_spill) return std::nullopt;
-    if ((estimate.spills == 0 && known.spills > 0 && !may_spill) ||
-        gain_needed(other, best_, gain) * row_.cycles(geometry.step, estimate.cycles) <
-            row_.cycles(best_.geometry.step, known.cycles))
+    const bool adds_spills = estimate.spills > 0 && known.spills == 0 && !may_spill;
+    const bool ends_spills = estimate.spills == 0 && known.spills > 0 && !may_spill;
+    gain = adds_spills   ? least_gain_with_spills
+           : ends_spills ? 1 / least_gain_with_spills
+                         : gain_needed(other, best_, gain);
+    if (gain * row_.cycles(geometry.step, estimate.cycles) < row_.cycles(best_.geometry.step, known.cycles))
       best_ = std::move(other);
-    return estimate;
+    return adds_spills ? std::nullopt : std::optional(estimate);
   } catch (const Refusal&) {
     std::ignore = selector_->take_loop();
     return std::nullopt;
@@ -247,7 +249,7 @@ class Search {
     const auto moves_across_spans = [&](Reg reg) {
       const Inst& inst = loop[reg];
       return inst.kind == Inst::Kind::native
-                 ? inst.instruction->work == Work::permute || inst.instruction->work == Work::permute_bytes
+                 ? inst.instruction->work >= Work::move_spans && inst.instruction->work <= Work::permute_bytes
                  : inst.kind == Inst::Kind::load && inst.broadcast;
     };
     const Sequence& body = best_.body.sequence;

@@ -29,6 +29,8 @@ constexpr std::array<std::array<Cost, 2>, work_count> costs{{
   {{{15, v0, 7},   {15, v02, 14}}},  // divide_64
   {{{2, v01},      {2, v0123}}},     // shuffle
   {{{2, v01},      {2, v0123}}},     // shuffle_bytes
+  {{{2, v01},      {2, v0123}}},     // load_extended
+  {{{2, v01},      {2, v0123}}},     // move_spans
   {{{2, v01},      {2, v01}}},       // permute: tbl
   {{{2, v01},      {2, v01, 2}}},    // permute_bytes: each register of an interleaving store
   {{{2, v01},      {2, v0123}}},     // blend

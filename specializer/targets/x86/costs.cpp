@@ -21,14 +21,16 @@ constexpr std::array<std::array<Cost, 6>, work_count> costs{{
   {{{3, f03},       {3, f01},         {15, p01, 3},     {15, p05, 3},      {15, p01, 3},     {15, p05, 3}}},       // multiply_64
   {{{3, f23},       {2, f23},         {4, p01},         {4, p05},          {2, p15},         {4, p05}}},           // float_add
   {{{4, f01},       {4, f01},         {4, p01},         {4, p05},          {4, p01},         {4, p05}}},           // float_multiply
-  {{{1, f01},       {2, f23},         {4, p01},         {4, p05},          {4, p01},         {4, p05}}},           // float_compare
+  {{{1, f23},       {2, f23},         {4, p01},         {4, p05},          {4, p01},         {4, p05}}},           // float_compare
   {{{3, f23},       {3, f23},         {4, p01},         {4, p05},          {4, p01},         {4, p05}}},           // convert
-  {{{11, divider, 3}, {10, divider, 3}, {11, divider, 5}, {18, divider, 11}, {11, divider, 5}, {18, divider, 11}}},  // divide_32
+  {{{11, divider, 4}, {10, divider, 3}, {11, divider, 5}, {18, divider, 11}, {11, divider, 5}, {18, divider, 11}}},  // divide_32
   {{{13, divider, 5}, {13, divider, 5}, {14, divider, 8}, {23, divider, 16}, {14, divider, 8}, {23, divider, 16}}},  // divide_64
   {{{1, f12},       {2, f0123},       {1, p5},          {1, p5},           {1, p15},         {1, p5}}},            // shuffle
   {{{1, f12},       {2, f12},         {1, p5},          {1, p5},           {1, p15},         {1, p5}}},            // shuffle_bytes
-  {{{5, f12, 2},    {5, f12},         {3, p5},          {3, p5},           {3, p5},          {3, p5}}},            // permute
-  {{{5, f12, 2},    {5, f12},         {5, p5, 2},       {5, p5, 2},        {4, p5},          {5, p5, 2}}},         // permute_bytes
+  {{{1, f12},       {5, f12},         {3, p5},          {3, p5},           {3, p5},          {3, p5}}},            // load_extended
+  {{{4, f12},       {5, f12},         {3, p5},          {3, p5},           {3, p5},          {3, p5}}},            // move_spans
+  {{{7, f12, 2},    {5, f12},         {3, p5},          {3, p5},           {3, p5},          {3, p5}}},            // permute
+  {{{7, f12, 2},    {5, f12},         {5, p5, 2},       {5, p5, 2},        {4, p5},          {5, p5, 2}}},         // permute_bytes
   {{{1, f01},       {2, f01},         {2, p015, 2},     {2, p05, 2},       {3, p015, 3},     {3, p05, 3}}},        // blend
   {{{4, f01},       {5, f12},         {3, p5},          {3, p5},           {3, p5},          {3, p5}}},            // to_mask
   {{{1, f23},       {2, f03},         {1, p0},          {1, p0},           {1, p0},          {1, p0}}},            // mask_logic
@@ -42,9 +44,9 @@ constexpr std::array<Cost, work_count> column(std::size_t index) {
 }
 
 // A window is about half the scheduler's entries, since instructions also wait for their ports.
-// Name, issue width, window, cached instructions, datapath, loads, stores, overhead, costs, and whether it
-// extracts words. Zen 4 is Zen 3 with 64-byte registers.
-constexpr Processor zen3{"znver3", 6, 40, 2048, 32, 2, 1, 0.25, column(0), true};
+// Name, issue width, window, cached instructions, datapath, loads, stores, overhead, costs, whether it
+// extracts words, and whether its stores of some lanes are slow. Zen 4 is Zen 3 with 64-byte registers.
+constexpr Processor zen3{"znver3", 6, 24, 2048, 32, 2, 1, 0.75, column(0), true, true};
 constexpr Processor zen5{"znver5", 6, 32, 2048, 64, 2, 2, 0.4, column(1), true};
 constexpr Processor zen5_wide{"znver5", 6, 26, 2048, 64, 2, 1, 0.4, column(1), true};
 constexpr Processor skylake{"skylake", 4, 40, 1024, 64, 2, 1, 0.25, column(2)};

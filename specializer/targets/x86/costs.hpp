@@ -28,6 +28,8 @@ namespace loopsmith::x86 {
   if (between(pack, shuffle_bytes)) return Work::shuffle_bytes;
   if (between(unpack_low, shuffle_pair)) return Work::shuffle;
   if (between(permute, permute_pair_by_tied) && takes(Lane::u8, Lane::u16)) return Work::permute_bytes;
+  if (among({broadcast, permute_halves, permute_quarters, insert_upper, extract_upper}))
+    return Work::move_spans;
   if (between(broadcast, extend_eight_times)) return Work::permute;
   if (between(from_i32, from_f64) || among({Op::to_int, Op::round_int, Op::to_long, round_by_mode}))
     return Work::convert;

@@ -35,6 +35,7 @@ struct Row : Encoding {
                 void (*emitter)(Emitter&, const Operands&))
       : Encoding{{code, work_of(code, set, all), all}, set, on_xmm, on_mm, emitter} {
     if (work == Work::convert && (all & (half_b | half_result)) != 0) traits |= resizes;
+    if (work == Work::permute && (all & (half_b | quarter_b)) != 0) traits |= extends;
   }
 };
 

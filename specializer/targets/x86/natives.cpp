@@ -89,7 +89,11 @@ std::optional<Xbyak::Address> Writer::as_memory(SequenceEmitter& sequence, const
   }
   if (!w_->is_in_stream(reg)) return operand(w_->home(variable_of(reg)));
   // A full SSE operand has to be aligned, and an array need not be.
-  if (source.broadcast || source.size != size || (size == 16 && !e_.vex())) return std::nullopt;
+  if (source.broadcast || (size == 16 && !e_.vex())) return std::nullopt;
+  // An extension of a shorter load can fill a narrower register.
+  const bool fills_part = row.is(Instruction::extends) && inst.sources[Inst::mask] == no_reg &&
+                          source.size < size && source.size * width >= 16 * size;
+  if (source.size != size && !fills_part) return std::nullopt;
   return operand(w_->address_of(source));
 }
 
@@ -109,7 +113,10 @@ void Writer::write_native(SequenceEmitter& sequence, Reg reg) {
   const Register mask_reg = register_of(mask);
   const Register to = sequence.destination(reg, inst, tied);
 
-  Xbyak::Ymm result = as_operand(to, row.is(traits::half_result) ? to.size / 2 : to.size);
+  int size = row.is(traits::half_result) ? to.size / 2 : to.size;
+  if (memory && row.is(Instruction::extends) && w_->is_in_stream(b))
+    size = size * w_->loop[b].size / row.source_size(size);
+  Xbyak::Ymm result = as_operand(to, size);
   if (mask_reg.bank == Bank::mask) {
     result.setOpmaskIdx(mask_reg.number);
     if (tied == no_reg ? !inst.is(Native::blend_by_mask) : inst.is(Native::permute_pair)) result.setZero();
