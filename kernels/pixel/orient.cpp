@@ -38,15 +38,11 @@ using Input = Array<const std::byte>;
 using Output = Array<std::byte>;
 
 /// Elements are moved as the widest lanes that they are made of.
-constexpr Kernel reverse{"reverse", [](int size, std::int32_t columns, Builder& builder) {
+constexpr Kernel reverse{"reverse", [](int size, Builder& builder) {
                            const int lane_size = std::min(size & -size, 8);
-                           const int lanes = size / lane_size;
-                           const In<Any> in = builder.in(integer_lane(lane_size, false));
-                           std::vector<std::int32_t> starts(std::size_t(columns) * lanes);
-                           for (std::int32_t i = 0; i < std::ssize(starts); ++i)
-                             starts[i] = (columns - 1 - i / lanes) * lanes + i % lanes;
-                           in.declare_positions(starts);
-                           builder.out(in.type()) = in.at(0);
+                           const Type element{integer_lane(lane_size, false), size / lane_size};
+                           const Table<Any> row = builder.table(element);
+                           builder.out(element) = row[row.size() - 1 - x()];
                          }};
 
 constexpr Kernel interleave{"interleave", [](int size, Builder& builder) {
@@ -87,8 +83,7 @@ class Mover {
     if (orientation == rotate_270 || orientation == transverse) to_ = to.flipped();
     Specializer& cache = cache_of(execution.specializer);
     if (orientation == mirror_x || orientation == rotate_180) {
-      loop_ = cache.specialize_2d(execution.options, reverse, size,
-                                  static_cast<std::int32_t>(std::min(to.columns, strip)));
+      loop_ = cache.specialize(execution.options, reverse, size);
     } else if (transposes_ && size <= 8 && record_bytes % size == 0) {
       loop_ = cache.specialize_2d(execution.options, interleave, size);
     }
@@ -99,24 +94,23 @@ class Mover {
     if (top >= to_.rows) return;
     const Output part{to_.row(top), to_.stride, to_.columns, std::min(band_rows, to_.rows - top)};
     if (transposes_) return transpose(part, from_.data + top * size_);
-    if (loop_) return reverse_rows(part, from_.row(top));
-    for (std::int64_t y = 0; y < part.rows; ++y)
-      std::memcpy(part.row(y), from_.row(top + y), part.columns * size_);
+    for (std::int64_t y = 0; y < part.rows; ++y) {
+      if (loop_) {
+        reverse_row(part.row(y), from_.row(top + y));
+      } else {
+        std::memcpy(part.row(y), from_.row(top + y), part.columns * size_);
+      }
+    }
   }
 
  private:
-  /// The most elements that one call reverses, which bounds the positions in its code.
-  static constexpr std::int64_t strip = 4096;
-
-  void reverse_rows(const Output& to, const std::byte* from) const {
-    const std::int64_t count = std::min(to.columns, strip);
-    const std::int64_t lanes = size_ / std::min(size_ & -size_, 8);
-    for (std::int64_t done = 0; done < to.columns; done += count) {
-      // The last strip goes back over the one before.
-      const std::int64_t x = std::min(done, to.columns - count);
-      call_loop(loop_, from + (to.columns - count - x) * size_, from_.stride, to.data + x * size_, to.stride,
-                static_cast<std::size_t>(count * lanes), static_cast<std::size_t>(to.rows));
-    }
+  /// A step that reaches outside its table is slow, so the last one goes back over the one before.
+  void reverse_row(std::byte* to, const std::byte* from) const {
+    constexpr std::size_t step = 64;
+    const auto columns = static_cast<std::size_t>(to_.columns);
+    const std::size_t whole = columns < step ? columns : columns - columns % step;
+    call_loop(loop_, from, columns, to, whole);
+    if (whole < columns) call_loop(loop_, from, step, to + (columns - step) * size_, step);
   }
 
   // The loop turns the columns of a few rows into records, each of which is then one move.
