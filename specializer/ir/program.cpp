@@ -17,6 +17,19 @@ std::uint64_t Program::constant_bits(const Node& node, int channel) const {
   return bits;
 }
 
+std::size_t Program::entries_to_hold(const Node& read) const {
+  // To pick a field out of more records would cost a short call too much.
+  constexpr std::size_t most_record_bytes = 128;
+  const Argument& table = signature.arguments[read.argument];
+  const std::size_t pitch = table.type.size();
+  const std::size_t size = size_of(read.type.lane);
+  const int bits = nodes[read.operands[0]].significant_bits;
+  const std::size_t entries =
+      bits < 16 && pitch << bits >= 4 ? std::min<std::size_t>(table.entries, 1U << bits) : table.entries;
+  const bool is_field = read.payload + size <= pitch;
+  return is_field && (size == pitch || entries * pitch <= most_record_bytes) ? entries : 0;
+}
+
 std::size_t Program::position_of(const Argument& input, std::size_t column) const {
   std::uint32_t item = 0;
   const std::size_t entry = std::min<std::size_t>(column, input.positions.count - 1);

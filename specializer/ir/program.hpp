@@ -167,6 +167,10 @@ struct Program {
   /// The item that `column` addresses in an input with positions. Columns past the last use that one's.
   [[nodiscard]] std::size_t position_of(const Argument& input, std::size_t column) const;
 
+  /// How many entries of its table argument `read` can reach, if each call may take a field of them into
+  /// registers; or 0.
+  [[nodiscard]] std::size_t entries_to_hold(const Node& read) const;
+
   /// Position of an argument's first parameter. One past the last argument gives that of the count.
   [[nodiscard]] std::size_t first_parameter(std::size_t argument) const;
 

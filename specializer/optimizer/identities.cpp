@@ -137,6 +137,8 @@ constexpr std::array rules{
   RULE(merge_constants, add | mul | min | max | bit_and | bit_or | bit_xor, bits,
        a.is(t.node.op) && b.node.is_constant() && a.b().node.is_constant(),
        make(t.node.op, a.a(), make(t.node.op, a.b(), b))),
+  RULE(flip_set_bits, bit_xor, integers, b.is(Op::constant) && a.is_by_constant(Op::bit_or) &&
+       a.a().is_by_constant(Op::bit_and), (a.a() & ~a.b()) ^ (a.b() ^ b)),
   // Of a clamp that is clamped again, the like bounds come together.
   RULE(merge_clamps, min | max, integers, b.is(Op::constant) && a.is_by_constant(t.is(Op::min) ? Op::max : Op::min) &&
        a.a().is_by_constant(t.node.op),

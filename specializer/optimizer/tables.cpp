@@ -244,26 +244,49 @@ Rewrite offset_table(const Term& t, const Term& index) {
   return rest.with(t.node.type, cast(t.a().lane(), index.a()));
 }
 
+/// The halves of each entry of a baked table, from byte `offset` on.
+Expr look_up_half(const Term& t, int offset) {
+  const std::size_t half = t.size() / 2;
+  const std::byte* entries = &t.graph().program().data[t.node.data_offset() + offset];
+  std::vector<std::byte> halves(t.node.entries() * half);
+  for (std::size_t at = 0; at < halves.size(); at += half) std::memcpy(&halves[at], entries + 2 * at, half);
+  return lookup(integer_lane(t.size() / 2, false), halves, t.a());
+}
+
+/// Likewise, of a table argument.
+Expr gather_half(Term t, int offset) {
+  t.node.payload += offset;
+  return t.with(t.node.type.with(integer_lane(t.size() / 2, false)), t.a());
+}
+
+/// The entries that a read could have in registers as planes of bytes, or 0.
+std::size_t entries_to_split(const Term& t) {
+  if (t.is(Op::lookup)) return t.node.entries() <= byte_values ? t.node.entries() : 0;
+  // Loading a few wide entries for a register is as quick as putting them together.
+  if (4 * t.size() > t.target().register_bytes()) return 0;
+  ir::Node first_byte = t.node;
+  first_byte.type.lane = Lane::u8;
+  const ir::Program& program = t.graph().program();
+  const std::size_t entries = std::min(program.entries_to_hold(t.node), program.entries_to_hold(first_byte));
+  return entries >= 4 ? entries : 0;
+}
+
 /// A table of wide entries as tables of their halves, and so in the end of bytes.
-Rewrite split_table(const Term& t) {
+Rewrite split_table(const Term& t, std::size_t entries) {
   const bool is_short = is_integer(t.lane()) && t.range.within(0, UINT16_MAX);
   const int bits =
       is_short ? static_cast<int>(std::bit_width(static_cast<unsigned>(t.range.high))) : t.width();
-  const auto [whole, bytewise] = lookup_costs(t, bits, t.node.entries());
+  const auto [whole, bytewise] = lookup_costs(t, bits, entries);
   const Term index = t.a().unwrapped();
-  if (t.size() == 1 ||
+  if (t.size() == 1 || entries == 0 ||
       whole + (index.size() < t.size() ? t.size() : 0) <= bytewise + packing_cost(index.node))
     return {};
-  const std::size_t half = t.size() / 2;
-  const auto look_up_half = [&](std::size_t offset) {
-    const std::byte* entries = &t.graph().program().data[t.node.data_offset() + offset];
-    std::vector<std::byte> halves(t.node.entries() * half);
-    for (std::size_t at = 0; at < halves.size(); at += half) std::memcpy(&halves[at], entries + 2 * at, half);
-    return lookup(integer_lane(static_cast<int>(half), false), halves, t.a());
+  const auto half = [&](int offset) {
+    return t.is(Op::lookup) ? look_up_half(t, offset) : gather_half(t, offset);
   };
-  const Expr low = look_up_half(0);
+  const Expr low = half(0);
   if (is_integer(t.lane()) && t.fits(low.type().lane)) return low;
-  return bit_cast(t.node.type, make(Op::join, low, look_up_half(half)));
+  return bit_cast(t.node.type, make(Op::join, low, half(t.size() / 2)));
 }
 
 /// A table that is searched 16 entries at a time costs less for each such part that repeats the one before.
@@ -289,24 +312,32 @@ Rewrite table_of_changes(const Term& t) {
 
 /// The distance between the entries that an index can reach. Those between are for its neighbours.
 std::size_t stride_of(const Term& index) {
-  const Term product = index.with_offset().first;
-  const bool scales = product.is_exact(Op::mul) && product.b().is(Op::constant) && product.a().range.low >= 0;
-  return scales && product.b().range.within(2, byte_values) ? product.b().bits() : 1;
+  const Term start = index.with_offset().first;
+  // A field that is multiplied by a power of two becomes a shorter shift and a mask without its lowest bits.
+  if (start.is_by_constant(Op::bit_and) && start.range.low >= 0)
+    return std::size_t{1} << std::countr_zero(start.b().bits() | byte_values);
+  const bool scales = start.is_exact(Op::mul) && start.b().is(Op::constant) && start.a().range.low >= 0;
+  return scales && start.b().range.within(2, byte_values) ? start.b().bits() : 1;
 }
 
-/// One field of a table of records, as a table of its own, if one permute then reads it.
+/// One field of a table of records as a table of its own, if reading that from registers costs less than the
+/// field's share in loading the record.
 Rewrite column_of_table(const Term& t, std::size_t stride) {
-  const auto [product, first] = t.a().with_offset();
+  constexpr int longest_record = 16;
+  const auto [start, first] = t.a().with_offset();
   if (first < 0 || std::cmp_greater_equal(first, t.node.entries())) return {};
-  const std::size_t entries = std::min<std::size_t>((t.node.entries() - 1 - first) / stride,
-                                                    static_cast<std::size_t>(product.a().range.high)) +
-                              1;
-  if (t.target().lookup_cost(t.size(), entries) > 2) return {};
+  const auto last =
+      static_cast<std::size_t>(std::min<double>(start.range.high, t.node.entries() - 1 - first));
+  const std::size_t entries = last / stride + 1;
+  const auto [whole, bytewise] = lookup_costs(t, t.width(), entries);
+  const int sharers = std::min(static_cast<int>(stride), longest_record / t.size());
+  const int of_a_load = t.size() * t.target().lookup_cost(t.size(), SIZE_MAX);
+  if (std::min(whole, bytewise + packing_cost(start.node)) >= of_a_load / sharers) return {};
   const std::byte* records = &t.graph().program().data[t.node.data_offset() + first * t.size()];
   std::vector<std::byte> fields(entries * t.size());
   for (std::size_t at = 0; at < fields.size(); at += t.size())
     std::memcpy(&fields[at], records + at * stride, t.size());
-  return lookup(t.lane(), fields, product.a());
+  return lookup(t.lane(), fields, start.is(Op::mul) ? start.a() : start >> std::countr_zero(stride));
 }
 
 Expr multiples(const Term& x, const Term& factor) {
@@ -331,8 +362,8 @@ constexpr std::array rules{
        t.node.entries() <= byte_values, table_of_changes(t)),
   RULE(column_of_table, lookup, integers, t.varies() && !is_run(t) && stride_of(a) > 1,
        column_of_table(t, stride_of(a))),
-  RULE(split_table, lookup, integers, t.varies() && !is_run(t) && t.node.entries() <= byte_values &&
-       stride_of(a) == 1, split_table(t)),
+  RULE(split_table, gather | lookup, integers, t.varies() && !is_run(t) && stride_of(a) == 1,
+       split_table(t, entries_to_split(t))),
 };
 // clang-format on
 

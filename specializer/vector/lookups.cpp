@@ -21,12 +21,17 @@ View value_in(const View& bytes, int skipped, const Node& node) {
                   [&](int c, int b) { return bytes.bytes[skipped + c * size + b]; });
 }
 
-/// A register of the `period` bytes at `offset` in a table of `size` bytes, again and again.
+/// A register of the `period` bytes at `offset` in the `size` that `node` reads from, again and again.
 Reg table_part(Body& body, const Node& node, std::size_t size, int offset, int period) {
   if (node.op == Op::gather) {
-    const View all =
-        body.views.in_memory(Lane::u8, no_order, {body.stream_of(node.argument), 0, static_cast<int>(size)});
-    return body.views.table_register(all, offset, period);
+    const Table table(body, node);
+    const int field = size_of(node.type.lane);
+    const int total = static_cast<int>(size);
+    const View all = body.views.in_memory(Lane::u8, no_order, {table.stream, 0, total / field * table.pitch});
+    Scratch<int> places;
+    for (int at = offset; at < std::min(offset + period, total); ++at)
+      places.push_back(at / field * table.pitch + table.skipped() + at % field);
+    return body.views.table_register(all, places, period);
   }
   Bytes bytes{};
   for (int at = 0; at < body.geometry.width; at += period) {
@@ -59,11 +64,7 @@ std::optional<View> read_one_entry(Body& body, const Node& node) {
 std::optional<View> look_up_in_registers(Body& body, const Node& node) {
   const int size = size_of(node.type.lane);
   const Lane lane = integer_lane(size, false);
-  std::size_t entries = node.entries();
-  if (node.op == Op::gather) {
-    const Argument& table = body.program.signature.arguments[node.argument];
-    entries = table.type.size() == size && node.payload == 0 ? table.entries : 0;
-  }
+  std::size_t entries = node.op == Op::gather ? body.program.entries_to_hold(node) : node.entries();
   // The entries that the index cannot reach are left out.
   if (const int bits = body.operand(node, 0).significant_bits; bits < 16 && size << bits >= 4)
     entries = std::min(entries, std::size_t{1} << bits);

@@ -197,11 +197,11 @@ Reg Views::in_sequence(const View& view, int offset, int size, Rate rate) {
   return assemble(wanted);
 }
 
-Reg Views::table_register(const View& table, int offset, int period) {
+Reg Views::table_register(const View& table, std::span<const int> offsets, int period) {
   const std::uint32_t holder = table.bytes[0].holder;
   Addresses wanted(selector_->width());
   for (int i = 0; i < selector_->width(); ++i) {
-    if (const int at = offset + i % period; at < holders_[holder].memory->extent) wanted[i] = {holder, at};
+    if (i % period < std::ssize(offsets)) wanted[i] = {holder, offsets[i % period]};
   }
   return assemble(wanted);
 }

@@ -155,8 +155,8 @@ class Views {
   /// `size` bytes from `offset` of the elements laid end to end, as they are stored at this rate.
   Reg in_sequence(const View& view, int offset, int size, Rate rate = {});
 
-  /// A register of a table in memory: its first `period` bytes from `offset`, again and again.
-  Reg table_register(const View& table, int offset, int period);
+  /// A register of a table in memory: the bytes at these offsets, again after every `period`.
+  Reg table_register(const View& table, std::span<const int> offsets, int period);
 
   /// Register `index` of `view` in `layout`, if its bytes are in place without any shuffle.
   [[nodiscard]] std::optional<Reg> find(const View& view, const Layout& layout, int index);

@@ -16,18 +16,39 @@ class Idioms : public Conditions {
     if (random_.percent(25)) return spelling();
     if (random_.percent(20)) return sample_arithmetic();
     if (random_.percent(15)) return condition();
-    (this->*random_.one_of(
-                {&Idioms::fixed_point,        &Idioms::fixed_point,         &Idioms::fixed_point,
-                 &Idioms::fixed_point,        &Idioms::sum_of_products,     &Idioms::sum_of_products,
-                 &Idioms::divide_by_constant, &Idioms::divide_by_constant,  &Idioms::spell_out,
-                 &Idioms::spell_out,          &Idioms::function_of_byte,    &Idioms::quantize,
-                 &Idioms::move_bits,          &Idioms::threshold_ladder,    &Idioms::masked_product,
-                 &Idioms::range_test,         &Idioms::sum_of_bytes,        &Idioms::filter,
-                 &Idioms::across_channels,    &Idioms::weigh_channels,      &Idioms::neighbouring_entries,
-                 &Idioms::short_products,     &Idioms::divide_small_number, &Idioms::requantize,
-                 &Idioms::read_tile,          &Idioms::cut_fields,          &Idioms::repack,
-                 &Idioms::count_conditions,   &Idioms::each_channel,        &Idioms::cancel,
-                 &Idioms::compare_scaled,     &Idioms::whole_floats}))();
+    (this->*random_.one_of({&Idioms::fixed_point,
+                            &Idioms::fixed_point,
+                            &Idioms::fixed_point,
+                            &Idioms::fixed_point,
+                            &Idioms::sum_of_products,
+                            &Idioms::sum_of_products,
+                            &Idioms::divide_by_constant,
+                            &Idioms::divide_by_constant,
+                            &Idioms::spell_out,
+                            &Idioms::spell_out,
+                            &Idioms::function_of_byte,
+                            &Idioms::quantize,
+                            &Idioms::move_bits,
+                            &Idioms::threshold_ladder,
+                            &Idioms::masked_product,
+                            &Idioms::range_test,
+                            &Idioms::sum_of_bytes,
+                            &Idioms::filter,
+                            &Idioms::across_channels,
+                            &Idioms::weigh_channels,
+                            &Idioms::neighbouring_entries,
+                            &Idioms::short_products,
+                            &Idioms::divide_small_number,
+                            &Idioms::requantize,
+                            &Idioms::read_tile,
+                            &Idioms::read_palette,
+                            &Idioms::cut_fields,
+                            &Idioms::repack,
+                            &Idioms::count_conditions,
+                            &Idioms::each_channel,
+                            &Idioms::cancel,
+                            &Idioms::compare_scaled,
+                            &Idioms::whole_floats}))();
   }
 
  private:
@@ -289,9 +310,21 @@ class Idioms : public Conditions {
     const bool has_records = random_.percent(30);
     const std::vector<std::int64_t> table{has_records ? 64 : random_.one_of({300, 600}), random_.below(1000)};
     Id index = convert(pick(u8), random_.one_of({i16, i32, u32}));
+    if (has_records && random_.percent(50)) index = apply(Op::shr, index, 3);
     if (has_records) index = apply(Op::mul, apply(Op::bit_and, index, 15), random_.between(2, 4));
     for (int reads = random_.between(2, 4); reads > 0; --reads)
       emit(entry, "lookup", {apply(Op::add, index, random_.one_of({0, 1, 2, 3, 17, 18}))}, table);
+  }
+
+  /// A table argument that is small enough to be taken apart in registers.
+  void read_palette() {
+    if (arguments_ >= most_arguments) return;
+    const Type entry{some_lane(lanes::numbers), random_.one_of({1, 1, 2, 3, 4})};
+    Id index = convert(pick(u8), random_.one_of({u8, i16, u32}));
+    if (random_.percent(70)) index = apply(Op::bit_and, index, random_.one_of({1, 3, 7, 15, 31}));
+    ++arguments_;
+    const Id table = emit(entry, "table", {}, {random_.one_of({3, 4, 5, 8, 16, 17, 32, 64, 300})});
+    emit(entry, "read", {table, index});
   }
 
   /// Entries that follow each other along the row, or that a block of elements shares.

@@ -61,6 +61,24 @@ TEST(Tables, NeighbouringEntriesAreOneLoad) {
   EXPECT_EQ(loads(2), 16);
 }
 
+TEST(Tables, RecordsAreSeenWhenTheirStrideIsPartOfAMask) {
+  std::array<float, 128> table{};
+  std::iota(table.begin(), table.end(), 0.5F);
+  const Loop loop([&](Out<float> out, In<u32> x) {
+    const auto record = lookup<4>(table, (x >> 23 & 31) * 4);
+    out = record[0] * record[1] + record[2] * record[3];
+  });
+  // As 128 separate entries it would take 32.
+  EXPECT_LE(loop.per(8, "vpshufb"), 9);
+}
+
+TEST(Tables, ASmallArgumentIsHeldAsPlanesOfBytes) {
+  const Loop words([](Out<u16> out, In<u8> x, Table<u16, 16> table) { out = table[x & 15]; });
+  EXPECT_EQ(words.per(32, "vpshufb"), 2);
+  const Loop large([](Out<u16> out, In<u8> x, Table<u16, 128> table) { out = table[x & 127]; });
+  EXPECT_THAT(large.kinds(), Contains("vpinsrw"));
+}
+
 TEST(Tables, IndicesThatAreInAnArrayNeverEnterAVectorRegister) {
   const Loop loop([](Out<u32> out, In<u32> x, Table<u32, 1024> table) { out = table[x & 1023]; });
   EXPECT_THAT(loop.kinds(), Each(Not(AnyOf("vpand", "vpextrq", "vextracti128"))));

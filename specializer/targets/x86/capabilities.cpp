@@ -71,9 +71,10 @@ class Capabilities final : public ir::Capabilities {
                       : encodes(Native::permute, lane)            ? 1
                                                                   : 0;
     if (entry_bytes > 1) {
-      // Beyond the reach of one permute, each further one takes a blend.
-      const bool permutes = reach > 0 && registers <= 4;
-      return permutes ? std::max(2 * ((registers + reach - 1) / reach) - 1, 2) : loads;
+      // Beyond the reach of one permute, each further one takes a blend. AVX2 has one port for permutes,
+      // and several for everything else.
+      if (reach == 0 || registers > 4) return loads;
+      return reach == 1 ? 3 * registers - 1 : std::max(2 * ((registers + 1) / 2) - 1, 2);
     }
     if (!encodes(Native::shuffle_bytes, lane)) return loads;
     // pshufb reads 16 entries; each further part takes a subtraction, a pshufb and an xor.
