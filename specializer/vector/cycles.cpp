@@ -125,7 +125,7 @@ Chain as_chain(const ir::Program& program, const Cycle& cycle, const Machine& ma
   const auto all_are = [&](auto test) {
     return std::ranges::all_of(cycle, [&](Ref ref) { return test(program[ref]); });
   };
-  // The MMX tiers cannot count on a conditional move, and 32-bit code has too few registers.
+  // Processors with 8-byte vectors may lack a conditional move, and 32-bit code has too few registers.
   if (machine.word_size == 8 && machine.width > 8 &&
       all_are([&](const Node& node) { return fits_words(program, node); }))
     return {cycle, Chain::Home::words};
