@@ -46,7 +46,7 @@ constexpr std::array<Cost, work_count> column(std::size_t index) {
 // A window is about half the scheduler's entries, since instructions also wait for their ports.
 // Name, issue width, window, cached instructions, datapath, loads, stores, overhead, costs, whether it
 // extracts words, and whether its stores of some lanes are slow. Zen 4 is Zen 3 with 64-byte registers.
-constexpr Processor zen3{"znver3", 6, 24, 2048, 32, 2, 1, 0.75, column(0), true, true};
+constexpr Processor zen3{"znver3", 6, 24, 2048, 32, 2, 1, 0.4, column(0), true, true};
 constexpr Processor zen5{"znver5", 6, 32, 2048, 64, 2, 2, 0.4, column(1), true};
 constexpr Processor zen5_wide{"znver5", 6, 26, 2048, 64, 2, 1, 0.4, column(1), true};
 constexpr Processor skylake{"skylake", 4, 40, 1024, 64, 2, 1, 0.25, column(2)};
